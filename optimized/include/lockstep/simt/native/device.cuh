@@ -1,0 +1,41 @@
+// What dispatch knows of the device and of the architectures this file is compiled for.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <lockstep/simt/types.cuh>
+#include <lockstep/status.cuh>
+
+// Two shared libraries built for different architectures hold different code under the same template names, and the
+// dynamic linker would merge them. Whatever leads to a launch therefore lives in an inline namespace named for the
+// list.
+#define LOCKSTEP_DETAIL_JOIN(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, ...) \
+  sm_##a##b##c##d##e##f##g##h##i##j##k##l##m##n##o##p
+#define LOCKSTEP_DETAIL_NAME(...) LOCKSTEP_DETAIL_JOIN(__VA_ARGS__, , , , , , , , , , , , , , , , )
+#define LOCKSTEP_DETAIL_BUILD LOCKSTEP_DETAIL_NAME(__CUDA_ARCH_LIST__)
+
+namespace lockstep::detail {
+inline namespace LOCKSTEP_DETAIL_BUILD {
+
+// Ascending, as nvcc spells them: 900 for sm_90.
+inline constexpr int compiled_architectures[] = {__CUDA_ARCH_LIST__};
+
+inline status describe_current_device(device_info& device) {
+  int ordinal = 0;
+  LOCKSTEP_DETAIL_TRY(cudaGetDevice(&ordinal));
+  thread_local device_info last{.ordinal = -1};
+  if (last.ordinal != ordinal) {
+    int major = 0, minor = 0, multiprocessors = 0, shared_bytes = 0, cooperative = 0;
+    LOCKSTEP_DETAIL_TRY(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, ordinal));
+    LOCKSTEP_DETAIL_TRY(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, ordinal));
+    LOCKSTEP_DETAIL_TRY(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, ordinal));
+    LOCKSTEP_DETAIL_TRY(cudaDeviceGetAttribute(&shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal));
+    LOCKSTEP_DETAIL_TRY(cudaDeviceGetAttribute(&cooperative, cudaDevAttrCooperativeLaunch, ordinal));
+    last = {ordinal, major * 10 + minor, multiprocessors, static_cast<std::size_t>(shared_bytes), cooperative != 0};
+  }
+  device = last;
+  return {};
+}
+
+}  // namespace LOCKSTEP_DETAIL_BUILD
+}  // namespace lockstep::detail
