@@ -12,7 +12,7 @@ struct launch_config {
   dim3 block = 1;
   std::size_t shared_bytes = 0;
   cudaStream_t stream = nullptr;
-  // All blocks are resident at once, so they may wait for each other and call grid_sync().
+  // All blocks are resident at once, so they may wait for each other.
   bool cooperative = false;
   // The kernel may start while the one before it in the stream still runs. It must call wait_for_previous_kernel()
   // before it touches anything that earlier work reads or writes. Code built for less than sm_90 starts in order.

@@ -1,15 +1,12 @@
 // Waiting for other blocks and other kernels.
 #pragma once
 
-#include <cooperative_groups.h>
+#include <cuda_runtime.h>
 
 namespace lockstep::simt {
 
 // Call in each turn of a loop that waits for another thread. The GPU needs no hint; the simulator runs the others.
 __device__ __forceinline__ void pause() {}
-
-// A barrier for all threads of a cooperative launch. It orders their memory accesses.
-__device__ __forceinline__ void grid_sync() { cooperative_groups::this_grid().sync(); }
 
 // In a dependent launch: returns when the work before this kernel has ended and its writes are visible.
 __device__ __forceinline__ void wait_for_previous_kernel() {
