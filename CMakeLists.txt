@@ -1,0 +1,48 @@
+cmake_minimum_required(VERSION 3.25)
+# CUDA is enabled only for the project's own programs, so that a consumer of the reference needs no toolkit.
+project(lockstep VERSION 0.1.0 DESCRIPTION "GPU primitives, with proof that they are right and fast" LANGUAGES CXX)
+
+# The simulator is the one library with a dependency of its own. A consumer without it still gets the others.
+find_package(Boost 1.74 CONFIG QUIET COMPONENTS context)
+option(LOCKSTEP_BUILD_SIMULATOR "Offer lockstep::simulator (needs Boost.Context)" ${Boost_FOUND})
+option(LOCKSTEP_BUILD_PROGRAM "Build the lockstep program, its studies and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(LOCKSTEP_BUILD_TESTS "Build the tests (needs the simulator, GoogleTest and RapidCheck)" ${PROJECT_IS_TOP_LEVEL})
+option(LOCKSTEP_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
+option(LOCKSTEP_FULL "Build every type of every study and test" OFF)
+set(LOCKSTEP_PEER_INCLUDE_DIR "" CACHE PATH "Include folder of the CCCL to compare against; the toolkit's when empty")
+
+include(cmake/warnings.cmake)
+if(LOCKSTEP_BUILD_PROGRAM OR LOCKSTEP_BUILD_TESTS)
+  include(cmake/toolchain.cmake)
+endif()
+
+add_subdirectory(optimized)
+add_subdirectory(reference)
+if(EXISTS ${PROJECT_SOURCE_DIR}/harness/simulator/CMakeLists.txt)
+if(LOCKSTEP_BUILD_SIMULATOR AND PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(harness/simulator)
+elseif(LOCKSTEP_BUILD_SIMULATOR)
+  add_subdirectory(harness/simulator EXCLUDE_FROM_ALL)
+endif()
+endif()
+
+if(LOCKSTEP_BUILD_PROGRAM OR LOCKSTEP_BUILD_TESTS)
+  foreach(part harness experiments examples)
+    if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
+      add_subdirectory(${part})
+    endif()
+  endforeach()
+endif()
+
+if(LOCKSTEP_BUILD_TESTS)
+  enable_testing()
+  if(EXISTS ${PROJECT_SOURCE_DIR}/property_tests/CMakeLists.txt)
+    add_subdirectory(property_tests)
+  elseif(EXISTS ${PROJECT_SOURCE_DIR}/property_tests/harness/CMakeLists.txt)
+    add_subdirectory(property_tests/harness)
+  endif()
+endif()
+
+if(LOCKSTEP_INSTALL)
+  include(cmake/install.cmake)
+endif()

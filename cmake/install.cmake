@@ -1,0 +1,11 @@
+# What find_package(lockstep) finds.
+include(CMakePackageConfigHelpers)
+set(package_folder lib/cmake/lockstep)
+
+install(DIRECTORY optimized/include/ reference/include/ DESTINATION include COMPONENT library)
+install(TARGETS lockstep_lockstep lockstep_reference EXPORT lockstep-targets COMPONENT library)
+install(EXPORT lockstep-targets NAMESPACE lockstep:: DESTINATION ${package_folder} COMPONENT library)
+
+write_basic_package_version_file(lockstep-config-version.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
+install(FILES cmake/lockstep-config.cmake ${PROJECT_BINARY_DIR}/lockstep-config-version.cmake
+        DESTINATION ${package_folder} COMPONENT library)

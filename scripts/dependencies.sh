@@ -1,0 +1,105 @@
+# shellcheck shell=bash
+# What lockstep needs, how to tell that it is there, and where it comes from. Sourced from the repository's root.
+source scripts/install.sh
+
+peer_version=13.3.5.0.6 # NVIDIA's package of CCCL 3.5
+toolkit_packages=(nvidia-cuda-nvcc==13.0.88 nvidia-cuda-crt==13.0.88 nvidia-nvvm==13.0.88 nvidia-cuda-runtime==13.0.96
+  nvidia-cuda-cccl==13.0.85)
+downloads=$PWD/build/deps
+
+has_gpu() { [[ $(nvidia-smi -L 2>/dev/null) == GPU* ]]; }
+
+# at_least MINIMUM COMMAND...: whether the command works, and the first version that it prints is new enough.
+at_least() {
+  local minimum=$1 output
+  shift
+  output=$("$@" 2>/dev/null) && [[ $output =~ [0-9]+\.[0-9]+ ]] &&
+    printf '%s\n' "$minimum" "${BASH_REMATCH[0]}" | sort --check=quiet --version-sort
+}
+
+provide_tools() {
+  local missing=()
+  command -v ninja >/dev/null || missing+=(ninja-build)
+  command -v python3 >/dev/null || missing+=(python3 python3-pip)
+  command -v "${CXX:-g++}" >/dev/null || missing+=(g++)
+  apt_install "${missing[@]}"
+
+  if [[ -z ${CXX:-} ]] && ! at_least 12.0 g++ -dumpfullversion; then
+    command -v g++-12 >/dev/null || apt_install g++-12
+    export CXX=g++-12 CUDAHOSTCXX=g++-12
+  fi
+
+  PATH=$downloads/cmake/cmake/data/bin:$PATH
+  if ! at_least 3.25 cmake --version; then
+    pip_install "$downloads/cmake" "70 MB" cmake==3.31.6 || fail "cannot go on without CMake 3.25 or later"
+    hash -r
+  fi
+}
+
+has_header() {
+  printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | "${CXX:-g++}" -E -x c++ - &>/dev/null
+}
+
+has_library() { "${CXX:-g++}" -shared -o /dev/null -x c++ /dev/null "-l$1" &>/dev/null; }
+
+# provide_libraries SIMULATOR TESTS, each ON or OFF
+provide_libraries() {
+  local missing=()
+  has_header benchmark/benchmark.h || missing+=(libbenchmark-dev)
+  has_header CLI/CLI.hpp || missing+=(libcli11-dev)
+  has_header fmt/format.h || missing+=(libfmt-dev)
+  has_header nlohmann/json.hpp || missing+=(nlohmann-json3-dev)
+  if [[ $1 == ON ]]; then
+    has_library boost_context || missing+=(libboost-context-dev)
+  fi
+  if [[ $2 == ON ]]; then
+    has_header gtest/gtest.h || missing+=(libgtest-dev)
+    has_header gmock/gmock.h || missing+=(libgmock-dev)
+    has_header rapidcheck.h || missing+=(librapidcheck-dev)
+    has_header eigen3/Eigen/Core || missing+=(libeigen3-dev)
+  fi
+  apt_install "${missing[@]}"
+}
+
+# The lockstep program puts this folder on Python's path when it makes a report.
+provide_plotting() {
+  local folder=$PWD/build/share/lockstep/python
+  if PYTHONPATH=$folder${PYTHONPATH:+:$PYTHONPATH} python3 -c 'import jinja2, matplotlib' &>/dev/null; then return 0; fi
+  pip_install "$folder" "180 MB" 'matplotlib>=3.5' 'jinja2>=3' || fail "cannot go on without matplotlib and Jinja2"
+}
+
+provide_toolkit() {
+  local root=$downloads/cuda/nvidia/cu13 candidate
+  for candidate in "${CUDACXX:-nvcc}" /usr/local/cuda/bin/nvcc "$root/bin/nvcc"; do
+    if at_least 13.0 "$candidate" --version; then
+      CUDACXX=$(command -v "$candidate")
+      export CUDACXX
+      return 0
+    fi
+  done
+  pip_install "$downloads/cuda" "300 MB" --no-deps "${toolkit_packages[@]}" ||
+    fail "cannot go on without a CUDA 13 compiler"
+  # The packages leave out two names that nvcc and CMake look for.
+  ln -sfn lib "$root/lib64"
+  ln -sf libcudart.so.13 "$root/lib/libcudart.so"
+  export CUDACXX=$root/bin/nvcc
+}
+
+# Sets peer_include_dir, to nothing when the pinned CCCL cannot be had.
+provide_peer() {
+  local folder=$downloads/cccl-$peer_version
+  peer_include_dir=$folder/nvidia/cu13/include/cccl
+  if [[ -f $peer_include_dir/cub/version.cuh ]]; then return 0; fi
+  if (pip_install "$folder" "25 MB" --no-deps "nvidia-cuda-cccl==$peer_version"); then return 0; fi
+  echo "lockstep: going on with the toolkit's CUB in place of the newest; the rows that it cannot run will say so" >&2
+  peer_include_dir=
+}
+
+# provide_dependencies SIMULATOR TESTS, each ON or OFF
+provide_dependencies() {
+  provide_tools
+  provide_libraries "$1" "$2"
+  provide_toolkit
+  provide_plotting
+  provide_peer
+}
