@@ -6,13 +6,13 @@
 #include <lockstep/simt/types.cuh>
 #include <lockstep/status.cuh>
 
-// Two shared libraries built for different architectures hold different code under the same template names, and the
-// dynamic linker would merge them. Whatever leads to a launch therefore lives in an inline namespace named for the
-// list.
+// Whatever leads to a launch lives in this inline namespace. It is named for the architectures, because files built for
+// different ones hold different code under the same template names. It is hidden, because each shared library registers
+// its kernels with its own copy of the runtime, and must not be given another library's launcher by the dynamic linker.
 #define LOCKSTEP_DETAIL_JOIN(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, ...) \
   sm_##a##b##c##d##e##f##g##h##i##j##k##l##m##n##o##p
 #define LOCKSTEP_DETAIL_NAME(...) LOCKSTEP_DETAIL_JOIN(__VA_ARGS__, , , , , , , , , , , , , , , , )
-#define LOCKSTEP_DETAIL_BUILD LOCKSTEP_DETAIL_NAME(__CUDA_ARCH_LIST__)
+#define LOCKSTEP_DETAIL_BUILD LOCKSTEP_DETAIL_NAME(__CUDA_ARCH_LIST__) __attribute__((visibility("hidden")))
 
 namespace lockstep::detail {
 inline namespace LOCKSTEP_DETAIL_BUILD {

@@ -1,0 +1,144 @@
+// `n` as the kernels see it.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <type_traits>
+
+#include <lockstep/call/ranges.cuh>
+#include <lockstep/common/iterators.cuh>
+#include <lockstep/common/numbers.cuh>
+#include <lockstep/deferred.cuh>
+#include <lockstep/simt.cuh>
+
+namespace lockstep::detail {
+
+// An integer of any sign and width as an int64. Only its side of [0, INT64_MAX] is kept if it lies outside.
+template <integer T>
+__host__ __device__ constexpr std::int64_t saturate(T value) {
+  if constexpr (is_signed<T>) {
+    if (value < 0) return -1;
+  }
+  return static_cast<__uint128_t>(value) > INT64_MAX ? INT64_MAX : static_cast<std::int64_t>(value);
+}
+
+// A count behind a pointer, with its type as data. Immediate counts and all pointer counts then share one kernel:
+// it is compiled once, and cannot round differently for the two.
+struct count_pointer {
+  const void* address = nullptr;
+  bool wide = false;
+  bool has_sign = false;
+
+  __device__ std::int64_t operator*() const {
+    if (wide) {
+      const std::int64_t value = *static_cast<const std::int64_t*>(address);
+      return value < 0 && !has_sign ? INT64_MAX : value;
+    }
+    const std::int32_t value = *static_cast<const std::int32_t*>(address);
+    return has_sign ? std::int64_t{value} : std::int64_t{static_cast<std::uint32_t>(value)};
+  }
+};
+
+template <class Source = count_pointer>
+struct item_count {
+  Source source{};
+  std::int64_t capacity = 0;  // the count itself, if it is immediate
+  unsigned char* flag = nullptr;
+  unsigned char flag_bytes = 0;
+  bool is_deferred = false;
+  bool is_bounded = true;
+
+  // Every thread may call this. The grid's first thread reports a count that had to be clamped.
+  __device__ std::int64_t read() {
+    if (!is_deferred) return capacity;
+    std::int64_t given = 0;
+    if constexpr (std::is_same_v<Source, count_pointer>) {
+      given = *source;
+    } else {
+      given = saturate(read_item(source, 0));
+    }
+    if (given >= 0 && given <= capacity) return given;
+    if (blockIdx.x == 0 && threadIdx.x == 0) {
+#pragma unroll 1
+      for (int i = 0; i < flag_bytes; ++i) flag[i] = i == 0 ? 1 : 0;
+    }
+    return given < 0 ? 0 : capacity;
+  }
+
+  // How many items a range is known to span.
+  [[nodiscard]] std::int64_t known_items() const { return is_bounded ? capacity : 1; }
+
+  [[nodiscard]] footprint source_footprint() const {
+    if constexpr (std::is_same_v<Source, count_pointer>) {
+      if (is_deferred) return {source.address, 1, source.wide ? 8U : 4U};
+    }
+    return {};
+  }
+
+  [[nodiscard]] footprint flag_footprint() const { return {flag, flag_bytes, 1}; }
+
+  // All that a scratch query needs to be right.
+  status check_size() const {
+    if (capacity < 0) return refuse(is_deferred ? "the capacity is negative" : "n is negative");
+    if (!is_deferred && capacity == INT64_MAX) return refuse("n is too large: it must be below 2^63 - 1");
+    return {};
+  }
+
+  // Kernels read the count at any time, and write the flag at any time.
+  status check_addresses(std::initializer_list<footprint> inputs, std::initializer_list<footprint> outputs) const {
+    if (source_footprint().is_null())
+      return refuse("the deferred count is a null pointer, or a span of other than one item");
+    if (source_footprint().overlaps_any(outputs)) return refuse("an output overlaps the deferred count");
+    const footprint written = flag_footprint();
+    if (written.overlaps(source_footprint()) || written.overlaps_any(inputs) || written.overlaps_any(outputs)) {
+      return refuse("the overflow flag overlaps another argument");
+    }
+    return {};
+  }
+};
+
+template <class T>
+concept count_integer = integer<T> && !std::is_same_v<T, bool>;
+
+template <class Source>
+auto count_source(const Source& source) {
+  if constexpr (requires { source.data(), source.size(); }) {
+    return count_source(source.size() == 1 ? source.data() : nullptr);
+  } else {
+    using value = value_t<Source>;
+    static_assert(count_integer<value> && (sizeof(value) == 4 || sizeof(value) == 8),
+                  "lockstep: a deferred count is a 32- or 64-bit integer, behind a pointer, span or iterator");
+    if constexpr (std::is_pointer_v<decltype(unwrap(source))>) {
+      return count_pointer{const_cast<const value*>(unwrap(source)), sizeof(value) == 8, is_signed<value>};
+    } else {
+      return source;
+    }
+  }
+}
+
+template <class N>
+item_count<> make_count(N n) {
+  static_assert(count_integer<N>, "lockstep: n is an integer, or lockstep::deferred{source} for a count on the device");
+  return {.capacity = saturate(n)};
+}
+
+template <class Source, class Capacity, class Flag>
+auto make_count(const deferred<Source, Capacity, Flag>& n) {
+  item_count<decltype(count_source(n.source))> count{.source = count_source(n.source), .is_deferred = true};
+  if constexpr (std::is_same_v<Capacity, no_capacity>) {
+    count.capacity = INT64_MAX;
+    count.is_bounded = false;
+  } else {
+    static_assert(count_integer<Capacity>, "lockstep: a capacity is an integer");
+    count.capacity = saturate(n.capacity);
+  }
+  if constexpr (!std::is_null_pointer_v<Flag>) {
+    static_assert(std::is_pointer_v<Flag> && integer<std::remove_pointer_t<Flag>>,
+                  "lockstep: an overflow flag is a pointer to an integer or a bool");
+    count.flag = reinterpret_cast<unsigned char*>(n.overflow_flag);
+    count.flag_bytes = n.overflow_flag != nullptr ? sizeof(*n.overflow_flag) : 0;
+  }
+  return count;
+}
+
+}  // namespace lockstep::detail

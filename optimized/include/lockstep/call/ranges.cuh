@@ -1,0 +1,45 @@
+// The memory that an argument is known to cover, for refusing null and overlapping ranges.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <type_traits>
+
+#include <lockstep/status.cuh>
+
+namespace lockstep::detail {
+
+constexpr status refuse(const char* cause) { return {cudaErrorInvalidValue, cause}; }
+
+// Empty for an iterator that is not a pointer: nothing about it can be proved.
+struct footprint {
+  std::uintptr_t begin = 0;
+  std::uintptr_t end = 0;
+
+  footprint() = default;
+
+  footprint(const volatile void* address, std::uint64_t items, std::size_t item_bytes)
+      : begin(reinterpret_cast<std::uintptr_t>(address)),
+        end(items > (UINTPTR_MAX - begin) / item_bytes ? UINTPTR_MAX : begin + items * item_bytes) {}
+
+  template <class Iterator>
+  footprint([[maybe_unused]] const Iterator& iterator, [[maybe_unused]] std::int64_t items) {
+    if constexpr (std::is_pointer_v<Iterator>) *this = {iterator, static_cast<std::uint64_t>(items), sizeof(*iterator)};
+  }
+
+  [[nodiscard]] bool is_null() const { return begin == 0 && end != 0; }
+
+  [[nodiscard]] bool overlaps(const footprint& other) const {
+    return begin != end && other.begin != other.end && begin < other.end && other.begin < end;
+  }
+
+  [[nodiscard]] bool overlaps_any(std::initializer_list<footprint> others) const {
+    for (const footprint& other : others) {
+      if (overlaps(other)) return true;
+    }
+    return false;
+  }
+};
+
+}  // namespace lockstep::detail

@@ -1,0 +1,86 @@
+// From the options of one call to what its dispatch needs: plain run-time settings, and a policy at compile time.
+#pragma once
+
+#include <cstddef>
+#include <iterator>
+#include <optional>
+#include <tuple>
+#include <type_traits>
+
+#include <lockstep/options.cuh>
+#include <lockstep/simt.cuh>
+
+namespace lockstep::detail {
+
+// Checks a call's options and bundles them. `Kinds` are those that the primitive takes beyond the common ones.
+template <class... Kinds, class... Given>
+auto accept_options(Given&&... given) {
+  static_assert((of_kind<option_t<Given>, bundle_kind, stream_option, scratch, query_scratch, memory_kind,
+                         determinism_kind, Kinds...> &&
+                 ...),
+                "lockstep: this call would ignore one of its options; options for other primitives belong in an env");
+  static_assert(kinds_differ<option_t<Given>...>, "lockstep: this call has two options of one kind");
+  return std::tuple<option_t<Given>...>(as_option(std::forward<Given>(given))...);
+}
+
+// It may point into the option list that it was made from.
+struct settings {
+  cudaStream_t stream = nullptr;
+  std::optional<scratch> given_scratch;
+  std::optional<query_scratch> query;
+  resource_ref resource;
+};
+
+// Scratch and memory are two answers to one question: either overrides a bundle's other, and side by side scratch wins.
+template <class... Options>
+void apply_options(const std::tuple<Options...>& options, settings& call) {
+  [[maybe_unused]] const auto bundled = [&]<class Option>(const Option& option) {
+    if constexpr (of_kind<Option, bundle_kind>) apply_options(option.options, call);
+  };
+  [[maybe_unused]] const auto direct = [&]<class Option>(const Option& option) {
+    if constexpr (of_kind<Option, stream_option>) call.stream = option.stream;
+    if constexpr (of_kind<Option, query_scratch>) call.query = option;
+    if constexpr (of_kind<Option, scratch>) call.given_scratch = option;
+    if constexpr (of_kind<Option, memory_kind>) call.resource = refer_to(option.resource);
+  };
+  std::apply([&](const auto&... each) { (bundled(each), ...); }, options);
+  if constexpr (count_of_kind<memory_kind, Options...> > 0) call.given_scratch.reset();
+  std::apply([&](const auto&... each) { (direct(each), ...); }, options);
+}
+
+template <class List>
+settings settings_of(const List& options) {
+  settings call;
+  apply_options(options, call);
+  return call;
+}
+
+template <class List>
+inline constexpr determinism_level determinism_of =
+    found_option_t<determinism_kind, determinism_option<determinism_level::run_to_run>, List>::level;
+
+// The list's tune option for the policy type of `Default`, which stands in where there is none.
+template <auto Default, class List>
+using tuning_of = found_option_t<typename tune_option<Default>::option_kind, tune_option<Default>, List>;
+
+// A policy as a type, since nvcc cannot give a kernel a struct as a template argument.
+template <auto Policy>
+struct tuned {
+  static constexpr auto policy = Policy;
+};
+
+inline namespace LOCKSTEP_DETAIL_BUILD {
+
+// Calls `run` with the policy for the newest compiled architecture that the device can run. Equal policies are one
+// type, so they share their kernels.
+template <class Tuning, std::size_t Index = std::size(compiled_architectures) - 1, class Run>
+status with_policy(const device_info& device, Run run) {
+  constexpr int architecture = compiled_architectures[Index] / 10;
+  if constexpr (Index > 0) {
+    if (device.compute_capability < architecture) return with_policy<Tuning, Index - 1>(device, run);
+  }
+  return run(tuned<Tuning::policy(architecture)>{});
+}
+
+}  // namespace LOCKSTEP_DETAIL_BUILD
+}  // namespace lockstep::detail

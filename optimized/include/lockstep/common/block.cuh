@@ -1,0 +1,68 @@
+// Collectives of a warp and of a block.
+#pragma once
+
+#include <lockstep/common/numbers.cuh>
+#include <lockstep/common/storage.cuh>
+#include <lockstep/simt.cuh>
+
+namespace lockstep::detail {
+
+inline constexpr unsigned all_lanes = 0xffffffffU;
+
+// The second argument of __launch_bounds__: as many of the wanted blocks as the target's multiprocessor can hold.
+constexpr int resident_blocks_bound(int threads, int wanted) {
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+  constexpr int resident_threads = 2048;
+#else
+  constexpr int resident_threads = 1536;
+#endif
+  return smaller(smaller(wanted, 16), resident_threads / threads);
+}
+
+namespace warp {
+
+__device__ inline int lane() { return static_cast<int>(threadIdx.x % 32); }
+__device__ inline int index() { return static_cast<int>(threadIdx.x / 32); }
+
+// Combines the values of lanes 0 to `valid` - 1 into lane 0, in a fixed order. The other lanes' never reach `combine`.
+template <int Lanes = 32, class T, class Combine>
+__device__ words_of<T> reduce(words_of<T> mine, int valid, Combine& combine) {
+  if constexpr (requires { combine.whole_warp(mine.value()); }) {
+    return words_of<T>::from(combine.whole_warp(lane() < valid ? mine.value() : T{}));
+  } else {
+#pragma unroll
+    for (int distance = 1; distance < Lanes; distance *= 2) {
+      words_of<T> other;
+#pragma unroll
+      for (int i = 0; i < words_of<T>::count; ++i) other.word[i] = __shfl_down_sync(all_lanes, mine.word[i], distance);
+      if (lane() + distance < valid) mine = words_of<T>::from(combine(mine.value(), other.value()));
+    }
+    return mine;
+  }
+}
+
+}  // namespace warp
+
+namespace block {
+
+template <class T, int Threads>
+struct reduce_storage {
+  words_of<T> warp_totals[Threads / 32];
+};
+
+// Combines the values of threads 0 to `valid` - 1 into thread 0. It holds a barrier if `valid` is above 32.
+template <class T, int Threads, class Combine>
+__device__ words_of<T> reduce(words_of<T> mine, int valid, Combine& combine, reduce_storage<T, Threads>& storage) {
+  const int valid_lanes = smaller(valid - warp::index() * 32, 32);
+  if (valid_lanes > 0) mine = warp::reduce(mine, valid_lanes, combine);
+  if (valid <= 32) return mine;
+  if (warp::lane() == 0) storage.warp_totals[warp::index()] = mine;
+  __syncthreads();
+  if (warp::index() > 0) return mine;
+  const int valid_warps = (valid + 31) / 32;
+  if (warp::lane() < valid_warps) mine = storage.warp_totals[warp::lane()];
+  return warp::reduce<Threads / 32>(mine, valid_warps, combine);
+}
+
+}  // namespace block
+}  // namespace lockstep::detail

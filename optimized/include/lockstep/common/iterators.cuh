@@ -1,0 +1,98 @@
+// What the primitives need to know of iterators and of callables.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <cuda/std/iterator>
+#include <iterator>
+#include <type_traits>
+#include <utility>
+
+#include <lockstep/common/numbers.cuh>
+
+namespace lockstep::detail {
+
+template <class Iterator>
+struct value_of {
+  using type = void;
+};
+
+template <class Iterator>
+  requires requires { typename cuda::std::iter_value_t<Iterator>; }
+struct value_of<Iterator> {
+  using type = cuda::std::iter_value_t<Iterator>;
+};
+
+// void for an output iterator that names no value type.
+template <class Iterator>
+using value_t = typename value_of<Iterator>::type;
+
+// A contiguous iterator becomes a pointer, which can be checked for overlap and read in wide loads.
+template <class Iterator>
+auto unwrap(Iterator iterator) {
+  if constexpr (!std::is_pointer_v<Iterator> &&
+                (std::contiguous_iterator<Iterator> || cuda::std::contiguous_iterator<Iterator>)) {
+    return iterator.operator->();
+  } else {
+    return iterator;
+  }
+}
+
+// The same for inputs. Pointers become const, so that T* and const T* share their kernels.
+template <class Iterator>
+auto unwrap_input(Iterator iterator) {
+  using unwrapped = decltype(unwrap(iterator));
+  if constexpr (std::is_pointer_v<unwrapped>) {
+    return static_cast<const std::remove_pointer_t<unwrapped>*>(unwrap(iterator));
+  } else {
+    return iterator;
+  }
+}
+
+template <class Iterator>
+__device__ value_t<Iterator> read_item(Iterator& input, std::int64_t index) {
+  return input[index];
+}
+
+template <class Iterator, class Value>
+__device__ void write_result(Iterator& output, const Value& value) {
+  if constexpr (number<value_t<Iterator>> && number<Value>) {
+    *output = convert<value_t<Iterator>>(value);
+  } else {
+    *output = value;
+  }
+}
+
+struct identity {
+  template <class T>
+  __host__ __device__ const T& operator()(const T& value) const {
+    return value;
+  }
+};
+
+// Host code cannot ask what a __device__ lambda returns, unless the lambda says so after `->`.
+template <class Function>
+inline constexpr bool hides_result =
+#ifdef __CUDACC_EXTENDED_LAMBDA__
+    __nv_is_extended_device_lambda_closure_type(Function) &&
+    !__nv_is_extended_device_lambda_with_preserved_return_type(Function);
+#else
+    false;
+#endif
+
+template <class Guess, class Function, class... Arguments>
+struct result_of {
+  using type = std::decay_t<decltype(std::declval<Function&>()(std::declval<Arguments&>()...))>;
+};
+
+template <class Guess, class Function, class... Arguments>
+  requires hides_result<Function>
+struct result_of<Guess, Function, Arguments...> {
+  using type = Guess;
+};
+
+// What a call returns or, where that is hidden, a guess that the kernel must check.
+template <class Guess, class Function, class... Arguments>
+using result_t = typename result_of<Guess, Function, Arguments...>::type;
+
+}  // namespace lockstep::detail

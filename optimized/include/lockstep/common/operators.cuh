@@ -1,0 +1,134 @@
+// The operators whose meaning the library knows: addition, and the order behind min and max.
+#pragma once
+
+#include <cuda/functional>
+#include <cuda/std/functional>
+#include <cuda/std/limits>
+#include <functional>
+#include <type_traits>
+
+#include <lockstep/common/block.cuh>
+#include <lockstep/common/iterators.cuh>
+#include <lockstep/common/numbers.cuh>
+#include <lockstep/common/storage.cuh>
+
+namespace lockstep::detail {
+
+// Addition in which integers wrap.
+struct plus {
+  template <class T>
+  __host__ __device__ T operator()(const T& a, const T& b) const {
+    if constexpr (integer<T> && !std::is_same_v<T, bool>) {
+      return static_cast<T>(static_cast<unsigned_of<sizeof(T)>>(a) + static_cast<unsigned_of<sizeof(T)>>(b));
+    } else if constexpr (small_float<T>) {
+      return __hadd(a, b);
+    } else {
+      return static_cast<T>(a + b);
+    }
+  }
+
+  // One instruction in place of five shuffles.
+  template <one_of<int, unsigned> T>
+  [[nodiscard]] __device__ T whole_warp(T value) const {
+    return __reduce_add_sync(all_lanes, value);
+  }
+};
+
+template <class Operator, class T>
+concept is_plus = one_of<Operator, plus, cuda::std::plus<>, cuda::std::plus<T>, std::plus<>, std::plus<T>>;
+
+template <class Operator, class T>
+concept is_minimum = one_of<Operator, cuda::minimum<>, cuda::minimum<T>>;
+
+template <class Operator, class T>
+concept is_maximum = one_of<Operator, cuda::maximum<>, cuda::maximum<T>>;
+
+template <class Operator, class Init, class Item>
+struct accumulator_of : result_of<Init, Operator, Init, Item> {};
+
+// What plus gives for these, also where half's own operators are switched off.
+template <class Operator, small_float T>
+  requires is_plus<Operator, T>
+struct accumulator_of<Operator, T, T> : std::type_identity<T> {};
+
+template <class Operator, std::floating_point Init, small_float Item>
+  requires is_plus<Operator, Init>
+struct accumulator_of<Operator, Init, Item> : std::type_identity<Init> {};
+
+// The type of op(init, item).
+template <class Operator, class Init, class Item>
+using accumulator_t = typename accumulator_of<Operator, Init, Item>::type;
+
+template <class T>
+using promoted_t = std::conditional_t<small_float<T>, float, std::conditional_t<(sizeof(T) < 4), int, T>>;
+
+// The type in which `sum` adds items for an output. `Output` is void if the output iterator names no type.
+template <class Item, class Output>
+constexpr auto sum_accumulator() {
+  if constexpr (std::is_void_v<Output>) {
+    return sum_accumulator<Item, Item>();
+  } else if constexpr (number<Item> && number<Output>) {
+    using item = promoted_t<Item>;
+    using output = promoted_t<Output>;
+    if constexpr (integer<item> != integer<output>) {
+      return std::type_identity<std::conditional_t<integer<item>, output, item>>{};
+    } else {
+      return std::type_identity<std::conditional_t<(sizeof(output) > sizeof(item)), output, item>>{};
+    }
+  } else {
+    constexpr bool widens = sizeof(Output) >= sizeof(Item) && std::is_constructible_v<Output, const Item&>;
+    return std::type_identity<std::conditional_t<widens, Output, Item>>{};
+  }
+}
+
+template <class Item, class Output>
+using sum_accumulator_t = typename decltype(sum_accumulator<Item, Output>())::type;
+
+// The order of min (`Largest` false) or max. Items are compared as keys, and a key that `wins` is the better one.
+template <class T, bool Largest>
+struct extremum {
+  using key = T;
+
+  __host__ __device__ static key to_key(const T& item) { return item; }
+  __host__ __device__ static T from_key(const key& best) { return best; }
+  __host__ __device__ static bool is_nan(const key& /*best*/) { return false; }
+  __host__ __device__ static bool wins(const key& a, const key& b) { return Largest ? b < a : a < b; }
+
+  static T of_nothing() {
+    using limits = cuda::std::numeric_limits<T>;
+    if constexpr (limits::is_specialized) {
+      return Largest ? limits::lowest() : limits::max();
+    } else {
+      static_assert(std::is_default_constructible_v<T>,
+                    "lockstep: min and max need a result for no items: specialise cuda::std::numeric_limits, give the "
+                    "type a default constructor, or call reduce with an init");
+      return T{};
+    }
+  }
+};
+
+// Floats are compared as integers: that puts -0 below +0, lets NaN lose to everything, and holds under fast math.
+template <floating T, bool Largest>
+struct extremum<T, Largest> {
+  using format = float_format<T>;
+  using bits = typename format::bits;
+  using key = std::make_signed_t<bits>;
+  static constexpr bits magnitude = format::sign - 1;
+  static constexpr key nan_key = static_cast<key>(Largest ? format::sign : magnitude);
+
+  __host__ __device__ static key to_key(const T& item) {
+    const auto raw = from_bits<bits>(item);
+    return (raw & magnitude) > format::infinity ? nan_key : static_cast<key>(flip_if_negative(raw));
+  }
+  __host__ __device__ static T from_key(key best) { return from_bits<T>(flip_if_negative(static_cast<bits>(best))); }
+  __host__ __device__ static bool is_nan(key best) { return best == nan_key; }
+  __host__ __device__ static bool wins(key a, key b) { return Largest ? b < a : a < b; }
+  static T of_nothing() { return from_bits<T>(static_cast<bits>(format::infinity | (Largest ? format::sign : 0))); }
+
+ private:
+  __host__ __device__ static bits flip_if_negative(bits raw) {
+    return static_cast<bits>((raw & format::sign) != 0 ? raw ^ magnitude : raw);
+  }
+};
+
+}  // namespace lockstep::detail

@@ -1,0 +1,136 @@
+// From a public call to a launch: pick the reducer and the policy, check the arguments, get scratch.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+
+#include <lockstep/call/count.cuh>
+#include <lockstep/call/scratch.cuh>
+#include <lockstep/call/settings.cuh>
+#include <lockstep/reduce/exact_sum.cuh>
+#include <lockstep/reduce/kernel.cuh>
+#include <lockstep/reduce/reducers.cuh>
+
+namespace lockstep::detail {
+
+template <class Reducer>
+concept sums_exactly = requires { typename Reducer::addend; };
+
+template <class Input, class Reducer>
+constexpr reduce_policy default_reduce_policy() {
+  constexpr std::size_t item_bytes = sizeof(value_t<Input>);
+  if constexpr (sums_exactly<Reducer>) {
+    return {.loads = item_bytes <= 16 ? 4 : 1};
+  } else if constexpr (constexpr std::size_t widest = larger(item_bytes, sizeof(typename Reducer::accumulator));
+                       widest <= 16) {
+    return {};
+  } else if constexpr (widest <= 64) {
+    return {.threads = 256, .loads = static_cast<int>(128 / widest), .blocks_per_multiprocessor = 3};
+  } else {
+    // These need all the registers they can get, and a total of so many words is slow to poll for.
+    return {.threads = 128, .loads = 1, .finish = reduce_finish::two_launches};
+  }
+}
+
+inline namespace LOCKSTEP_DETAIL_BUILD {
+
+template <reduce_policy Policy, class Input, class Count, class Reducer>
+status run_reduce(Input input, Count count, const Reducer& reducer, footprint output, footprint index_output,
+                  const settings& call, const device_info& device) {
+  static_assert(Policy.threads >= 32 && Policy.threads <= 1024 && Policy.threads % 32 == 0,
+                "lockstep: reduce_policy::threads is a multiple of 32, up to 1024");
+  static_assert(Policy.loads >= 1 && Policy.loads <= 32, "lockstep: reduce_policy::loads is from 1 to 32");
+  static_assert(Policy.blocks_per_multiprocessor >= 1 && Policy.blocks_per_multiprocessor <= 64,
+                "lockstep: reduce_policy::blocks_per_multiprocessor is from 1 to 64");
+  using launcher = std::conditional_t<sums_exactly<Reducer>, exact_sum_launcher<Policy, Input, Reducer>,
+                                      reduce_launcher<Policy, Input, Reducer>>;
+  const int blocks = launcher::blocks_for(count.capacity, device.multiprocessors * Policy.blocks_per_multiprocessor);
+  if (call.query) return answer_query(*call.query, launcher::scratch_bytes(blocks));
+
+  const footprint items(input, count.known_items());
+  if (items.is_null()) return refuse("the input is a null pointer");
+  if (output.is_null() || index_output.is_null()) return refuse("the output is a null pointer");
+  if (items.overlaps_any({output, index_output})) return refuse("the output overlaps the input");
+  if (output.overlaps(index_output)) return refuse("the value output overlaps the index output");
+  LOCKSTEP_DETAIL_TRY(count.check_addresses({items}, {output, index_output}));
+
+  scratch_lease scratch(call);
+  LOCKSTEP_DETAIL_TRY(scratch.acquire(launcher::scratch_bytes(blocks), device,
+                                      {items, output, index_output, count.source_footprint(), count.flag_footprint()}));
+  return launcher::launch(input, count, reducer, scratch.at<std::uint64_t>(), blocks, device, call.stream);
+}
+
+template <class Input, class Count, class Reducer, class Options>
+status dispatch_reduce(Input input, Count count, const Reducer& reducer, const Options& options, footprint output,
+                       footprint index_output = {}) {
+  LOCKSTEP_DETAIL_TRY(count.check_size());
+  device_info device;
+  LOCKSTEP_DETAIL_TRY(describe_current_device(device));
+  return with_policy<tuning_of<default_reduce_policy<Input, Reducer>(), Options>>(device, [&](auto chosen) {
+    return run_reduce<decltype(chosen)::policy>(input, count, reducer, output, index_output, settings_of(options),
+                                                device);
+  });
+}
+
+// The reducer for op(init, transform(item), ...) in `Accumulator`, at a determinism level.
+template <determinism_level Level, class Accumulator, class Addend, class Output, class Combine, class Transform,
+          class Init>
+auto choose_reducer(Output output, Combine combine, Transform transform, const Init& init) {
+  constexpr bool adds = is_plus<Combine, Accumulator>;
+  constexpr bool exact = integer<Accumulator> && integer<Addend>;
+  if constexpr (exact || Level != determinism_level::gpu_to_gpu) {
+    constexpr bool any_order = exact || Level == determinism_level::not_guaranteed;
+    const auto make = [&]<class Chosen>(Chosen chosen) {
+      return fold_reducer<Accumulator, Chosen, Transform, store_result<Output>, any_order>{
+          chosen, transform, {output}, convert<Accumulator>(init)};
+    };
+    if constexpr (adds) {
+      return make(plus{});
+    } else {
+      return make(combine);
+    }
+  } else if constexpr (adds && floating<Accumulator> && number<Addend> && number<Init>) {
+    // Rounding to the accumulator and then to a narrower output would round twice.
+    using stored = value_t<Output>;
+    constexpr bool narrows =
+        floating<stored> && sizeof(std::conditional_t<floating<stored>, stored, char>) < sizeof(Accumulator);
+    return exact_reducer<Addend, std::conditional_t<narrows, stored, Accumulator>, Transform, Output, Init>{
+        transform, output, init};
+  } else {
+    static_assert(floating<Accumulator> && (is_minimum<Combine, Accumulator> || is_maximum<Combine, Accumulator>),
+                  "lockstep: determinism::gpu_to_gpu needs integers, or floating-point numbers with plus, "
+                  "cuda::minimum or cuda::maximum");
+    return extremum_reducer<is_maximum<Combine, Accumulator>>(output, transform, convert<Accumulator>(init));
+  }
+}
+
+template <class Accumulator, class Addend, class Input, class Output, class N, class Combine, class Transform,
+          class Init, class Options>
+status fold(Input input, Output output, const N& n, Combine combine, Transform transform, const Init& init,
+            const Options& options) {
+  const auto reducer =
+      choose_reducer<determinism_of<Options>, Accumulator, Addend>(unwrap(output), combine, transform, init);
+  return dispatch_reduce(unwrap_input(input), make_count(n), reducer, options, {unwrap(output), 1});
+}
+
+template <bool Largest, class Input, class Output, class IndexOutput, class N, class Options>
+status find_extremum(Input input, Output output, IndexOutput index_output, const N& n, const Options& options) {
+  using item = value_t<Input>;
+  const auto count = make_count(n);
+  const item of_nothing = extremum<item, Largest>::of_nothing();
+  if constexpr (number<item> && std::is_same_v<IndexOutput, no_output>) {
+    return dispatch_reduce(input, count, extremum_reducer<Largest>(output, identity{}, of_nothing), options,
+                           {output, 1});
+  } else {
+    if constexpr (integer<value_t<IndexOutput>>) {
+      if (count.known_items() - 1 > saturate(cuda::std::numeric_limits<value_t<IndexOutput>>::max())) {
+        return refuse("the index output's type is too narrow for this many items");
+      }
+    }
+    const arg_reducer<item, Largest, Output, IndexOutput> reducer{{}, output, index_output, of_nothing};
+    return dispatch_reduce(input, count, reducer, options, {output, 1}, {index_output, 1});
+  }
+}
+
+}  // namespace LOCKSTEP_DETAIL_BUILD
+}  // namespace lockstep::detail

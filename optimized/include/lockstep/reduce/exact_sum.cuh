@@ -1,0 +1,279 @@
+// The exact floating-point sum behind determinism::gpu_to_gpu.
+//
+// Everything ends in a fixed-point accumulator, which is too slow to take each item. In front of it each thread keeps
+// an exact running sum of its own: bins by exponent for floats, and two doubles for wider items.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <lockstep/call/settings.cuh>
+#include <lockstep/common/block.cuh>
+#include <lockstep/common/iterators.cuh>
+#include <lockstep/common/operators.cuh>
+#include <lockstep/reduce/fixed_point.cuh>
+#include <lockstep/reduce/input.cuh>
+
+namespace lockstep::detail {
+
+template <class T>
+concept fits_float = number<T> && (sizeof(T) < 4 || std::is_same_v<T, float>);
+
+// Calls add(double) with parts that sum to the value exactly.
+template <number T, class Add>
+__device__ void split_into_doubles(T value, Add add) {
+  if constexpr (fits_float<T>) {
+    add(widen(convert<float>(value)));
+  } else if constexpr (floating<T> || sizeof(T) == 4) {
+    add(static_cast<double>(value));
+  } else {
+    double scale = 1;
+    for (unsigned part = 1; part < sizeof(T) / 4; ++part, value >>= 32, scale *= 0x1p32) {
+      add(static_cast<std::uint32_t>(value) * scale);
+    }
+    add(static_cast<double>(static_cast<std::int64_t>(value)) * scale);
+  }
+}
+
+// One double for each 16 exponents of a float. In a bin's unit an item is an integer below 2^39, so adding is exact for
+// a long time, and infinities and NaNs take care of themselves. The speed is the same for any data.
+template <int Threads>
+class float_bins {
+  static constexpr int bins = 16;
+  static constexpr int unit_of_first_bin = float_format<float>::least_exponent - 1;
+  // 2^39 times this times 1,024 threads fits an int64.
+  static constexpr int additions_per_spill = 1 << 13;
+
+ public:
+  struct storage {
+    double bin[bins][Threads];
+  };
+
+  __device__ float_bins(storage& shared, fixed_accumulator& total) : shared_(shared), total_(total) {
+#pragma unroll
+    for (auto& bin : shared_.bin) bin[threadIdx.x] = 0;
+  }
+
+  // Before at most `items` calls of add().
+  __device__ void make_room(int items) {
+    room_ -= items;
+    if (room_ >= 0) return;
+    room_ = additions_per_spill - items;
+    spill(shared_, total_);
+  }
+
+  template <class T>
+  __device__ void add(T item) {
+    const auto value = convert<float>(item);
+    shared_.bin[from_bits<std::uint32_t>(value) >> 27 & 15][threadIdx.x] += widen(value);
+  }
+
+  // By the whole block. A warp sums each bin across threads as integers.
+  __device__ void finish() {
+    __syncthreads();
+    for (int bin = warp::index(); bin < bins; bin += Threads / 32) {
+      const int unit = unit_of_first_bin + 16 * bin;
+      const auto to_units = from_bits<double>(static_cast<std::uint64_t>(1023 - unit) << 52);
+      std::int64_t sum = 0;
+      for (int thread = warp::lane(); thread < Threads; thread += 32) {
+        const double value = shared_.bin[bin][thread];
+        if (value - value == 0) {
+          sum += static_cast<std::int64_t>(value * to_units);
+        } else {
+          total_.add(value);
+        }
+      }
+      plus add;
+      sum = warp::reduce(words_of<std::int64_t>::from(sum), 32, add).value();
+      if (warp::lane() == 0)
+        total_.add(sum < 0, static_cast<std::uint64_t>(sum < 0 ? -sum : sum), unit - fixed_exponent);
+    }
+  }
+
+ private:
+  __device__ __noinline__ static void spill(storage& shared, fixed_accumulator& total) {
+#pragma unroll 1
+    for (auto& bin : shared.bin) {
+      total.add(bin[threadIdx.x]);
+      bin[threadIdx.x] = 0;
+    }
+  }
+
+  storage& shared_;
+  fixed_accumulator& total_;
+  int room_ = additions_per_spill;
+};
+
+// Two doubles, each taking the rounding error of the one before. What the second cannot hold goes to the accumulator:
+// next to nothing while a thread's items span under about 40 binades.
+class double_pair {
+ public:
+  struct storage {};
+
+  __device__ double_pair(storage& /*shared*/, fixed_accumulator& total) : total_(total) {}
+
+  __device__ void make_room(int /*items*/) {}
+
+  template <class T>
+  __device__ void add(T item) {
+    split_into_doubles(item, [&](double value) {
+      double high = high_, low = low_;
+      double lost = add_with_error(low, add_with_error(high, value));
+      if (lost != 0) {
+        // It is NaN if the item is not finite or a sum overflowed. The item then goes there whole.
+        if (lost - lost != 0) high = high_, low = low_, lost = value;
+        total_.add(lost);
+      }
+      high_ = high;
+      low_ = low;
+    });
+  }
+
+  // By the whole block. The lanes of a warp merge first, since they would all hit the same digits.
+  __device__ void finish() {
+#pragma unroll 1
+    for (int distance = 16; distance > 0; distance /= 2) {
+      const double high = __shfl_down_sync(all_lanes, high_, distance),
+                   low = __shfl_down_sync(all_lanes, low_, distance);
+#pragma unroll 1
+      for (int part = 0; part < 2 && warp::lane() < distance; ++part) add(part == 0 ? high : low);
+    }
+#pragma unroll 1
+    for (int part = 0; part < 2 && warp::lane() == 0; ++part) total_.add(part == 0 ? high_ : low_);
+  }
+
+ private:
+  // Knuth's two-sum. The intrinsics keep the compiler from fusing a caller's multiplication into the additions.
+  __device__ static double add_with_error(double& sum, double value) {
+    const double before = sum;
+    sum = __dadd_rn(before, value);
+    const double taken = sum - before;
+    return (before - (sum - taken)) + __dadd_rn(value, -taken);
+  }
+
+  fixed_accumulator& total_;
+  double high_ = 0, low_ = 0;
+};
+
+// `Addend` is what `transform` returns, and `Result` the format that the sum is rounded to.
+template <class Addend, class Result, class Transform, class Output, class Init>
+struct exact_reducer {
+  using addend = Addend;
+  using result = Result;
+  Transform transform;
+  Output output;
+  Init init;
+};
+
+// In scratch, where the blocks' sums meet.
+struct exact_meeting {
+  std::int64_t digit[fixed_digits];
+  unsigned specials, arrivals;
+};
+
+inline namespace LOCKSTEP_DETAIL_BUILD {
+
+template <class Reducer, int Threads>
+struct exact_shared {
+  using front_end = std::conditional_t<fits_float<typename Reducer::addend>, float_bins<Threads>, double_pair>;
+  typename front_end::storage front;
+  fixed_accumulator sum;
+  fixed_total total;
+};
+
+template <class Meeting>
+__global__ void clear_meeting_kernel(Meeting* meeting) {
+  simt::let_next_kernel_start();
+  for (unsigned i = threadIdx.x; i < fixed_digits; i += blockDim.x) meeting->digit[i] = 0;
+  if (threadIdx.x == 0) meeting->specials = meeting->arrivals = 0;
+}
+
+template <class Tuned, class Input, class Count, class Reducer>
+__global__ void __launch_bounds__(Tuned::policy.threads,
+                                  resident_blocks_bound(Tuned::policy.threads, Tuned::policy.blocks_per_multiprocessor))
+    exact_sum_kernel(Input input, Count count, Reducer reducer, exact_meeting* meeting) {
+  constexpr reduce_policy policy = Tuned::policy;
+  using dealt = dealt_input<Input, policy, true>;
+  using item = value_t<Input>;
+  auto& shared = simt::shared<exact_shared<Reducer, policy.threads>>();
+  const int thread = static_cast<int>(threadIdx.x);
+
+  const std::int64_t n = count.read();
+  const int blocks = dealt::blocks_for(n, static_cast<int>(gridDim.x));
+  if (static_cast<int>(blockIdx.x) >= blocks) return;
+
+  for (int i = thread; i < fixed_digits; i += policy.threads)
+    shared.sum.magnitude[0][i] = shared.sum.magnitude[1][i] = 0;
+  if (thread == 0) shared.sum.specials = 0, shared.total.low = fixed_digits, shared.total.high = 0;
+  __syncthreads();
+
+  // Read.
+  typename exact_shared<Reducer, policy.threads>::front_end mine(shared.front, shared.sum);
+  const auto add = [&](item each) {
+    static_assert(std::is_same_v<std::decay_t<decltype(reducer.transform(each))>, typename Reducer::addend>,
+                  "lockstep: host code cannot see what this __device__ lambda returns; state it with `-> type`");
+    mine.add(reducer.transform(each));
+  };
+  dealt(input, n, blocks).for_each([&]<class Items>(Items& items, std::int64_t /*index*/) {
+    if constexpr (std::is_same_v<Items, item>) {
+      mine.make_room(1);
+      add(items);
+    } else {
+      mine.make_room(Items::size);
+#pragma unroll
+      for (int i = 0; i < Items::size; ++i) add(items[i]);
+    }
+  });
+  mine.finish();
+  if (blockIdx.x == 0 && thread == 0) split_into_doubles(reducer.init, [&](double part) { shared.sum.add(part); });
+  __syncthreads();
+
+  // Meet: integer additions commute, so the order of arrival does not matter. The last block to arrive goes on.
+  simt::wait_for_previous_kernel();
+  if (blocks > 1) {
+    for (int i = thread; i < fixed_digits; i += policy.threads) {
+      if (shared.sum.digit(i) != 0) simt::atomic_add(&meeting->digit[i], shared.sum.digit(i));
+    }
+    if (thread == 0 && shared.sum.specials != 0) simt::atomic_or(&meeting->specials, shared.sum.specials);
+    __syncthreads();
+    const bool last = thread == 0 && simt::atomic_add<simt::order::acq_rel>(&meeting->arrivals, 1) + 1 ==
+                                         static_cast<unsigned>(blocks);
+    if (__syncthreads_or(last) == 0) return;
+  }
+
+  // Round. One thread does it, so the others find it the few digits that matter.
+  const unsigned specials = blocks > 1 ? simt::atomic_load(&meeting->specials) : shared.sum.specials;
+  for (int i = thread; i < fixed_digits; i += policy.threads) {
+    shared.total.digit[i] = blocks > 1 ? simt::atomic_load(&meeting->digit[i]) : shared.sum.digit(i);
+    if (shared.total.digit[i] != 0) atomicMin(&shared.total.low, i), atomicMax(&shared.total.high, i);
+  }
+  __syncthreads();
+  if (thread == 0) write_result(reducer.output, shared.total.template round<typename Reducer::result>(specials));
+}
+
+template <reduce_policy Policy, class Input, class Reducer>
+struct exact_sum_launcher {
+  static int blocks_for(std::int64_t n, int most) { return dealt_input<Input, Policy, true>::blocks_for(n, most); }
+
+  static std::size_t scratch_bytes(int blocks) { return blocks == 1 ? 0 : sizeof(exact_meeting); }
+
+  // The clearing kernel runs beside the summing one, which waits for it only at the meeting.
+  template <class Count>
+  static status launch(Input input, Count count, const Reducer& reducer, std::uint64_t* scratch, int blocks,
+                       const device_info& /*device*/, cudaStream_t stream) {
+    auto* meeting = reinterpret_cast<exact_meeting*>(scratch);
+    if (blocks > 1) {
+      LOCKSTEP_DETAIL_TRY(simt::launch(clear_meeting_kernel<exact_meeting>, {.block = 96, .stream = stream}, meeting));
+    }
+    return simt::launch(exact_sum_kernel<tuned<Policy>, Input, Count, Reducer>,
+                        {.grid = static_cast<unsigned>(blocks),
+                         .block = Policy.threads,
+                         .shared_bytes = sizeof(exact_shared<Reducer, Policy.threads>),
+                         .stream = stream,
+                         .dependent = blocks > 1},
+                        input, count, reducer, meeting);
+  }
+};
+
+}  // namespace LOCKSTEP_DETAIL_BUILD
+}  // namespace lockstep::detail

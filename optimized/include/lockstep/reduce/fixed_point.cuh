@@ -1,0 +1,118 @@
+// A fixed-point number that holds any sum of doubles exactly, and its rounding to a floating-point type.
+#pragma once
+
+#include <cstdint>
+
+#include <lockstep/common/numbers.cuh>
+#include <lockstep/common/storage.cuh>
+#include <lockstep/simt.cuh>
+
+namespace lockstep::detail {
+
+// Bit 0 is the smallest subnormal double. Doubles span 2,098 bits, and 2^63 of them add 63 more.
+inline constexpr int fixed_digits = 68;
+inline constexpr int fixed_exponent = float_format<double>::least_exponent;
+
+enum special_value : unsigned { saw_plus_infinity = 1, saw_minus_infinity = 2, saw_nan = 3 };
+
+// In shared memory, added to by all threads of a block. Shared atomics are native only at 32 bits, so each addition
+// takes its carry from the value that the atomic returns. Keeping the signs apart makes long carries rare.
+struct fixed_accumulator {
+  std::uint32_t magnitude[2][fixed_digits];
+  unsigned specials;
+
+  __device__ void add(bool negative, std::uint64_t value, int position) {
+    const int shift = position % 32;
+    std::uint32_t* digit = &magnitude[negative ? 1 : 0][position / 32];
+    auto part = static_cast<std::uint32_t>(value << shift);
+    std::uint64_t above = value >> (32 - shift);
+    for (;; ++digit) {
+      if (part != 0) {
+        const std::uint32_t before = simt::atomic_add<simt::order::relaxed, simt::scope::block>(digit, part);
+        above += before + part < part ? 1 : 0;
+      }
+      if (above == 0) return;
+      part = static_cast<std::uint32_t>(above);
+      above >>= 32;
+    }
+  }
+
+  __device__ void add(double value) {
+    using format = float_format<double>;
+    constexpr std::uint64_t hidden_bit = std::uint64_t{1} << format::fraction_bits;
+    const auto bits = from_bits<std::uint64_t>(value);
+    const bool negative = (bits & format::sign) != 0;
+    const std::uint64_t fraction = bits % hidden_bit;
+    const auto exponent = static_cast<int>((bits & format::infinity) >> format::fraction_bits);
+    if ((bits & format::infinity) == format::infinity) {
+      const unsigned special = fraction != 0 ? saw_nan : negative ? saw_minus_infinity : saw_plus_infinity;
+      simt::atomic_or<simt::order::relaxed, simt::scope::block>(&specials, special);
+    } else {
+      add(negative, exponent == 0 ? fraction : hidden_bit | fraction, larger(exponent - 1, 0));
+    }
+  }
+
+  [[nodiscard]] __device__ std::int64_t digit(int i) const { return std::int64_t{magnitude[0][i]} - magnitude[1][i]; }
+};
+
+// A sum as signed digits whose carries are still to be made. Digits outside [low, high] are zero.
+struct fixed_total {
+  std::int64_t digit[fixed_digits];
+  int low, high;
+
+  // To nearest, ties to even. It spoils the digits.
+  template <floating Result>
+  __device__ Result round(unsigned specials) {
+    using format = float_format<Result>;
+    const auto encode = [](bool negative, std::uint64_t magnitude) {
+      return from_bits<Result>(static_cast<typename format::bits>(magnitude | (negative ? format::sign : 0)));
+    };
+    if (specials == saw_nan) return encode(false, format::nan);
+    if (specials != 0) return encode(specials == saw_minus_infinity, format::infinity);
+
+    high = smaller(high + 1, fixed_digits - 1);
+    const bool negative = carry(1);
+    if (negative) carry(-1);
+    while (high >= low && digit[high] == 0) --high;
+    if (high < low) return encode(false, 0);
+
+    // `last` is the position of the result's last place. Subnormals share the lowest one.
+    constexpr int lowest = format::least_exponent - fixed_exponent;
+    const int first = high * 32 + 31 - __clz(static_cast<int>(digit[high]));
+    const int last = larger(first - format::fraction_bits, lowest);
+    std::uint64_t significand = bits_from(last);
+    if (last > 0 && bits_from(last - 1) % 2 != 0 && (significand % 2 != 0 || any_bit_below(last - 1))) ++significand;
+
+    // The significand's leading bit, and any carry out of it, add to the exponent field.
+    const std::uint64_t magnitude = (static_cast<std::uint64_t>(last - lowest) << format::fraction_bits) + significand;
+    return encode(negative, smaller<std::uint64_t>(magnitude, format::infinity));
+  }
+
+ private:
+  // Multiplies by `sign` and brings all digits but the highest into [0, 2^32). Returns whether the sum is negative.
+  __device__ bool carry(int sign) {
+    std::int64_t pending = 0;
+    for (int i = low; i <= high; ++i) {
+      pending += sign * digit[i];
+      digit[i] = i < high ? pending & UINT32_MAX : pending;
+      pending >>= 32;
+    }
+    return pending < 0;
+  }
+
+  [[nodiscard]] __device__ std::uint64_t bits_from(int position) const {
+    __uint128_t window = 0;
+    for (int i = smaller(position / 32 + 2, high); i >= position / 32; --i) {
+      window = window << 32 | static_cast<std::uint32_t>(digit[i]);
+    }
+    return static_cast<std::uint64_t>(window >> position % 32);
+  }
+
+  [[nodiscard]] __device__ bool any_bit_below(int position) const {
+    std::int64_t any = digit[position / 32] & ((std::int64_t{1} << position % 32) - 1);
+    for (int i = low; i < position / 32; ++i) any |= digit[i];
+    return any != 0;
+  }
+};
+
+}  // namespace lockstep::detail

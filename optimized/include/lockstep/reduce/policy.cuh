@@ -1,0 +1,30 @@
+// How a reduction is laid out on the GPU.
+#pragma once
+
+namespace lockstep {
+
+// How the blocks' totals become one.
+enum class reduce_finish {
+  // One block collects them, in the same cooperative launch. Where the grid cannot be resident at once, a second
+  // launch does it, with the same bits.
+  one_launch,
+  two_launches,
+  // One launch writes `init`, and the blocks of a second add to it. For 4- and 8-byte sums into a pointer to the
+  // accumulator type; floating-point ones need determinism::not_guaranteed.
+  atomic,
+};
+
+struct reduce_policy {
+  int threads = 512;
+  // The loads that a thread has in flight: 16 bytes each through a pointer, one item each through an iterator.
+  int loads = 8;
+  int blocks_per_multiprocessor = 2;
+  // An exact sum has a way of its own, and ignores this.
+  reduce_finish finish = reduce_finish::one_launch;
+  int x_spread = 2;
+  int x_mode = 0;
+
+  friend constexpr bool operator==(const reduce_policy&, const reduce_policy&) = default;
+};
+
+}  // namespace lockstep

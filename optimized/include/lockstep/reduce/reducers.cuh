@@ -1,0 +1,190 @@
+// What the reduction kernel computes. A reducer has
+//   accumulator, and any_order: whether every order of combining gives the same result, or none was promised
+//   fold(a pack or an item, the index where it starts) -> accumulator
+//   combine(accumulator, accumulator) -> accumulator
+//   finish(total, whether there was any item), which writes the outputs
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <lockstep/common/iterators.cuh>
+#include <lockstep/common/operators.cuh>
+#include <lockstep/reduce/input.cuh>
+
+namespace lockstep::detail {
+
+template <class Output>
+struct store_result {
+  Output output;
+
+  template <class T>
+  __device__ void operator()(const T& result) {
+    write_result(output, result);
+  }
+};
+
+// A pack of 8- or 16-bit integers summed by four dot products with ones, which keeps up with memory.
+template <class Item>
+__device__ int sum_small_integers(const pack<Item>& items) {
+  using word = std::conditional_t<is_signed<Item>, int, unsigned>;
+  word total = 0;
+#pragma unroll
+  for (int i = 0; i < 4; ++i) {
+    const auto part = from_bits<word>(items.bits, 4 * i);
+    total = sizeof(Item) == 1 ? __dp4a(part, word{0x01010101}, total) : __dp2a_lo(part, word{0x0101}, total);
+  }
+  return static_cast<int>(total);
+}
+
+// reduce, transform_reduce, sum, and min and max of numbers.
+template <class Accumulator, class Combine, class Transform, class Store, bool AnyOrder>
+struct fold_reducer {
+  using accumulator = Accumulator;
+  static constexpr bool any_order = AnyOrder;
+  static constexpr bool adds_atomically = AnyOrder && std::is_same_v<Combine, plus> && number<Accumulator> &&
+                                          (sizeof(Accumulator) == 4 || sizeof(Accumulator) == 8) &&
+                                          std::is_same_v<Store, store_result<Accumulator*>>;
+  Combine combine;
+  Transform transform;
+  Store store;
+  Accumulator init;
+
+  template <class Item>
+  __device__ Accumulator fold(Item& item, std::int64_t /*index*/) {
+    if constexpr (hides_result<Combine> || hides_result<Transform>) {
+      static_assert(std::is_same_v<std::decay_t<decltype(combine(init, transform(item)))>, Accumulator> ||
+                        std::is_same_v<std::decay_t<decltype(transform(item))>, Accumulator>,
+                    "lockstep: host code cannot see what this __device__ lambda returns; state it with `-> type`");
+    }
+    return convert<Accumulator>(transform(item));
+  }
+
+  template <class Item>
+  __device__ Accumulator fold(pack<Item>& items, std::int64_t index) {
+    if constexpr (std::is_same_v<Combine, plus> && std::is_same_v<Transform, identity> && integer<Item> &&
+                  sizeof(Item) < 4 && integer<Accumulator> && !std::is_same_v<Accumulator, bool>) {
+      return static_cast<Accumulator>(sum_small_integers(items));
+    } else {
+      Item first = items[0];
+      slot<Accumulator> total;
+      total.set(fold(first, index));
+#pragma unroll
+      for (int i = 1; i < pack<Item>::size; ++i) {
+        Item next = items[i];
+        total.set(combine(total.value, fold(next, index)));
+      }
+      return total.value;
+    }
+  }
+
+  __device__ void finish(const words_of<Accumulator>& total, bool any) {
+    if (any) {
+      store(static_cast<Accumulator>(combine(init, total.value())));
+    } else {
+      store(init);
+    }
+  }
+};
+
+template <class T>
+__device__ void add_atomically(T* output, T value) {
+  using bits = unsigned_of<sizeof(T)>;
+  if constexpr (integer<T>) {
+    simt::atomic_add(output, value);
+  } else if (sizeof(T) == 8 || !(fabs(value) < T{0x1p-102})) {
+    atomicAdd(output, value);
+  } else {
+    // The float atomic flushes subnormals to zero. That is within the rounding error only beside a larger addend.
+    auto* address = reinterpret_cast<bits*>(output);
+    for (bits expected = simt::atomic_load(address);;) {
+      const bits seen =
+          simt::atomic_compare_exchange(address, expected, from_bits<bits>(from_bits<T>(expected) + value));
+      if (seen == expected) return;
+      expected = seen;
+    }
+  }
+}
+
+// The three parts that make a fold_reducer find the extremum of numbers.
+template <class Order>
+struct better_key {
+  using key = typename Order::key;
+  __device__ key operator()(key a, key b) const { return Order::wins(b, a) ? b : a; }
+};
+
+template <class Order, class T, class Transform>
+struct transformed_key {
+  Transform transform;
+
+  template <class Item>
+  __device__ typename Order::key operator()(Item& item) {
+    return Order::to_key(convert<T>(transform(item)));
+  }
+};
+
+template <class Order, class Output>
+struct store_key {
+  Output output;
+
+  __device__ void operator()(typename Order::key best) { write_result(output, Order::from_key(best)); }
+};
+
+template <bool Largest, class T, class Output, class Transform>
+auto extremum_reducer(Output output, Transform transform, T init) {
+  using order = extremum<T, Largest>;
+  return fold_reducer<typename order::key, better_key<order>, transformed_key<order, T, Transform>,
+                      store_key<order, Output>, true>{{}, {transform}, {output}, order::to_key(init)};
+}
+
+struct no_output {};
+
+// arg_min and arg_max. Also min and max of other types than numbers, whose equal items can differ: the first one wins.
+template <class T, bool Largest, class ValueOutput, class IndexOutput>
+struct arg_reducer {
+  using order = extremum<T, Largest>;
+  static constexpr bool any_order = true;
+  static constexpr bool adds_atomically = false;
+
+  struct accumulator {
+    typename order::key key;
+    std::int64_t index;
+  };
+
+  struct first_best {
+    __device__ accumulator operator()(const accumulator& a, const accumulator& b) const {
+      return order::wins(b.key, a.key) || (!order::wins(a.key, b.key) && b.index < a.index) ? b : a;
+    }
+  };
+
+  first_best combine;
+  ValueOutput value_output;
+  IndexOutput index_output;
+  T of_nothing;
+
+  __device__ accumulator fold(const T& item, std::int64_t index) const { return {order::to_key(item), index}; }
+
+  // Within a pack the indices rise, so a tie needs no look at them.
+  __device__ accumulator fold(const pack<T>& items, std::int64_t index) const {
+    slot<typename order::key> best;
+    best.set(order::to_key(items[0]));
+    int place = 0;
+#pragma unroll
+    for (int i = 1; i < pack<T>::size; ++i) {
+      const auto key = order::to_key(items[i]);
+      if (order::wins(key, best.value)) {
+        best.set(key);
+        place = i;
+      }
+    }
+    return {best.value, index + place};
+  }
+
+  __device__ void finish(const words_of<accumulator>& total, bool any) {
+    const bool found = any && !order::is_nan(total.value().key);
+    write_result(value_output, found ? order::from_key(total.value().key) : of_nothing);
+    if constexpr (!std::is_same_v<IndexOutput, no_output>) write_result(index_output, found ? total.value().index : -1);
+  }
+};
+
+}  // namespace lockstep::detail
