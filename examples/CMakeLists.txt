@@ -1,0 +1,7 @@
+if(TARGET lockstep::simulator)
+  lockstep_add_simulated_executable(find_a_race find_a_race.cu)
+  target_link_libraries(find_a_race PRIVATE lockstep_warnings)
+
+  lockstep_add_simulated_executable(simulated_check simulated_check.cpp)
+  target_link_libraries(simulated_check PRIVATE lockstep::reference lockstep_warnings)
+endif()

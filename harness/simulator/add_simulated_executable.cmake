@@ -1,0 +1,16 @@
+# lockstep_add_simulated_executable(<name> <source>...)
+# A program whose kernels run in the simulator. A .cu source is compiled as C++ through a file that includes it, so
+# another target may still give the same source to nvcc.
+function(lockstep_add_simulated_executable name)
+  add_executable(${name})
+  foreach(source IN LISTS ARGN)
+    if(source MATCHES "\\.cu$")
+      cmake_path(ABSOLUTE_PATH source NORMALIZE OUTPUT_VARIABLE included)
+      string(MAKE_C_IDENTIFIER "${source}" stem)
+      set(source ${CMAKE_CURRENT_BINARY_DIR}/${name}.simulated/${stem}.cpp)
+      file(CONFIGURE OUTPUT ${source} CONTENT "#include \"@included@\"  // NOLINT(bugprone-suspicious-include)\n" @ONLY)
+    endif()
+    target_sources(${name} PRIVATE ${source})
+  endforeach()
+  target_link_libraries(${name} PRIVATE lockstep::simulator)
+endfunction()

@@ -1,0 +1,26 @@
+// The twin of native/memory.cuh.
+#pragma once
+
+#include <lockstep/simulator/memory_and_time.hpp>
+
+namespace lockstep::simt {
+inline namespace simulated {
+
+template <class T>
+LOCKSTEP_DETAIL_INTRINSIC T& shared() {
+  static_assert(alignof(T) <= 16, "shared memory is aligned to 16 bytes");
+  return *static_cast<T*>(detail::engine::shared_memory());
+}
+
+}  // namespace simulated
+}  // namespace lockstep::simt
+
+namespace lockstep::detail {
+inline namespace simulated {
+
+LOCKSTEP_DETAIL_INTRINSIC uint4 load_once(const uint4* address) { return engine::load(address); }
+
+inline double widen(float value) { return value; }
+
+}  // namespace simulated
+}  // namespace lockstep::detail

@@ -1,0 +1,61 @@
+// Stream capture, and the graphs that it makes.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <deque>
+#include <memory>
+#include <thread>
+#include <vector>
+
+#include "operation.hpp"
+
+// Each stream that took part in the capture is a branch of the graph, and is replayed in a queue of its own.
+struct CUgraphNode_st {
+  std::shared_ptr<const lockstep::detail::engine::operation> work;
+  std::size_t branch;
+  lockstep::detail::engine::progress after;  // by branch
+};
+
+struct CUgraph_st {
+  std::deque<CUgraphNode_st> nodes;
+};
+
+namespace lockstep::detail::engine {
+
+struct capture {
+  struct branch {
+    CUstream_st* stream;
+    std::uint64_t nodes = 0;
+    progress waits = {};
+  };
+
+  CUgraph_st graph;
+  std::vector<branch> branches;  // the first is the stream that began it
+  cudaStreamCaptureMode mode = cudaStreamCaptureModeGlobal;
+  std::thread::id owner;
+  unsigned long long id = 0;
+  bool invalidated = false, ended = false;
+
+  [[nodiscard]] progress end_of(std::size_t index) const {
+    progress point = branches[index].waits;
+    point.raise(index, branches[index].nodes);
+    return point;
+  }
+
+  cudaError_t invalidate(cudaError_t code) {
+    invalidated = true;
+    return code;
+  }
+};
+
+// For calls such as cudaMalloc, which a capture forbids unless the thread's mode is relaxed.
+cudaError_t check_unsafe_call();
+
+// For a use of the legacy default stream, which would wait for any blocking stream that is being captured.
+cudaError_t check_legacy_stream();
+
+// For cudaDeviceSynchronize, which would wait for any stream that is being captured.
+cudaError_t check_no_capture();
+
+}  // namespace lockstep::detail::engine

@@ -1,0 +1,28 @@
+// Happens-before between the threads of kernels.
+//
+// Barriers are the common case, and cost one comparison: a warp and a block each keep the time before which all their
+// accesses are known to all their threads. What travels by release and acquire is `knowledge`, a node in a graph of
+// facts such as "the accesses of this warp before that time". Joining two is one new node, and the graph is searched
+// only for a conflict that nothing cheaper explains.
+#pragma once
+
+#include "threads.hpp"
+
+namespace lockstep::detail::engine {
+
+void order_lanes(warp& lanes, lane_mask mask);
+void order_block(block& owner);
+void order_grid(task& launch);
+void order_after_previous_kernel(thread& self);
+
+// The effects of an atomic access on what threads know. A read-modify-write reads and then writes.
+void order_read(thread& self, const volatile void* address, atomic_form form);
+void order_write(thread& self, const volatile void* address, atomic_form form);
+
+// The slow and complete test, for an access by another thread.
+bool happened_before(const access_record& earlier, const thread& self);
+
+// For when no kernel is running.
+void forget_knowledge();
+
+}  // namespace lockstep::detail::engine

@@ -1,0 +1,39 @@
+// Each of these prints a fault on standard error and ends the program.
+#pragma once
+
+#include <string>
+
+#include "access.hpp"
+#include "symbols.hpp"
+
+namespace lockstep::detail::engine {
+
+[[gnu::format(printf, 1, 2)]] std::string formatted(const char* format, ...);
+
+inline uint3 coordinates(std::uint32_t number, dim3 size) {
+  return {number % size.x, number / size.x % size.y, number / size.x / size.y};
+}
+
+[[noreturn]] void fail(const char* title, const std::string& details);
+[[noreturn]] void report(const thread& self, const void* site, const char* title, const std::string& deed);
+
+[[noreturn]] void report_bad_address(const thread& self, const memory_access& made);
+[[noreturn]] void report_bad_address(const operation& work, const memory_range& range);
+[[noreturn]] void report_host_access(const memory_access& made);
+[[noreturn]] void report_misaligned(const thread& self, const memory_access& made);
+[[noreturn]] void report_unwritten(const thread& self, const memory_access& made);
+
+[[noreturn]] void report_race(const thread& self, const memory_access& made, const access_record& earlier);
+[[noreturn]] void report_race(const thread& self, const memory_access& made, const operation& rival);
+[[noreturn]] void report_race(const operation& work, std::size_t offset, const access_record& earlier);
+[[noreturn]] void report_race(const operation& first, const operation& second);
+
+[[noreturn]] void report_divergent_barrier(const thread& first, const thread& second);
+
+enum class deadlock { all_held, all_waiting, step_limit };
+[[noreturn]] void report_deadlock(deadlock kind);
+
+// Prints, but returns: CUDA answers such a launch with an error code, and so does the simulator.
+void report_refused_launch(const operation& launch, const char* cause);
+
+}  // namespace lockstep::detail::engine

@@ -1,0 +1,56 @@
+// What the stand-ins for the CUDA runtime's calls share.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <memory>
+
+#include "capture.hpp"
+#include "operation.hpp"
+
+// The types behind CUDA's handles.
+struct CUstream_st {
+  std::size_t queue = 0;
+  unsigned flags = 0;
+  int priority = 0;
+  std::shared_ptr<lockstep::detail::engine::capture> capturing = nullptr;
+  std::size_t branch = 0;  // of that capture
+};
+
+namespace lockstep::detail::engine {
+
+// One host thread at a time uses the simulator. The first use sets it up.
+class device_lock {
+ public:
+  device_lock();
+  device_lock(const device_lock&) = delete;
+  device_lock& operator=(const device_lock&) = delete;
+  ~device_lock();
+};
+
+// Keeps a failure for cudaGetLastError.
+cudaError_t remembered(cudaError_t code);
+
+template <class Call>
+cudaError_t runtime_call(Call call) {
+  const device_lock lock;
+  return remembered(call());
+}
+
+// Null for a handle that is not a live stream.
+CUstream_st* find_stream(cudaStream_t handle);
+
+// Enqueues the work, or captures it.
+cudaError_t submit(cudaStream_t handle, operation work);
+
+cudaError_t synchronise(cudaStream_t handle);
+
+// Lets the memory pools give back what lies above their thresholds, as they do whenever the host waits.
+void trim_pools();
+
+}  // namespace lockstep::detail::engine
+
+#define RETURN_IF_FAILED(call)                                             \
+  do {                                                                     \
+    if (const cudaError_t code = (call); code != cudaSuccess) return code; \
+  } while (false)

@@ -1,0 +1,302 @@
+// The runtime's calls that allocate and free, at once or in stream order.
+#include <algorithm>
+#include <unordered_map>
+
+#include "allocations.hpp"
+#include "runtime.hpp"
+#include "settings.hpp"
+#include "streams.hpp"
+
+// A pool only keeps accounts. Its memory is fresh each time, so that a use after a free is always seen.
+struct CUmemPoolHandle_st {
+  std::unordered_map<cudaMemPoolAttr, std::uint64_t> attributes = {{cudaMemPoolReuseFollowEventDependencies, 1},
+                                                                   {cudaMemPoolReuseAllowOpportunistic, 1},
+                                                                   {cudaMemPoolReuseAllowInternalDependencies, 1}};
+  bool destroyed = false;
+
+  std::uint64_t& used() { return attributes[cudaMemPoolAttrUsedMemCurrent]; }
+  std::uint64_t& reserved() { return attributes[cudaMemPoolAttrReservedMemCurrent]; }
+  void raise(cudaMemPoolAttr attribute, std::uint64_t to) {
+    attributes[attribute] = std::max(attributes[attribute], to);
+  }
+  void trim(std::uint64_t keep) { reserved() = std::max(used(), std::min(reserved(), keep)); }
+};
+
+namespace lockstep::detail::engine {
+namespace {
+
+struct holding {
+  allocation memory;
+  cudaMemPool_t pool = nullptr;
+  bool in_graph = false;
+};
+
+struct accounts {
+  std::unordered_map<const void*, holding> held;
+  std::deque<CUmemPoolHandle_st> pools = std::deque<CUmemPoolHandle_st>(1);  // the first is the device's default
+  cudaMemPool_t current_pool = &pools.front();
+  std::size_t outside_pools = 0;
+};
+
+accounts& books() {
+  static auto* const one = new accounts;
+  return *one;
+}
+
+std::size_t free_bytes() {
+  std::size_t taken = books().outside_pools;
+  for (CUmemPoolHandle_st& pool : books().pools) taken += pool.reserved();
+  return chosen.device.memory_bytes - std::min(taken, chosen.device.memory_bytes);
+}
+
+bool is_pool(cudaMemPool_t pool) { return pool != nullptr && !pool->destroyed; }
+
+// The attributes about reuse are ints, and the others 64 bits wide.
+bool is_switch(cudaMemPoolAttr attribute) { return attribute < cudaMemPoolAttrReleaseThreshold; }
+
+void open_account(const holding& taken) {
+  books().held[taken.memory->address()] = taken;
+  if (taken.pool == nullptr) {
+    if (taken.memory->kind != cudaMemoryTypeHost) books().outside_pools += taken.memory->bytes;
+    return;
+  }
+  const std::uint64_t used = taken.pool->used() += taken.memory->bytes;
+  for (const cudaMemPoolAttr mark :
+       {cudaMemPoolAttrUsedMemHigh, cudaMemPoolAttrReservedMemCurrent, cudaMemPoolAttrReservedMemHigh}) {
+    taken.pool->raise(mark, used);
+  }
+}
+
+void close_account(const void* address) {
+  const holding given = books().held.extract(address).mapped();
+  if (given.pool != nullptr) {
+    given.pool->used() -= given.memory->bytes;
+  } else if (given.memory->kind != cudaMemoryTypeHost) {
+    books().outside_pools -= given.memory->bytes;
+  }
+}
+
+cudaError_t allocate_now(void** address, std::size_t bytes, cudaMemoryType kind, const void* site) {
+  return runtime_call([&] {
+    if (address == nullptr) return cudaErrorInvalidValue;
+    RETURN_IF_FAILED(check_unsafe_call());
+    *address = nullptr;
+    if (bytes == 0) return cudaSuccess;
+    if (kind != cudaMemoryTypeHost && bytes > free_bytes()) return cudaErrorMemoryAllocation;
+    const allocation memory = reserve_allocation(bytes, kind, site);
+    if (!memory) return cudaErrorMemoryAllocation;
+    begin_life(*memory);
+    open_account({memory});
+    *address = memory->address();
+    return cudaSuccess;
+  });
+}
+
+cudaError_t free_now(void* address, bool pinned, const void* site) {
+  return runtime_call([&] {
+    if (address == nullptr) return cudaSuccess;
+    RETURN_IF_FAILED(check_unsafe_call());
+    const auto found = books().held.find(address);
+    if (found == books().held.end() || (found->second.memory->kind == cudaMemoryTypeHost) != pinned)
+      return cudaErrorInvalidValue;
+    const allocation memory = found->second.memory;
+    finish_all_work();
+    end_life(*memory, site);
+    close_account(address);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t allocate_in_stream(void** address, std::size_t bytes, cudaMemPool_t pool, cudaStream_t handle,
+                               const void* site) {
+  const CUstream_st* stream = find_stream(handle);
+  if (stream == nullptr) return cudaErrorInvalidResourceHandle;
+  if (address == nullptr || !is_pool(pool)) return cudaErrorInvalidValue;
+  *address = nullptr;
+  if (bytes == 0) return cudaSuccess;
+  if (bytes > free_bytes() + pool->reserved() - pool->used()) return cudaErrorMemoryAllocation;
+  const allocation memory = reserve_allocation(bytes, cudaMemoryTypeDevice, site);
+  if (!memory) return cudaErrorMemoryAllocation;
+  RETURN_IF_FAILED(submit(handle, {cudaGraphNodeTypeMemAlloc,
+                                   "an allocation",
+                                   site,
+                                   [memory] { begin_life(*memory); },
+                                   {},
+                                   {memory->address(), bytes}}));
+  // A graph owns what it allocates, and no pool ever sees it.
+  const bool in_graph = stream->capturing != nullptr;
+  open_account({memory, in_graph ? nullptr : pool, in_graph});
+  *address = memory->address();
+  return cudaSuccess;
+}
+
+}  // namespace
+
+void trim_pools() {
+  for (CUmemPoolHandle_st& pool : books().pools) pool.trim(pool.attributes[cudaMemPoolAttrReleaseThreshold]);
+}
+
+}  // namespace lockstep::detail::engine
+
+using namespace lockstep::detail::engine;
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+
+cudaError_t cudaMalloc(void** address, std::size_t bytes) {
+  return allocate_now(address, bytes, cudaMemoryTypeDevice, __builtin_return_address(0));
+}
+
+cudaError_t cudaMallocManaged(void** address, std::size_t bytes, unsigned /*flags*/) {
+  return allocate_now(address, bytes, cudaMemoryTypeManaged, __builtin_return_address(0));
+}
+
+cudaError_t cudaMallocHost(void** address, std::size_t bytes) {
+  return allocate_now(address, bytes, cudaMemoryTypeHost, __builtin_return_address(0));
+}
+
+cudaError_t cudaHostAlloc(void** address, std::size_t bytes, unsigned /*flags*/) {
+  return allocate_now(address, bytes, cudaMemoryTypeHost, __builtin_return_address(0));
+}
+
+cudaError_t cudaFree(void* address) { return free_now(address, false, __builtin_return_address(0)); }
+cudaError_t cudaFreeHost(void* address) { return free_now(address, true, __builtin_return_address(0)); }
+
+cudaError_t cudaMallocFromPoolAsync(void** address, std::size_t bytes, cudaMemPool_t pool, cudaStream_t stream) {
+  const void* site = __builtin_return_address(0);
+  return runtime_call([&] { return allocate_in_stream(address, bytes, pool, stream, site); });
+}
+
+cudaError_t cudaMallocAsync(void** address, std::size_t bytes, cudaStream_t stream) {
+  const void* site = __builtin_return_address(0);
+  return runtime_call([&] { return allocate_in_stream(address, bytes, books().current_pool, stream, site); });
+}
+
+cudaError_t cudaFreeAsync(void* address, cudaStream_t handle) {
+  const void* site = __builtin_return_address(0);
+  return runtime_call([&] {
+    const CUstream_st* stream = find_stream(handle);
+    if (stream == nullptr) return cudaErrorInvalidResourceHandle;
+    if (address == nullptr) return cudaSuccess;
+    const auto found = books().held.find(address);
+    if (found == books().held.end() || (stream->capturing && !found->second.in_graph)) return cudaErrorInvalidValue;
+    const allocation memory = found->second.memory;
+    RETURN_IF_FAILED(submit(handle, {cudaGraphNodeTypeMemFree,
+                                     "a free",
+                                     site,
+                                     [memory, site] { end_life(*memory, site); },
+                                     {},
+                                     {address, memory->bytes}}));
+    close_account(address);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
+  return runtime_call([&] {
+    if (free != nullptr) *free = free_bytes();
+    if (total != nullptr) *total = chosen.device.memory_bytes;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* address) {
+  return runtime_call([&] {
+    *attributes = {};
+    const allocation_state* home = allocation_at(address);
+    if (home == nullptr || home->freed || offset_of(address) - home->offset >= home->bytes) return cudaSuccess;
+    attributes->type = home->kind;
+    attributes->devicePointer = pointer_to(number_of(address));
+    if (home->kind != cudaMemoryTypeDevice) attributes->hostPointer = attributes->devicePointer;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaHostGetDevicePointer(void** on_device, void* on_host, unsigned /*flags*/) {
+  return runtime_call([&] {
+    const allocation_state* home = allocation_at(on_host);
+    if (home == nullptr || home->kind != cudaMemoryTypeHost) return cudaErrorInvalidValue;
+    *on_device = on_host;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
+  return runtime_call([&] {
+    RETURN_IF_FAILED(check_unsafe_call());
+    if (pool == nullptr || properties == nullptr || properties->allocType != cudaMemAllocationTypePinned ||
+        properties->location.type != cudaMemLocationTypeDevice || properties->location.id != 0) {
+      return cudaErrorInvalidValue;
+    }
+    *pool = &books().pools.emplace_back();
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
+  return runtime_call([&] {
+    if (!is_pool(pool) || pool == &books().pools.front()) return cudaErrorInvalidValue;
+    if (books().current_pool == pool) books().current_pool = &books().pools.front();
+    pool->destroyed = true;
+    pool->attributes[cudaMemPoolAttrReleaseThreshold] = 0;
+    pool->trim(0);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value) {
+  return runtime_call([&] {
+    RETURN_IF_FAILED(check_unsafe_call());
+    if (!is_pool(pool) || attribute == cudaMemPoolAttrUsedMemCurrent ||
+        attribute == cudaMemPoolAttrReservedMemCurrent) {
+      return cudaErrorInvalidValue;
+    }
+    pool->attributes[attribute] =
+        is_switch(attribute) ? *static_cast<unsigned*>(value) : *static_cast<std::uint64_t*>(value);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value) {
+  return runtime_call([&] {
+    if (!is_pool(pool)) return cudaErrorInvalidValue;
+    if (is_switch(attribute)) {
+      *static_cast<int*>(value) = static_cast<int>(pool->attributes[attribute]);
+    } else {
+      *static_cast<std::uint64_t*>(value) = pool->attributes[attribute];
+    }
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, std::size_t keep) {
+  return runtime_call([&] {
+    if (!is_pool(pool)) return cudaErrorInvalidValue;
+    pool->trim(keep);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {
+  return runtime_call([&] {
+    *pool = &books().pools.front();
+    return device == 0 ? cudaSuccess : cudaErrorInvalidDevice;
+  });
+}
+
+cudaError_t cudaDeviceGetMemPool(cudaMemPool_t* pool, int device) {
+  return runtime_call([&] {
+    *pool = books().current_pool;
+    return device == 0 ? cudaSuccess : cudaErrorInvalidDevice;
+  });
+}
+
+cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t pool) {
+  return runtime_call([&] {
+    if (device != 0) return cudaErrorInvalidDevice;
+    if (!is_pool(pool)) return cudaErrorInvalidValue;
+    books().current_pool = pool;
+    return cudaSuccess;
+  });
+}
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

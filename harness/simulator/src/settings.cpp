@@ -1,0 +1,123 @@
+#include "settings.hpp"
+
+#include <charconv>
+#include <cstdlib>
+#include <stdexcept>
+#include <string_view>
+
+#include "report.hpp"
+#include "runtime.hpp"
+#include "scheduler.hpp"
+#include "streams.hpp"
+
+namespace lockstep::detail::engine {
+
+void read_seed_from_environment() {
+  const char* variable = std::getenv("LOCKSTEP_SIM_SEED");  // NOLINT(concurrency-mt-unsafe)
+  if (variable == nullptr || *variable == '\0') return;
+  const std::string_view text = variable;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), chosen.seed);
+  if (error != std::errc{} || end != text.end()) {
+    fail("bad seed", formatted("  LOCKSTEP_SIM_SEED is \"%s\", which is not a whole number below 2^64.\n", variable));
+  }
+  chosen.first_seed = chosen.random_state = chosen.seed;
+}
+
+device_info describe_device() {
+  const simulator::device device = simulator::current_device();
+  return {0, device.compute_capability, device.multiprocessors, device.shared_bytes_per_block,
+          device.cooperative_launch};
+}
+
+}  // namespace lockstep::detail::engine
+
+namespace lockstep::simulator {
+namespace {
+
+using namespace detail::engine;
+
+void require(bool condition, const char* rule) {
+  if (!condition) throw std::invalid_argument(rule);
+}
+
+template <class T>
+void set(T& setting, const T& value) {
+  const device_lock lock;
+  finish_all_work();
+  setting = value;
+}
+
+template <class T>
+T get(const T& setting) {
+  const device_lock lock;
+  return setting;
+}
+
+}  // namespace
+
+void set_device(const device& properties) {
+  const auto in_all = [&](int each) {
+    return static_cast<std::size_t>(std::int64_t{each} * properties.multiprocessors);
+  };
+  require(properties.multiprocessors > 0 && properties.blocks_per_multiprocessor > 0,
+          "a device needs a multiprocessor that holds a block");
+  require(properties.compute_capability >= 80, "compute_capability must be at least 80");
+  require(properties.threads_per_block > 0 && properties.threads_per_block <= 1024,
+          "threads_per_block must be from 1 to 1024");
+  require(properties.threads_per_multiprocessor / 32 * 32 >= properties.threads_per_block,
+          "threads_per_multiprocessor must hold the warps of threads_per_block");
+  require(properties.shared_bytes_per_multiprocessor >= properties.shared_bytes_per_block,
+          "shared_bytes_per_multiprocessor must be at least shared_bytes_per_block");
+  require(properties.shared_bytes_per_block <= most_shared_bytes, "shared_bytes_per_block must be at most 256 KiB");
+  require(in_all(properties.threads_per_multiprocessor) <= most_threads, "at most 2^19 threads can be resident");
+  require(in_all(properties.blocks_per_multiprocessor) <= most_blocks, "at most 2^13 blocks can be resident");
+  require(properties.memory_bytes <= most_memory_bytes, "memory_bytes must be at most 16 GiB");
+  set(chosen.device, properties);
+}
+
+void set_seed(std::uint64_t seed) {
+  const device_lock lock;
+  finish_all_work();
+  chosen.seed = chosen.random_state = seed;
+}
+
+void set_schedule(schedule order) { set(chosen.order, order); }
+void set_step_limit(std::uint64_t steps) { set(chosen.step_limit, steps); }
+
+device current_device() { return get(chosen.device); }
+std::uint64_t current_seed() { return get(chosen.seed); }
+schedule current_schedule() { return get(chosen.order); }
+
+std::vector<launch_record> take_launches() {
+  const device_lock lock;
+  finish_all_work();
+  std::vector<launch_record> records;
+  for (const auto& [kernel, config, counted] : take_ended_launches()) {
+    records.push_back({function_name(kernel), config.grid, config.block, config.shared_bytes, config.cooperative,
+                       config.dependent, counted});
+  }
+  return records;
+}
+
+counters& counters::operator+=(const counters& other) {
+  global_load_requests += other.global_load_requests;
+  global_store_requests += other.global_store_requests;
+  sectors_read += other.sectors_read;
+  sectors_written += other.sectors_written;
+  sectors_partly_written += other.sectors_partly_written;
+  shared_requests += other.shared_requests;
+  bank_conflicts += other.bank_conflicts;
+  global_atomics += other.global_atomics;
+  shared_atomics += other.shared_atomics;
+  barriers += other.barriers;
+  warp_collectives += other.warp_collectives;
+  return *this;
+}
+
+counters total(const std::vector<launch_record>& launches) {
+  counters sum;
+  for (const launch_record& launch : launches) sum += launch.counted;
+  return sum;
+}
+
+}  // namespace lockstep::simulator

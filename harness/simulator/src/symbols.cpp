@@ -1,0 +1,73 @@
+#include "symbols.hpp"
+
+#include <backtrace.h>
+#include <cxxabi.h>
+
+#include <cstdlib>
+#include <memory>
+#include <string_view>
+#include <unordered_map>
+
+#include "address_space.hpp"
+
+namespace lockstep::detail::engine {
+namespace {
+
+// Missing debug information leaves a report without lines, which source_lines() then says.
+void ignore_error(void* /*data*/, const char* /*message*/, int /*code*/) {}
+
+backtrace_state* debug_information() {
+  static backtrace_state* const state = backtrace_create_state(nullptr, 1, ignore_error, nullptr);
+  return state;
+}
+
+std::string without_signature(std::string name) {
+  if (!name.ends_with(')')) return name;
+  // Backwards, to the parenthesis that opens the parameters and on to the space after the return type.
+  std::size_t end = name.size();
+  int depth = 0;
+  for (std::size_t i = name.size(); i-- > 0;) {
+    if (name[i] == ')' || name[i] == '>') ++depth;
+    if (name[i] == '(' || name[i] == '<') --depth;
+    if (depth == 0 && end == name.size()) end = i;
+    if (depth == 0 && name[i] == ' ') return name.substr(i + 1, end - i - 1);
+  }
+  return name.substr(0, end);
+}
+
+std::string demangled(const char* symbol) {
+  const std::unique_ptr<char, decltype(&std::free)> name(abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr),
+                                                         std::free);
+  return name && std::string_view(symbol).starts_with("_Z") ? without_signature(name.get()) : symbol;
+}
+
+int add_line(void* text, std::uintptr_t /*address*/, const char* file, int line, const char* /*function*/) {
+  if (file == nullptr) return 0;
+  const std::string_view path = file;
+  const auto within = [&](std::string_view folder) { return path.find(folder) != std::string_view::npos; };
+  if (within("include/lockstep/simulator/") || within("/simt/simulated/") || within("/cooperative_groups.h")) return 0;
+  std::string& lines = *static_cast<std::string*>(text);
+  lines.append(lines.empty() ? "      at " : "      in ").append(path).append(":" + std::to_string(line) + "\n");
+  return 0;
+}
+
+}  // namespace
+
+std::string function_name(const void* function) {
+  static auto* const names = new std::unordered_map<const void*, std::string>;
+  const auto [entry, added] = names->try_emplace(function, "(a kernel without a symbol)");
+  const auto keep = [](void* name, std::uintptr_t, const char* symbol, std::uintptr_t, std::uintptr_t) {
+    if (symbol != nullptr) *static_cast<std::string*>(name) = demangled(symbol);
+  };
+  if (added) backtrace_syminfo(debug_information(), number_of(function), keep, ignore_error, &entry->second);
+  return entry->second;
+}
+
+std::string source_lines(const void* site) {
+  if (site == nullptr) return "";
+  std::string lines;
+  backtrace_pcinfo(debug_information(), number_of(site) - 1, add_line, ignore_error, &lines);
+  return lines.empty() ? "      at a place without line information\n" : lines;
+}
+
+}  // namespace lockstep::detail::engine

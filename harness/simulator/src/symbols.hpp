@@ -1,0 +1,14 @@
+// Names and source lines, from the program's own debug information.
+#pragma once
+
+#include <string>
+
+namespace lockstep::detail::engine {
+
+// Without its return type and parameters.
+std::string function_name(const void* function);
+
+// One line of text for a return address, and one for each function that it was inlined into.
+std::string source_lines(const void* site);
+
+}  // namespace lockstep::detail::engine
