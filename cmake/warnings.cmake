@@ -11,6 +11,5 @@ endif()
 list(TRANSFORM host_warnings PREPEND -Xcompiler= OUTPUT_VARIABLE forwarded_warnings)
 
 add_library(lockstep_warnings INTERFACE)
-lockstep_require_standard(lockstep_warnings)
 target_compile_options(lockstep_warnings INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${host_warnings}>"
                                                    "$<$<COMPILE_LANGUAGE:CUDA>:${device_warnings};${forwarded_warnings}>")
