@@ -64,8 +64,9 @@ provide_libraries() {
 # The lockstep program puts this folder on Python's path when it makes a report.
 provide_plotting() {
   local folder=$PWD/build/share/lockstep/python
-  if PYTHONPATH=$folder${PYTHONPATH:+:$PYTHONPATH} python3 -c 'import jinja2, matplotlib' &>/dev/null; then return 0; fi
-  pip_install "$folder" "180 MB" 'matplotlib>=3.5' 'jinja2>=3' || fail "cannot go on without matplotlib and Jinja2"
+  local probe='import jinja2, matplotlib; assert matplotlib.__version_info__ >= (3, 7)'
+  if PYTHONPATH=$folder${PYTHONPATH:+:$PYTHONPATH} python3 -c "$probe" &>/dev/null; then return 0; fi
+  pip_install "$folder" "180 MB" 'matplotlib>=3.7' 'jinja2>=3' || fail "cannot go on without matplotlib and Jinja2"
 }
 
 provide_toolkit() {

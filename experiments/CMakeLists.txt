@@ -1,0 +1,30 @@
+# Each study registers itself, so its object file has to be linked whole.
+add_executable(
+  lockstep_program
+  deferred-reduce/study.cpp
+  exact-sum/study.cpp
+  reduce-finish/finishes.cu
+  reduce-finish/study.cpp
+  sums/cub.cu
+  sums/inputs.cpp
+  sums/lockstep.cu
+  sums/oracles.cu)
+set_target_properties(lockstep_program PROPERTIES OUTPUT_NAME lockstep INSTALL_RPATH $ORIGIN/../lib)
+target_link_libraries(lockstep_program PRIVATE lockstep_cli lockstep::lockstep lockstep::reference lockstep_warnings)
+
+# The peer's folder also holds its libcu++. Every file gets it, because one program must not mix two.
+target_include_directories(lockstep_program PRIVATE . ${CMAKE_CURRENT_BINARY_DIR} ${LOCKSTEP_PEER_INCLUDE_DIR})
+if(LOCKSTEP_FULL)
+  set_source_files_properties(sums/cub.cu sums/lockstep.cu PROPERTIES COMPILE_DEFINITIONS LOCKSTEP_FULL)
+endif()
+
+set(published ${CMAKE_CURRENT_SOURCE_DIR}/deferred-reduce/published-h200.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${published})
+file(READ ${published} published_text)
+file(CONFIGURE OUTPUT published-h200.inc CONTENT "R\"markdown(@published_text@)markdown\"\n" @ONLY)
+
+if(LOCKSTEP_INSTALL)
+  install(TARGETS lockstep_program DESTINATION bin COMPONENT program)
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/plots/lockstep_plots DESTINATION share/lockstep/python COMPONENT program
+          PATTERN __pycache__ EXCLUDE)
+endif()

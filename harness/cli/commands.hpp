@@ -1,0 +1,54 @@
+// The program's commands. Each returns its exit status, and throws to report an error.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "results/result.hpp"
+
+namespace lockstep::detail {
+
+inline constexpr int exit_nothing_to_flag = 0;
+inline constexpr int exit_flagged = 1;
+inline constexpr int exit_error = 2;
+
+struct study_arguments {
+  std::vector<std::string> names;
+  bool list = false;
+  bool quick = false;
+  bool resume = false;
+  std::string filter;
+  std::string out = "results";
+  std::string format = "markdown";
+  std::size_t processes = 0;  // 0 for the default
+  std::uint32_t seed = 0;
+  double seconds_per_row = 0;
+  double time_limit = 1e9;
+  std::vector<std::string> benchmark_flags;
+  std::size_t pass = 0;  // set in the processes that the command starts
+};
+
+struct report_arguments {
+  std::vector<std::string> places;
+  std::string out;
+  std::string format = "markdown";
+};
+
+struct merge_arguments {
+  std::vector<std::string> places;
+  std::string out;
+};
+
+int run_study(const study_arguments& arguments);
+int run_report(const report_arguments& arguments);
+int run_merge(const merge_arguments& arguments);
+
+// Prints the tables, writes the page, and says where it is.
+int present(std::span<const result> results, const std::string& format, const std::filesystem::path& page);
+
+}  // namespace lockstep::detail

@@ -1,0 +1,15 @@
+// Starting other programs.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace lockstep::detail {
+
+std::filesystem::path this_program();
+
+// Runs a program, with no shell, and returns its exit status. Throws when it cannot start, or a signal ends it.
+int run_process(std::vector<std::string> command);
+
+}  // namespace lockstep::detail

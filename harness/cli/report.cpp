@@ -1,0 +1,78 @@
+// lockstep report and lockstep merge: the commands that only read result files.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <map>
+#include <stdexcept>
+
+#include "cli/commands.hpp"
+#include "cli/process.hpp"
+#include "results/files.hpp"
+#include "results/json.hpp"
+#include "results/text.hpp"
+
+namespace lockstep::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<fs::path> files_in(const std::vector<std::string>& places) {
+  return find_results({places.begin(), places.end()});
+}
+
+// The summary stays beside the page, for programs that want its numbers.
+void write_page(const std::string& summary, const fs::path& page) {
+  const fs::path summary_file = fs::path(page).replace_extension("summary.json");
+  write_atomically(summary_file, summary);
+
+  std::string python_path = this_program().parent_path().parent_path() / "share/lockstep/python";
+  if (const char* given = std::getenv("PYTHONPATH")) python_path += fmt::format(":{}", given);
+  setenv("PYTHONPATH", python_path.c_str(), 1);
+  if (run_process({"python3", "-m", "lockstep_plots", fs::absolute(summary_file), fs::absolute(page)}) != 0) {
+    throw std::runtime_error(page.string() + ": Python could not make the page");
+  }
+}
+
+}  // namespace
+
+int present(std::span<const result> results, const std::string& format, const fs::path& page) {
+  const std::string summary = summary_json(results);
+  fmt::print("{}", format == "json" ? summary : format == "csv" ? to_csv(results) : to_markdown(results));
+  if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to standard output");
+
+  write_page(summary, page);
+  fmt::print(stderr, "\nThe report is {}\n", printable(page.string()));
+  return std::ranges::any_of(results, flagged) ? exit_flagged : exit_nothing_to_flag;
+}
+
+int run_report(const report_arguments& arguments) {
+  std::vector<result> results;
+  for (const fs::path& file : files_in(arguments.places)) results.push_back(read_result(file));
+
+  const fs::path first = arguments.places.front();
+  const fs::path folder = fs::is_directory(first) ? first : first.parent_path();
+  return present(results, arguments.format, arguments.out.empty() ? folder / "report.html" : fs::path(arguments.out));
+}
+
+int run_merge(const merge_arguments& arguments) {
+  std::map<std::string, result> by_study;
+  for (const fs::path& file : files_in(arguments.places)) {
+    const result part = read_result(file);
+    try {
+      merge_into(by_study.try_emplace(part.study.name, part).first->second, part);
+    } catch (const std::invalid_argument& error) {
+      throw std::runtime_error(
+          fmt::format("{}: cannot join the parts before it, because {}", file.string(), error.what()));
+    }
+  }
+  for (const auto& [study, whole] : by_study) {
+    const fs::path file = result_path(arguments.out, study);
+    write_result(file, whole);
+    fmt::print(stderr, "Wrote {}\n", printable(file.string()));
+  }
+  return exit_nothing_to_flag;
+}
+
+}  // namespace lockstep::detail

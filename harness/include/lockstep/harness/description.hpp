@@ -1,0 +1,76 @@
+// What a study asks, as plain data. It is stored in the result file, so tables and plots need none of the study's code.
+// Write these with designated initialisers: fields are only ever appended.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace lockstep::harness {
+
+// The rows that have, on every axis named, one of the values listed. Empty selects all.
+using selection = std::map<std::string, std::vector<std::string>>;
+
+// Two variants. Their ratio is the baseline's time over the contender's, so above 1 the contender is faster.
+struct comparison {
+  std::string name;
+  std::string baseline;
+  std::string contender;
+
+  bool operator==(const comparison&) const = default;
+};
+
+// What the contender of a comparison should reach on some rows.
+struct target {
+  std::string name;
+  std::string baseline;
+  std::string contender;
+  selection where;
+  // The least geometric mean of the rows' ratios.
+  std::optional<double> mean;
+  // The limit for each row: a least ratio, a most extra time, or with both the more generous.
+  std::optional<double> floor;
+  std::optional<double> extra_us;
+
+  bool operator==(const target&) const = default;
+};
+
+enum class quantity { time, ratio };
+
+// A plot of each variant's time, or each comparison's ratio, against the rows' item counts.
+struct figure {
+  std::string title;
+  quantity shows = quantity::time;
+  selection where;
+  std::vector<std::string> panels;  // one panel for each combination of values on these axes
+  std::string colour;               // the axis whose values get a colour each; the variant or comparison when empty
+
+  bool operator==(const figure&) const = default;
+};
+
+struct study_description {
+  std::string name;  // also names the result file
+  std::string question;
+  std::vector<std::string> notes;
+  std::vector<std::string> axes;  // the last is the size
+  std::vector<std::string> variants;
+  std::vector<comparison> comparisons;
+  std::string answer_by;  // the answer has a sentence for each value of this axis; one for all rows when empty
+  std::vector<target> targets;
+  std::vector<figure> figures;
+
+  bool operator==(const study_description&) const = default;
+};
+
+struct row_description {
+  std::vector<std::string> values;  // one for each of the study's axes
+  std::int64_t items = 0;
+  std::int64_t bytes = 0;                      // the least that any variant must read and write
+  std::map<std::string, double> published_us;  // what others measured, by variant
+
+  bool operator==(const row_description&) const = default;
+};
+
+}  // namespace lockstep::harness

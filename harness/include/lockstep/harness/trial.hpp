@@ -1,0 +1,98 @@
+// One row, ready to be timed: its buffers, the variants that share them, and the check of their output.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <source_location>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace lockstep::harness {
+
+// Throws std::runtime_error, naming the error and the caller's line.
+void throw_on_error(cudaError_t code, std::source_location caller = std::source_location::current());
+
+// Thrown by a row's set-up when the row cannot run here. The row is skipped, with this message.
+struct skip_row : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct launch_context {
+  cudaStream_t stream = nullptr;
+  void* scratch = nullptr;  // the same memory for every variant, filled with fresh garbage before each launch
+  std::size_t scratch_bytes = 0;
+};
+
+// Looks at the output of the launch that has just finished. Says what is wrong with it, or returns nothing.
+using output_check = std::function<std::optional<std::string>()>;
+
+struct variant {
+  std::string name;
+  std::function<void(const launch_context&)> launch;  // only enqueues; throws when it cannot
+  std::size_t scratch_bytes = 0;
+  output_check check;       // in place of the trial's, for a variant that promises something else
+  std::string unavailable;  // when not empty, why this variant cannot run here
+};
+
+struct trial {
+  std::vector<variant> variants;
+  // Enqueued before every launch, and not timed: spoils the outputs, and restores what a launch consumes.
+  std::function<void(cudaStream_t)> reset;
+  output_check check;
+  // Enqueues work on a second stream, which is running when each timed launch starts.
+  std::function<void(cudaStream_t)> neighbour;
+};
+
+// Device memory that outlives the row, because allocating gigabytes takes longer than timing them.
+class workspace {
+ public:
+  explicit workspace(cudaStream_t stream) : stream_(stream) {}
+
+  // The stream of the set-up and of every launch.
+  [[nodiscard]] cudaStream_t stream() const { return stream_; }
+
+  // The memory of this name, holding anything. Asking again for more moves it. Throws std::bad_alloc.
+  void* bytes(const std::string& name, std::size_t size);
+
+  template <class T>
+  T* buffer(const std::string& name, std::size_t count) {
+    return static_cast<T*>(bytes(name, count * sizeof(T)));
+  }
+
+  // Waits for the stream, and copies `count` items to the host.
+  template <class T>
+  [[nodiscard]] std::vector<T> download(const T* items, std::size_t count) const {
+    std::vector<T> copy(count);
+    throw_on_error(cudaMemcpyAsync(copy.data(), items, count * sizeof(T), cudaMemcpyDeviceToHost, stream_));
+    throw_on_error(cudaStreamSynchronize(stream_));
+    return copy;
+  }
+
+  // A buffer of one item, holding `value`.
+  template <class T>
+  T* upload(const std::string& name, const T& value) {
+    T* item = buffer<T>(name, 1);
+    throw_on_error(cudaMemcpyAsync(item, &value, sizeof(T), cudaMemcpyHostToDevice, stream_));
+    throw_on_error(cudaStreamSynchronize(stream_));
+    return item;
+  }
+
+  void release_all() { buffers_.clear(); }
+
+ private:
+  struct allocation {
+    std::shared_ptr<void> memory;
+    std::size_t size = 0;
+  };
+
+  cudaStream_t stream_;
+  std::map<std::string, allocation> buffers_;
+};
+
+}  // namespace lockstep::harness

@@ -1,0 +1,27 @@
+// Result files on disk. Every error is a std::runtime_error that names the file and the cause.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "results/result.hpp"
+
+namespace lockstep::detail {
+
+inline constexpr std::uintmax_t largest_result_file = 64U << 20;
+
+std::filesystem::path result_path(const std::filesystem::path& folder, const std::string& study);
+
+// Readers see the old contents or the new, whenever the process or the machine stops. Makes the folder if need be.
+void write_atomically(const std::filesystem::path& path, std::string_view text);
+
+void write_result(const std::filesystem::path& path, const result& contents);
+result read_result(const std::filesystem::path& path);
+
+// A file stands for itself, and a folder for the result files in it and below it, in order of name.
+std::vector<std::filesystem::path> find_results(const std::vector<std::filesystem::path>& places);
+
+}  // namespace lockstep::detail

@@ -1,0 +1,328 @@
+#include "results/json.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <numeric>
+#include <stdexcept>
+
+#include "results/tables.hpp"
+#include "statistics/medians.hpp"
+
+namespace lockstep::detail {
+namespace {
+
+using nlohmann::json;
+
+constexpr const char* result_format = "lockstep-result";
+constexpr int result_version = 1;
+constexpr std::int64_t longest_sample_ns = 1'000'000'000'000'000;
+
+// Each stored type lists its fields once, for both directions.
+
+void fields(harness::comparison& value, auto&& field) {
+  field("name", value.name);
+  field("baseline", value.baseline);
+  field("contender", value.contender);
+}
+
+void fields(harness::target& value, auto&& field) {
+  field("name", value.name);
+  field("baseline", value.baseline);
+  field("contender", value.contender);
+  field("where", value.where);
+  field("mean", value.mean);
+  field("floor", value.floor);
+  field("extra_us", value.extra_us);
+}
+
+void fields(harness::figure& value, auto&& field) {
+  field("title", value.title);
+  field("shows", value.shows);
+  field("where", value.where);
+  field("panels", value.panels);
+  field("colour", value.colour);
+}
+
+void fields(harness::study_description& value, auto&& field) {
+  field("name", value.name);
+  field("question", value.question);
+  field("notes", value.notes);
+  field("axes", value.axes);
+  field("variants", value.variants);
+  field("comparisons", value.comparisons);
+  field("answer_by", value.answer_by);
+  field("targets", value.targets);
+  field("figures", value.figures);
+}
+
+void fields(platform& value, auto&& field) {
+  field("gpu", value.gpu);
+  field("compute_capability", value.compute_capability);
+  field("multiprocessors", value.multiprocessors);
+  field("l2_bytes", value.l2_bytes);
+  field("peak_bytes_per_second", value.peak_bytes_per_second);
+  field("driver", value.driver);
+  field("toolkit", value.toolkit);
+  field("host_compiler", value.host_compiler);
+  field("architectures", value.architectures);
+  field("libraries", value.libraries);
+  field("commit", value.commit);
+}
+
+void fields(run& value, auto&& field) {
+  field("started", value.started);
+  field("gpu_uuid", value.gpu_uuid);
+  field("seed", value.seed);
+}
+
+// Marks a field that is left out of the file while it has its default value.
+struct may_be_absent {};
+
+void fields(variant_samples& value, auto&& field) {
+  field("outcome", value.result, may_be_absent{});
+  field("reason", value.reason, may_be_absent{});
+  field("host_ns", value.host_ns, may_be_absent{});
+  field("ns", value.ns, may_be_absent{});
+}
+
+void fields(measurement& value, auto&& field) {
+  field("run", value.run);
+  field("skipped", value.skipped, may_be_absent{});
+  field("variants", value.variants, may_be_absent{});
+}
+
+void fields(row_result& value, auto&& field) {
+  field("values", value.description.values);
+  field("items", value.description.items);
+  field("bytes", value.description.bytes);
+  field("published_us", value.description.published_us, may_be_absent{});
+  field("measurements", value.measurements);
+}
+
+void fields(result& value, auto&& field) {
+  field("study", value.study);
+  field("platform", value.measured_on);
+  field("runs", value.runs);
+  field("rows", value.rows);
+}
+
+// Event times fall on a grid of a few dozen nanoseconds, so counting steps from the least halves the file.
+struct packed_samples {
+  std::int64_t least = 0;
+  std::int64_t step = 0;
+  std::vector<std::uint64_t> steps;
+};
+
+void fields(packed_samples& value, auto&& field) {
+  field("least", value.least);
+  field("step", value.step);
+  field("steps", value.steps);
+}
+
+packed_samples pack(const std::vector<std::int64_t>& times) {
+  packed_samples packed{.least = times.empty() ? 0 : std::ranges::min(times)};
+  for (const std::int64_t time : times) packed.step = std::gcd(packed.step, time - packed.least);
+  packed.step = std::max<std::int64_t>(packed.step, 1);
+  for (const std::int64_t time : times) packed.steps.push_back((time - packed.least) / packed.step);
+  return packed;
+}
+
+constexpr std::array<const char*, 2> names(harness::quantity) { return {"time", "ratio"}; }
+constexpr std::array<const char*, 4> names(outcome) { return {"timed", "unavailable", "failed", "wrong"}; }
+
+template <class T>
+concept name_map = requires { typename T::mapped_type; };
+template <class T>
+concept list = requires(T items) { items.emplace_back(); };
+template <class T>
+concept nullable = requires(T value) { value.has_value(); };
+
+// Takes a copy, because the field lists want something that they could write to.
+template <class T>
+json encode(T value) {
+  if constexpr (std::is_arithmetic_v<T> || std::same_as<T, std::string>) {
+    return value;
+  } else if constexpr (std::is_enum_v<T>) {
+    return names(value).at(static_cast<std::size_t>(value));
+  } else if constexpr (nullable<T>) {
+    return value ? encode(*value) : json();
+  } else if constexpr (std::same_as<T, std::vector<std::int64_t>>) {
+    return encode(pack(value));
+  } else if constexpr (list<T>) {
+    json array = json::array();
+    for (auto& item : value) array.push_back(encode(std::move(item)));
+    return array;
+  } else if constexpr (name_map<T>) {
+    json object = json::object();
+    for (auto& [name, item] : value) object[name] = encode(std::move(item));
+    return object;
+  } else {
+    json object = json::object();
+    fields(value, [&]<class Field>(const char* name, Field& member, auto... absent) {
+      if (sizeof...(absent) == 0 || member != Field{}) object[name] = encode(std::move(member));
+    });
+    return object;
+  }
+}
+
+void expect(bool holds, const std::string& path, const char* wanted) {
+  if (!holds) throw std::invalid_argument(fmt::format("{} should be {}", path, wanted));
+}
+
+std::vector<std::int64_t> unpack(const packed_samples& packed, const std::string& path) {
+  expect(packed.step > 0 && packed.least <= longest_sample_ns, path, "times in nanoseconds, with a positive step");
+  const auto most_steps = static_cast<std::uint64_t>((longest_sample_ns - packed.least) / packed.step);
+  std::vector<std::int64_t> times;
+  for (const std::uint64_t steps : packed.steps) {
+    expect(steps <= most_steps, path, "times of at most 10^15 nanoseconds");
+    times.push_back(packed.least + static_cast<std::int64_t>(steps) * packed.step);
+  }
+  return times;
+}
+
+template <class T>
+void decode(const json& source, const std::string& path, T& value) {
+  if constexpr (std::same_as<T, std::string>) {
+    expect(source.is_string(), path, "text");
+    value = source.get<T>();
+  } else if constexpr (std::floating_point<T>) {
+    expect(source.is_number(), path, "a number");
+    value = source.get<T>();
+  } else if constexpr (std::integral<T>) {
+    expect(source.is_number_unsigned() && std::in_range<T>(source.get<std::uint64_t>()), path,
+           "a whole number, neither negative nor too large");
+    value = static_cast<T>(source.get<std::uint64_t>());
+  } else if constexpr (std::is_enum_v<T>) {
+    const auto known = names(value);
+    std::string name;
+    decode(source, path, name);
+    const auto found = std::ranges::find(known, name);
+    if (found == known.end()) throw std::invalid_argument(fmt::format("{} has the unknown value \"{}\"", path, name));
+    value = static_cast<T>(found - known.begin());
+  } else if constexpr (nullable<T>) {
+    if (!source.is_null()) decode(source, path, value.emplace());
+  } else if constexpr (std::same_as<T, std::vector<std::int64_t>>) {
+    packed_samples packed;
+    decode(source, path, packed);
+    value = unpack(packed, path);
+  } else if constexpr (list<T>) {
+    expect(source.is_array(), path, "a list");
+    for (std::size_t i = 0; i < source.size(); ++i) {
+      decode(source[i], fmt::format("{}[{}]", path, i), value.emplace_back());
+    }
+  } else if constexpr (name_map<T>) {
+    expect(source.is_object(), path, "an object");
+    for (const auto& [name, item] : source.get_ref<const json::object_t&>()) {
+      decode(item, fmt::format("{}.{}", path, name), value[name]);
+    }
+  } else {
+    expect(source.is_object(), path, "an object");
+    fields(value, [&](const char* name, auto& member, auto... absent) {
+      const std::string inner = path.empty() ? name : path + "." + name;
+      if (source.contains(name)) return decode(source[name], inner, member);
+      if (sizeof...(absent) == 0) throw std::invalid_argument(inner + " is missing");
+    });
+  }
+}
+
+std::string dump(const json& value) { return value.dump(-1, ' ', false, json::error_handler_t::replace); }
+
+std::string one_a_line(const json& array) {
+  std::string lines;
+  for (const json& item : array) lines += (lines.empty() ? "" : ",\n") + dump(item);
+  return "[\n" + lines + "\n]";
+}
+
+json summarise_row(const harness::study_description& study, const row_result& row) {
+  json summary = json::object();
+  summary["values"] = encode(row.description.values);
+  summary["items"] = row.description.items;
+  summary["bytes"] = row.description.bytes;
+  summary["processes"] = runs_of(row);
+  summary["published_us"] = encode(row.description.published_us);
+  for (const std::string& variant : study.variants) {
+    summary["host_us"][variant] = encode(host_us(row, variant));
+    summary["no_time"][variant] = why_no_time(row, variant);
+  }
+  for (const flush mode : {flush::nvbench, flush::clean}) {
+    json& times = summary["median_us"][name_of(mode)] = json::object();
+    json& ratios = summary["ratios"][name_of(mode)] = json::object();
+    for (const std::string& variant : study.variants) times[variant] = encode(median_us(row, variant, mode));
+    for (const harness::comparison& pair : study.comparisons) {
+      ratios[pair.name] = encode(median_ratio(paired_medians(row, pair.baseline, pair.contender, mode)));
+    }
+  }
+  return summary;
+}
+
+json summarise(const result& contents) {
+  json summary = encode(contents.study);
+  summary["platform"] = encode(contents.measured_on);
+  summary["recorded"] = where_and_when(contents);
+  summary["answer"] = encode(answer(contents));
+  summary["notes"] = encode(notes(contents));
+  summary["flagged"] = flagged(contents);
+  summary["tables"] = json::array();
+  for (const table& shown : tables(contents)) {
+    json& entry = summary["tables"].emplace_back();
+    entry["title"] = shown.title;
+    entry["header"] = encode(shown.header);
+    entry["lines"] = encode(shown.lines);
+  }
+  summary["rows"] = json::array();
+  for (const row_result& row : contents.rows) {
+    if (!row.measurements.empty()) summary["rows"].push_back(summarise_row(contents.study, row));
+  }
+  return summary;
+}
+
+json parse(std::string_view text) {
+  if (text.empty()) throw std::invalid_argument("it is empty");
+  try {
+    return json::parse(text);
+  } catch (const json::exception& error) {
+    // The library's message starts with a code of its own, and may end with raw bytes from the file.
+    std::string_view cause = error.what();
+    cause.remove_prefix(cause.find("] ") + 2);
+    throw std::invalid_argument(fmt::format("it is not JSON in UTF-8: {}", cause.substr(0, cause.find("; last read"))));
+  }
+}
+
+}  // namespace
+
+std::string to_json(const result& contents) {
+  const json document = encode(contents);
+  return fmt::format(
+      "{{\"format\":\"{}\",\"version\":{},\n\"study\":{},\n\"platform\":{},\n\"runs\":{},\n\"rows\":{}}}\n",
+      result_format, result_version, dump(document["study"]), dump(document["platform"]), one_a_line(document["runs"]),
+      one_a_line(document["rows"]));
+}
+
+result result_from_json(std::string_view text) {
+  const json document = parse(text);
+  if (!document.contains("format") || document["format"] != result_format) {
+    throw std::invalid_argument(fmt::format(R"(it is not a result file: its "format" is not "{}")", result_format));
+  }
+  if (!document.contains("version")) throw std::invalid_argument("version is missing");
+  int version = 0;
+  decode(document["version"], "version", version);
+  if (version != result_version) {
+    throw std::invalid_argument(fmt::format("it is version {}, and this program reads {}", version, result_version));
+  }
+  result contents;
+  decode(document, "", contents);
+  validate(contents);
+  return contents;
+}
+
+std::string summary_json(std::span<const result> results) {
+  json studies = json::array();
+  for (const result& contents : results) studies.push_back(summarise(contents));
+  return fmt::format("{{\"format\":\"lockstep-summary\",\"version\":1,\"studies\":{}}}\n", one_a_line(studies));
+}
+
+}  // namespace lockstep::detail

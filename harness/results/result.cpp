@@ -1,0 +1,147 @@
+#include "results/result.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <stdexcept>
+
+namespace lockstep::detail {
+namespace {
+
+bool contains(const std::vector<std::string>& names, const std::string& name) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+void require(bool holds, const std::string& otherwise) {
+  if (!holds) throw std::invalid_argument(otherwise);
+}
+
+void require_named(const std::vector<std::string>& names, const std::string& name, const char* kind) {
+  if (!contains(names, name)) throw std::invalid_argument(fmt::format("the study has no {} \"{}\"", kind, name));
+}
+
+void validate_study(const harness::study_description& study) {
+  const auto fits_a_file_name = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_'; };
+  require(!study.name.empty() && std::ranges::all_of(study.name, fits_a_file_name),
+          "a study's name is made of letters, digits, '-' and '_'");
+  require(!study.axes.empty(), "the study has no axes");
+  require(std::set(study.axes.begin(), study.axes.end()).size() == study.axes.size(), "two axes have one name");
+
+  const auto require_axis = [&](const std::string& axis) { require_named(study.axes, axis, "axis"); };
+  const auto require_variants = [&](const auto& pair) {
+    require_named(study.variants, pair.baseline, "variant");
+    require_named(study.variants, pair.contender, "variant");
+  };
+  if (!study.answer_by.empty()) require_axis(study.answer_by);
+  std::ranges::for_each(study.comparisons, require_variants);
+  for (const harness::target& target : study.targets) {
+    require_variants(target);
+    for (const auto& [axis, values] : target.where) require_axis(axis);
+    require(target.mean || target.floor || target.extra_us, fmt::format("target \"{}\" sets no limit", target.name));
+    require(target.mean.value_or(1) > 0 && target.floor.value_or(1) > 0,
+            fmt::format("target \"{}\" has a ratio that is not positive", target.name));
+  }
+  for (const harness::figure& figure : study.figures) {
+    for (const auto& [axis, values] : figure.where) require_axis(axis);
+    std::ranges::for_each(figure.panels, require_axis);
+    if (!figure.colour.empty()) require_axis(figure.colour);
+  }
+}
+
+void validate_row(const result& contents, const row_result& row) {
+  require(row.description.values.size() == contents.study.axes.size(), "it does not have one value for each axis");
+  for (const auto& [variant, time] : row.description.published_us) {
+    require_named(contents.study.variants, variant, "variant");
+    require(time > 0, "a published time is not positive");
+  }
+  for (const measurement& taken : row.measurements) {
+    require(taken.run < contents.runs.size(), fmt::format("there is no run {}", taken.run));
+    for (const auto& [variant, samples] : taken.variants) {
+      require_named(contents.study.variants, variant, "variant");
+      require(samples.result == outcome::timed || samples.ns.empty(), "a variant that was not timed has samples");
+      for (const auto& [mode, times] : samples.ns) {
+        require(!times.empty() && std::ranges::min(times) > 0, "a list of samples is empty, or has a time of 0");
+      }
+    }
+  }
+}
+
+std::string list_libraries(const platform& where) {
+  std::string list;
+  for (const auto& [name, version] : where.libraries) list += (list.empty() ? "" : ", ") + name + " " + version;
+  return list;
+}
+
+}  // namespace
+
+std::string row_name(const harness::study_description& study, const harness::row_description& row) {
+  std::string name = study.name;
+  for (std::size_t i = 0; i < study.axes.size(); ++i) name += "/" + study.axes[i] + "=" + row.values.at(i);
+  return name;
+}
+
+bool selects(const harness::selection& where, const harness::study_description& study,
+             const harness::row_description& row) {
+  for (std::size_t i = 0; i < study.axes.size(); ++i) {
+    const auto wanted = where.find(study.axes[i]);
+    if (wanted != where.end() && !contains(wanted->second, row.values.at(i))) return false;
+  }
+  return true;
+}
+
+std::size_t runs_of(const row_result& row) {
+  std::set<std::size_t> runs;
+  for (const measurement& taken : row.measurements) runs.insert(taken.run);
+  return runs.size();
+}
+
+void validate(const result& contents) {
+  validate_study(contents.study);
+  std::set<std::vector<std::string>> seen;
+  for (std::size_t i = 0; i < contents.rows.size(); ++i) {
+    try {
+      validate_row(contents, contents.rows[i]);
+      require(seen.insert(contents.rows[i].description.values).second, "an earlier row has the same values");
+    } catch (const std::invalid_argument& error) {
+      throw std::invalid_argument(fmt::format("rows[{}]: {}", i, error.what()));
+    }
+  }
+}
+
+void require_compatible(const result& first, const result& second) {
+  const auto require_same = [](const char* what, const std::string& one, const std::string& other) {
+    require(one == other, fmt::format(R"(the {} differs: "{}" and "{}")", what, one, other));
+  };
+  const platform& one = first.measured_on;
+  const platform& other = second.measured_on;
+  require_same("study", first.study.name, second.study.name);
+  require_same("commit", one.commit, other.commit);
+  require_same("GPU", one.gpu, other.gpu);
+  require_same("driver", one.driver, other.driver);
+  require_same("toolkit", one.toolkit, other.toolkit);
+  require_same("peer", list_libraries(one), list_libraries(other));
+  require(one == other, "the host compiler, the architectures or the GPU's configuration differs");
+  require(first.study == second.study &&
+              std::ranges::equal(first.rows, second.rows, {}, &row_result::description, &row_result::description),
+          "the study's description or rows differ");
+}
+
+void merge_into(result& whole, const result& part) {
+  require_compatible(whole, part);
+
+  std::vector<std::size_t> run_in_whole;
+  for (const run& process : part.runs) {
+    run_in_whole.push_back(std::ranges::find(whole.runs, process) - whole.runs.begin());
+    if (run_in_whole.back() == whole.runs.size()) whole.runs.push_back(process);
+  }
+  for (std::size_t i = 0; i < part.rows.size(); ++i) {
+    std::vector<measurement>& held = whole.rows[i].measurements;
+    for (measurement taken : part.rows[i].measurements) {
+      taken.run = run_in_whole[taken.run];
+      if (std::ranges::find(held, taken) == held.end()) held.push_back(std::move(taken));
+    }
+  }
+}
+
+}  // namespace lockstep::detail

@@ -1,0 +1,289 @@
+#include "results/tables.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+#include "statistics/medians.hpp"
+#include "statistics/targets.hpp"
+
+namespace lockstep::detail {
+namespace {
+
+std::string join(const std::vector<std::string>& words, const char* between) {
+  std::string joined;
+  for (std::size_t i = 0; i < words.size(); ++i) joined += (i == 0 ? "" : between) + words[i];
+  return joined;
+}
+
+std::string count_of(std::size_t count, const char* one, const char* many) {
+  return fmt::format("{} {}", count, count == 1 ? one : many);
+}
+
+std::string rows_text(std::size_t count) { return count_of(count, "row", "rows"); }
+std::string time_text(std::optional<double> time) { return time ? fmt::format("{:.2f}", *time) : "-"; }
+std::string ratio_text(std::optional<double> ratio) { return ratio ? fmt::format("{:.3f}", *ratio) : "-"; }
+
+std::optional<double> ratio_of(const row_result& row, const harness::comparison& pair, flush mode) {
+  return median_ratio(paired_medians(row, pair.baseline, pair.contender, mode));
+}
+
+std::optional<double> published_us(const row_result& row, const std::string& variant) {
+  const auto& published = row.description.published_us;
+  return published.contains(variant) ? std::optional(published.at(variant)) : std::nullopt;
+}
+
+bool was_set_up(const row_result& row) {
+  return std::ranges::any_of(row.measurements, [](const measurement& taken) { return taken.skipped.empty(); });
+}
+
+std::string spread_text(const std::vector<double>& ratios) {
+  if (ratios.size() == 1) return "1 row";
+  const auto [least, most] = std::ranges::minmax(ratios);
+  return fmt::format("geometric mean of {} rows, from {:.2f} to {:.2f}", ratios.size(), least, most);
+}
+
+// The answer's groups of rows, each with the words that introduce it.
+std::vector<std::pair<std::string, harness::selection>> answer_groups(const result& contents) {
+  const harness::study_description& study = contents.study;
+  if (study.answer_by.empty()) return {{"", {}}};
+  const auto axis = std::ranges::find(study.axes, study.answer_by) - study.axes.begin();
+  std::vector<std::pair<std::string, harness::selection>> groups;
+  for (const row_result& row : contents.rows) {
+    const std::string& value = row.description.values[axis];
+    const std::pair group{fmt::format("{} {}: ", study.answer_by, value),
+                          harness::selection{{study.answer_by, {value}}}};
+    if (std::ranges::find(groups, group) == groups.end()) groups.push_back(group);
+  }
+  return groups;
+}
+
+void add_comparisons(const result& contents, std::vector<std::string>& sentences) {
+  for (const auto& [lead_in, where] : answer_groups(contents)) {
+    for (const harness::comparison& pair : contents.study.comparisons) {
+      std::vector<double> ratios;
+      for (const row_result& row : contents.rows) {
+        if (!selects(where, contents.study, row.description)) continue;
+        if (const auto ratio = ratio_of(row, pair, flush::nvbench)) ratios.push_back(*ratio);
+      }
+      if (const auto mean = geometric_mean(ratios)) {
+        sentences.push_back(fmt::format("{}{} runs at {:.2f} times the speed of {} ({}).", lead_in, pair.contender,
+                                        *mean, pair.baseline, spread_text(ratios)));
+      }
+    }
+  }
+}
+
+void add_published(const result& contents, std::vector<std::string>& sentences) {
+  for (const std::string& variant : contents.study.variants) {
+    std::vector<double> ratios;
+    for (const row_result& row : contents.rows) {
+      const auto published = published_us(row, variant);
+      const auto measured = median_us(row, variant, flush::nvbench);
+      if (published && measured) ratios.push_back(*measured / *published);
+    }
+    if (const auto mean = geometric_mean(ratios)) {
+      sentences.push_back(
+          fmt::format("Here {} takes {:.2f} times its published time ({}).", variant, *mean, spread_text(ratios)));
+    }
+  }
+}
+
+std::size_t faulty_rows(const result& contents, const std::string& variant) {
+  return std::ranges::count_if(contents.rows, [&](const row_result& row) { return is_faulty(row, variant); });
+}
+
+table times_table(const result& contents) {
+  const harness::study_description& study = contents.study;
+  const auto is_published = [&](const std::string& variant) {
+    return std::ranges::any_of(contents.rows, [&](const auto& row) { return published_us(row, variant).has_value(); });
+  };
+  std::vector<std::string> published;
+  std::ranges::copy_if(study.variants, std::back_inserter(published), is_published);
+
+  table times{.title = "Median times in microseconds, and speed-ups", .header = study.axes};
+  for (const std::string& variant : published) times.header.push_back(variant + ", published");
+  for (const std::string& variant : study.variants) times.header.push_back(variant);
+  for (const harness::comparison& pair : study.comparisons) times.header.push_back(pair.name);
+  for (const harness::comparison& pair : study.comparisons) times.header.push_back(pair.name + ", clean flush");
+
+  for (const row_result& row : contents.rows) {
+    if (!was_set_up(row)) continue;
+    std::vector<std::string>& line = times.lines.emplace_back(row.description.values);
+    for (const std::string& variant : published) line.push_back(time_text(published_us(row, variant)));
+    for (const std::string& variant : study.variants) {
+      const std::string why = why_no_time(row, variant);
+      line.push_back(why.empty() ? time_text(median_us(row, variant, flush::nvbench)) : why.substr(0, why.find(':')));
+    }
+    for (const flush mode : {flush::nvbench, flush::clean}) {
+      for (const harness::comparison& pair : study.comparisons) line.push_back(ratio_text(ratio_of(row, pair, mode)));
+    }
+  }
+  return times;
+}
+
+table no_time_table(const result& contents) {
+  std::map<std::pair<std::string, std::string>, std::vector<const row_result*>> rows_by_reason;
+  for (const row_result& row : contents.rows) {
+    if (row.measurements.empty()) continue;
+    for (const std::string& variant : contents.study.variants) {
+      const std::string why = why_no_time(row, variant);
+      if (why.empty()) continue;
+      rows_by_reason[{was_set_up(row) ? variant : "all", why}].push_back(&row);
+      if (!was_set_up(row)) break;
+    }
+  }
+  table reasons{.title = "Without a time", .header = {"Variant", "Why", "Rows", "First row"}};
+  for (const auto& [key, rows] : rows_by_reason) {
+    reasons.lines.push_back(
+        {key.first, key.second, std::to_string(rows.size()), join(rows[0]->description.values, " ")});
+  }
+  return reasons;
+}
+
+table host_table(const result& contents) {
+  table host{.title = "Host time per call, in microseconds",
+             .header = {"Variant", "Median row", "Fastest row", "Slowest row"}};
+  for (const std::string& variant : contents.study.variants) {
+    std::vector<double> times;
+    for (const row_result& row : contents.rows) {
+      if (const auto time = host_us(row, variant)) times.push_back(*time);
+    }
+    if (times.empty()) continue;
+    const auto [least, most] = std::ranges::minmax(times);
+    host.lines.push_back({variant, time_text(median(times)), time_text(least), time_text(most)});
+  }
+  return host;
+}
+
+table provenance_table(const result& contents) {
+  const platform& where = contents.measured_on;
+  table provenance{.title = "Provenance", .header = {"What", "Which"}};
+  provenance.lines = {
+      {"GPU", fmt::format("{}, compute capability {}, {} multiprocessors, {} MiB of L2", where.gpu,
+                          where.compute_capability, where.multiprocessors, where.l2_bytes >> 20)},
+      {"Driver", where.driver},
+      {"Toolkit", fmt::format("{} with {}, for {}", where.toolkit, where.host_compiler, where.architectures)},
+  };
+  for (const auto& [name, version] : where.libraries) provenance.lines.push_back({name, version});
+  provenance.lines.push_back({"Commit", where.commit});
+  for (const run& process : contents.runs) {
+    provenance.lines.push_back({"Process", fmt::format("{}, seed {}", process.started, process.seed)});
+  }
+  return provenance;
+}
+
+std::string wanted_text(const harness::target& target, const judgement& part) {
+  if (part.judged == judgement::part::mean) {
+    return fmt::format("{}at least {}", part.rows == 1 ? "" : "mean ", target.mean.value_or(0));
+  }
+  std::vector<std::string> limits;
+  if (target.floor) limits.push_back(fmt::format("at least {}", *target.floor));
+  if (target.extra_us) limits.push_back(fmt::format("at most {:+} us", *target.extra_us));
+  return "each row " + join(limits, " or ");
+}
+
+std::string worst_figure(const harness::target& target, const judgement& part) {
+  if (part.worst == nullptr) return "-";
+  std::vector<std::string> figures;
+  const bool each_row = part.judged == judgement::part::each_row;
+  if (!each_row || target.floor) figures.push_back(ratio_text(part.worst_ratio));
+  if (each_row && target.extra_us) figures.push_back(fmt::format("{:+.2f} us", part.worst_extra_us));
+  return join(figures, ", ");
+}
+
+std::string verdict_text(const judgement& part) {
+  switch (part.verdict) {
+    case standing::met:
+      return "met";
+    case standing::within_noise:
+      return "met within noise";
+    case standing::incomplete:
+      if (part.rows_timed < part.rows)
+        return fmt::format("not judged: {} of {} timed", part.rows_timed, rows_text(part.rows));
+      return fmt::format("not judged: fewer than {} processes", processes_for_a_verdict);
+    case standing::missed:
+      break;
+  }
+  if (part.rows_faulty > 0) return "MISSED: wrong or failed on " + rows_text(part.rows_faulty);
+  return part.rows_missing_limit > 0 ? "MISSED on " + rows_text(part.rows_missing_limit) : "MISSED";
+}
+
+table targets_table(const result& contents) {
+  table targets{.title = "Targets",
+                .header = {"Target", "Rows", "Wanted", "Flush", "Measured", "Worst row", "Verdict"}};
+  for (const harness::target& target : contents.study.targets) {
+    for (const judgement& part : judge(contents, target)) {
+      const bool is_mean = part.judged == judgement::part::mean;
+      std::string worst = part.worst != nullptr ? join(part.worst->description.values, " ") : "-";
+      if (is_mean && part.rows_timed > 1) worst += " (" + worst_figure(target, part) + ")";
+      targets.lines.push_back({target.name, std::to_string(part.rows), wanted_text(target, part), name_of(part.mode),
+                               is_mean ? ratio_text(part.mean) : worst_figure(target, part), worst,
+                               verdict_text(part)});
+    }
+  }
+  return targets;
+}
+
+// A target stands as its worst part does.
+standing standing_of(const result& contents, const harness::target& target) {
+  return std::ranges::max(judge(contents, target), {}, &judgement::verdict).verdict;
+}
+
+}  // namespace
+
+std::string where_and_when(const result& contents) {
+  if (contents.runs.empty()) return "Nothing has been measured yet.";
+  const std::string first = std::ranges::min(contents.runs, {}, &run::started).started;
+  return fmt::format("Recorded on {}, {}, at commit {}, in {}.", contents.measured_on.gpu,
+                     first.substr(0, first.find('T')), contents.measured_on.commit,
+                     count_of(contents.runs.size(), "process", "processes"));
+}
+
+std::vector<std::string> answer(const result& contents) {
+  std::vector<std::string> sentences;
+  for (const std::string& variant : contents.study.variants) {
+    if (const std::size_t faulty = faulty_rows(contents, variant); faulty > 0) {
+      sentences.push_back(fmt::format("{} was wrong or failed on {}.", variant, rows_text(faulty)));
+    }
+  }
+  add_comparisons(contents, sentences);
+  if (sentences.empty()) sentences.emplace_back("No row has times for both sides of a comparison.");
+  add_published(contents, sentences);
+
+  std::map<standing, int> targets;
+  for (const harness::target& target : contents.study.targets) ++targets[standing_of(contents, target)];
+  if (!targets.empty()) {
+    sentences.push_back(fmt::format("Targets: {} met, {} missed, {} not judged.",
+                                    targets[standing::met] + targets[standing::within_noise], targets[standing::missed],
+                                    targets[standing::incomplete]));
+  }
+  return sentences;
+}
+
+std::vector<std::string> notes(const result& contents) {
+  std::vector<std::string> sentences = contents.study.notes;
+  const auto is_not_run = [](const row_result& row) { return row.measurements.empty(); };
+  if (const auto not_run = std::ranges::count_if(contents.rows, is_not_run); not_run > 0) {
+    sentences.push_back(fmt::format("Not run: {} of the study's {}.", not_run, rows_text(contents.rows.size())));
+  }
+  return sentences;
+}
+
+std::vector<table> tables(const result& contents) {
+  std::vector<table> all{times_table(contents), no_time_table(contents), host_table(contents),
+                         provenance_table(contents), targets_table(contents)};
+  std::erase_if(all, [](const table& one) { return one.lines.empty(); });
+  return all;
+}
+
+bool flagged(const result& contents) {
+  const auto is_ever_faulty = [&](const std::string& variant) { return faulty_rows(contents, variant) > 0; };
+  const auto is_missed = [&](const auto& target) { return standing_of(contents, target) == standing::missed; };
+  return std::ranges::any_of(contents.study.variants, is_ever_faulty) ||
+         std::ranges::any_of(contents.study.targets, is_missed);
+}
+
+}  // namespace lockstep::detail

@@ -1,0 +1,130 @@
+#include "results/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "statistics/medians.hpp"
+
+namespace lockstep::detail {
+namespace {
+
+bool is_alphanumeric(unsigned char c) { return std::isalnum(c) != 0; }
+
+bool is_number(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("0123456789.-") == std::string_view::npos;
+}
+
+// For text that starts a line, where a few more characters begin a list, a heading or a rule.
+std::string markdown_paragraph(std::string_view text) {
+  std::string escaped = markdown_text(text);
+  escaped.erase(0, escaped.find_first_not_of(' '));
+  const std::size_t mark = escaped.find_first_not_of("0123456789");
+  if (mark != std::string::npos &&
+      std::string_view(mark == 0 ? "-+=" : ".)").find(escaped[mark]) != std::string::npos) {
+    escaped.insert(mark, "\\");
+  }
+  return escaped;
+}
+
+std::string markdown_study(const result& contents) {
+  std::string page = fmt::format("## {}\n\n{}\n\n{}\n\n", markdown_text(contents.study.name),
+                                 markdown_paragraph(contents.study.question), markdown_text(where_and_when(contents)));
+  for (const std::string& note : notes(contents)) page += markdown_paragraph(note) + "\n\n";
+  for (const table& shown : tables(contents)) page += fmt::format("### {}\n\n{}\n", shown.title, to_markdown(shown));
+  page += "### Answer\n\n";
+  for (const std::string& sentence : answer(contents)) page += "- " + markdown_paragraph(sentence) + "\n";
+  return page;
+}
+
+std::string csv_lines(const harness::study_description& study, const row_result& row) {
+  const std::string name = csv_field(row_name(study, row.description));
+  std::string lines;
+  const auto add = [&](const std::string& subject, const char* figure, const char* mode, std::optional<double> value,
+                       const std::string& note = "") {
+    if (!value && note.empty()) return;
+    lines += fmt::format("{},{},{},{},{},{},{},{}\n", csv_field(study.name), name, row.description.items,
+                         csv_field(subject), figure, mode, value ? fmt::format("{:.4f}", *value) : "", csv_field(note));
+  };
+  for (const auto& [variant, time] : row.description.published_us) add(variant, "published_us", "", time);
+  for (const std::string& variant : study.variants) add(variant, "host_us", "", host_us(row, variant));
+  for (const flush mode : {flush::nvbench, flush::clean}) {
+    for (const std::string& variant : study.variants) {
+      add(variant, "median_us", name_of(mode), median_us(row, variant, mode), why_no_time(row, variant));
+    }
+    for (const harness::comparison& pair : study.comparisons) {
+      add(pair.name, "ratio", name_of(mode), median_ratio(paired_medians(row, pair.baseline, pair.contender, mode)));
+    }
+  }
+  return lines;
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  std::string plain(text);
+  std::ranges::replace_if(plain, [](unsigned char c) { return std::iscntrl(c) != 0; }, ' ');
+  return plain;
+}
+
+std::string markdown_text(std::string_view text) {
+  constexpr std::string_view markup = "\\`*_[]<>&|~#$@";
+  const std::string plain = printable(text);
+  std::string escaped;
+  for (std::size_t i = 0; i < plain.size(); ++i) {
+    // An underscore within a word is not emphasis, and names such as run_to_run should read well in a terminal.
+    const bool within_word = i > 0 && is_alphanumeric(plain[i - 1]) && is_alphanumeric(plain[i + 1]);
+    if (markup.find(plain[i]) != std::string_view::npos && !(plain[i] == '_' && within_word)) escaped += '\\';
+    escaped += plain[i];
+  }
+  return escaped;
+}
+
+std::string csv_field(std::string_view text) {
+  std::string field = printable(text);
+  // A spreadsheet would run these as formulas.
+  const std::size_t first = field.find_first_not_of(' ');
+  if (first != std::string::npos && field.find_first_of("=+-@") == first) field.insert(0, 1, '\'');
+  if (field.find_first_of(",;\"") == std::string::npos) return field;
+
+  std::string quoted = "\"";
+  for (const char c : field) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+std::string to_markdown(const table& shown) {
+  std::vector<std::string> lines(shown.lines.size() + 2, "|");
+  for (std::size_t column = 0; column < shown.header.size(); ++column) {
+    std::vector<std::string> cells{markdown_text(shown.header[column]), "---"};
+    for (const auto& line : shown.lines) cells.push_back(markdown_text(line.at(column)));
+
+    const bool numeric = std::all_of(cells.begin() + 2, cells.end(), is_number);
+    const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
+    cells[1] = std::string(width - 1, '-') + (numeric ? ':' : '-');
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      lines[i] += numeric ? fmt::format(" {:>{}} |", cells[i], width) : fmt::format(" {:<{}} |", cells[i], width);
+    }
+  }
+  std::string text;
+  for (const std::string& line : lines) text += line + "\n";
+  return text;
+}
+
+std::string to_markdown(std::span<const result> results) {
+  std::string text;
+  for (const result& contents : results) text += (text.empty() ? "" : "\n") + markdown_study(contents);
+  return text;
+}
+
+std::string to_csv(std::span<const result> results) {
+  std::string text = "study,row,items,subject,figure,flush,value,note\n";
+  for (const result& contents : results) {
+    for (const row_result& row : contents.rows) {
+      if (!row.measurements.empty()) text += csv_lines(contents.study, row);
+    }
+  }
+  return text;
+}
+
+}  // namespace lockstep::detail

@@ -1,0 +1,38 @@
+// From raw samples to a row's figures. The process is the unit: first a median within each, then one across them.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "results/result.hpp"
+
+namespace lockstep::detail {
+
+// Both give nothing for no values.
+std::optional<double> median(std::vector<double> values);
+std::optional<double> geometric_mean(std::span<const double> values);
+
+// Whether any process saw the variant fail or give a wrong output. It then has no time from the others either.
+bool is_faulty(const row_result& row, const std::string& variant);
+
+// Empty when the variant has a time.
+std::string why_no_time(const row_result& row, const std::string& variant);
+
+std::optional<double> median_us(const row_result& row, const std::string& variant, flush mode);
+std::optional<double> host_us(const row_result& row, const std::string& variant);
+
+struct time_pair {
+  double baseline_us = 0;
+  double contender_us = 0;
+};
+
+// One pair for each process that timed both.
+std::vector<time_pair> paired_medians(const row_result& row, const std::string& baseline, const std::string& contender,
+                                      flush mode);
+
+std::optional<double> median_ratio(std::span<const time_pair> pairs);     // baseline over contender
+std::optional<double> median_extra_us(std::span<const time_pair> pairs);  // contender minus baseline
+
+}  // namespace lockstep::detail

@@ -1,0 +1,119 @@
+#include "timing/cold_stopwatch.hpp"
+
+#include <lockstep/harness/workloads.hpp>
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <stdexcept>
+
+namespace lockstep::detail {
+namespace {
+
+using harness::throw_on_error;
+
+// The cache does not evict strictly the oldest line, so a clean flush reads several times its size.
+constexpr std::size_t clean_flush_caches = 3;
+
+// An idle GPU runs at a fraction of its clock rate, and needs a while under load to reach it.
+constexpr std::chrono::milliseconds warm_up{150};
+
+std::shared_ptr<CUstream_st> make_stream() {
+  cudaStream_t stream = nullptr;
+  throw_on_error(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  return {stream, cudaStreamDestroy};
+}
+
+std::shared_ptr<CUevent_st> make_event() {
+  cudaEvent_t event = nullptr;
+  throw_on_error(cudaEventCreate(&event));
+  return {event, cudaEventDestroy};
+}
+
+std::shared_ptr<gate> make_gate() {
+  void* memory = nullptr;
+  throw_on_error(cudaHostAlloc(&memory, sizeof(gate), cudaHostAllocMapped));
+  return {static_cast<gate*>(memory), cudaFreeHost};
+}
+
+// While it lives, work piles up in the stream. It then runs back to back, however slow the host was.
+class stream_hold {
+ public:
+  stream_hold(gate& entry, cudaStream_t stream) : entry_(entry) {
+    entry = {};
+    enqueue_wait_at(&entry, stream);
+  }
+  stream_hold(const stream_hold&) = delete;
+  stream_hold& operator=(const stream_hold&) = delete;
+  ~stream_hold() { std::atomic_ref(entry_.open).store(1); }
+
+ private:
+  gate& entry_;
+};
+
+}  // namespace
+
+cold_stopwatch::cold_stopwatch(std::size_t l2_bytes)
+    : l2_bytes_(l2_bytes),
+      stream_(make_stream()),
+      neighbour_stream_(make_stream()),
+      start_(make_event()),
+      stop_(make_event()),
+      gate_(make_gate()),
+      memory_(stream()),
+      zeros_(memory_.bytes("zeros", clean_flush_caches * l2_bytes)) {
+  throw_on_error(cudaMemsetAsync(zeros_, 0, clean_flush_caches * l2_bytes, stream()));
+  for (const auto end = now() + warm_up; now() < end;) flush_cache(flush::clean);
+}
+
+harness::launch_context cold_stopwatch::prepare(const harness::trial& trial, const harness::variant& variant) {
+  if (trial.reset) trial.reset(stream());
+  harness::fill_random_bits(scratch_, variant.scratch_bytes, launches_++, stream());
+  return {.stream = stream(), .scratch = scratch_, .scratch_bytes = variant.scratch_bytes};
+}
+
+void cold_stopwatch::flush_cache(flush mode) {
+  if (mode == flush::nvbench) {
+    throw_on_error(cudaMemsetAsync(zeros_, 0, l2_bytes_, stream()));
+  } else {
+    enqueue_read(zeros_, clean_flush_caches * l2_bytes_, stream());
+  }
+  throw_on_error(cudaStreamSynchronize(stream()));
+}
+
+void cold_stopwatch::wait() {
+  throw_on_error(cudaStreamSynchronize(stream()));
+  throw_on_error(cudaStreamSynchronize(neighbour_stream_.get()));
+  throw_on_error(cudaGetLastError());
+}
+
+void cold_stopwatch::run_once(const harness::trial& trial, const harness::variant& variant) {
+  const harness::launch_context context = prepare(trial, variant);
+  if (trial.neighbour) trial.neighbour(neighbour_stream_.get());
+  variant.launch(context);
+  wait();
+}
+
+sample cold_stopwatch::time(const harness::trial& trial, const harness::variant& variant, flush mode) {
+  const harness::launch_context context = prepare(trial, variant);
+  flush_cache(mode);
+
+  std::chrono::nanoseconds on_host{};
+  {
+    const stream_hold hold(*gate_, stream());
+    throw_on_error(cudaEventRecord(start_.get(), stream()));
+    const auto called = now();
+    variant.launch(context);
+    on_host = now() - called;
+    throw_on_error(cudaEventRecord(stop_.get(), stream()));
+    if (trial.neighbour) trial.neighbour(neighbour_stream_.get());
+  }
+  wait();
+  if (gate_->gave_up != 0) throw std::runtime_error("it waits for the GPU, and a timed launch may only enqueue");
+
+  float milliseconds = 0;
+  throw_on_error(cudaEventElapsedTime(&milliseconds, start_.get(), stop_.get()));
+  return {.gpu_ns = std::max(1LL, std::llround(double{milliseconds} * 1e6)), .host_ns = on_host.count()};
+}
+
+}  // namespace lockstep::detail

@@ -1,0 +1,43 @@
+#include "timing/kernels.hpp"
+
+#include <lockstep/harness/trial.hpp>
+
+namespace lockstep::detail {
+namespace {
+
+constexpr long long patience_cycles = 1LL << 33;
+constexpr unsigned read_threads = 512;
+
+__global__ void wait_at(volatile gate* entry) {
+  const long long arrived = clock64();
+  while (entry->open == 0) {
+    if (clock64() - arrived > patience_cycles) {
+      entry->gave_up = 1;
+      return;
+    }
+  }
+}
+
+// The store never happens. It is there so that the compiler keeps the load.
+__global__ void read_zeros(uint4* vectors, std::size_t count) {
+  const std::size_t index = std::size_t{blockIdx.x} * read_threads + threadIdx.x;
+  if (index >= count) return;
+  const uint4 read = vectors[index];
+  if ((read.x | read.y | read.z | read.w) != 0) vectors[index] = {};
+}
+
+}  // namespace
+
+void enqueue_wait_at(gate* entry, cudaStream_t stream) {
+  wait_at<<<1, 1, 0, stream>>>(entry);
+  harness::throw_on_error(cudaGetLastError());
+}
+
+void enqueue_read(void* zeros, std::size_t bytes, cudaStream_t stream) {
+  const std::size_t count = bytes / sizeof(uint4);
+  const auto blocks = static_cast<unsigned>(count / read_threads + 1);
+  read_zeros<<<blocks, read_threads, 0, stream>>>(static_cast<uint4*>(zeros), count);
+  harness::throw_on_error(cudaGetLastError());
+}
+
+}  // namespace lockstep::detail

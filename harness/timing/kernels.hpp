@@ -1,0 +1,22 @@
+// The timer's own kernels.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+
+namespace lockstep::detail {
+
+// Lives in mapped host memory.
+struct gate {
+  int open;
+  int gave_up;
+};
+
+// Holds the stream until the host opens the gate, or for a few seconds.
+void enqueue_wait_at(gate* entry, cudaStream_t stream);
+
+// Reads memory that holds zeros, and so fills the L2 cache with lines that need no writing back.
+void enqueue_read(void* zeros, std::size_t bytes, cudaStream_t stream);
+
+}  // namespace lockstep::detail

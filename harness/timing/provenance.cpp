@@ -1,0 +1,69 @@
+#include "timing/provenance.hpp"
+
+#include <lockstep/harness/trial.hpp>
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <array>
+#include <ctime>
+#include <stdexcept>
+
+namespace lockstep::detail {
+namespace {
+
+cudaDeviceProp device_properties() {
+  cudaDeviceProp properties{};
+  if (const cudaError_t code = cudaGetDeviceProperties(&properties, 0); code != cudaSuccess) {
+    throw std::runtime_error(fmt::format(
+        "timing needs a GPU, and CUDA finds none ({}). `lockstep report experiments` shows the recorded results",
+        cudaGetErrorString(code)));
+  }
+  return properties;
+}
+
+// NVML comes with the driver. Loading it by hand lets the program start on a machine that has none.
+std::string driver_version() {
+  void* nvml = dlopen("libnvidia-ml.so.1", RTLD_NOW);
+  if (nvml == nullptr) return "unknown";
+  auto* start = reinterpret_cast<int (*)()>(dlsym(nvml, "nvmlInit_v2"));
+  auto* ask = reinterpret_cast<int (*)(char*, unsigned)>(dlsym(nvml, "nvmlSystemGetDriverVersion"));
+  std::array<char, 80> version{};
+  const bool told = start != nullptr && ask != nullptr && start() == 0 && ask(version.data(), version.size()) == 0;
+  return told ? version.data() : "unknown";
+}
+
+std::string utc_now() {
+  const std::time_t now = std::time(nullptr);
+  std::tm calendar{};
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &calendar));
+  return text.data();
+}
+
+}  // namespace
+
+platform describe_platform() {
+  const cudaDeviceProp device = device_properties();
+  int memory_kilohertz = 0;
+  harness::throw_on_error(cudaDeviceGetAttribute(&memory_kilohertz, cudaDevAttrMemoryClockRate, 0));
+  return {.gpu = device.name,
+          .compute_capability = fmt::format("{}.{}", device.major, device.minor),
+          .multiprocessors = device.multiProcessorCount,
+          .l2_bytes = device.l2CacheSize,
+          .peak_bytes_per_second = std::int64_t{memory_kilohertz} * 1000 * 2 * device.memoryBusWidth / 8,
+          .driver = driver_version(),
+          .toolkit = this_build.toolkit,
+          .host_compiler = this_build.host_compiler,
+          .architectures = this_build.architectures,
+          .commit = this_build.commit};
+}
+
+run describe_run(std::uint32_t seed) {
+  const cudaDeviceProp device = device_properties();
+  std::string uuid;
+  for (const char byte : device.uuid.bytes) uuid += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+  return {.started = utc_now(), .gpu_uuid = uuid, .seed = seed};
+}
+
+}  // namespace lockstep::detail

@@ -1,0 +1,23 @@
+// Where and with what a measurement was made.
+#pragma once
+
+#include <cstdint>
+
+#include "results/result.hpp"
+
+namespace lockstep::detail {
+
+// Written into the program when it is built, since it may run where there is no checkout.
+struct build_stamp {
+  const char* commit;
+  const char* toolkit;
+  const char* host_compiler;
+  const char* architectures;
+};
+extern const build_stamp this_build;
+
+// Both are about CUDA's first device, and throw std::runtime_error when there is none.
+platform describe_platform();
+run describe_run(std::uint32_t seed);
+
+}  // namespace lockstep::detail

@@ -1,0 +1,30 @@
+#include "timing/registry.hpp"
+
+#include <algorithm>
+
+namespace lockstep::detail {
+namespace {
+
+std::vector<harness::study (*)()>& study_makers() {
+  static std::vector<harness::study (*)()> makers;
+  return makers;
+}
+
+}  // namespace
+
+std::vector<harness::study> registered_studies() {
+  std::vector<harness::study> studies;
+  for (const auto make : study_makers()) validate(blank_result(studies.emplace_back(make())));
+  std::ranges::sort(studies, {}, [](const harness::study& study) { return study.description.name; });
+  return studies;
+}
+
+result blank_result(const harness::study& study) {
+  result blank{.study = study.description};
+  for (const harness::row& row : study.rows) blank.rows.push_back({.description = row.description});
+  return blank;
+}
+
+}  // namespace lockstep::detail
+
+lockstep::harness::study_registration::study_registration(study (*make)()) { detail::study_makers().push_back(make); }

@@ -1,0 +1,18 @@
+// The studies that were linked into the program.
+#pragma once
+
+#include <lockstep/harness/study.hpp>
+
+#include <vector>
+
+#include "results/result.hpp"
+
+namespace lockstep::detail {
+
+// In order of name.
+std::vector<harness::study> registered_studies();
+
+// The study's description and rows, with nothing measured.
+result blank_result(const harness::study& study);
+
+}  // namespace lockstep::detail

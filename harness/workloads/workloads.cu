@@ -1,0 +1,98 @@
+#include <lockstep/harness/trial.hpp>
+#include <lockstep/harness/workloads.hpp>
+
+#include <algorithm>
+#include <cstring>
+
+#include "workloads/distributions.hpp"
+
+namespace lockstep::harness {
+namespace {
+
+constexpr unsigned block_threads = 256;
+
+unsigned blocks_for(std::size_t count) {
+  return static_cast<unsigned>(std::min<std::size_t>(count / block_threads + 1, 8192));
+}
+
+__device__ std::size_t first_index() { return std::size_t{blockIdx.x} * block_threads + threadIdx.x; }
+__device__ std::size_t stride() { return std::size_t{gridDim.x} * block_threads; }
+
+__global__ void draw_bits(void* memory, std::size_t bytes, std::uint64_t seed) {
+  auto* words = static_cast<std::uint64_t*>(memory);
+  const std::size_t count = bytes / 8;
+  for (std::size_t i = first_index(); i < count; i += stride()) words[i] = detail::random_word(seed, i);
+  if (first_index() == 0) {
+    const std::uint64_t last = detail::random_word(seed, count);
+    memcpy(words + count, &last, bytes % 8);
+  }
+}
+
+template <class T, class Distribution>
+__global__ void draw_items(T* items, std::size_t count, Distribution distribution, std::uint64_t seed) {
+  for (std::size_t i = first_index(); i < count; i += stride()) items[i] = distribution(detail::random_word(seed, i));
+}
+
+template <class T, class Distribution>
+void draw(T* items, std::size_t count, Distribution distribution, std::uint64_t seed, cudaStream_t stream) {
+  draw_items<<<blocks_for(count), block_threads, 0, stream>>>(items, count, distribution, seed);
+  throw_on_error(cudaGetLastError());
+}
+
+__device__ std::int64_t nanoseconds_now() {
+  std::int64_t now = 0;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  return now;
+}
+
+// Sleeps between looks at the clock, so that it takes the room of a kernel and few of its issue slots.
+__global__ void linger(std::int64_t nanoseconds) {
+  const std::int64_t end = nanoseconds_now() + nanoseconds;
+  while (nanoseconds_now() < end) __nanosleep(1000);
+}
+
+int attribute(cudaDeviceAttr which) {
+  int device = 0;
+  int value = 0;
+  throw_on_error(cudaGetDevice(&device));
+  throw_on_error(cudaDeviceGetAttribute(&value, which, device));
+  return value;
+}
+
+}  // namespace
+
+void fill_random_bits(void* memory, std::size_t bytes, std::uint64_t seed, cudaStream_t stream) {
+  draw_bits<<<blocks_for(bytes / 8), block_threads, 0, stream>>>(memory, bytes, seed);
+  throw_on_error(cudaGetLastError());
+}
+
+template <std::floating_point T>
+void fill_whole_numbers(T* items, std::size_t count, std::uint32_t largest, std::uint64_t seed, cudaStream_t stream) {
+  draw(items, count, detail::whole_numbers<T>{largest}, seed, stream);
+}
+
+template <std::floating_point T>
+void fill_exponents(T* items, std::size_t count, int lowest, int highest, std::uint64_t seed, cudaStream_t stream) {
+  draw(items, count, detail::spread_exponents<T>{lowest, highest}, seed, stream);
+}
+
+template <std::floating_point T>
+void fill_normal(T* items, std::size_t count, std::uint64_t seed, cudaStream_t stream) {
+  draw(items, count, detail::normal<T>{}, seed, stream);
+}
+
+template void fill_whole_numbers(float*, std::size_t, std::uint32_t, std::uint64_t, cudaStream_t);
+template void fill_whole_numbers(double*, std::size_t, std::uint32_t, std::uint64_t, cudaStream_t);
+template void fill_exponents(float*, std::size_t, int, int, std::uint64_t, cudaStream_t);
+template void fill_exponents(double*, std::size_t, int, int, std::uint64_t, cudaStream_t);
+template void fill_normal(float*, std::size_t, std::uint64_t, cudaStream_t);
+template void fill_normal(double*, std::size_t, std::uint64_t, cudaStream_t);
+
+void occupy_gpu(double share, int kernels, std::chrono::nanoseconds each, cudaStream_t stream) {
+  const double threads = share * attribute(cudaDevAttrMaxThreadsPerMultiProcessor);
+  const int blocks = std::max(1, static_cast<int>(threads / block_threads)) * attribute(cudaDevAttrMultiProcessorCount);
+  for (int i = 0; i < kernels; ++i) linger<<<blocks, block_threads, 0, stream>>>(each.count());
+  throw_on_error(cudaGetLastError());
+}
+
+}  // namespace lockstep::harness

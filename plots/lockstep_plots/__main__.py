@@ -1,0 +1,47 @@
+"""python3 -m lockstep_plots SUMMARY PAGE [--figures DIR]"""
+
+import argparse
+import sys
+from pathlib import Path
+
+from .figures import draw, render
+from .report import make_page
+from .summary import Study, read_summary
+
+
+def _write_atomically(path: Path, contents: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(path.name + ".tmp")
+    try:
+        draft.write_bytes(contents)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _write_figures(studies: list[Study], folder: Path) -> None:
+    for study in studies:
+        for number, request in enumerate(study["figures"], start=1):
+            if (figure := draw(study, request)) is not None:
+                _write_atomically(folder / f"{Path(study['name']).name}-{number}.png", render(figure, "png"))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="lockstep_plots", description="Makes lockstep's report.")
+    parser.add_argument("summary", type=Path, help="what `lockstep report --format json` prints")
+    parser.add_argument("page", type=Path, help="the HTML file to write")
+    parser.add_argument("--figures", type=Path, metavar="DIR", help="also write each figure there, as PNG")
+    arguments = parser.parse_args()
+    try:
+        studies = read_summary(arguments.summary)
+        _write_atomically(arguments.page, make_page(studies).encode())
+        if arguments.figures:
+            _write_figures(studies, arguments.figures)
+    except (OSError, ValueError) as error:
+        print(f"lockstep_plots: {error}", file=sys.stderr)
+        return 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

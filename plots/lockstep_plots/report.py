@@ -1,0 +1,25 @@
+"""The report: one HTML page that needs no other file."""
+
+import base64
+import re
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from .figures import draw, render
+from .summary import Study
+
+
+def _images(study: Study) -> list[dict[str, str]]:
+    return [
+        {"title": request["title"], "svg": base64.b64encode(render(figure, "svg")).decode()}
+        for request in study["figures"]
+        if (figure := draw(study, request)) is not None
+    ]
+
+
+def make_page(studies: list[Study]) -> str:
+    environment = Environment(
+        loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    environment.tests["figure"] = lambda cell: re.fullmatch(r"[-+0-9.]+( us)?", cell) is not None
+    return environment.get_template("report.html.jinja").render(studies=[(study, _images(study)) for study in studies])

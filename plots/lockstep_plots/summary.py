@@ -1,0 +1,57 @@
+"""The summary file, as docs/result-files.md describes it. Every statistic in it was computed by the program."""
+
+import json
+from pathlib import Path
+from typing import Literal, TypedDict
+
+
+class Row(TypedDict):
+    values: list[str]
+    items: int
+    published_us: dict[str, float]
+    median_us: dict[str, dict[str, float | None]]  # by flush, then by variant
+    ratios: dict[str, dict[str, float | None]]  # by flush, then by comparison
+
+
+class Comparison(TypedDict):
+    name: str
+
+
+class FigureRequest(TypedDict):
+    title: str
+    shows: Literal["time", "ratio"]
+    where: dict[str, list[str]]
+    panels: list[str]
+    colour: str
+
+
+class Table(TypedDict):
+    title: str
+    header: list[str]
+    lines: list[list[str]]
+
+
+class Study(TypedDict):
+    name: str
+    question: str
+    recorded: str
+    answer: list[str]
+    notes: list[str]
+    axes: list[str]
+    variants: list[str]
+    comparisons: list[Comparison]
+    figures: list[FigureRequest]
+    tables: list[Table]
+    rows: list[Row]
+
+
+def read_summary(path: Path) -> list[Study]:
+    """Raises OSError or ValueError, which name the file and the cause."""
+    try:
+        document = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{path}: it is not JSON: {error}") from error
+    if not isinstance(document, dict) or (document.get("format"), document.get("version")) != ("lockstep-summary", 1):
+        raise ValueError(f"{path}: it is not a version 1 summary; `lockstep report --format json` prints one")
+    studies: list[Study] = document["studies"]
+    return studies
