@@ -7,5 +7,6 @@ install(TARGETS lockstep_lockstep lockstep_reference EXPORT lockstep-targets COM
 install(EXPORT lockstep-targets NAMESPACE lockstep:: DESTINATION ${package_folder} COMPONENT library)
 
 write_basic_package_version_file(lockstep-config-version.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
-install(FILES cmake/lockstep-config.cmake cmake/cuda_standard.cmake ${PROJECT_BINARY_DIR}/lockstep-config-version.cmake
+install(FILES cmake/lockstep-config.cmake cmake/cuda_standard.cmake cmake/simulator_dependencies.cmake
+              ${PROJECT_BINARY_DIR}/lockstep-config-version.cmake
         DESTINATION ${package_folder} COMPONENT library)

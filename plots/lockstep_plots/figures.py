@@ -86,7 +86,9 @@ def draw(study: Study, request: FigureRequest) -> Figure | None:
         if index % width == 0:
             axes.set_ylabel("Speed-up" if request["shows"] == "ratio" else "Microseconds")
 
-    entries = {label: handle for axes in figure.axes for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
+    entries = {
+        label: handle for axes in figure.axes for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
     figure.suptitle(request["title"], fontsize=12)
     figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=6, frameon=False)
     return figure

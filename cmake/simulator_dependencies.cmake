@@ -1,0 +1,10 @@
+# Sets lockstep_can_simulate. A consumer that lacks what the simulator needs still gets the other libraries.
+set(lockstep_can_simulate OFF)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  find_package(Boost 1.74 CONFIG QUIET GLOBAL COMPONENTS context)
+  find_package(CUDAToolkit 13 QUIET GLOBAL)
+  if(TARGET Boost::context AND TARGET CUDA::toolkit)
+    find_package(Threads QUIET GLOBAL)
+    set(lockstep_can_simulate ON)
+  endif()
+endif()

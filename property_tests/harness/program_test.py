@@ -1,0 +1,185 @@
+"""The lockstep program, as a user runs it. The environment variable LOCKSTEP_BIN names the folder that it is in."""
+
+import csv
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from html.parser import HTMLParser
+from pathlib import Path
+
+BIN = Path(os.environ["LOCKSTEP_BIN"])
+MARKUP = "<script>alert(1)</script> | $x_$ =1"
+
+
+def part(seed: int, ours_ns: int, commit: str = "abc") -> str:
+    """A result file from one process, in which the peer takes 9 us."""
+
+    def timed(ns: int) -> dict:
+        samples = {"least": ns, "step": 32, "steps": [0, 0, 90]}
+        return {"host_ns": 2000, "ns": {"nvbench": samples, "clean": samples}}
+
+    pair = {"baseline": "theirs", "contender": MARKUP}
+    figure = {"title": MARKUP, "where": {}, "panels": ["Type"], "colour": ""}
+    text_fields = ["gpu", "compute_capability", "driver", "toolkit", "host_compiler", "architectures"]
+    document = {
+        "format": "lockstep-result",
+        "version": 1,
+        "study": {
+            "name": "duel",
+            "question": MARKUP,
+            "notes": [],
+            "axes": ["Type", "Items"],
+            "variants": ["theirs", MARKUP],
+            "comparisons": [{"name": "speed-up", **pair}],
+            "answer_by": "",
+            "targets": [{"name": "all", **pair, "where": {}, "mean": 2, "floor": None, "extra_us": None}],
+            "figures": [{**figure, "shows": "time"}, {**figure, "shows": "ratio"}],
+        },
+        "platform": dict.fromkeys(text_fields, "x")
+        | {"multiprocessors": 1, "l2_bytes": 1, "peak_bytes_per_second": 1, "libraries": {}, "commit": commit},
+        "runs": [{"started": "2026-01-01T00:00:00Z", "gpu_uuid": "0", "seed": seed}],
+        "rows": [
+            {
+                "values": [MARKUP, "2^4"],
+                "items": 16,
+                "bytes": 64,
+                "published_us": {"theirs": 10},
+                "measurements": [{"run": 0, "variants": {"theirs": timed(9000), MARKUP: timed(ours_ns)}}],
+            }
+        ],
+    }
+    return json.dumps(document)
+
+
+class Page(HTMLParser):
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self.tags: list[str] = []
+        self.links: list[str] = []
+        self.texts: list[str] = []
+        self.feed(path.read_text())
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self.tags.append(tag)
+        self.links += [value or "" for name, value in attrs if name in ("src", "href")]
+
+    def handle_data(self, data: str) -> None:
+        self.texts.append(data)
+
+
+class ProgramTest(unittest.TestCase):
+    program = "lockstep"
+
+    def setUp(self) -> None:
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def run_program(self, *arguments: str, status: int = 0) -> subprocess.CompletedProcess[str]:
+        done = subprocess.run([BIN / self.program, *arguments], cwd=self.folder, capture_output=True, text=True)
+        self.assertEqual(done.returncode, status, done.stderr)
+        return done
+
+
+class WithoutGpu(ProgramTest):
+    def write_parts(self, *texts: str) -> None:
+        (self.folder / "parts").mkdir()
+        for number, text in enumerate(texts):
+            (self.folder / f"parts/{number}.result.json").write_text(text)
+
+    def test_lists_every_published_row(self) -> None:
+        rows = self.run_program("study", "deferred-reduce", "--list").stdout.splitlines()
+        self.assertEqual(len(set(rows)), 168)
+        chosen = self.run_program("study", "--list", "--filter", r"not_guaranteed.*=2\^4$").stdout.splitlines()
+        self.assertEqual(len(chosen), 8)
+
+    def test_refuses_bad_arguments(self) -> None:
+        for arguments, cause in [
+            (["study", "sorts"], 'no study "sorts"'),
+            (["study", "--filter", "("], "--filter ("),
+            (["study", "--filter", "nothing"], "no row matches"),
+            (["study", "--fast"], "no option --fast"),
+            (["study", "--format", "xml"], "xml"),
+            (["report", "."], "holds no file named *.result.json"),
+            (["report", "absent"], "absent: No such file"),
+        ]:
+            with self.subTest(arguments):
+                self.assertIn(cause, self.run_program(*arguments, status=2).stderr)
+
+    def test_names_the_bad_file(self) -> None:
+        self.write_parts(part(1, 3000), part(2, 3000)[:-20])
+        done = self.run_program("report", "parts", status=2)
+        self.assertIn("parts/1.result.json: it is not JSON", done.stderr)
+        self.assertEqual(done.stdout, "")
+        os.truncate(self.folder / "parts/1.result.json", 65 << 20)
+        self.assertIn("over the limit of 64 MiB", self.run_program("report", "parts", status=2).stderr)
+
+    def test_merges_parts_and_reports_them_as_text(self) -> None:
+        self.write_parts(part(1, 9000), part(2, 3000), part(3, 1000))
+        self.run_program("merge", "parts", "--out", "whole")
+        self.assertNotRegex(self.run_program("report", "whole").stdout, r"(?<!\\)<script")
+
+        page = Page(self.folder / "whole/report.html")
+        self.assertIn(f"{MARKUP} runs at 3.00 times the speed of theirs (1 row).", page.texts)
+        self.assertIn("Here theirs takes 0.90 times its published time (1 row).", page.texts)
+        self.assertIn("Targets: 1 met, 0 missed, 0 not judged.", page.texts)
+        self.assertEqual((page.tags.count("img"), page.tags.count("script")), (2, 0))
+        self.assertEqual([link for link in page.links if not link.startswith(("data:", "#"))], [])
+
+    def test_flags_a_missed_target(self) -> None:
+        self.write_parts(*(part(seed, 6000) for seed in range(3)))
+        self.run_program("merge", "parts", "--out", "whole")
+        lines = csv.DictReader(self.run_program("report", "whole", "--format", "csv", status=1).stdout.splitlines())
+        ratios = [(line["row"], float(line["value"])) for line in lines if line["figure"] == "ratio"]
+        self.assertEqual(ratios, [(f"duel/Type={MARKUP}/Items=2^4", 1.5)] * 2)
+
+    def test_refuses_parts_from_different_commits(self) -> None:
+        self.write_parts(part(1, 3000), part(2, 3000, commit="def"))
+        self.assertIn("the commit differs", self.run_program("merge", "parts", "--out", "whole", status=2).stderr)
+        self.assertFalse((self.folder / "whole").exists())
+
+
+class OnGpu(ProgramTest):
+    program = "faulty_study"
+
+    def rows(self, *arguments: str, status: int = 0) -> dict[str, dict]:
+        summary = json.loads(self.run_program("study", "--format", "json", *arguments, status=status).stdout)
+        return {row["values"][0]: row for row in summary["studies"][0]["rows"]}
+
+    def test_gives_no_time_to_any_fault(self) -> None:
+        rows = self.rows("--quick", "--benchmark_out=google.json", status=1)
+        for fault, reason in [
+            ("too large", "skipped: it does not fit"),
+            ("idle", "wrong: not all sevens"),
+            ("refuses", "failed: invalid argument"),
+            ("trusts scratch", "wrong: not all sevens"),
+            ("synchronises", "failed: it waits for the GPU"),
+        ]:
+            with self.subTest(fault):
+                self.assertIn(reason, rows[fault]["no_time"]["suspect"])
+                self.assertIsNone(rows[fault]["median_us"]["nvbench"]["suspect"])
+        self.assertGreater(rows["none"]["ratios"]["clean"]["speed-up"], 0)
+        google = json.loads((self.folder / "google.faults.1.json").read_text())["benchmarks"][1]
+        self.assertAlmostEqual(google["suspect/clean_us"], rows["none"]["median_us"]["clean"]["suspect"])
+
+    def test_resumes_with_what_is_lacking(self) -> None:
+        self.assertEqual(list(self.rows("--filter", "none", "--processes", "1")), ["none"])
+        rows = self.rows("--filter", "none|idle", "--processes", "2", "--resume", status=1)
+        self.assertEqual({fault: row["processes"] for fault, row in rows.items()}, {"none": 2, "idle": 2})
+        self.assertEqual(len(json.loads((self.folder / "results/faults.result.json").read_text())["runs"]), 3)
+
+
+def has_gpu() -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        command = [BIN / "faulty_study", "study", "--pass", "1", "--filter", "too large", "--out", folder]
+        return b"timing needs a GPU" not in subprocess.run(command, capture_output=True).stderr
+
+
+if __name__ == "__main__":
+    if "OnGpu" in sys.argv and not has_gpu():
+        print("Skipped: there is no GPU.")
+        sys.exit(77)
+    unittest.main()

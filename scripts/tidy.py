@@ -1,0 +1,74 @@
+"""Runs clang-tidy on every file that the build compiles: tidy.py BUILD_DIR [REGEX]
+
+The build's commands are for GCC and nvcc, so only what they say about the source is passed on. Kernels are checked in
+the files that are built for the simulator, and as CUDA in those that are not.
+"""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+# Clang's CUDA prelude includes these. CUDA 13 dropped the first, and the second comes only with cuRAND.
+ABSENT_HEADERS = ["texture_fetch_functions.h", "curand_mtgp32_kernel.h"]
+
+
+def source_flags(command: str) -> list[str]:
+    words = iter(shlex.split(command.replace("-isystem=", "-isystem ")))
+    flags = ["-std=c++20"]
+    for word in words:
+        if word in ("-isystem", "-include"):
+            flags += [word, next(words)]
+        elif word.startswith(("-I", "-D", "-U")):
+            flags.append(word)
+    return flags
+
+
+def cuda_flags(toolkit: Path, stand_ins: str) -> list[str]:
+    return [
+        *("-xcuda", "--cuda-host-only", "--cuda-gpu-arch=sm_90", "-nocudalib", f"--cuda-path={toolkit}"),
+        *("-isystem", f"{toolkit}/include/cccl", "-isystem", stand_ins, "-w"),
+        *("-D_NV_RSQRT_SPECIFIER=", "-D__CUDA_ARCH_LIST__=900"),  # nvcc would define these
+    ]
+
+
+def tidy(file: str, flags: list[str]) -> bool:
+    started = time.monotonic()
+    configuration = Path(__file__).parent.parent / ".clang-tidy"
+    command = ["clang-tidy-19", "--quiet", f"--config-file={configuration}", file, "--", *flags]
+    done = subprocess.run(command, capture_output=True, text=True)
+    findings = done.stdout + done.stderr if done.returncode != 0 else ""
+    print(f"{time.monotonic() - started:5.1f} s  {os.path.relpath(file)}\n{findings}", end="", flush=True)
+    return done.returncode == 0
+
+
+def main(build: str, pattern: str = "") -> int:
+    entries = json.loads((Path(build) / "compile_commands.json").read_text())
+    cache = (Path(build) / "CMakeCache.txt").read_text()
+    toolkit = Path(re.findall(r"^CUDAToolkit_BIN_DIR:\w+=(.*)$", cache, re.MULTILINE)[0]).parent
+
+    # A file that several targets compile is checked once, and as C++ if any target compiles it so.
+    commands = {entry["file"]: entry["command"] for entry in reversed(entries) if re.search(pattern, entry["file"])}
+    simulated = "".join(Path(file).read_text() for file in commands if ".simulated/" in file)
+    with tempfile.TemporaryDirectory() as stand_ins:
+        for header in ABSENT_HEADERS:
+            Path(stand_ins, header).touch()
+        jobs = {
+            file: source_flags(command) + (cuda_flags(toolkit, stand_ins) if " -x cu " in command else [])
+            for file, command in commands.items()
+            if f'"{file}"' not in simulated
+        }
+        workers = int(os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or len(os.sched_getaffinity(0)))
+        with ThreadPoolExecutor(workers) as pool:
+            passed = list(pool.map(tidy, jobs, jobs.values()))
+    return 0 if passed and all(passed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
