@@ -2,9 +2,10 @@
 #pragma once
 
 // NOLINTBEGIN(bugprone-reserved-identifier): these are CUDA's names.
-#define __shared__                                                                                 \
-  _Pragma("GCC error \"the simulator cannot run __shared__: use lockstep::simt::shared<T>() from " \
-          "<lockstep/simt.cuh>\"")
+#define __shared__                                                                             \
+  _Pragma(                                                                                     \
+      "GCC error \"the simulator cannot run __shared__: use lockstep::simt::shared<T>() from " \
+      "<lockstep/simt.cuh>\"")
 #define __launch_bounds__(...)
 // Empty, because the standard library writes __attribute__((__noinline__)).
 #define __noinline__

@@ -1,0 +1,29 @@
+find_package(GTest REQUIRED)
+find_package(benchmark REQUIRED)
+
+lockstep_add_simulated_executable(simulator_test faults_test.cpp kernels_test.cu runtime_test.cu schedule_test.cpp
+                                  traffic_test.cpp)
+target_link_libraries(simulator_test PRIVATE GTest::gmock GTest::gtest_main lockstep_warnings)
+add_test(NAME simulator.all COMMAND simulator_test --gtest_brief=1)
+# These are quick, and each repetition meets other schedules.
+add_test(NAME simulator.more_schedules COMMAND simulator_test --gtest_brief=1 --gtest_filter=kernels.*:runtime.*
+                                               --gtest_repeat=10)
+add_test(NAME simulator.example COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_example.sh $<TARGET_FILE:find_a_race>)
+add_test(NAME simulator.simulated_check COMMAND simulated_check)
+
+lockstep_add_simulated_executable(bug_corpus corpus/bug_corpus.cu)
+target_link_libraries(bug_corpus PRIVATE lockstep_warnings)
+add_test(NAME simulator.bug_corpus COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/corpus/check_corpus.sh $<TARGET_FILE:bug_corpus>)
+
+lockstep_add_simulated_executable(simulator_benchmark simulator_benchmark.cpp)
+target_link_libraries(simulator_benchmark PRIVATE benchmark::benchmark lockstep_warnings)
+
+# The same sources for a GPU, to hold the simulator against it. They are built on request.
+add_executable(simulator_test_gpu EXCLUDE_FROM_ALL kernels_test.cu runtime_test.cu)
+add_executable(bug_corpus_gpu EXCLUDE_FROM_ALL corpus/bug_corpus.cu)
+add_executable(traffic_probe_gpu EXCLUDE_FROM_ALL traffic_probe.cu)
+foreach(program simulator_test_gpu bug_corpus_gpu traffic_probe_gpu)
+  target_link_libraries(${program} PRIVATE lockstep::lockstep lockstep_warnings)
+endforeach()
+target_link_libraries(simulator_test_gpu PRIVATE GTest::gtest_main)
+target_compile_options(bug_corpus_gpu PRIVATE -lineinfo)
