@@ -31,7 +31,7 @@ provide_tools() {
 
   PATH=$downloads/cmake/cmake/data/bin:$PATH
   if ! at_least 3.25 cmake --version; then
-    pip_install "$downloads/cmake" "70 MB" cmake==3.31.6 || fail "cannot go on without CMake 3.25 or later"
+    pip_install "$downloads/cmake" "80 MB" cmake==3.31.6 || fail "cannot go on without CMake 3.25 or later"
     hash -r
   fi
 }

@@ -27,7 +27,7 @@ def subjects(study: Study, request: FigureRequest) -> list[str]:
 def panels(study: Study, request: FigureRequest) -> dict[str, list[Line]]:
     """The lines of each panel, by its title. A line joins the rows that differ only in the last axis."""
     order = subjects(study, request)
-    found: dict[str, dict[tuple[object, ...], Line]] = {}
+    found: dict[tuple[str, ...], dict[tuple[object, ...], Line]] = {}
     for row in study["rows"]:
         on_axis = dict(zip(study["axes"], row["values"], strict=True))
         if row["items"] == 0 or any(on_axis[axis] not in wanted for axis, wanted in request["where"].items()):
@@ -35,7 +35,7 @@ def panels(study: Study, request: FigureRequest) -> dict[str, list[Line]]:
         values = sorted(_values(row, request), key=lambda entry: order.index(entry[0]))
         if not any(value and not published for _, published, value in values):
             continue
-        lines = found.setdefault(", ".join(f"{axis} {on_axis[axis]}" for axis in request["panels"]), {})
+        lines = found.setdefault(tuple(f"{axis} {on_axis[axis]}" for axis in request["panels"]), {})
         for subject, published, value in values:
             if value is None:
                 continue
@@ -44,4 +44,7 @@ def panels(study: Study, request: FigureRequest) -> dict[str, list[Line]]:
                 label = on_axis[colour] if len(order) == 1 else f"{subject}, {on_axis[colour]}"
             line = lines.setdefault((subject, published, *row["values"][:-1]), Line(label, published))
             line.points.append((row["items"], value))
-    return {title: list(lines.values()) for title, lines in found.items()}
+    # The first panel axis varies slowest, and each axis keeps the order in which the rows have its values.
+    seen = [name for title in found for name in title]
+    titles = sorted(found, key=lambda title: [seen.index(name) for name in title])
+    return {", ".join(title): list(found[title].values()) for title in titles}

@@ -16,12 +16,13 @@ add_test(NAME program_on_gpu COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE
 set_tests_properties(program program_on_gpu PROPERTIES ENVIRONMENT LOCKSTEP_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 set_tests_properties(program_on_gpu PROPERTIES SKIP_RETURN_CODE 77)
 
+list(GET CMAKE_CUDA_ARCHITECTURES 0 architecture)
 function(add_consumer_test name)
   add_test(NAME ${name}
            COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/consumer
                    ${CMAKE_CURRENT_BINARY_DIR}/${name} --build-generator ${CMAKE_GENERATOR} --build-noclean --build-options
-                   -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} -DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER} ${ARGN}
-                   --test-command consumer)
+                   -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} -DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER}
+                   -DCMAKE_CUDA_ARCHITECTURES=${architecture} ${ARGN} --test-command consumer)
 endfunction()
 
 add_consumer_test(consumer_by_subdirectory -Dlockstep_source=${PROJECT_SOURCE_DIR})
