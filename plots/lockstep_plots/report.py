@@ -6,7 +6,7 @@ import re
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from .figures import draw, render
-from .summary import Study
+from .summary import Study, Table
 
 
 def _images(study: Study) -> list[dict[str, str]]:
@@ -17,9 +17,14 @@ def _images(study: Study) -> list[dict[str, str]]:
     ]
 
 
+def _numeric_columns(table: Table) -> list[bool]:
+    number = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?( us)?")
+    return [any(number.fullmatch(cell) for cell in column) for column in zip(*table["lines"], strict=True)]
+
+
 def make_page(studies: list[Study]) -> str:
     environment = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
-    environment.tests["figure"] = lambda cell: re.fullmatch(r"[-+0-9.]+( us)?", cell) is not None
+    environment.filters["numeric_columns"] = _numeric_columns
     return environment.get_template("report.html.jinja").render(studies=[(study, _images(study)) for study in studies])
