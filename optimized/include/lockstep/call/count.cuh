@@ -22,47 +22,45 @@ __host__ __device__ constexpr std::int64_t saturate(T value) {
   return static_cast<__uint128_t>(value) > INT64_MAX ? INT64_MAX : static_cast<std::int64_t>(value);
 }
 
-// A count behind a pointer, with its type as data. Immediate counts and all pointer counts then share one kernel:
-// it is compiled once, and cannot round differently for the two.
-struct count_pointer {
-  const void* address = nullptr;
-  bool wide = false;
-  bool has_sign = false;
+// Any pointer to a count is a `const void*` here, with its type as data. Immediate counts and all pointer counts then
+// share one kernel: it is compiled once, and cannot round differently for the two.
+using count_pointer = const void*;
 
-  __device__ std::int64_t operator*() const {
-    if (wide) {
-      const std::int64_t value = *static_cast<const std::int64_t*>(address);
-      return value < 0 && !has_sign ? INT64_MAX : value;
-    }
-    const std::int32_t value = *static_cast<const std::int32_t*>(address);
-    return has_sign ? std::int64_t{value} : std::int64_t{static_cast<std::uint32_t>(value)};
-  }
-};
-
+// The fields that every kernel needs come first, since a cold line of kernel parameters costs time to fetch.
 template <class Source = count_pointer>
 struct item_count {
   Source source{};
-  std::int64_t capacity = 0;  // the count itself, if it is immediate
-  unsigned char* flag = nullptr;
-  unsigned char flag_bytes = 0;
-  bool is_deferred = false;
+  std::int64_t capacity = 0;       // the count itself, if it is immediate
+  unsigned char source_bytes = 0;  // 0 if it is immediate
+  bool source_has_sign = false;
   bool is_bounded = true;
+  unsigned char flag_bytes = 0;
+  unsigned char* flag = nullptr;
+
+  [[nodiscard]] __host__ __device__ bool is_deferred() const { return source_bytes != 0; }
 
   // Every thread may call this. The grid's first thread reports a count that had to be clamped.
-  __device__ std::int64_t read() {
-    if (!is_deferred) return capacity;
-    std::int64_t given = 0;
+  __device__ std::int64_t read() { return clamp(fetch()); }
+
+  // The two halves of read(), for a kernel with something to do while the load is under way.
+  __device__ std::int64_t fetch() {
+    if (!is_deferred()) return capacity;
     if constexpr (std::is_same_v<Source, count_pointer>) {
-      given = *source;
+      return source_bytes == 8 ? *static_cast<const std::int64_t*>(source) : *static_cast<const std::uint32_t*>(source);
     } else {
-      given = saturate(read_item(source, 0));
+      return saturate(read_item(source, 0));
     }
-    if (given >= 0 && given <= capacity) return given;
+  }
+
+  [[nodiscard]] __device__ std::int64_t clamp(std::int64_t given) const {
+    if (static_cast<std::uint64_t>(given) <= static_cast<std::uint64_t>(capacity)) return given;
+    const bool negative = source_has_sign && (source_bytes == 8 ? given < 0 : given > INT32_MAX);
+
     if (blockIdx.x == 0 && threadIdx.x == 0) {
 #pragma unroll 1
       for (int i = 0; i < flag_bytes; ++i) flag[i] = i == 0 ? 1 : 0;
     }
-    return given < 0 ? 0 : capacity;
+    return negative ? 0 : capacity;
   }
 
   // How many items a range is known to span.
@@ -70,17 +68,18 @@ struct item_count {
 
   [[nodiscard]] footprint source_footprint() const {
     if constexpr (std::is_same_v<Source, count_pointer>) {
-      if (is_deferred) return {source.address, 1, source.wide ? 8U : 4U};
+      return {source, source_bytes, 1};
+    } else {
+      return {};
     }
-    return {};
   }
 
   [[nodiscard]] footprint flag_footprint() const { return {flag, flag_bytes, 1}; }
 
   // All that a scratch query needs to be right.
   status check_size() const {
-    if (capacity < 0) return refuse(is_deferred ? "the capacity is negative" : "n is negative");
-    if (!is_deferred && capacity == INT64_MAX) return refuse("n is too large: it must be below 2^63 - 1");
+    if (capacity < 0) return refuse(is_deferred() ? "the capacity is negative" : "n is negative");
+    if (!is_deferred() && capacity == INT64_MAX) return refuse("n is too large: it must be below 2^63 - 1");
     return {};
   }
 
@@ -101,17 +100,19 @@ template <class T>
 concept count_integer = integer<T> && !std::is_same_v<T, bool>;
 
 template <class Source>
-auto count_source(const Source& source) {
+auto count_from(const Source& source) {
   if constexpr (requires { source.data(), source.size(); }) {
-    return count_source(source.size() == 1 ? source.data() : nullptr);
+    return count_from(source.size() == 1 ? source.data() : nullptr);
   } else {
     using value = value_t<Source>;
     static_assert(count_integer<value> && (sizeof(value) == 4 || sizeof(value) == 8),
                   "lockstep: a deferred count is a 32- or 64-bit integer, behind a pointer, span or iterator");
+    // No more than the type holds, so that a negative count is above the capacity when both are read as unsigned.
+    constexpr std::int64_t most = sizeof(value) == 8 ? INT64_MAX : is_signed<value> ? INT32_MAX : UINT32_MAX;
     if constexpr (std::is_pointer_v<decltype(unwrap(source))>) {
-      return count_pointer{const_cast<const value*>(unwrap(source)), sizeof(value) == 8, is_signed<value>};
+      return item_count<>{const_cast<const value*>(unwrap(source)), most, sizeof(value), is_signed<value>};
     } else {
-      return source;
+      return item_count<Source>{source, most, 8, true};
     }
   }
 }
@@ -124,13 +125,12 @@ item_count<> make_count(N n) {
 
 template <class Source, class Capacity, class Flag>
 auto make_count(const deferred<Source, Capacity, Flag>& n) {
-  item_count<decltype(count_source(n.source))> count{.source = count_source(n.source), .is_deferred = true};
+  auto count = count_from(n.source);
   if constexpr (std::is_same_v<Capacity, no_capacity>) {
-    count.capacity = INT64_MAX;
     count.is_bounded = false;
   } else {
     static_assert(count_integer<Capacity>, "lockstep: a capacity is an integer");
-    count.capacity = saturate(n.capacity);
+    count.capacity = smaller(count.capacity, saturate(n.capacity));
   }
   if constexpr (!std::is_null_pointer_v<Flag>) {
     static_assert(std::is_pointer_v<Flag> && integer<std::remove_pointer_t<Flag>>,

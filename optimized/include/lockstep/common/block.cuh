@@ -25,17 +25,24 @@ __device__ inline int lane() { return static_cast<int>(threadIdx.x % 32); }
 __device__ inline int index() { return static_cast<int>(threadIdx.x / 32); }
 
 // Combines the values of lanes 0 to `valid` - 1 into lane 0, in a fixed order. The other lanes' never reach `combine`.
-template <int Lanes = 32, class T, class Combine>
+template <class T, class Combine>
 __device__ words_of<T> reduce(words_of<T> mine, int valid, Combine& combine) {
   if constexpr (requires { combine.whole_warp(mine.value()); }) {
     return words_of<T>::from(combine.whole_warp(lane() < valid ? mine.value() : T{}));
   } else {
-#pragma unroll
-    for (int distance = 1; distance < Lanes; distance *= 2) {
+    const auto step = [&](int distance) {
       words_of<T> other;
 #pragma unroll
       for (int i = 0; i < words_of<T>::count; ++i) other.word[i] = __shfl_down_sync(all_lanes, mine.word[i], distance);
       if (lane() + distance < valid) mine = words_of<T>::from(combine(mine.value(), other.value()));
+    };
+    // Unrolling halves the latency, but is too much code for a wide value.
+    if (sizeof(T) <= 16 && valid > 8) {
+#pragma unroll
+      for (int distance = 1; distance < 32; distance *= 2) step(distance);
+    } else {
+#pragma unroll 1
+      for (int distance = 1; distance < valid; distance *= 2) step(distance);
     }
     return mine;
   }
@@ -46,7 +53,7 @@ __device__ words_of<T> reduce(words_of<T> mine, int valid, Combine& combine) {
 namespace block {
 
 template <class T, int Threads>
-struct reduce_storage {
+struct alignas(16) reduce_storage {
   words_of<T> warp_totals[Threads / 32];
 };
 
@@ -60,8 +67,23 @@ __device__ words_of<T> reduce(words_of<T> mine, int valid, Combine& combine, red
   __syncthreads();
   if (warp::index() > 0) return mine;
   const int valid_warps = (valid + 31) / 32;
+  if constexpr (sizeof(T) <= 8 && Threads <= 512 && !requires { combine.whole_warp(mine.value()); }) {
+    // One thread reads them all at once, sooner than four rounds of shuffles.
+    if (valid_warps == Threads / 32) {
+      words_of<T> totals[Threads / 32];
+#pragma unroll
+      for (int i = 0; i < Threads / 32; ++i) totals[i] = storage.warp_totals[i];
+#pragma unroll
+      for (int distance = 1; distance < Threads / 32; distance *= 2) {
+#pragma unroll
+        for (int i = 0; i + distance < Threads / 32; i += 2 * distance)
+          totals[i] = words_of<T>::from(combine(totals[i].value(), totals[i + distance].value()));
+      }
+      return totals[0];
+    }
+  }
   if (warp::lane() < valid_warps) mine = storage.warp_totals[warp::lane()];
-  return warp::reduce<Threads / 32>(mine, valid_warps, combine);
+  return warp::reduce(mine, valid_warps, combine);
 }
 
 }  // namespace block

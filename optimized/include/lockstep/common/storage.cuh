@@ -4,7 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include <cstdint>
-#include <cstring>
+
 #include <new>
 
 namespace lockstep::detail {
@@ -22,12 +22,17 @@ union slot {
   __host__ __device__ void set(const T& given) { ::new (static_cast<void*>(&value)) T(given); }
 };
 
-// The value that starts `offset` bytes into `source`.
+// The first bytes of `source` as another type. Through a union, which nvcc and g++ both allow: nvcc turns a memcpy into
+// byte permutes, and cannot bit_cast a struct.
 template <class To, class From>
-__host__ __device__ To from_bits(const From& source, unsigned offset = 0) {
-  slot<To> result;
-  memcpy(static_cast<void*>(&result.value), reinterpret_cast<const unsigned char*>(&source) + offset, sizeof(To));
-  return result.value;
+  requires(sizeof(To) <= sizeof(From))
+__host__ __device__ To from_bits(const From& source) {
+  const union pun {
+    From from;
+    To to;
+    __host__ __device__ explicit pun(const From& given) : from(given) {}
+  } both(source);
+  return both.to;
 }
 
 // A value as 32-bit words, for shuffles and for shared memory, whatever its size and alignment.
@@ -37,12 +42,25 @@ struct words_of {
   std::uint32_t word[count];
 
   __host__ __device__ static words_of from(const T& value) {
-    words_of words{};
-    memcpy(words.word, static_cast<const void*>(&value), sizeof(T));
-    return words;
+    if constexpr (sizeof(T) % 4 == 0) {
+      return from_bits<words_of>(value);
+    } else {
+      struct padded {
+        T value;
+        unsigned char padding[4 - sizeof(T) % 4];
+      };
+      return from_bits<words_of>(padded{value, {}});
+    }
   }
 
-  [[nodiscard]] __host__ __device__ T value() const { return from_bits<T>(word); }
+  [[nodiscard]] __host__ __device__ T value() const { return from_bits<T>(*this); }
 };
+
+template <class T>
+__host__ __device__ T join_words(const std::uint32_t* first) {
+  words_of<T> words;
+  for (int i = 0; i < words_of<T>::count; ++i) words.word[i] = first[i];
+  return words.value();
+}
 
 }  // namespace lockstep::detail

@@ -20,10 +20,12 @@ template <class Input, class Reducer>
 constexpr reduce_policy default_reduce_policy() {
   constexpr std::size_t item_bytes = sizeof(value_t<Input>);
   if constexpr (sums_exactly<Reducer>) {
-    return {.loads = item_bytes <= 16 ? 4 : 1};
+    return {.loads = item_bytes <= 16 ? 2 : 1, .blocks_per_multiprocessor = 3};
   } else if constexpr (constexpr std::size_t widest = larger(item_bytes, sizeof(typename Reducer::accumulator));
-                       widest <= 16) {
+                       widest <= 8) {
     return {};
+  } else if constexpr (widest <= 16) {
+    return {.loads = 8};
   } else if constexpr (widest <= 64) {
     return {.threads = 256, .loads = static_cast<int>(128 / widest), .blocks_per_multiprocessor = 3};
   } else {
@@ -42,10 +44,11 @@ status run_reduce(Input input, Count count, const Reducer& reducer, footprint ou
   static_assert(Policy.loads >= 1 && Policy.loads <= 32, "lockstep: reduce_policy::loads is from 1 to 32");
   static_assert(Policy.blocks_per_multiprocessor >= 1 && Policy.blocks_per_multiprocessor <= 64,
                 "lockstep: reduce_policy::blocks_per_multiprocessor is from 1 to 64");
-  using launcher = std::conditional_t<sums_exactly<Reducer>, exact_sum_launcher<Policy, Input, Reducer>,
-                                      reduce_launcher<Policy, Input, Reducer>>;
-  const int blocks = launcher::blocks_for(count.capacity, device.multiprocessors * Policy.blocks_per_multiprocessor);
-  if (call.query) return answer_query(*call.query, launcher::scratch_bytes(blocks));
+  const std::conditional_t<sums_exactly<Reducer>, exact_sum_launcher<Policy, Input, Reducer>,
+                           reduce_launcher<Policy, Input, Reducer>>
+      launcher(larger<std::int64_t>(divide_up(count.capacity, tile_items<Input, Policy>), 1),
+               device.multiprocessors * Policy.blocks_per_multiprocessor);
+  if (call.query) return answer_query(*call.query, launcher.scratch_bytes());
 
   const footprint items(input, count.known_items());
   if (items.is_null()) return refuse("the input is a null pointer");
@@ -55,9 +58,9 @@ status run_reduce(Input input, Count count, const Reducer& reducer, footprint ou
   LOCKSTEP_DETAIL_TRY(count.check_addresses({items}, {output, index_output}));
 
   scratch_lease scratch(call);
-  LOCKSTEP_DETAIL_TRY(scratch.acquire(launcher::scratch_bytes(blocks), device,
+  LOCKSTEP_DETAIL_TRY(scratch.acquire(launcher.scratch_bytes(), device,
                                       {items, output, index_output, count.source_footprint(), count.flag_footprint()}));
-  return launcher::launch(input, count, reducer, scratch.at<std::uint64_t>(), blocks, device, call.stream);
+  return launcher.launch(input, count, reducer, scratch.at<std::uint64_t>(), device, call.stream);
 }
 
 template <class Input, class Count, class Reducer, class Options>

@@ -85,8 +85,9 @@ class float_bins {
       }
       plus add;
       sum = warp::reduce(words_of<std::int64_t>::from(sum), 32, add).value();
-      if (warp::lane() == 0)
+      if (warp::lane() == 0 && sum != 0) {
         total_.add(sum < 0, static_cast<std::uint64_t>(sum < 0 ? -sum : sum), unit - fixed_exponent);
+      }
     }
   }
 
@@ -193,17 +194,19 @@ __global__ void __launch_bounds__(Tuned::policy.threads,
                                   resident_blocks_bound(Tuned::policy.threads, Tuned::policy.blocks_per_multiprocessor))
     exact_sum_kernel(Input input, Count count, Reducer reducer, exact_meeting* meeting) {
   constexpr reduce_policy policy = Tuned::policy;
-  using dealt = dealt_input<Input, policy, true>;
+
   using item = value_t<Input>;
   auto& shared = simt::shared<exact_shared<Reducer, policy.threads>>();
   const int thread = static_cast<int>(threadIdx.x);
 
   const std::int64_t n = count.read();
-  const int blocks = dealt::blocks_for(n, static_cast<int>(gridDim.x));
+  dealt_input<Input, policy, true> share(input, n, static_cast<int>(gridDim.x));
+  const int blocks = share.blocks();
   if (static_cast<int>(blockIdx.x) >= blocks) return;
 
-  for (int i = thread; i < fixed_digits; i += policy.threads)
+  for (int i = thread; i < fixed_accumulator::places; i += policy.threads) {
     shared.sum.magnitude[0][i] = shared.sum.magnitude[1][i] = 0;
+  }
   if (thread == 0) shared.sum.specials = 0, shared.total.low = fixed_digits, shared.total.high = 0;
   __syncthreads();
 
@@ -214,7 +217,7 @@ __global__ void __launch_bounds__(Tuned::policy.threads,
                   "lockstep: host code cannot see what this __device__ lambda returns; state it with `-> type`");
     mine.add(reducer.transform(each));
   };
-  dealt(input, n, blocks).for_each([&]<class Items>(Items& items, std::int64_t /*index*/) {
+  share.for_each([&]<class Items>(Items& items, std::int64_t /*index*/) {
     if constexpr (std::is_same_v<Items, item>) {
       mine.make_room(1);
       add(items);
@@ -252,27 +255,32 @@ __global__ void __launch_bounds__(Tuned::policy.threads,
 }
 
 template <reduce_policy Policy, class Input, class Reducer>
-struct exact_sum_launcher {
-  static int blocks_for(std::int64_t n, int most) { return dealt_input<Input, Policy, true>::blocks_for(n, most); }
+class exact_sum_launcher {
+ public:
+  exact_sum_launcher(std::int64_t tiles, int wave)
+      : blocks_(static_cast<unsigned>(smaller<std::int64_t>(tiles, wave))) {}
 
-  static std::size_t scratch_bytes(int blocks) { return blocks == 1 ? 0 : sizeof(exact_meeting); }
+  [[nodiscard]] std::size_t scratch_bytes() const { return blocks_ == 1 ? 0 : sizeof(exact_meeting); }
 
   // The clearing kernel runs beside the summing one, which waits for it only at the meeting.
   template <class Count>
-  static status launch(Input input, Count count, const Reducer& reducer, std::uint64_t* scratch, int blocks,
-                       const device_info& /*device*/, cudaStream_t stream) {
+  status launch(Input input, Count count, const Reducer& reducer, std::uint64_t* scratch, const device_info& /*device*/,
+                cudaStream_t stream) const {
     auto* meeting = reinterpret_cast<exact_meeting*>(scratch);
-    if (blocks > 1) {
+    if (blocks_ > 1) {
       LOCKSTEP_DETAIL_TRY(simt::launch(clear_meeting_kernel<exact_meeting>, {.block = 96, .stream = stream}, meeting));
     }
     return simt::launch(exact_sum_kernel<tuned<Policy>, Input, Count, Reducer>,
-                        {.grid = static_cast<unsigned>(blocks),
+                        {.grid = blocks_,
                          .block = Policy.threads,
                          .shared_bytes = sizeof(exact_shared<Reducer, Policy.threads>),
                          .stream = stream,
-                         .dependent = blocks > 1},
+                         .dependent = blocks_ > 1},
                         input, count, reducer, meeting);
   }
+
+ private:
+  unsigned blocks_;
 };
 
 }  // namespace LOCKSTEP_DETAIL_BUILD

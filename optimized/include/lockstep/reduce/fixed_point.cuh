@@ -15,25 +15,25 @@ inline constexpr int fixed_exponent = float_format<double>::least_exponent;
 
 enum special_value : unsigned { saw_plus_infinity = 1, saw_minus_infinity = 2, saw_nan = 3 };
 
-// In shared memory, added to by all threads of a block. Shared atomics are native only at 32 bits, so each addition
-// takes its carry from the value that the atomic returns. Keeping the signs apart makes long carries rare.
+// In shared memory, added to by all threads of a block. Shared atomics are native only at 32 bits, so the number is
+// held as 16-bit places in 32-bit words, with the signs apart. A word then seldom wraps, and its atomic tells when.
 struct fixed_accumulator {
-  std::uint32_t magnitude[2][fixed_digits];
+  static constexpr int places = 2 * fixed_digits;
+  std::uint32_t magnitude[2][places];
   unsigned specials;
 
+  // `value` is below 2^64, and counts in units of bit `position`.
   __device__ void add(bool negative, std::uint64_t value, int position) {
-    const int shift = position % 32;
-    std::uint32_t* digit = &magnitude[negative ? 1 : 0][position / 32];
-    auto part = static_cast<std::uint32_t>(value << shift);
-    std::uint64_t above = value >> (32 - shift);
-    for (;; ++digit) {
-      if (part != 0) {
-        const std::uint32_t before = simt::atomic_add<simt::order::relaxed, simt::scope::block>(digit, part);
-        above += before + part < part ? 1 : 0;
-      }
-      if (above == 0) return;
-      part = static_cast<std::uint32_t>(above);
-      above >>= 32;
+    std::uint32_t* word = &magnitude[negative ? 1 : 0][position / 16];
+    const __uint128_t shifted = __uint128_t{value} << position % 16;
+    unsigned wrapped = 0;
+#pragma unroll
+    for (int i = 0; i < 5; ++i) {
+      const auto part = static_cast<std::uint16_t>(shifted >> 16 * i);
+      wrapped |= (atomicAdd(word + i, part) + part < part ? 4U : 0U) << i;
+    }
+    for (; wrapped != 0; wrapped /= 2, ++word) {
+      if (wrapped % 2 != 0 && atomicAdd(word, 1U) == UINT32_MAX) wrapped += 4;
     }
   }
 
@@ -47,12 +47,15 @@ struct fixed_accumulator {
     if ((bits & format::infinity) == format::infinity) {
       const unsigned special = fraction != 0 ? saw_nan : negative ? saw_minus_infinity : saw_plus_infinity;
       simt::atomic_or<simt::order::relaxed, simt::scope::block>(&specials, special);
-    } else {
+    } else if (value != 0) {
       add(negative, exponent == 0 ? fraction : hidden_bit | fraction, larger(exponent - 1, 0));
     }
   }
 
-  [[nodiscard]] __device__ std::int64_t digit(int i) const { return std::int64_t{magnitude[0][i]} - magnitude[1][i]; }
+  [[nodiscard]] __device__ std::int64_t digit(int i) const {
+    const auto place = [&](int at) { return std::int64_t{magnitude[0][at]} - magnitude[1][at]; };
+    return place(2 * i) + place(2 * i + 1) * 65536;
+  }
 };
 
 // A sum as signed digits whose carries are still to be made. Digits outside [low, high] are zero.

@@ -21,40 +21,56 @@ struct pack {
   static constexpr int size = 16 / sizeof(Item);
   uint4 bits;
 
-  __device__ Item operator[](int i) const { return from_bits<Item>(bits, i * sizeof(Item)); }
+  __device__ Item operator[](int i) const {
+    using raw = unsigned_of<sizeof(Item)>;
+    const std::uint32_t word[] = {bits.x, bits.y, bits.z, bits.w};
+    if constexpr (sizeof(Item) < 4) {
+      return from_bits<Item>(static_cast<raw>(word[i * sizeof(Item) / 4] >> i * sizeof(Item) % 4 * 8));
+    } else {
+      return join_words<Item>(word + i * sizeof(Item) / 4);
+    }
+  }
 };
 
-// Which items a thread gets, and in which order, follows from the count and the number of blocks. With `AnyOrder` it
-// may follow from the address too: packs then start at the first 16-byte boundary.
-template <class Input, reduce_policy Policy, bool AnyOrder>
+template <class Input>
+inline constexpr int pack_size_of = packable<Input> ? 16 / sizeof(value_t<Input>) : 1;
+
+// The items that a block loads at once.
+template <class Input, reduce_policy Policy>
+inline constexpr int tile_items = Policy.threads * Policy.loads * pack_size_of<Input>;
+
+// Blocks take tiles of the input in turn. Which items a thread gets, and in which order, follows from the count and the
+// size of a wave. With `AnyOrder` it may follow from the address too: packs then start at the first 16-byte boundary.
+//
+// A small call's time is that of its instructions, one after another. `OneTile` gives it 32-bit indices and no loop.
+template <class Input, reduce_policy Policy, bool AnyOrder, bool OneTile = false>
 class dealt_input {
   using item = value_t<Input>;
-  static constexpr int pack_size = packable<Input> ? 16 / sizeof(item) : 1;
-  static constexpr bool skips_to_boundary = packable<Input> && AnyOrder && sizeof(item) == alignof(item);
+  using index_type = std::conditional_t<OneTile, std::uint32_t, std::uint64_t>;
+  static constexpr int pack_size = pack_size_of<Input>;
+  static constexpr bool skips_to_boundary = pack_size > 1 && AnyOrder && sizeof(item) == alignof(item);
+  static constexpr int tile = Policy.threads * Policy.loads;
 
  public:
-  // Every one of these blocks gets an item, unless there is none. One round of loads is quicker than any exchange
-  // between blocks; beyond that, more multiprocessors bring more bandwidth.
-  __host__ __device__ static int blocks_for(std::int64_t n, int most) {
-    const auto packs = static_cast<std::uint64_t>(n) / pack_size;
-    if (packs <= Policy.threads * Policy.loads) return 1;
-    constexpr int spread = (Policy.x_mode & 1) ? Policy.loads : smaller(Policy.loads, Policy.x_spread);
-    return static_cast<int>(smaller<std::uint64_t>(packs / (Policy.threads * spread), most));
+  __device__ dealt_input(Input input, std::int64_t count, int grid) : input_(input) {
+    const auto n = static_cast<index_type>(count);
+    if constexpr (skips_to_boundary) {
+      head_ =
+          static_cast<unsigned>(smaller<index_type>(-reinterpret_cast<std::uintptr_t>(input) % 16 / sizeof(item), n));
+    }
+    packs_ = (n - head_) / pack_size;
+    loose_ = block() == 0 ? head_ + static_cast<unsigned>((n - head_) % pack_size) : 0;
+    if constexpr (!OneTile)
+      blocks_ = larger(static_cast<int>(smaller<index_type>((packs_ + (tile - 1)) / tile, grid)), 1);
   }
 
-  __device__ dealt_input(Input input, std::int64_t n, int blocks) : input_(input), blocks_(blocks) {
-    if constexpr (skips_to_boundary) {
-      head_ = static_cast<int>(smaller<std::int64_t>(-reinterpret_cast<std::uintptr_t>(input) % 16 / sizeof(item), n));
-    }
-    const auto rest = static_cast<std::uint64_t>(n - head_);
-    packs_ = static_cast<std::int64_t>(rest / pack_size);
-    loose_ = blockIdx.x == 0 ? head_ + static_cast<int>(rest % pack_size) : 0;
-  }
+  // Each of these gets an item, unless there is none.
+  [[nodiscard]] __device__ int blocks() const { return blocks_; }
 
   // The threads of this block that get an item are the first so many.
   [[nodiscard]] __device__ int busy_threads() const {
-    const std::int64_t packs = packs_ - blockIdx.x * Policy.threads * ((Policy.x_mode & 1) ? Policy.loads : 1);
-    return larger(static_cast<int>(smaller<std::int64_t>(packs, Policy.threads)), loose_);
+    return static_cast<int>(
+        larger(static_cast<unsigned>(smaller<index_type>(packs_ - block() * tile, Policy.threads)), loose_));
   }
 
   // Calls visit(a pack or an item, the index where it starts) for this thread's share.
@@ -63,78 +79,67 @@ class dealt_input {
     if constexpr (packable<Input>) {
       // The items before and after the packs go to the first warp of block 0. They are loaded now, so that their trip
       // to memory overlaps the packs'.
-      const int thread = static_cast<int>(threadIdx.x);
-      const std::int64_t index = thread < head_ ? thread : thread + packs_ * pack_size;
-      slot<item> loose;
-      if (thread < loose_) loose.set(input_[index]);
+      const unsigned thread = threadIdx.x;
+      const index_type index = thread < head_ ? thread : thread + packs_ * pack_size;
+      words_of<item> loose{};
+      if (thread < loose_) loose = words_of<item>::from(input_[index]);
       if (skips_to_boundary || alignof(item) == 16 || reinterpret_cast<std::uintptr_t>(input_) % 16 == 0) {
         const auto* vectors = reinterpret_cast<const uint4*>(input_ + head_);
-        stream<pack<item>>([&](std::int64_t i) { return pack<item>{x_load<Policy.x_mode>(vectors + i)}; }, visit);
+        stream<pack<item>>([&](index_type i) { return pack<item>{vectors[i]}; }, visit);
       } else {
-        stream<pack<item>, smaller(Policy.loads, 2)>([&](std::int64_t i) { return load_in_pieces(i); }, visit);
+        stream<pack<item>>([&](index_type i) { return load_in_pieces(i); }, visit);
       }
-      if (thread < loose_) visit(loose.value, index);
+      if (thread < loose_) {
+        item value = loose.value();
+        visit(value, index);
+      }
     } else {
-      stream<item>([&](std::int64_t i) { return read_item(input_, i); }, visit);
+      stream<item>([&](index_type i) { return read_item(input_, i); }, visit);
     }
   }
 
  private:
-  template <int Mode>
-  static __device__ uint4 x_load(const uint4* p) {
-    if constexpr ((Mode & 6) == 0) return load_once(p);
-    if constexpr ((Mode & 6) == 2) return *p;
-    if constexpr ((Mode & 6) == 4) return __ldcs(p);
-#ifdef __CUDACC__
-    if constexpr ((Mode & 6) == 6) {
-      uint4 bits;
-      asm volatile("ld.global.nc.L1::no_allocate.L2::256B.v4.u32 {%0, %1, %2, %3}, [%4];"
-                   : "=r"(bits.x), "=r"(bits.y), "=r"(bits.z), "=r"(bits.w)
-                   : "l"(p));
-      return bits;
-    }
-#endif
-  }
+  static __device__ unsigned block() { return OneTile ? 0 : blockIdx.x; }
 
-  // The grid sweeps memory front to back. Each round issues all its loads before it uses the first.
-  template <class Loaded, int Loads = Policy.loads, class Load, class Visit>
+  // A thread issues all its loads of a tile before it uses the first.
+  template <class Loaded, class Load, class Visit>
   __device__ void stream(Load load, Visit& visit) {
-    constexpr bool tiled = Policy.x_mode & 1;
-    const int stride = tiled ? Policy.threads : blocks_ * Policy.threads;
-    const int round = blocks_ * Policy.threads * Loads;
-    for (std::int64_t first = blockIdx.x * Policy.threads * (tiled ? Loads : 1) + threadIdx.x; first < packs_;
-         first += round) {
-      const int left = static_cast<int>(smaller<std::int64_t>(packs_ - first, round));
-      slot<Loaded> loaded[Loads];
+#pragma unroll 1
+    for (index_type first = block() * tile + threadIdx.x; first < packs_; first += blocks_ * tile) {
+      const int left = static_cast<int>(OneTile ? packs_ - first : smaller<index_type>(packs_ - first, tile));
+      slot<Loaded> loaded[Policy.loads];
 #pragma unroll
-      for (int i = 0; i < Loads; ++i) {
-        if (i == 0 || i * stride < left) loaded[i].set(load(first + i * stride));
+      for (int i = 0; i < Policy.loads; ++i) {
+        if (i == 0 || i * Policy.threads < left) loaded[i].set(load(first + i * Policy.threads));
       }
 #pragma unroll
-      for (int i = 0; i < Loads; ++i) {
-        if (i == 0 || i * stride < left) {
-          visit(loaded[i].value, head_ + (first + i * stride) * pack_size);
+      for (int i = 0; i < Policy.loads; ++i) {
+        if (i == 0 || i * Policy.threads < left) {
+          visit(loaded[i].value, head_ + (first + i * Policy.threads) * pack_size);
           loaded[i].value.~Loaded();
         }
       }
+      if constexpr (OneTile) break;
     }
   }
 
   // A misaligned pack, in the widest pieces that the type's alignment allows. L1 serves all but the first.
-  __device__ pack<item> load_in_pieces(std::int64_t index) const {
+  __device__ pack<item> load_in_pieces(index_type index) const {
     using piece = unsigned_of<alignof(item)>;
     constexpr int count = 16 / sizeof(piece);
-    piece pieces[count];
+    struct {
+      piece at[count];
+    } pieces;
 #pragma unroll
-    for (int i = 0; i < count; ++i) pieces[i] = reinterpret_cast<const piece*>(input_)[index * count + i];
+    for (int i = 0; i < count; ++i) pieces.at[i] = reinterpret_cast<const piece*>(input_)[index * count + i];
     return {from_bits<uint4>(pieces)};
   }
 
   Input input_;
-  int blocks_;
-  int head_ = 0;
-  int loose_;
-  std::int64_t packs_;
+  int blocks_ = 1;
+  unsigned head_ = 0;
+  unsigned loose_;
+  index_type packs_;
 };
 
 }  // namespace lockstep::detail

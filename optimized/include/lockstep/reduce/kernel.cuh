@@ -1,4 +1,4 @@
-// The reduction kernel and its launch. What is reduced, and how, comes from a reducer (reducers.cuh).
+// The reduction kernels and their launch. What is reduced, and how, comes from a reducer (reducers.cuh).
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,7 @@
 #include <lockstep/call/settings.cuh>
 #include <lockstep/common/block.cuh>
 #include <lockstep/reduce/input.cuh>
-#include <lockstep/reduce/mailboxes.cuh>
+#include <lockstep/reduce/mailbox.cuh>
 #include <lockstep/reduce/policy.cuh>
 #include <lockstep/reduce/reducers.cuh>
 
@@ -27,72 +27,98 @@ struct running_total {
   }
 };
 
-// Two launches run the two halves of the one kernel, so both ways give the same bits.
-enum class reduce_stage { whole, first_half, second_half };
+template <reduce_policy Policy, class Reducer>
+using reduce_shared = block::reduce_storage<typename Reducer::accumulator, Policy.threads>;
 
-template <class T, int Threads>
-struct reduce_shared {
-  block::reduce_storage<T, Threads> own, collected;
-};
+template <class Share, class Reducer>
+__device__ auto fold_share(Share& share, Reducer& reducer) {
+  running_total<typename Reducer::accumulator> mine;
+  share.for_each([&](auto& items, std::int64_t index) { mine.add(reducer.fold(items, index), reducer.combine); });
+  return mine.words;
+}
+
+template <reduce_policy Policy, class Input, class Reducer>
+__device__ void reduce_one_tile(Input input, std::int64_t n, Reducer& reducer) {
+  dealt_input<Input, Policy, Reducer::any_order, true> share(input, n, 1);
+  const auto total = block::reduce(fold_share(share, reducer), share.busy_threads(), reducer.combine,
+                                   simt::shared<reduce_shared<Policy, Reducer>>());
+  if (threadIdx.x == 0) reducer.finish(total, n > 0);
+}
+
+// Folds the senders' totals in block order.
+template <reduce_policy Policy, class Reducer>
+__device__ void collect(std::uint64_t* scratch, int senders, Reducer& reducer) {
+  using accumulator = typename Reducer::accumulator;
+  running_total<accumulator> mine;
+#pragma unroll 1
+  for (int sender = static_cast<int>(threadIdx.x); sender < senders; sender += Policy.threads) {
+    words_of<accumulator> total;
+    while (!mailbox<accumulator>(scratch, sender).poll(total)) simt::pause();
+    mine.add(total.value(), reducer.combine);
+  }
+  const auto total = block::reduce(mine.words, smaller(senders, Policy.threads), reducer.combine,
+                                   simt::shared<reduce_shared<Policy, Reducer>>());
+  if (threadIdx.x == 0) reducer.finish(total, true);
+}
+
+// For an immediate count that fits a tile. Its few instructions less are 5% of such a call.
+template <class Tuned, class Input, class Reducer>
+__global__ void __launch_bounds__(Tuned::policy.threads) reduce_tile_kernel(Input input, int n, Reducer reducer) {
+  reduce_one_tile<Tuned::policy>(input, n, reducer);
+}
+
+// The first `readers` blocks read the input, and one more collects their totals: beside them in a cooperative launch,
+// or in a launch of its own. Both ways run this kernel, and so give the same bits.
+enum class reduce_stage { together, read, collect };
 
 template <class Tuned, class Input, class Count, class Reducer>
 __global__ void __launch_bounds__(Tuned::policy.threads,
                                   resident_blocks_bound(Tuned::policy.threads, Tuned::policy.blocks_per_multiprocessor))
-    reduce_kernel(Input input, Count count, Reducer reducer, std::uint64_t* scratch, int most_blocks,
-                  reduce_stage stage) {
+    reduce_kernel(Input input, std::uint64_t* scratch, int readers, reduce_stage stage, Count count, Reducer reducer) {
   constexpr reduce_policy policy = Tuned::policy;
-  using accumulator = typename Reducer::accumulator;
-  using dealt = dealt_input<Input, policy, Reducer::any_order>;
-  auto& shared = simt::shared<reduce_shared<accumulator, policy.threads>>();
+  constexpr bool adds_to_output = policy.finish == reduce_finish::atomic;
+  using box = mailbox<typename Reducer::accumulator>;
   const int thread = static_cast<int>(threadIdx.x), block = static_cast<int>(blockIdx.x);
+  const bool collects = stage == reduce_stage::collect || block == readers;
 
-  if (stage == reduce_stage::first_half) simt::let_next_kernel_start();
-  if (stage == reduce_stage::second_half) simt::wait_for_previous_kernel();
+  // Greet, while a deferred count is on its way from memory.
+  const std::int64_t fetched = count.fetch();
+  if (stage == reduce_stage::read) {
+    simt::let_next_kernel_start();
+  } else if (stage == reduce_stage::collect) {
+    simt::wait_for_previous_kernel();
+  } else if (collects) {
+#pragma unroll 1
+    for (int sender = thread; sender < box::to_open(readers); sender += policy.threads) box(scratch, sender).open();
+  } else if (thread == 0) {
+    box(scratch, block).say_hello();
+  }
 
   // Size: the grid is at most one wave, and blocks that the real count does not need leave at once.
-  const std::int64_t n = count.read();
-  const int blocks = dealt::blocks_for(n, most_blocks);
-  if (block >= blocks || (stage == reduce_stage::second_half && blocks == 1)) return;
-  const mailboxes<accumulator> mail(scratch, blocks);
-
-  if (stage != reduce_stage::second_half) {
-    // The last block has the fewest items, so it collects.
-    const bool collects =
-        policy.finish == reduce_finish::one_launch && stage == reduce_stage::whole && blocks > 1 && block == blocks - 1;
-    if (collects) {
-      for (int sender = thread; sender < blocks; sender += policy.threads) mail.clear(sender);
-    }
-
-    // Read: each thread folds its share, and the block folds its threads.
-    dealt share(input, n, blocks);
-    running_total<accumulator> mine;
-    share.for_each([&](auto& items, std::int64_t index) { mine.add(reducer.fold(items, index), reducer.combine); });
-    const auto total = block::reduce(mine.words, share.busy_threads(), reducer.combine, shared.own);
-
-    // Hand over.
-    if constexpr (policy.finish == reduce_finish::atomic) {
-      simt::wait_for_previous_kernel();
-      if (thread == 0 && n > 0) add_atomically(reducer.store.output, total.value());
-      return;
-    }
-    if (blocks == 1) {
-      if (thread == 0) reducer.finish(total, n > 0);
-      return;
-    }
-    if (thread == 0) {
-      mail.send(block, total);
-      if (!(policy.x_mode & 8) && stage == reduce_stage::whole && !collects) mail.resend_until_received(block, total);
-    }
-    if (!collects) return;
+  const std::int64_t n = count.clamp(fetched);
+  if (!adds_to_output && n <= tile_items<Input, policy>) {
+    if (block == 0 && !collects) reduce_one_tile<policy>(input, n, reducer);
+    return;
   }
+  dealt_input<Input, policy, Reducer::any_order> share(input, n, readers);
+  if (!adds_to_output && collects) return collect<policy>(scratch, share.blocks(), reducer);
+  if (block >= share.blocks()) return;
 
-  // Collect, in block order.
-  running_total<accumulator> mine;
-  for (int sender = thread; sender < blocks; sender += policy.threads) {
-    mine.add(mail.collect(sender).value(), reducer.combine);
+  // Read: each thread folds its share, and the block folds its threads. Meanwhile thread 0 looks into its mailbox.
+  const auto mine = fold_share(share, reducer);
+  bool may_send = stage != reduce_stage::together || thread != 0 || box(scratch, block).is_ready();
+  const auto total =
+      block::reduce(mine, share.busy_threads(), reducer.combine, simt::shared<reduce_shared<policy, Reducer>>());
+  if (thread != 0) return;
+
+  // Hand over.
+  if constexpr (adds_to_output) {
+    simt::wait_for_previous_kernel();
+    if (n > 0) add_atomically(reducer.store.output, total.value());
+  } else {
+    for (; !may_send; may_send = box(scratch, block).is_ready()) simt::pause();
+    box(scratch, block).send(total);
   }
-  const auto total = block::reduce(mine.words, smaller(blocks, policy.threads), reducer.combine, shared.collected);
-  if (thread == 0) reducer.finish(total, true);
 }
 
 template <class Reducer>
@@ -102,7 +128,7 @@ __global__ void write_init_kernel(Reducer reducer) {
 }
 
 template <reduce_policy Policy, class Input, class Reducer>
-struct reduce_launcher {
+class reduce_launcher {
   using accumulator = typename Reducer::accumulator;
   static_assert(std::is_trivially_destructible_v<accumulator>,
                 "lockstep: an accumulator travels between threads as bytes, so it can have no destructor");
@@ -110,51 +136,58 @@ struct reduce_launcher {
                 "lockstep: reduce_finish::atomic needs a 4- or 8-byte sum into a pointer to the accumulator type, and "
                 "determinism::not_guaranteed for floating point");
 
-  static int blocks_for(std::int64_t n, int most) {
-    return dealt_input<Input, Policy, Reducer::any_order>::blocks_for(n, most);
-  }
+ public:
+  // One block of the wave is kept for the collector.
+  reduce_launcher(std::int64_t tiles, int wave)
+      : one_tile_(tiles == 1), readers_(static_cast<int>(smaller<std::int64_t>(tiles, larger(wave - 1, 1)))) {}
 
-  static std::size_t scratch_bytes(int blocks) {
-    return blocks == 1 || Policy.finish == reduce_finish::atomic ? 0 : mailboxes<accumulator>::bytes_for(blocks);
+  [[nodiscard]] std::size_t scratch_bytes() const {
+    using box = mailbox<accumulator>;
+    return one_tile_ || Policy.finish == reduce_finish::atomic ? 0 : box::bytes * box::to_open(readers_);
   }
 
   template <class Count>
-  static status launch(Input input, Count count, const Reducer& reducer, std::uint64_t* scratch, int blocks,
-                       const device_info& device, cudaStream_t stream) {
+  status launch(Input input, Count count, const Reducer& reducer, std::uint64_t* scratch, const device_info& device,
+                cudaStream_t stream) const {
     const auto kernel = reduce_kernel<tuned<Policy>, Input, Count, Reducer>;
-    simt::launch_config config{.grid = static_cast<unsigned>(blocks),
-                               .block = Policy.threads,
-                               .shared_bytes = sizeof(reduce_shared<accumulator, Policy.threads>),
-                               .stream = stream};
-    const auto run = [&](reduce_stage stage) {
-      return simt::launch(kernel, config, input, count, reducer, scratch, blocks, stage);
+    simt::launch_config config{
+        .block = Policy.threads, .shared_bytes = sizeof(reduce_shared<Policy, Reducer>), .stream = stream};
+    const auto run = [&](reduce_stage stage, int blocks) {
+      config.grid = static_cast<unsigned>(blocks);
+      config.cooperative = stage == reduce_stage::together;
+      return simt::launch(kernel, config, input, scratch, readers_, stage, count, reducer);
     };
 
     if constexpr (Policy.finish == reduce_finish::atomic) {
       LOCKSTEP_DETAIL_TRY(simt::launch(write_init_kernel<Reducer>, {.stream = stream}, reducer));
       config.dependent = true;
-      return run(reduce_stage::whole);
+      return run(reduce_stage::read, readers_);
     } else {
-      if (blocks == 1) return run(reduce_stage::whole);
+      if (one_tile_ && count.is_deferred()) return run(reduce_stage::read, 1);
+      if (one_tile_) {
+        return simt::launch(reduce_tile_kernel<tuned<Policy>, Input, Reducer>, config, input,
+                            static_cast<int>(count.capacity), reducer);
+      }
 
       if (Policy.finish == reduce_finish::one_launch && device.cooperative_launch) {
         int resident = 0;
         LOCKSTEP_DETAIL_TRY(count_resident_blocks(kernel, Policy.threads, config.shared_bytes, resident));
-        if (blocks <= resident * device.multiprocessors) {
-          config.cooperative = !(Policy.x_mode & 16);
-          const status launched = run(reduce_stage::whole);
+        if (readers_ < resident * device.multiprocessors) {
+          const status launched = run(reduce_stage::together, readers_ + 1);
           if (launched.code() != cudaErrorCooperativeLaunchTooLarge) return launched;
           cudaGetLastError();  // The stream has only a part of the device, as under MPS or in a green context.
-          config.cooperative = false;
         }
       }
 
-      LOCKSTEP_DETAIL_TRY(run(reduce_stage::first_half));
-      config.grid = 1;
+      LOCKSTEP_DETAIL_TRY(run(reduce_stage::read, readers_));
       config.dependent = true;
-      return run(reduce_stage::second_half);
+      return run(reduce_stage::collect, 1);
     }
   }
+
+ private:
+  bool one_tile_;
+  int readers_;
 };
 
 }  // namespace LOCKSTEP_DETAIL_BUILD

@@ -17,12 +17,10 @@ enum class reduce_finish {
 struct reduce_policy {
   int threads = 512;
   // The loads that a thread has in flight: 16 bytes each through a pointer, one item each through an iterator.
-  int loads = 8;
+  int loads = 4;
   int blocks_per_multiprocessor = 2;
   // An exact sum has a way of its own, and ignores this.
   reduce_finish finish = reduce_finish::one_launch;
-  int x_spread = 2;
-  int x_mode = 0;
 
   friend constexpr bool operator==(const reduce_policy&, const reduce_policy&) = default;
 };

@@ -29,9 +29,8 @@ template <class Item>
 __device__ int sum_small_integers(const pack<Item>& items) {
   using word = std::conditional_t<is_signed<Item>, int, unsigned>;
   word total = 0;
-#pragma unroll
-  for (int i = 0; i < 4; ++i) {
-    const auto part = from_bits<word>(items.bits, 4 * i);
+  for (const unsigned each : {items.bits.x, items.bits.y, items.bits.z, items.bits.w}) {
+    const auto part = static_cast<word>(each);
     total = sizeof(Item) == 1 ? __dp4a(part, word{0x01010101}, total) : __dp2a_lo(part, word{0x0101}, total);
   }
   return static_cast<int>(total);

@@ -20,16 +20,6 @@ __device__ __forceinline__ T& shared() {
 
 namespace lockstep::detail {
 
-// One 16-byte load of global memory that no thread will read again, so it takes no room in L1.
-__device__ __forceinline__ uint4 load_once(const uint4* address) {
-  uint4 bits;
-  asm volatile("ld.global.L1::no_allocate.v4.u32 {%0, %1, %2, %3}, [%4];"
-               : "=r"(bits.x), "=r"(bits.y), "=r"(bits.z), "=r"(bits.w)
-               : "l"(__cvta_generic_to_global(address))
-               : "memory");
-  return bits;
-}
-
 // A float as a double. Unlike a cast, it keeps subnormals under --use_fast_math.
 __device__ __forceinline__ double widen(float value) {
   double wide;

@@ -1,0 +1,71 @@
+# Each primitive's tests are built twice from the same files: for the simulator, and by nvcc for a GPU.
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+execute_process(COMMAND nvidia-smi --list-gpus RESULT_VARIABLE no_gpu OUTPUT_QUIET ERROR_QUIET)
+if(no_gpu AND NOT LOCKSTEP_FULL)
+  set(gpu_tests_by_default OFF)
+else()
+  set(gpu_tests_by_default ON)
+endif()
+if(NOT DEFINED LOCKSTEP_GPU_TESTS)
+  set(LOCKSTEP_GPU_TESTS ${gpu_tests_by_default})
+endif()
+
+add_library(property_runner OBJECT support/property.cpp)
+target_include_directories(property_runner PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(property_runner PUBLIC GTest::gtest rapidcheck lockstep::reference lockstep_warnings)
+target_compile_options(property_runner PRIVATE -O1)
+
+# A support library carries the runner's main() to whatever links it.
+function(add_support name backend)
+  add_library(${name} STATIC support/buffer.cpp support/call_form.cpp ${backend})
+  target_link_libraries(${name} PUBLIC property_runner lockstep::lockstep ${ARGN})
+endfunction()
+add_support(simulated_support support/simulated.cpp lockstep::simulator)
+add_support(gpu_support support/gpu.cpp CUDA::cudart_static)
+set_target_properties(gpu_support PROPERTIES EXCLUDE_FROM_ALL ON)
+
+# The seed is fixed, so that a commit passes or fails for good. RC_PARAMS in the environment overrides these settings.
+function(add_properties_test name program)
+  add_test(NAME ${name} COMMAND ${program} ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT_MODIFICATION
+                                          "RC_PARAMS=string_prepend:seed=1 max_success=${cases_per_property} ")
+endfunction()
+set(cases_per_property 60)
+
+function(add_gpu_properties name)
+  if(LOCKSTEP_GPU_TESTS)
+    add_executable(${name}_gpu ${ARGN})
+    target_link_libraries(${name}_gpu PRIVATE gpu_support)
+    target_compile_options(${name}_gpu PRIVATE --extended-lambda -O1)
+    add_properties_test(${name}.gpu ${name}_gpu)
+  else()
+    add_test(NAME ${name}.gpu COMMAND ${CMAKE_COMMAND} -E echo "Skipped: there is no GPU to run on")
+    set_tests_properties(${name}.gpu PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
+  endif()
+endfunction()
+
+function(add_properties name)
+  lockstep_add_simulated_executable(${name}_simulated ${ARGN})
+  target_link_libraries(${name}_simulated PRIVATE simulated_support)
+  add_properties_test(${name}.simulated ${name}_simulated)
+  add_gpu_properties(${name} ${ARGN})
+endfunction()
+
+add_executable(reference_tests reference/reduce_test.cpp support/host.cpp)
+target_link_libraries(reference_tests PRIVATE property_runner)
+add_properties_test(reference reference_tests)
+
+add_properties(call call/options_test.cu)
+add_properties_test(call.simulated.from_cold call_simulated --gtest_filter=first_calls.*)
+if(LOCKSTEP_GPU_TESTS)
+  add_properties_test(call.gpu.from_cold call_gpu --gtest_filter=first_calls.*)
+endif()
+
+add_properties(reduce reduce/sum_test.cu reduce/exact_sum_test.cu reduce/extremum_test.cu reduce/custom_test.cu
+               reduce/policy_test.cu)
+
+add_subdirectory(builds)
+add_subdirectory(harness)
+add_subdirectory(simulator)

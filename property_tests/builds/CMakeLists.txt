@@ -1,0 +1,49 @@
+# Tests of how the library is built, rather than of what it computes.
+
+function(add_every_architecture name)
+  add_library(${name} OBJECT every_architecture.cu)
+  target_link_libraries(${name} PRIVATE lockstep::lockstep lockstep_warnings)
+  set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES "80-real;90-real;100-real;120-real")
+endfunction()
+
+add_every_architecture(every_architecture)
+if(LOCKSTEP_PEER_INCLUDE_DIR)
+  add_every_architecture(every_architecture_newest_cccl)
+  target_include_directories(every_architecture_newest_cccl BEFORE PRIVATE ${LOCKSTEP_PEER_INCLUDE_DIR})
+endif()
+
+# The host compiler reports every failed assertion of a file, and is quicker.
+add_library(misuse OBJECT EXCLUDE_FROM_ALL misuse.cu)
+set_source_files_properties(misuse.cu PROPERTIES LANGUAGE CXX)
+set_target_properties(misuse PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_link_libraries(misuse PRIVATE lockstep::simulator)
+add_test(NAME misuse_does_not_compile
+         COMMAND ${CMAKE_COMMAND} -DBUILD_DIR=${PROJECT_BINARY_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/check_misuse.cmake)
+
+if(NOT LOCKSTEP_GPU_TESTS)
+  return()
+endif()
+
+foreach(flags rdc debug restricted ptx)
+  add_gpu_properties(flags_${flags} flags_test.cu)
+endforeach()
+set_target_properties(flags_rdc_gpu PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+target_compile_options(flags_debug_gpu PRIVATE -G)
+target_compile_options(flags_restricted_gpu PRIVATE --use_fast_math -D__CUDA_NO_HALF_OPERATORS__ -D__CUDA_NO_HALF_CONVERSIONS__
+                                                    -D__CUDA_NO_BFLOAT16_CONVERSIONS__ -D__CUDA_NO_HALF2_OPERATORS__)
+set_target_properties(flags_ptx_gpu PROPERTIES CUDA_ARCHITECTURES 80-virtual)
+
+add_executable(plugins_gpu plugins_test.cpp)
+target_link_libraries(plugins_gpu PRIVATE gpu_support ${CMAKE_DL_LIBS})
+foreach(plugin native ptx more)
+  add_library(plugin_${plugin} MODULE plugin.cu)
+  target_link_libraries(plugin_${plugin} PRIVATE lockstep::lockstep lockstep_warnings)
+  # Without optimisation nothing is inlined, so every function is open to merging.
+  target_compile_options(plugin_${plugin} PRIVATE -O0)
+  set_target_properties(plugin_${plugin} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  add_dependencies(plugins_gpu plugin_${plugin})
+endforeach()
+set_target_properties(plugin_ptx PROPERTIES CUDA_ARCHITECTURES 80-virtual)
+target_compile_definitions(plugin_more PRIVATE PLUGIN_OWN_KERNEL)
+add_properties_test(plugins.gpu.native_first plugins_gpu --gtest_filter=*.native_first)
+add_properties_test(plugins.gpu.ptx_first plugins_gpu --gtest_filter=*.ptx_first)

@@ -1,0 +1,11 @@
+// Compiled, never run: one of each kernel, for each supported architecture and libcu++, with warnings as errors.
+#include <lockstep/lockstep.cuh>
+
+namespace ls = lockstep;
+
+bool one_of_each(const float* floats, double* doubles, float* result, int* integers) {
+  return ls::sum(integers, integers + 1, ls::deferred{integers + 2}).ok() &&
+         ls::sum(floats, result, 1, ls::determinism::gpu_to_gpu).ok() &&
+         ls::sum(doubles, doubles + 1, 1, ls::determinism::gpu_to_gpu).ok() &&
+         ls::arg_max(floats, result, integers, 1).ok();
+}

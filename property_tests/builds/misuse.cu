@@ -1,0 +1,25 @@
+// Each call must fail to compile, with the message after `expect:`. check_misuse.cmake reads both.
+#include <lockstep/lockstep.cuh>
+
+namespace ls = lockstep;
+
+struct other_policy {};
+
+void misuse(float* floats, short* shorts, int* integers, cudaStream_t stream) {
+  // expect: would ignore one of its options
+  (void)ls::sum(floats, floats, 1, ls::tune<other_policy{}>);
+  // expect: this call has two options of one kind
+  (void)ls::sum(floats, floats, 1, stream, stream);
+  // expect: neither an option nor a stream
+  (void)ls::sum(floats, floats, 1, 0);
+  // expect: n is an integer
+  (void)ls::sum(floats, floats, integers);
+  // expect: a deferred count is a 32- or 64-bit integer
+  (void)ls::sum(floats, floats, ls::deferred{shorts});
+  // expect: gpu_to_gpu needs integers, or floating-point numbers with plus
+  (void)ls::reduce(floats, floats, 1, cuda::std::multiplies<>{}, 1.0F, ls::determinism::gpu_to_gpu);
+  // expect: reduce_finish::atomic needs
+  (void)ls::sum(floats, floats, 1, ls::tune<ls::reduce_policy{.finish = ls::reduce_finish::atomic}>);
+  // expect: threads is a multiple of 32
+  (void)ls::sum(integers, integers, 1, ls::tune<ls::reduce_policy{.threads = 48}>);
+}
