@@ -13,10 +13,17 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 # Clang's CUDA prelude includes these. CUDA 13 dropped the first, and the second comes only with cuRAND.
 ABSENT_HEADERS = ["texture_fetch_functions.h", "curand_mtgp32_kernel.h"]
+
+# The loads and stores with a cache hint, which that prelude lacks.
+ABSENT_FUNCTIONS = "".join(
+    [f"template <class T> __device__ T __ld{hint}(const T*);\n" for hint in ("ca", "cg", "cs", "cv", "lu")]
+    + [f"template <class T> __device__ void __st{hint}(T*, T);\n" for hint in ("cg", "cs", "wb", "wt")]
+)
 
 
 def source_flags(command: str) -> list[str]:
@@ -30,10 +37,19 @@ def source_flags(command: str) -> list[str]:
     return flags
 
 
+@cache
+def host_flags() -> list[str]:
+    """GCC's own headers come last, for the backtrace.h that the simulator includes."""
+    return [
+        "-idirafter",
+        subprocess.check_output([os.environ.get("CXX", "g++"), "-print-file-name=include"], text=True).strip(),
+    ]
+
+
 def cuda_flags(toolkit: Path, stand_ins: str) -> list[str]:
     return [
         *("-xcuda", "--cuda-host-only", "--cuda-gpu-arch=sm_90", "-nocudalib", f"--cuda-path={toolkit}"),
-        *("-isystem", f"{toolkit}/include/cccl", "-isystem", stand_ins, "-w"),
+        *("-isystem", f"{toolkit}/include/cccl", "-isystem", stand_ins, "-include", "absent.h", "-w"),
         *("-D_NV_RSQRT_SPECIFIER=", "-D__CUDA_ARCH_LIST__=900"),  # nvcc would define these
     ]
 
@@ -50,8 +66,8 @@ def tidy(file: str, flags: list[str]) -> bool:
 
 def main(build: str, pattern: str = "") -> int:
     entries = json.loads((Path(build) / "compile_commands.json").read_text())
-    cache = (Path(build) / "CMakeCache.txt").read_text()
-    toolkit = Path(re.findall(r"^CUDAToolkit_BIN_DIR:\w+=(.*)$", cache, re.MULTILINE)[0]).parent
+    settings = (Path(build) / "CMakeCache.txt").read_text()
+    toolkit = Path(re.findall(r"^CUDAToolkit_BIN_DIR:\w+=(.*)$", settings, re.MULTILINE)[0]).parent
 
     # A file that several targets compile is checked once, and as C++ if any target compiles it so.
     commands = {entry["file"]: entry["command"] for entry in reversed(entries) if re.search(pattern, entry["file"])}
@@ -59,8 +75,9 @@ def main(build: str, pattern: str = "") -> int:
     with tempfile.TemporaryDirectory() as stand_ins:
         for header in ABSENT_HEADERS:
             Path(stand_ins, header).touch()
+        Path(stand_ins, "absent.h").write_text(ABSENT_FUNCTIONS)
         jobs = {
-            file: source_flags(command) + (cuda_flags(toolkit, stand_ins) if " -x cu " in command else [])
+            file: source_flags(command) + (cuda_flags(toolkit, stand_ins) if " -x cu " in command else host_flags())
             for file, command in commands.items()
             if f'"{file}"' not in simulated
         }
