@@ -33,11 +33,7 @@ endif()
 
 if(LOCKSTEP_BUILD_TESTS)
   enable_testing()
-  if(EXISTS ${PROJECT_SOURCE_DIR}/property_tests/CMakeLists.txt)
-    add_subdirectory(property_tests)
-  elseif(EXISTS ${PROJECT_SOURCE_DIR}/property_tests/harness/CMakeLists.txt)
-    add_subdirectory(property_tests/harness)
-  endif()
+  add_subdirectory(property_tests)
 endif()
 
 if(LOCKSTEP_INSTALL)
