@@ -21,7 +21,7 @@ constexpr std::size_t items = 100'003;
 void require(ls::status status) {
   if (status.ok()) return;
   std::fprintf(stderr, "simulated_check: %s\n", status.message());
-  std::exit(2);  // NOLINT(concurrency-mt-unsafe)
+  std::exit(2);
 }
 
 // Managed memory, which both the kernels and the reference can read.

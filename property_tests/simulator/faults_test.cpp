@@ -49,7 +49,7 @@ __global__ void write_through_null(int* words) { *reinterpret_cast<int**>(words)
 __global__ void divide_by_zero(int* words) { words[0] = 7 / words[1]; }
 __global__ void trap(int* /*words*/) { __trap(); }
 
-__device__ int recurse(const volatile int* depth) {  // NOLINT(misc-no-recursion)
+__device__ int recurse(const volatile int* depth) {
   const volatile int deeper = *depth + 1;
   return deeper == 0 ? 0 : recurse(&deeper) + deeper;
 }

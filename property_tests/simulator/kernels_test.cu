@@ -192,17 +192,19 @@ __global__ void relay(int* false_at_line) {
   }
 }
 
+// One lane of each warp. On a GPU, a lane that got the lock may wait after the loop for those of its warp that did not.
 __global__ void lock_in_shared_memory(int* false_at_line) {
   auto& [lock, count] = simt::shared<int[2]>();
   if (threadIdx.x == 0) lock = count = 0;
   __syncthreads();
+  if (threadIdx.x % 32 != 0) return;
   for (int turn = 0; turn < patience; ++turn, simt::pause()) {
     if (simt::atomic_exchange<simt::order::acquire, simt::scope::block>(&lock, 1) == 0) break;
   }
   ++count;
   simt::atomic_store<simt::order::release, simt::scope::block>(&lock, 0);
   __syncthreads();
-  CLAIM(count == static_cast<int>(blockDim.x));
+  CLAIM(count == static_cast<int>(blockDim.x / 32));
 }
 
 __global__ void rotate_through_grid(int* false_at_line) {
@@ -228,7 +230,7 @@ TEST(kernels, copy_padding) { expect_claims(structs_with_padding, {.block = 32, 
 TEST(kernels, chain_partial_syncs) { expect_claims(partial_syncs_chain, {.block = 3, .shared_bytes = 4}); }
 TEST(kernels, relay_by_fences) { expect_claims(relay<true>, {.grid = 100, .block = 64, .shared_bytes = 4}); }
 TEST(kernels, relay_by_release) { expect_claims(relay<false>, {.grid = 100, .block = 64, .shared_bytes = 4}); }
-TEST(kernels, take_a_lock) { expect_claims(lock_in_shared_memory, {.grid = 2, .block = 96, .shared_bytes = 8}); }
+TEST(kernels, take_a_lock) { expect_claims(lock_in_shared_memory, {.grid = 2, .block = 512, .shared_bytes = 8}); }
 TEST(kernels, sync_the_grid) { expect_claims(rotate_through_grid, {.grid = 5, .block = 48, .cooperative = true}); }
 
 TEST(kernels, use_device_variables) {

@@ -52,7 +52,7 @@ class stream {
   stream& operator=(const stream&) = delete;
   ~stream() { cudaStreamDestroy(handle_); }
 
-  operator cudaStream_t() const { return handle_; }  // NOLINT(google-explicit-constructor)
+  operator cudaStream_t() const { return handle_; }
 
  private:
   cudaStream_t handle_ = nullptr;

@@ -5,7 +5,6 @@
 
 namespace cooperative_groups {
 
-// NOLINTBEGIN(readability-convert-member-functions-to-static): as in CUDA.
 class thread_block {
  public:
   LOCKSTEP_DETAIL_INTRINSIC static void sync(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
@@ -32,7 +31,6 @@ class grid_group {
   static unsigned long long num_threads() { return num_blocks() * thread_block::size(); }
   static unsigned long long size() { return num_threads(); }
 };
-// NOLINTEND(readability-convert-member-functions-to-static)
 
 inline thread_block this_thread_block() { return {}; }
 inline grid_group this_grid() { return {}; }

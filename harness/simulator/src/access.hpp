@@ -18,7 +18,7 @@ struct memory_access {
 // For an address that is not on a fiber's stack.
 void check_access(thread& self, const memory_access& made);
 
-// The same for a plain access of a common size, which the caller has not yet told apart from the host's.
+// The same for a plain access, which may be the host's, and before which the thread's time slice may end.
 template <std::size_t Bytes, access_kind Kind>
 void observe(const void* address, const void* site);
 

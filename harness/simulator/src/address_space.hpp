@@ -74,9 +74,7 @@ inline std::uintptr_t number_of(const volatile void* address) { return reinterpr
 inline std::size_t offset_of(const volatile void* address) { return number_of(address) - space.checked; }
 inline bool on_a_stack(const volatile void* address) { return number_of(address) - space.stacks < stacks_span; }
 
-inline std::byte* pointer_to(std::uintptr_t number) {
-  return reinterpret_cast<std::byte*>(number);  // NOLINT(performance-no-int-to-ptr)
-}
+inline std::byte* pointer_to(std::uintptr_t number) { return reinterpret_cast<std::byte*>(number); }
 
 // What fresh memory holds: a large negative number as an integer, a float or a double.
 inline constexpr int poison = 0xf7;

@@ -79,8 +79,4 @@ void end_life(allocation_state& memory, const void* site) {
   memory.freed_at = site;
 }
 
-const allocation_state* allocation_at(const volatile void* address) {
-  return offset_of(address) < checked_span ? space.pages[offset_of(address) / page_bytes] : nullptr;
-}
-
 }  // namespace lockstep::detail::engine

@@ -36,6 +36,8 @@ void begin_life(allocation_state& memory);
 void end_life(allocation_state& memory, const void* site);
 
 // The allocation whose pages hold an address, or null.
-const allocation_state* allocation_at(const volatile void* address);
+inline const allocation_state* allocation_at(const volatile void* address) {
+  return offset_of(address) < checked_span ? space.pages[offset_of(address) / page_bytes] : nullptr;
+}
 
 }  // namespace lockstep::detail::engine

@@ -6,8 +6,6 @@
 #include "access.hpp"
 #include "atomics.hpp"
 
-// NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses): the compiler's and the linker's names.
-
 extern "C" {
 void* __real_memcpy(void* to, const void* from, std::size_t bytes);
 void* __real_memmove(void* to, const void* from, std::size_t bytes);
@@ -29,11 +27,15 @@ namespace {
 
 template <std::size_t Bytes, access_kind Kind>
 [[gnu::always_inline]] inline void plain(const void* address, const void* site) {
-  if constexpr (Bytes == 4) {
-    if (matters(address)) observe<Bytes, Kind>(address, site);
-  } else {
-    plain(address, Bytes, Bytes < 8 ? Bytes : 8, Kind, site);
-  }
+  if (matters(address)) observe<Bytes, Kind>(address, site);
+}
+
+template <access_kind Kind>
+[[gnu::always_inline]] inline void aligned(const void* address, std::size_t bytes, const void* site) {
+  if (bytes == 4) return plain<4, Kind>(address, site);
+  if (bytes == 8) return plain<8, Kind>(address, site);
+  if (bytes == 16 && number_of(address) % 16 == 0) return plain<16, Kind>(address, site);
+  plain(address, bytes, bytes, Kind, site);
 }
 
 // std::atomic and cuda::atomic. The host compiler has dropped their scope, so they count as system-wide.
@@ -58,12 +60,12 @@ Word standard_atomic(volatile Word* address, const atomic_step& step, const void
 }  // namespace
 
 void load_aligned(void* to, const void* from, std::size_t bytes) {
-  plain(from, bytes, bytes, access_kind::read, __builtin_return_address(0));
+  aligned<access_kind::read>(from, bytes, __builtin_return_address(0));
   __real_memcpy(to, from, bytes);
 }
 
 void store_aligned(void* to, const void* from, std::size_t bytes) {
-  plain(to, bytes, bytes, access_kind::write, __builtin_return_address(0));
+  aligned<access_kind::write>(to, bytes, __builtin_return_address(0));
   __real_memcpy(to, from, bytes);
 }
 
@@ -165,5 +167,3 @@ void* __wrap_memset(void* to, int value, std::size_t bytes) {
 }
 
 }  // namespace lockstep::detail::engine
-
-// NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses)

@@ -130,11 +130,11 @@ std::string stuck_threads() {
 
 }  // namespace
 
-std::string formatted(const char* format, ...) {  // NOLINT(cert-dcl50-cpp): the compiler checks the format
+std::string formatted(const char* format, ...) {  // the compiler checks the format
   std::array<char, 512> text{};
   std::va_list arguments;
   va_start(arguments, format);
-  std::vsnprintf(text.data(), text.size(), format, arguments);  // NOLINT(clang-analyzer-valist.Uninitialized)
+  std::vsnprintf(text.data(), text.size(), format, arguments);
   va_end(arguments);
   return text.data();
 }

@@ -140,8 +140,6 @@ void trim_pools() {
 
 using namespace lockstep::detail::engine;
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
-
 cudaError_t cudaMalloc(void** address, std::size_t bytes) {
   return allocate_now(address, bytes, cudaMemoryTypeDevice, __builtin_return_address(0));
 }
@@ -298,5 +296,3 @@ cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t pool) {
     return cudaSuccess;
   });
 }
-
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -68,8 +68,6 @@ cudaError_t fill(void* to, int value, std::size_t bytes, cudaStream_t stream, bo
 
 using namespace lockstep::detail::engine;
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
-
 cudaError_t cudaMemcpy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind) {
   return copy(to, from, bytes, kind, nullptr, true, __builtin_return_address(0));
 }
@@ -98,5 +96,3 @@ cudaError_t cudaMemcpyFromSymbol(void* to, const void* symbol, std::size_t bytes
   return copy(to, pointer_to(number_of(symbol) + offset), bytes, cudaMemcpyDefault, nullptr, true,
               __builtin_return_address(0));
 }
-
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)

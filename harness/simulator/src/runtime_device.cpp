@@ -156,8 +156,6 @@ launch_result launch(const kernel_closure& closure, const simt::launch_config& c
 
 using namespace lockstep::detail::engine;
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
-
 cudaError_t cudaGetDeviceCount(int* count) { return answer(count, 1); }
 cudaError_t cudaGetDevice(int* device) { return answer(device, 0); }
 cudaError_t cudaSetDevice(int device) { return remembered(device == 0 ? cudaSuccess : cudaErrorInvalidDevice); }
@@ -202,5 +200,3 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* /*
   attributes->maxDynamicSharedSizeBytes = static_cast<int>(device.shared_bytes_per_block);
   return cudaSuccess;
 }
-
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -98,8 +98,6 @@ cudaError_t check_no_capture() {
 
 using namespace lockstep::detail::engine;
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
-
 cudaError_t cudaStreamBeginCapture(cudaStream_t handle, cudaStreamCaptureMode mode) {
   return runtime_call([&] {
     static unsigned long long captures_begun = 0;
@@ -205,5 +203,3 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t handle) {
 
 cudaError_t cudaGraphDestroy(cudaGraph_t graph) { return destroy(graph); }
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) { return destroy(executable); }
-
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)

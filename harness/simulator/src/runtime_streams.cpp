@@ -58,7 +58,7 @@ cudaError_t wait_in_capture(CUstream_st& stream, const CUevent_st& event) {
 CUstream_st* find_stream(cudaStream_t handle) {
   static auto* const legacy = new CUstream_st;
   if (handle == nullptr || handle == cudaStreamLegacy) return legacy;
-  if (handle == cudaStreamPerThread) {  // NOLINT(performance-no-int-to-ptr)
+  if (handle == cudaStreamPerThread) {
     thread_local auto* const own = new CUstream_st{open_queue(true)};
     return own;
   }
@@ -92,8 +92,6 @@ cudaError_t synchronise(cudaStream_t handle) {
 }  // namespace lockstep::detail::engine
 
 using namespace lockstep::detail::engine;
-
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) {
   return runtime_call([&] {
@@ -244,5 +242,3 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEve
     return cudaSuccess;
   });
 }
-
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)

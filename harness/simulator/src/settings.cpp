@@ -13,7 +13,7 @@
 namespace lockstep::detail::engine {
 
 void read_seed_from_environment() {
-  const char* variable = std::getenv("LOCKSTEP_SIM_SEED");  // NOLINT(concurrency-mt-unsafe)
+  const char* variable = std::getenv("LOCKSTEP_SIM_SEED");
   if (variable == nullptr || *variable == '\0') return;
   const std::string_view text = variable;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), chosen.seed);

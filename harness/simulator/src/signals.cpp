@@ -1,7 +1,7 @@
 #include "signals.hpp"
 
-#include <signal.h>  // NOLINT(modernize-deprecated-headers): POSIX
-#include <time.h>    // NOLINT(modernize-deprecated-headers): POSIX
+#include <signal.h>  // POSIX
+#include <time.h>    // POSIX
 #include <ucontext.h>
 #include <unistd.h>
 

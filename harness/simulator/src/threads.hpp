@@ -138,7 +138,6 @@ class kernel_call {
   kernel_call& operator=(const kernel_call&) = delete;
   ~kernel_call() { cpu.in_kernel = true; }
 
-  // NOLINTNEXTLINE(readability-convert-member-functions-to-static): valid only while a call is open.
   [[nodiscard]] thread& caller() const { return *cpu.current; }
 };
 

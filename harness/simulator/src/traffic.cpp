@@ -9,7 +9,7 @@ namespace lockstep::detail::engine {
 namespace {
 
 void count_sectors(const request& made, instruction executed, simulator::counters& counted) {
-  std::array<std::uint32_t, 32> starts;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled up to `count`
+  std::array<std::uint32_t, 32> starts;  // filled up to `count`
   std::size_t count = 0;
   for_each_bit(made.lanes, [&](unsigned lane) { starts[count++] = made.addresses[lane]; });
   const std::span sorted(starts.data(), count);

@@ -28,7 +28,8 @@ struct request {
 
 class request_log {
  public:
-  void add(instruction executed, unsigned lane, std::size_t offset, simulator::counters& counted) {
+  [[gnu::always_inline]] void add(instruction executed, unsigned lane, std::size_t offset,
+                                  simulator::counters& counted) {
     std::uint16_t& hint = hints[executed.site];
     if (hint >= open_ || traces_[hint].executed != executed) hint = find(executed);
     trace& each = traces_[hint];

@@ -35,7 +35,7 @@ struct bug_case {
 inline void require(lockstep::status status) {
   if (status.ok()) return;
   std::fprintf(stderr, "failed: %s\n", status.message());
-  std::exit(2);  // NOLINT(concurrency-mt-unsafe)
+  std::exit(2);
 }
 
 inline auto launching(kernel function, unsigned grid, unsigned block, bool cooperative = false) {

@@ -2,11 +2,9 @@
 #pragma once
 
 // nvcc declares these in the global namespace for every file.
-// NOLINTBEGIN(modernize-deprecated-headers)
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-// NOLINTEND(modernize-deprecated-headers)
 #include <vector_types.h>
 
 #include <bit>
@@ -41,8 +39,6 @@ Integer saturated(double whole) {
 }
 
 }  // namespace lockstep::detail::engine
-
-// NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses): CUDA's names, and types as macro arguments.
 
 // Bits.
 
@@ -227,5 +223,3 @@ inline long long llmin(long long a, long long b) { return min(a, b); }
 inline long long llmax(long long a, long long b) { return max(a, b); }
 inline unsigned long long ullmin(unsigned long long a, unsigned long long b) { return min(a, b); }
 inline unsigned long long ullmax(unsigned long long a, unsigned long long b) { return max(a, b); }
-
-// NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses)

@@ -41,8 +41,6 @@ LOCKSTEP_DETAIL_INTRINSIC T exchange(T* address, T value) {
 
 }  // namespace lockstep::detail::engine
 
-// NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses): CUDA's names, and types as macro arguments.
-
 #define LOCKSTEP_DETAIL_ATOMIC(name, kind, within)                                          \
   template <class T>                                                                        \
   LOCKSTEP_DETAIL_INTRINSIC T name(T* address, std::type_identity_t<T> value) {             \
@@ -86,5 +84,3 @@ LOCKSTEP_DETAIL_INTRINSIC void __threadfence() { lockstep::detail::engine::fence
 LOCKSTEP_DETAIL_INTRINSIC void __threadfence_system() {
   lockstep::detail::engine::fence(lockstep::simt::scope::system);
 }
-
-// NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses)

@@ -38,8 +38,6 @@ LOCKSTEP_DETAIL_INTRINSIC auto reduce_lanes(collective kind, unsigned mask, T va
 
 }  // namespace lockstep::detail::engine
 
-// NOLINTBEGIN(bugprone-reserved-identifier): these are CUDA's names.
-
 LOCKSTEP_DETAIL_INTRINSIC void __syncthreads(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
   lockstep::detail::engine::block_barrier(false, file, line);
 }
@@ -130,5 +128,3 @@ LOCKSTEP_DETAIL_REDUCE(__reduce_and_sync, unsigned, bit_and)
 LOCKSTEP_DETAIL_REDUCE(__reduce_or_sync, unsigned, bit_or)
 LOCKSTEP_DETAIL_REDUCE(__reduce_xor_sync, unsigned, bit_xor)
 #undef LOCKSTEP_DETAIL_REDUCE
-
-// NOLINTEND(bugprone-reserved-identifier)

@@ -16,8 +16,6 @@ LOCKSTEP_DETAIL_INTRINSIC T load(const T* address) {
 
 }  // namespace lockstep::detail::engine
 
-// NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses): CUDA's names, and types as macro arguments.
-
 // A hint orders nothing, so these are checked as plain accesses.
 #define LOCKSTEP_DETAIL_LOAD(name)                     \
   template <class T>                                   \
@@ -55,5 +53,3 @@ LOCKSTEP_DETAIL_INTRINSIC void cudaGridDependencySynchronize() { lockstep::detai
 LOCKSTEP_DETAIL_INTRINSIC void cudaTriggerProgrammaticLaunchCompletion() {
   lockstep::detail::engine::let_next_kernel_start();
 }
-
-// NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses)

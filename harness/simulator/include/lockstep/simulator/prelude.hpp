@@ -1,7 +1,6 @@
 // What nvcc gives every file without being asked. The CMake target puts this before the first line of each source.
 #pragma once
 
-// NOLINTBEGIN(bugprone-reserved-identifier): these are CUDA's names.
 #define __shared__                                                                             \
   _Pragma(                                                                                     \
       "GCC error \"the simulator cannot run __shared__: use lockstep::simt::shared<T>() from " \
@@ -9,14 +8,13 @@
 #define __launch_bounds__(...)
 // Empty, because the standard library writes __attribute__((__noinline__)).
 #define __noinline__
-// NOLINTEND(bugprone-reserved-identifier)
 
 #include <cuda_runtime.h>
 // Declares threadIdx and its kin as constants, which to each fiber they are. Reading them is not instrumented.
 #include <device_launch_parameters.h>
 
 #undef __maxnreg__
-#define __maxnreg__(registers)  // NOLINT(bugprone-reserved-identifier)
+#define __maxnreg__(registers)
 
 #include <lockstep/simulator/arithmetic.hpp>
 #include <lockstep/simulator/atomics.hpp>
