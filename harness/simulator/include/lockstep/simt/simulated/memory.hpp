@@ -18,8 +18,6 @@ LOCKSTEP_DETAIL_INTRINSIC T& shared() {
 namespace lockstep::detail {
 inline namespace simulated {
 
-LOCKSTEP_DETAIL_INTRINSIC uint4 load_once(const uint4* address) { return engine::load(address); }
-
 inline double widen(float value) { return value; }
 
 }  // namespace simulated
