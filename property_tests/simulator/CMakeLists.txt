@@ -11,6 +11,12 @@ add_test(NAME simulator.more_schedules COMMAND simulator_test --gtest_brief=1 --
 add_test(NAME simulator.example COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_example.sh $<TARGET_FILE:find_a_race>)
 add_test(NAME simulator.simulated_check COMMAND simulated_check)
 
+set(headers "$<TARGET_PROPERTY:lockstep_simulator,INTERFACE_INCLUDE_DIRECTORIES>")
+add_test(NAME simulator.refuses_static_shared
+         COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only "-I$<JOIN:${headers},;-I>" -include
+                 lockstep/simulator/prelude.hpp -xc++ ${CMAKE_CURRENT_SOURCE_DIR}/static_shared.cu COMMAND_EXPAND_LISTS)
+set_tests_properties(simulator.refuses_static_shared PROPERTIES PASS_REGULAR_EXPRESSION "error: [^\n]*simt::shared")
+
 lockstep_add_simulated_executable(bug_corpus corpus/bug_corpus.cu)
 target_link_libraries(bug_corpus PRIVATE lockstep_warnings)
 add_test(NAME simulator.bug_corpus COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/corpus/check_corpus.sh $<TARGET_FILE:bug_corpus>)

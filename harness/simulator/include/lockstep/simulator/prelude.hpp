@@ -1,10 +1,7 @@
 // What nvcc gives every file without being asked. The CMake target puts this before the first line of each source.
 #pragma once
 
-#define __shared__                                                                             \
-  _Pragma(                                                                                     \
-      "GCC error \"the simulator cannot run __shared__: use lockstep::simt::shared<T>() from " \
-      "<lockstep/simt.cuh>\"")
+#define __shared__ _Pragma("GCC error \"the simulator has no __shared__: use lockstep::simt::shared<T>() instead\"")
 #define __launch_bounds__(...)
 // Empty, because the standard library writes __attribute__((__noinline__)).
 #define __noinline__

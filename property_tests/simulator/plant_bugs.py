@@ -1,0 +1,101 @@
+"""Plants bugs in the real kernels and says which test catches each: plant_bugs.py FOLDER [BUG...]
+
+FOLDER gets a copy of the last commit. Every bug goes into that copy behind a switch, so that it is built only once, and
+the tests then run with no switch on and with each switch alone. The status is 1 if a bug survives.
+"""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+KERNEL, INPUT, EXACT, BLOCK = "reduce/kernel.cuh", "reduce/input.cuh", "reduce/exact_sum.cuh", "common/block.cuh"
+
+# Name: file, the text to find, and what replaces it. In that, @ is the text itself and BUG is the switch.
+BUGS = {
+    "dropped_barrier": (BLOCK, "__syncthreads();", "if (!BUG) @"),
+    "half_mask": (BLOCK, "all_lanes, mine.word[i]", "BUG ? 0xffffU : @"),
+    "idle_lane_combined": (BLOCK, "lane() + distance < valid", "@ + BUG"),
+    "unwritten_total_read": (BLOCK, "warp::lane() < valid_warps", "@ + BUG"),
+    "tail_one_too_long": (INPUT, "(n - head_) % pack_size", "@ + BUG"),
+    "last_pack_dropped": (INPUT, "first < packs_", "first + BUG < packs_"),
+    "load_past_tile": (INPUT, "< left) loaded[i].set", "< left + BUG) loaded[i].set"),
+    "alignment_not_checked": (INPUT, "alignof(item) == 16", "BUG || @"),
+    "lost_vector_load": (INPUT, "pack<item>{vectors[i]}", "BUG ? load_in_pieces(i) : @"),
+    "mailbox_not_opened": (KERNEL, "box(scratch, sender).open();", "if (!BUG) @"),
+    "sent_before_ready": (KERNEL, "bool may_send =", "@ BUG ||"),
+    "collector_does_not_wait": (KERNEL, "if (stage == reduce_stage::collect) {", "@ if (!BUG)"),
+    "added_before_init": (KERNEL, "if constexpr (adds_to_output) {", "@ if (!BUG)"),
+    "bins_read_too_soon": (EXACT, "__syncthreads();\n    for (int bin", "if (!BUG) @"),
+    "accumulator_not_cleared": (EXACT, "i < fixed_accumulator::places", "@ - BUG"),
+    "meeting_not_awaited": (EXACT, "simt::wait_for_previous_kernel();", "if (!BUG) @"),
+    "relaxed_arrival": (
+        EXACT,
+        "simt::atomic_add<simt::order::acq_rel>(&meeting->arrivals, 1)",
+        "(BUG ? simt::atomic_add(&meeting->arrivals, 1) : @)",
+    ),
+}
+
+SWITCH = """
+#include <cstdlib>
+inline const int planted_bug = std::atoi(std::getenv("PLANTED_BUG"));
+"""
+
+PROGRAMS = ["reduce_simulated", "simulator_test"]
+
+
+def plant(tree: Path) -> None:
+    headers = tree / "optimized/include/lockstep"
+    with (headers / "status.cuh").open("a") as status:
+        status.write(SWITCH)
+    for number, (name, (file, right, wrong)) in enumerate(BUGS.items(), start=1):
+        source = (headers / file).read_text()
+        if source.count(right) != 1:
+            sys.exit(f"{name}: {file} no longer holds `{right}` exactly once")
+        switched = wrong.replace("@", right).replace("BUG", f"(::planted_bug == {number})")
+        (headers / file).write_text(source.replace(right, switched))
+
+
+def build(tree: Path) -> None:
+    root = Path(__file__).resolve().parents[2]
+    archive = subprocess.run(["git", "-C", root, "archive", "HEAD"], check=True, stdout=subprocess.PIPE).stdout
+    subprocess.run(["tar", "-xm", "-C", tree], input=archive, check=True)
+    plant(tree)
+    configure = ["cmake", "--preset=default", "-DLOCKSTEP_WARNINGS_AS_ERRORS=OFF"]
+    subprocess.run(configure, cwd=tree, check=True, stdout=sys.stderr)
+    subprocess.run(["cmake", "--build", "build", "--target", *PROGRAMS], cwd=tree, check=True, stdout=sys.stderr)
+
+
+def first_failure(tree: Path, number: int) -> str | None:
+    """With the seed and the number of cases that ./run test uses."""
+    environment = os.environ | {"PLANTED_BUG": str(number), "RC_PARAMS": "seed=1 max_success=60 noshrink=1"}
+    for program in PROGRAMS:
+        only = ["--gtest_filter=reduce_traffic.*"] if program == "simulator_test" else []
+        command = [tree / "build/bin" / program, "--gtest_fail_fast", *only]
+        run = subprocess.run(command, env=environment, capture_output=True, text=True)
+        if run.returncode != 0:
+            report = re.search(r"lockstep simulator: (.*)", run.stderr)
+            test = re.findall(r"\[ RUN +\] (\S+)", run.stdout.split("[  FAILED  ]")[0])[-1]
+            return f"{report[1] if report else 'failed check'} | `{test}`"
+    return None
+
+
+def main(folder: str, *wanted: str) -> int:
+    tree = Path(folder).resolve()
+    tree.mkdir(parents=True, exist_ok=True)
+    build(tree)
+    print("| Bug | Caught as | By |\n|---|---|---|")
+    survivors = 0
+    for number, name in enumerate(BUGS, start=1):
+        if not wanted or name in wanted:
+            caught = first_failure(tree, number)
+            survivors += caught is None
+            print(f"| `{name}` | {caught or 'SURVIVED | '} |", flush=True)
+    if failure := first_failure(tree, 0):
+        sys.exit(f"The tests fail with no bug planted, so the table means nothing: {failure}")
+    return 1 if survivors else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
