@@ -15,6 +15,7 @@ struct entrant {
   const harness::variant* variant;
   variant_samples samples;
   std::vector<double> host_ns;
+  std::int64_t last_ns = 0;
 };
 
 // The untimed launch also loads the variant's kernels, which would otherwise wait for a held stream.
@@ -41,7 +42,12 @@ void shuffle(std::vector<entrant>& entrants, std::uint64_t seed) {
 void take_sample(const harness::trial& trial, entrant& next, stopwatch& watch, flush mode, bool keep) {
   if (next.samples.result != outcome::timed) return;
   try {
+    // Some launches leave the next one a microsecond slower, flush or no flush. Where that would show, a variant
+    // follows a launch of its own, as it does under NVBench, and pays only for what it leaves behind itself.
+    constexpr std::int64_t shows_below_ns = 200'000;
+    if (next.last_ns < shows_below_ns) watch.run_once(trial, *next.variant);
     const sample taken = watch.time(trial, *next.variant, mode);
+    next.last_ns = taken.gpu_ns;
     if (!keep) return;
     next.samples.ns[name_of(mode)].push_back(taken.gpu_ns);
     next.host_ns.push_back(static_cast<double>(taken.host_ns));

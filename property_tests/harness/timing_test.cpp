@@ -67,6 +67,16 @@ TEST_F(rounds, pair_the_variants_and_favour_no_order) {
   EXPECT_EQ(samples["a"].host_ns, 40);
 }
 
+TEST_F(rounds, time_a_short_variant_only_after_a_launch_of_its_own) {
+  std::string launched;
+  for (harness::variant& variant : trial.variants) {
+    variant.launch = [&](const harness::launch_context&) { launched += variant.name, output = 1; };
+  }
+  const std::size_t kept = measure({.per_row = 1h, .most_rounds = 20})["a"].ns["clean"].size();
+  ASSERT_EQ(launched.size(), 3 + (kept + 1) * 2 * 3 * 2);
+  for (std::size_t i = 3; i < launched.size(); i += 2) EXPECT_EQ(launched[i], launched[i + 1]);
+}
+
 TEST_F(rounds, follow_the_seed) {
   EXPECT_TRUE(measure({1h}, 7) == measure({1h}, 7));
   EXPECT_FALSE(measure({1h}, 7) == measure({1h}, 8));

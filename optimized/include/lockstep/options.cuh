@@ -56,22 +56,18 @@ inline constexpr detail::determinism_option<detail::determinism_level::gpu_to_gp
 // A policy, or a constexpr callable from a compute capability (an int: 90 for sm_90) to a policy. The callable is asked
 // about the newest architecture that the file is compiled for and that the device can run.
 template <auto Selector>
-inline constexpr detail::tune_option<Selector> tune;
+inline constexpr detail::tune_option<Selector> tune{};
 
 // A reusable bundle of options and of other bundles. A primitive takes from it what concerns it. Options given directly
 // override a bundle's, and a later bundle overrides an earlier one.
 template <class... Options>
 struct env {
-  static_assert(detail::kinds_differ<Options...>, "lockstep: an env holds two options of one kind");
+  static_assert(detail::kinds_differ<detail::option_t<const Options&>...>,
+                "lockstep: an env holds two options of one kind");
   using option_kind = detail::bundle_kind;
-  std::tuple<Options...> options;
+  std::tuple<detail::option_t<const Options&>...> options;
 
-  template <class... Given>
-    requires(std::same_as<detail::option_t<Given>, Options> && ...)
-  constexpr explicit env(Given&&... given) : options(detail::as_option(std::forward<Given>(given))...) {}
+  constexpr explicit env(const Options&... given) : options(detail::as_option(given)...) {}
 };
-
-template <class... Given>
-env(Given&&...) -> env<detail::option_t<Given>...>;
 
 }  // namespace lockstep

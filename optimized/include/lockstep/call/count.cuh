@@ -40,19 +40,15 @@ struct item_count {
   [[nodiscard]] __host__ __device__ bool is_deferred() const { return source_bytes != 0; }
 
   // Every thread may call this. The grid's first thread reports a count that had to be clamped.
-  __device__ std::int64_t read() { return clamp(fetch()); }
-
-  // The two halves of read(), for a kernel with something to do while the load is under way.
-  __device__ std::int64_t fetch() {
+  __device__ std::int64_t read() {
     if (!is_deferred()) return capacity;
+    std::int64_t given = 0;
     if constexpr (std::is_same_v<Source, count_pointer>) {
-      return source_bytes == 8 ? *static_cast<const std::int64_t*>(source) : *static_cast<const std::uint32_t*>(source);
+      given =
+          source_bytes == 8 ? *static_cast<const std::int64_t*>(source) : *static_cast<const std::uint32_t*>(source);
     } else {
-      return saturate(read_item(source, 0));
+      given = saturate(read_item(source, 0));
     }
-  }
-
-  [[nodiscard]] __device__ std::int64_t clamp(std::int64_t given) const {
     if (static_cast<std::uint64_t>(given) <= static_cast<std::uint64_t>(capacity)) return given;
     const bool negative = source_has_sign && (source_bytes == 8 ? given < 0 : given > INT32_MAX);
 

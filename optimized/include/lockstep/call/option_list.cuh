@@ -38,6 +38,10 @@ struct tune_option {
     }
   }
   using option_kind = decltype(policy(0));
+
+  // Not constexpr: where nvcc can fold env{tune<policy>} to a constant, it writes host code that does not compile.
+  tune_option(const tune_option& /*other*/) {}  // NOLINT(modernize-use-equals-default)
+  tune_option() = default;
 };
 
 // Options stay as they are, and each way of spelling a stream becomes a stream_option.

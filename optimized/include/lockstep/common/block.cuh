@@ -13,6 +13,8 @@ inline constexpr unsigned all_lanes = 0xffffffffU;
 constexpr int resident_blocks_bound(int threads, int wanted) {
 #if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
   constexpr int resident_threads = 2048;
+#elif __CUDA_ARCH__ == 750
+  constexpr int resident_threads = 1024;
 #else
   constexpr int resident_threads = 1536;
 #endif

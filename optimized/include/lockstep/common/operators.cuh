@@ -27,11 +27,13 @@ struct plus {
     }
   }
 
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
   // One instruction in place of five shuffles.
   template <one_of<int, unsigned> T>
   [[nodiscard]] __device__ T whole_warp(T value) const {
     return __reduce_add_sync(all_lanes, value);
   }
+#endif
 };
 
 template <class Operator, class T>

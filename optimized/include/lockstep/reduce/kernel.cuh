@@ -51,10 +51,17 @@ __device__ void collect(std::uint64_t* scratch, int senders, Reducer& reducer) {
   using accumulator = typename Reducer::accumulator;
   running_total<accumulator> mine;
 #pragma unroll 1
-  for (int sender = static_cast<int>(threadIdx.x); sender < senders; sender += Policy.threads) {
-    words_of<accumulator> total;
-    while (!mailbox<accumulator>(scratch, sender).poll(total)) simt::pause();
-    mine.add(total.value(), reducer.combine);
+  for (int first = warp::index() * 32; first < senders; first += Policy.threads) {
+    // A warp leaves this loop as one. Lanes that left one by one would stay apart, and shuffle many times slower.
+    const bool has_sender = first + warp::lane() < senders;
+    const mailbox<accumulator> box(scratch, first + warp::lane());
+    typename mailbox<accumulator>::contents seen{};
+    for (;; simt::pause()) {
+      if (has_sender) seen = box.look();
+      if (__all_sync(all_lanes, !has_sender || seen.is_full())) break;
+      box.answer_hello(seen);
+    }
+    if (has_sender) mine.add(seen.total(), reducer.combine);
   }
   const auto total = block::reduce(mine.words, smaller(senders, Policy.threads), reducer.combine,
                                    simt::shared<reduce_shared<Policy, Reducer>>());
@@ -79,34 +86,33 @@ __global__ void __launch_bounds__(Tuned::policy.threads,
   constexpr bool adds_to_output = policy.finish == reduce_finish::atomic;
   using box = mailbox<typename Reducer::accumulator>;
   const int thread = static_cast<int>(threadIdx.x), block = static_cast<int>(blockIdx.x);
-  const bool collects = stage == reduce_stage::collect || block == readers;
-
-  // Greet, while a deferred count is on its way from memory.
-  const std::int64_t fetched = count.fetch();
-  if (stage == reduce_stage::read) {
-    simt::let_next_kernel_start();
-  } else if (stage == reduce_stage::collect) {
-    simt::wait_for_previous_kernel();
-  } else if (collects) {
-#pragma unroll 1
-    for (int sender = thread; sender < box::to_open(readers); sender += policy.threads) box(scratch, sender).open();
-  } else if (thread == 0) {
-    box(scratch, block).say_hello();
-  }
 
   // Size: the grid is at most one wave, and blocks that the real count does not need leave at once.
-  const std::int64_t n = count.clamp(fetched);
+  const std::int64_t n = count.read();
+  if (stage == reduce_stage::collect) simt::wait_for_previous_kernel();
   if (!adds_to_output && n <= tile_items<Input, policy>) {
-    if (block == 0 && !collects) reduce_one_tile<policy>(input, n, reducer);
+    if (block == 0 && stage != reduce_stage::collect) reduce_one_tile<policy>(input, n, reducer);
     return;
   }
   dealt_input<Input, policy, Reducer::any_order> share(input, n, readers);
-  if (!adds_to_output && collects) return collect<policy>(scratch, share.blocks(), reducer);
+
+  if (!adds_to_output && (stage == reduce_stage::collect || block == readers)) {
+    if (stage == reduce_stage::together) {
+#pragma unroll 1
+      for (int sender = thread; sender < box::to_open(share.blocks()); sender += policy.threads)
+        box(scratch, sender).open();
+    }
+    return collect<policy>(scratch, share.blocks(), reducer);
+  }
   if (block >= share.blocks()) return;
+  const bool greets = stage == reduce_stage::together && thread == 0;
+  if (greets) box(scratch, block).say_hello();
+  if (stage == reduce_stage::read) simt::let_next_kernel_start();
 
   // Read: each thread folds its share, and the block folds its threads. Meanwhile thread 0 looks into its mailbox.
   const auto mine = fold_share(share, reducer);
-  bool may_send = stage != reduce_stage::together || thread != 0 || box(scratch, block).is_ready();
+  typename box::contents seen{};
+  if (greets) seen = box(scratch, block).look();
   const auto total =
       block::reduce(mine, share.busy_threads(), reducer.combine, simt::shared<reduce_shared<policy, Reducer>>());
   if (thread != 0) return;
@@ -116,7 +122,7 @@ __global__ void __launch_bounds__(Tuned::policy.threads,
     simt::wait_for_previous_kernel();
     if (n > 0) add_atomically(reducer.store.output, total.value());
   } else {
-    for (; !may_send; may_send = box(scratch, block).is_ready()) simt::pause();
+    for (; greets && !seen.is_ready(); seen = box(scratch, block).look()) simt::pause();
     box(scratch, block).send(total);
   }
 }

@@ -34,27 +34,44 @@ class mailbox {
   __device__ void say_hello() const { write_all(hello); }
   __device__ void open() const { write_all(ready); }
 
-  [[nodiscard]] __device__ bool is_ready() const {
-    std::uint32_t seen = 0;
-    for (int i = 0; i < words; ++i) seen |= static_cast<std::uint32_t>(simt::atomic_load(word_ + i));
-    return seen == ready;
+  // What the box holds. Keeping the loads apart from the questions lets a thread work while they are under way.
+  struct contents {
+    std::uint64_t word[words];
+
+    [[nodiscard]] __device__ bool is_ready() const {
+      std::uint64_t any = ready;
+      for (const std::uint64_t each : word) any |= each;
+      return any == ready;
+    }
+
+    [[nodiscard]] __device__ bool is_full() const {
+      std::uint64_t all = full;
+      for (const std::uint64_t each : word) all &= each;
+      return all == full;
+    }
+
+    [[nodiscard]] __device__ T total() const {
+      words_of<T> total;
+      for (int i = 0; i < words; ++i) total.word[i] = static_cast<std::uint32_t>(word[i]);
+      return total.value();
+    }
+  };
+
+  [[nodiscard]] __device__ contents look() const {
+    contents seen;
+    for (int i = 0; i < words; ++i) seen.word[i] = simt::atomic_load(word_ + i);
+    return seen;
   }
 
-  // Once is_ready(), or at any time for a collector in a later launch.
+  // Once it is ready, or at any time for a collector in a later launch.
   __device__ void send(const words_of<T>& total) const {
     for (int i = 0; i < words; ++i) simt::atomic_store(word_ + i, full | total.word[i]);
   }
 
-  // Answers a hello. Returns whether the whole total has arrived.
-  __device__ bool poll(words_of<T>& total) const {
-    std::uint64_t seen[words], all = full;
-    for (int i = 0; i < words; ++i) seen[i] = simt::atomic_load(word_ + i);
+  __device__ void answer_hello(const contents& seen) const {
     for (int i = 0; i < words; ++i) {
-      if (seen[i] == hello) simt::atomic_store(word_ + i, ready);
-      total.word[i] = static_cast<std::uint32_t>(seen[i]);
-      all &= seen[i];
+      if (seen.word[i] == hello) simt::atomic_store(word_ + i, ready);
     }
-    return all == full;
   }
 
  private:
