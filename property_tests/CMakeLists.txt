@@ -53,7 +53,7 @@ function(add_properties name)
   add_gpu_properties(${name} ${ARGN})
 endfunction()
 
-add_executable(reference_tests reference/reduce_test.cpp support/host.cpp)
+add_executable(reference_tests reference/reduce_test.cpp reference/sort_test.cpp support/host.cpp)
 target_link_libraries(reference_tests PRIVATE property_runner)
 add_properties_test(reference reference_tests)
 
