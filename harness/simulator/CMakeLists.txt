@@ -24,6 +24,7 @@ add_library(
   src/settings.cpp
   src/signals.cpp
   src/sites.cpp
+  src/stale_reads.cpp
   src/streams.cpp
   src/symbols.cpp
   src/traffic.cpp)

@@ -22,7 +22,11 @@ BUGS = {
     "last_pack_dropped": (INPUT, "first < packs_", "first + BUG < packs_"),
     "load_past_tile": (INPUT, "< left) loaded[i].set", "< left + BUG) loaded[i].set"),
     "alignment_not_checked": (INPUT, "alignof(item) == 16", "BUG || @"),
-    "lost_vector_load": (INPUT, "pack<item>{vectors[i]}", "BUG ? load_in_pieces(i) : @"),
+    "lost_vector_load": (
+        INPUT,
+        "pack<item>{vectors[i]}",
+        "BUG ? pack<item>{{vectors[i].x, vectors[i].y, vectors[i].z, vectors[i].w}} : @",
+    ),
     "mailbox_not_opened": (KERNEL, "box(scratch, sender).open();", "if (!BUG) @"),
     "sent_before_ready": (KERNEL, "bool may_send =", "@ BUG ||"),
     "collector_does_not_wait": (KERNEL, "if (stage == reduce_stage::collect) {", "@ if (!BUG)"),

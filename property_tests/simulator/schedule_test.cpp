@@ -96,6 +96,35 @@ TEST_F(schedules, blocks_threads_and_shared_memory_each_cap_residency) {
   }
 }
 
+// Block 0 sends an atomic word and then a flag. Block 1 waits for the flag, and leaves the word that it then reads.
+template <simt::order Store, simt::order Load>
+__global__ void send_atomic_word(int* words) {
+  if (blockIdx.x == 0) {
+    simt::atomic_store(&words[1], 42);
+    simt::atomic_store<Store>(&words[2], 1);
+  } else {
+    while (simt::atomic_load<Load>(&words[2]) == 0) simt::pause();
+    words[0] = simt::atomic_load(&words[1]);
+    for (int again = 0; again < 8 && words[0] == 42; ++again) words[3] += simt::atomic_load(&words[1]) != 42 ? 1 : 0;
+  }
+}
+
+TEST_F(schedules, a_relaxed_load_is_stale_only_without_release_and_acquire) {
+  const auto words_read = [](void (*kernel)(int*)) {
+    std::set<int> seen;
+    for (int time = 0; time < 50; ++time) {
+      const std::vector words = result_of(kernel, {.grid = 2}, 4);
+      seen.insert(words[0]);
+      EXPECT_EQ(words[3], 0) << "a thread went back to an older value";
+    }
+    return seen;
+  };
+  using enum simt::order;
+  EXPECT_THAT(words_read(send_atomic_word<release, acquire>), ElementsAre(42));
+  EXPECT_THAT(words_read(send_atomic_word<relaxed, acquire>), ElementsAre(0, 42));
+  EXPECT_THAT(words_read(send_atomic_word<release, relaxed>), ElementsAre(0, 42));
+}
+
 using settings = simulated;
 
 TEST_F(settings, the_runtime_describes_the_device_that_was_set) {

@@ -6,6 +6,7 @@
 #include "fibers.hpp"
 #include "ordering.hpp"
 #include "report.hpp"
+#include "stale_reads.hpp"
 #include "streams.hpp"
 
 namespace lockstep::detail::engine {
@@ -33,15 +34,18 @@ void note_result(thread& self, bool changed) {
   if (changed) note_change();
 }
 
+struct outcome {
+  std::uint64_t before, after;
+};
+
 template <class Word>
-std::uint64_t apply(const volatile void* address, const atomic_step& step, bool& changed) {
+outcome apply(const volatile void* address, const atomic_step& step) {
   auto* word = reinterpret_cast<Word*>(pointer_to(number_of(address)));
-  Word old = __atomic_load_n(word, __ATOMIC_RELAXED);
-  if (step.update == nullptr) return old;
+  const Word old = __atomic_load_n(word, __ATOMIC_RELAXED);
+  if (step.update == nullptr) return {old, old};
   const auto updated = static_cast<Word>(step.update(old, step.operand, step.expected));
-  changed = updated != old;
   __atomic_store_n(word, updated, __ATOMIC_RELAXED);
-  return old;
+  return {old, updated};
 }
 
 std::uint64_t replace(std::uint64_t /*old*/, std::uint64_t operand, std::uint64_t /*expected*/) { return operand; }
@@ -59,15 +63,20 @@ std::uint64_t run_atomic(const volatile void* address, const atomic_step& step, 
     give_way(self, address, site);
     check_access(self, made);
   }
+  const auto [before, after] = form.bytes == 4   ? apply<std::uint32_t>(address, step)
+                               : form.bytes == 8 ? apply<std::uint64_t>(address, step)
+                               : form.bytes == 2 ? apply<std::uint16_t>(address, step)
+                                                 : apply<std::uint8_t>(address, step);
+  note_result(self, after != before);
   if (step.returns_old) order_read(self, address, form);
-  if (store) order_write(self, address, form);
-  bool changed = false;
-  const std::uint64_t old = form.bytes == 4   ? apply<std::uint32_t>(address, step, changed)
-                            : form.bytes == 8 ? apply<std::uint64_t>(address, step, changed)
-                            : form.bytes == 2 ? apply<std::uint16_t>(address, step, changed)
-                                              : apply<std::uint8_t>(address, step, changed);
-  note_result(self, changed);
-  return old;
+  if (store) {
+    remember_write(self, address, form.bytes, before, after);
+    order_write(self, address, form);
+    return before;
+  }
+  if (form.order == simt::order::relaxed) return possibly_stale(self, address, form.bytes, before);
+  settle_write(address);
+  return before;
 }
 
 std::uint64_t atomic_read(const void* address, atomic_form form) {
@@ -98,6 +107,7 @@ void observe_volatile(const void* address, std::size_t bytes, bool store, const 
   check_access(self, made);
   const atomic_form form{static_cast<std::uint8_t>(bytes), simt::order::relaxed, simt::scope::system};
   (store ? order_write : order_read)(self, address, form);
+  settle_write(address);
   note_result(self, store);
 }
 

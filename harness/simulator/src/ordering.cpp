@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "scheduler.hpp"
+#include "stale_reads.hpp"
 #include "streams.hpp"
 
 namespace lockstep::detail::engine {
@@ -229,7 +230,9 @@ void fence(scope within) {
   learn(self, std::exchange(self.observed_in_block, 0));
   if (within != scope::block) learn(self, std::exchange(self.observed_in_device, 0));
   self.fenced_in_block = snapshot(self);
-  if (within != scope::block) self.fenced_in_device = self.fenced_in_block;
+  if (within == scope::block) return;
+  self.fenced_in_device = self.fenced_in_block;
+  settle_all_writes();  // __threadfence() is sequentially consistent
 }
 
 bool happened_before(const access_record& earlier, const thread& self) {
@@ -253,6 +256,7 @@ bool happened_before(const access_record& earlier, const thread& self) {
 }
 
 void forget_knowledge() {
+  settle_all_writes();
   if (past().nodes.size() > 1) past() = {};
 }
 
