@@ -38,8 +38,8 @@ target_link_libraries(plugins_gpu PRIVATE gpu_support ${CMAKE_DL_LIBS})
 foreach(plugin native ptx more)
   add_library(plugin_${plugin} MODULE plugin.cu)
   target_link_libraries(plugin_${plugin} PRIVATE lockstep::lockstep lockstep_warnings)
-  # Without optimisation nothing is inlined, so every function is open to merging.
-  target_compile_options(plugin_${plugin} PRIVATE -O0)
+  # Nothing is inlined, so every function is open to merging.
+  target_compile_options(plugin_${plugin} PRIVATE -Xcompiler=-fno-inline)
   set_target_properties(plugin_${plugin} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
   add_dependencies(plugins_gpu plugin_${plugin})
 endforeach()

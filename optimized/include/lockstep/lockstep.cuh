@@ -3,3 +3,4 @@
 
 #include <lockstep/reduce.cuh>
 #include <lockstep/simt.cuh>
+#include <lockstep/sort.cuh>

@@ -13,15 +13,6 @@
 
 namespace lockstep::detail {
 
-// An integer of any sign and width as an int64. Only its side of [0, INT64_MAX] is kept if it lies outside.
-template <integer T>
-__host__ __device__ constexpr std::int64_t saturate(T value) {
-  if constexpr (is_signed<T>) {
-    if (value < 0) return -1;
-  }
-  return static_cast<__uint128_t>(value) > INT64_MAX ? INT64_MAX : static_cast<std::int64_t>(value);
-}
-
 // Any pointer to a count is a `const void*` here, with its type as data. Immediate counts and all pointer counts then
 // share one kernel: it is compiled once, and cannot round differently for the two.
 using count_pointer = const void*;
@@ -136,5 +127,11 @@ auto make_count(const deferred<Source, Capacity, Flag>& n) {
   }
   return count;
 }
+
+template <class N>
+inline constexpr bool has_capacity = true;
+
+template <class Source, class Flag>
+inline constexpr bool has_capacity<deferred<Source, no_capacity, Flag>> = false;
 
 }  // namespace lockstep::detail

@@ -103,4 +103,7 @@ constexpr auto find_option(const Fallback& fallback, const std::tuple<Options...
 template <class Kind, class Fallback, class List>
 using found_option_t = decltype(find_option<Kind>(std::declval<Fallback>(), std::declval<List>()));
 
+template <class Kind, class List>
+inline constexpr bool has_option = !std::is_null_pointer_v<found_option_t<Kind, std::nullptr_t, List>>;
+
 }  // namespace lockstep::detail

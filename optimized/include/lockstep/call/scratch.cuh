@@ -9,11 +9,16 @@
 
 #include <lockstep/call/ranges.cuh>
 #include <lockstep/call/settings.cuh>
+#include <lockstep/common/numbers.cuh>
 
 namespace lockstep::detail {
 
 // What the caller must bring so that `needed` aligned bytes fit wherever the storage starts. Never 0.
 constexpr std::size_t reported_bytes(std::size_t needed) { return needed == 0 ? 1 : needed + scratch_alignment - 1; }
+
+constexpr std::size_t aligned_for_scratch(std::size_t bytes) {
+  return divide_up(bytes, scratch_alignment) * scratch_alignment;
+}
 
 inline status answer_query(const query_scratch& query, std::size_t needed) {
   if (query.bytes == nullptr) return refuse("query_scratch holds a null pointer");
@@ -81,10 +86,10 @@ class scratch_lease {
   }
 
   template <class T>
-  [[nodiscard]] T* at(std::size_t offset = 0) const {
+  [[nodiscard]] T* at() const {
     if (start_ == nullptr) return nullptr;
     const std::size_t padding = -reinterpret_cast<std::uintptr_t>(start_) % scratch_alignment;
-    return reinterpret_cast<T*>(static_cast<unsigned char*>(start_) + padding + offset);
+    return reinterpret_cast<T*>(static_cast<unsigned char*>(start_) + padding);
   }
 
  private:

@@ -50,6 +50,16 @@ __device__ words_of<T> reduce(words_of<T> mine, int valid, Combine& combine) {
   }
 }
 
+template <integer T>
+__device__ T inclusive_sum(T value) {
+#pragma unroll
+  for (int distance = 1; distance < 32; distance *= 2) {
+    const T lower = __shfl_up_sync(all_lanes, value, distance);
+    if (lane() >= distance) value += lower;
+  }
+  return value;
+}
+
 }  // namespace warp
 
 namespace block {

@@ -83,4 +83,13 @@ __host__ __device__ constexpr T divide_up(T count, std::type_identity_t<T> divis
   return count / divisor + (count % divisor != 0 ? 1 : 0);
 }
 
+// An integer of any sign and width as an int64. Only its side of [0, INT64_MAX] is kept if it lies outside.
+template <integer T>
+__host__ __device__ constexpr std::int64_t saturate(T value) {
+  if constexpr (is_signed<T>) {
+    if (value < 0) return -1;
+  }
+  return static_cast<__uint128_t>(value) > INT64_MAX ? INT64_MAX : static_cast<std::int64_t>(value);
+}
+
 }  // namespace lockstep::detail

@@ -3,9 +3,11 @@
 
 #include <cuda_runtime_api.h>
 
+#include <cstddef>
 #include <cstdint>
-
 #include <new>
+
+#include <lockstep/common/numbers.cuh>
 
 namespace lockstep::detail {
 
@@ -62,5 +64,31 @@ __host__ __device__ T join_words(const std::uint32_t* first) {
   for (int i = 0; i < words_of<T>::count; ++i) words.word[i] = first[i];
   return words.value();
 }
+
+// Consecutive items that one load brought.
+template <class Item>
+struct pack {
+  static constexpr int size = 16 / sizeof(Item);
+  uint4 bits;
+
+  __device__ Item operator[](int i) const {
+    using raw = unsigned_of<sizeof(Item)>;
+    const std::uint32_t word[] = {bits.x, bits.y, bits.z, bits.w};
+    if constexpr (sizeof(Item) < 4) {
+      return from_bits<Item>(static_cast<raw>(word[i * sizeof(Item) / 4] >> i * sizeof(Item) % 4 * 8));
+    } else {
+      return join_words<Item>(word + i * sizeof(Item) / 4);
+    }
+  }
+};
+
+template <class Unit, int Count>
+struct units {
+  Unit unit[Count];
+};
+
+// A T as the widest integers that its alignment allows. Types that agree in this share the kernels that only move them.
+template <class T, class Unit = unsigned_of<smaller<std::size_t>(alignof(T), 16)>>
+using stored_t = units<Unit, sizeof(T) / sizeof(Unit)>;
 
 }  // namespace lockstep::detail

@@ -59,7 +59,11 @@ class float_bins {
     room_ -= items;
     if (room_ >= 0) return;
     room_ = additions_per_spill - items;
-    spill(shared_, total_);
+#pragma unroll 1
+    for (auto& bin : shared_.bin) {
+      total_.add(bin[threadIdx.x]);
+      bin[threadIdx.x] = 0;
+    }
   }
 
   template <class T>
@@ -92,14 +96,6 @@ class float_bins {
   }
 
  private:
-  __device__ __noinline__ static void spill(storage& shared, fixed_accumulator& total) {
-#pragma unroll 1
-    for (auto& bin : shared.bin) {
-      total.add(bin[threadIdx.x]);
-      bin[threadIdx.x] = 0;
-    }
-  }
-
   storage& shared_;
   fixed_accumulator& total_;
   int room_ = additions_per_spill;

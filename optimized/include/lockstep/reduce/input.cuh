@@ -15,23 +15,6 @@ template <class Input>
 concept packable = std::is_same_v<Input, const value_t<Input>*> && std::is_trivially_copyable_v<value_t<Input>> &&
                    16 % sizeof(value_t<Input>) == 0;
 
-// Consecutive items that one load brought.
-template <class Item>
-struct pack {
-  static constexpr int size = 16 / sizeof(Item);
-  uint4 bits;
-
-  __device__ Item operator[](int i) const {
-    using raw = unsigned_of<sizeof(Item)>;
-    const std::uint32_t word[] = {bits.x, bits.y, bits.z, bits.w};
-    if constexpr (sizeof(Item) < 4) {
-      return from_bits<Item>(static_cast<raw>(word[i * sizeof(Item) / 4] >> i * sizeof(Item) % 4 * 8));
-    } else {
-      return join_words<Item>(word + i * sizeof(Item) / 4);
-    }
-  }
-};
-
 template <class Input>
 inline constexpr int pack_size_of = packable<Input> ? 16 / sizeof(value_t<Input>) : 1;
 

@@ -13,15 +13,20 @@
 namespace lockstep::detail {
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
+// The limit belongs to the kernel, and host threads may launch it with different sizes, so all of them set the largest.
 inline status allow_shared_bytes(const void* kernel, std::size_t bytes) {
   constexpr std::size_t without_opt_in = 48 * 1024;
   if (bytes <= without_opt_in) return {};
   device_info device;
   LOCKSTEP_DETAIL_TRY(describe_current_device(device));
-  if (bytes > device.shared_bytes_per_block) {
+  cudaFuncAttributes attributes{};
+  LOCKSTEP_DETAIL_TRY(cudaFuncGetAttributes(&attributes, kernel));
+  if (bytes <= static_cast<std::size_t>(attributes.maxDynamicSharedSizeBytes)) return {};
+  const std::size_t most = device.shared_bytes_per_block - attributes.sharedSizeBytes;
+  if (bytes > most) {
     return {cudaErrorInvalidConfiguration, "the kernel needs more shared memory than a block of this device has"};
   }
-  return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(bytes));
+  return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(most));
 }
 
 // What the driver says of a kernel at one launch shape. Asking costs a good part of a launch, so each thread remembers.

@@ -20,6 +20,42 @@ __device__ __forceinline__ T& shared() {
 
 namespace lockstep::detail {
 
+// This thread's share of a block's copy, complete when it returns. All its loads are in flight at once, and pass
+// through neither registers nor L1, of which little is left beside a large tile.
+template <int Threads>
+__device__ __forceinline__ void copy_to_shared(uint4* shared, const uint4* global, int vectors) {
+#pragma unroll 2
+  for (int i = static_cast<int>(threadIdx.x); i < vectors; i += Threads) {
+#if __CUDA_ARCH__ >= 800
+    asm volatile(
+        "cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(static_cast<unsigned>(__cvta_generic_to_shared(shared + i))),
+        "l"(__cvta_generic_to_global(global + i))
+        : "memory");
+#else
+    shared[i] = global[i];
+#endif
+  }
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
+// A hint, by the whole block, that these bytes will be read soon.
+template <int Threads>
+__device__ __forceinline__ void prefetch_to_l2(const void* global, int bytes) {
+#if __CUDA_ARCH__ >= 900
+  const std::size_t begin = (__cvta_generic_to_global(global) + 15) / 16 * 16;
+  const int whole = (bytes - 15) / 16 * 16;
+  if (threadIdx.x == Threads - 1 && whole > 0)
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(begin), "r"(whole));
+#else
+#pragma unroll 1
+  for (int i = static_cast<int>(threadIdx.x) * 128; i < bytes; i += Threads * 128) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(global) + i));
+  }
+#endif
+}
+
 // A float as a double. Unlike a cast, it keeps subnormals under --use_fast_math.
 __device__ __forceinline__ double widen(float value) {
   double wide;

@@ -21,9 +21,9 @@ inline namespace simulated {
 template <int Threads>
 void copy_to_shared(uint4* shared, const uint4* global, int vectors) {
   for (int i = static_cast<int>(threadIdx.x); i < vectors; i += Threads) {
- const uint4 vector = engine::load(global + i);
- engine::store_aligned(shared + i, &vector, sizeof vector);
-}
+    const uint4 vector = engine::load(global + i);
+    engine::store_aligned(shared + i, &vector, sizeof vector);
+  }
 }
 
 template <int Threads>

@@ -1,0 +1,128 @@
+// From a key to its digits. Keys are never rewritten, so they come out with the bits that they went in with.
+#pragma once
+
+#include <cstddef>
+#include <cuda/std/tuple>
+#include <type_traits>
+#include <utility>
+
+#include <lockstep/common/numbers.cuh>
+#include <lockstep/common/storage.cuh>
+
+namespace lockstep::detail {
+
+inline constexpr int digit_bits = 8;
+inline constexpr int digit_values = 1 << digit_bits;
+
+// Where one pass's digit lies.
+struct digit_window {
+  int shift;
+  unsigned mask;
+};
+
+// The bits to sort by, cut into digits from the lowest up.
+struct bit_range {
+  int begin, end;
+
+  [[nodiscard]] __host__ __device__ int passes() const { return (end - begin + digit_bits - 1) / digit_bits; }
+
+  [[nodiscard]] __device__ digit_window window(int pass) const {
+    const int shift = begin + pass * digit_bits;
+    return {shift, (1U << smaller(end - shift, digit_bits)) - 1};
+  }
+};
+
+struct ordering {
+  bool descending, nans_last;
+};
+
+// A map takes a number's bits to unsigned bits that order as the sort should. What tells one type from another of its
+// size is data here, so that they share kernels, as both directions do.
+template <class Bits>
+struct integer_map {
+  using bits = Bits;
+  Bits flipped;
+
+  __device__ Bits operator()(Bits raw) const { return static_cast<Bits>(raw ^ flipped); }
+};
+
+template <class Bits>
+struct float_map {
+  using bits = Bits;
+  static constexpr Bits sign = Bits{1} << (8 * sizeof(Bits) - 1), all = static_cast<Bits>(~Bits{0});
+  Bits flipped;
+  Bits last_above;  // magnitudes above this come last
+
+  __device__ Bits operator()(Bits raw) const {
+    const auto magnitude = static_cast<Bits>(raw & ~sign);
+    // -0 is not above the sign bit alone, so it maps as +0 does.
+    const auto ordered = static_cast<Bits>(raw > sign ? ~raw : raw | sign);
+    return magnitude > last_above ? all : static_cast<Bits>(ordered ^ flipped);
+  }
+};
+
+template <number T>
+__host__ __device__ auto map_for(ordering order) {
+  using raw = unsigned_of<sizeof(T)>;
+  constexpr auto all = static_cast<raw>(~raw{0});
+  const raw direction = order.descending ? all : 0;
+  if constexpr (floating<T>) {
+    return float_map<raw>{direction, order.nans_last ? raw{float_format<T>::infinity} : all};
+  } else {
+    return integer_map<raw>{static_cast<raw>(direction ^ (is_signed<T> ? all - all / 2 : 0))};
+  }
+}
+
+// A reader of digits has `stored`, the key as the kernels move it; `width`, its bits; and digit(stored key, window).
+template <class Map>
+struct number_digits {
+  using stored = units<typename Map::bits, 1>;
+  static constexpr int width = 8 * sizeof(stored);
+  Map map;
+
+  [[nodiscard]] __device__ unsigned digit(const stored& key, digit_window window) const {
+    return static_cast<unsigned>(map(key.unit[0]) >> window.shift) & window.mask;
+  }
+};
+
+template <class Fields>
+inline constexpr int width_of_fields = -1;
+
+template <class... Fields>
+  requires(number<std::remove_const_t<Fields>> && ...)
+inline constexpr int width_of_fields<cuda::std::tuple<Fields&...>> = (0 + ... + static_cast<int>(8 * sizeof(Fields)));
+
+// The fields' mapped bits, end to end. A digit may take bits from two of them.
+template <class Key, class Decomposer>
+struct field_digits {
+  using stored = stored_t<Key>;
+  using fields = decltype(std::declval<Decomposer&>()(std::declval<Key&>()));
+  static constexpr int width = width_of_fields<fields>;
+  static_assert(width > 0, "lockstep: a decomposer returns a cuda::std::tuple of references to integers and floats");
+  mutable Decomposer decomposer;
+  ordering order;
+
+  [[nodiscard]] __device__ unsigned digit(const stored& bits, digit_window window) const {
+    Key key = from_bits<Key>(bits);
+    return gather<cuda::std::tuple_size_v<fields>>(decomposer(key), window.shift) & window.mask;
+  }
+
+ private:
+  // The bits from `shift` up of the first `Count` fields. `shift` counts from the last of these, and may be negative.
+  template <std::size_t Count>
+  [[nodiscard]] __device__ unsigned gather(const fields& all, int shift) const {
+    if constexpr (Count == 0) {
+      return 0;
+    } else {
+      using field = std::remove_cvref_t<cuda::std::tuple_element_t<Count - 1, fields>>;
+      constexpr int field_width = 8 * sizeof(field);
+      const auto mapped = map_for<field>(order)(from_bits<unsigned_of<sizeof(field)>>(cuda::std::get<Count - 1>(all)));
+      unsigned part = 0;
+      if (shift >= 0 && shift < field_width) part = static_cast<unsigned>(mapped >> shift);
+      if (shift < 0 && shift > -digit_bits) part = static_cast<unsigned>(mapped) << -shift;
+      return part | gather<Count - 1>(all, shift - field_width);
+    }
+  }
+};
+
+}  // namespace lockstep::detail

@@ -1,0 +1,216 @@
+// The one path from every form of sort to its launch: read the options, check the ranges, find the spare places.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cuda/std/limits>
+#include <type_traits>
+#include <utility>
+
+#include <lockstep/call/count.cuh>
+#include <lockstep/call/scratch.cuh>
+#include <lockstep/call/settings.cuh>
+#include <lockstep/sort/launch.cuh>
+#include <lockstep/sort/options.cuh>
+
+namespace lockstep::detail {
+
+template <class... Given>
+auto accept_sort_options(Given&&... given) {
+  return accept_options<sort_policy, descending_option, nans_last_option, bits, decompose_kind>(
+      std::forward<Given>(given)...);
+}
+
+template <class Key, class Options>
+auto digits_for(const Options& options) {
+  const ordering order{has_option<descending_option, Options>, has_option<nans_last_option, Options>};
+  if constexpr (has_option<decompose_kind, Options>) {
+    const auto found = find_option<decompose_kind>(0, options);
+    return field_digits<Key, decltype(found.decomposer)>{found.decomposer, order};
+  } else {
+    static_assert(number<Key>, "lockstep: a key is an integer or a float, or is described by lockstep::decompose");
+    return number_digits<decltype(map_for<Key>(order))>{map_for<Key>(order)};
+  }
+}
+
+template <class T>
+concept sort_range = !requires(T given) { given.alternate(); };
+
+// One column as the caller gave it.
+template <class T, class Input>
+struct sort_operand {
+  using item = T;
+  Input input;
+  T* output;                           // null for argsort's keys
+  double_buffer<T>* halves = nullptr;  // if these are its current and alternate halves
+};
+
+template <class Input, class Output>
+auto operand_of(Input input, Output output) {
+  using pointer = decltype(unwrap(output));
+  static_assert(std::is_pointer_v<pointer>, "lockstep: a sort's outputs are pointers");
+  return sort_operand<std::remove_pointer_t<pointer>, decltype(unwrap_input(input))>{unwrap_input(input),
+                                                                                     unwrap(output)};
+}
+
+template <class T>
+auto operand_of(double_buffer<T>& halves) {
+  return sort_operand<T, const T*>{halves.current(), halves.alternate(), &halves};
+}
+
+struct no_operand {};
+struct index_input {};
+
+template <class T, class Input>
+auto column_of(const sort_operand<T, Input>& given) {
+  using stored = stored_t<T>;
+  auto* output = reinterpret_cast<stored*>(given.output);
+  if constexpr (std::is_same_v<Input, const T*>) {
+    return column<stored, const stored*>{reinterpret_cast<const stored*>(given.input), output, nullptr};
+  } else if constexpr (std::is_same_v<Input, index_input>) {
+    return column<stored, index_reader<unsigned_of<sizeof(T)>>>{{}, output, nullptr};
+  } else {
+    static_assert(!std::is_pointer_v<Input>, "lockstep: a sort's input and output hold the same type");
+    return column<stored, stored_reader<Input, T>>{{given.input}, output, nullptr};
+  }
+}
+
+inline no_column column_of(no_operand /*given*/) { return {}; }
+
+struct operand_ranges {
+  footprint input, output;
+  bool are_halves = false;
+
+  operand_ranges(no_operand /*given*/, std::int64_t /*items*/) {}
+
+  template <class T, class Input>
+  operand_ranges(const sort_operand<T, Input>& given, std::int64_t items)
+      : input(given.input, items), output(given.output, items), are_halves(given.halves != nullptr) {}
+
+  [[nodiscard]] bool is_in_place() const {
+    return !are_halves && input.overlaps(output) && input.begin == output.begin;
+  }
+
+  // A double buffer's current half is written too.
+  [[nodiscard]] footprint written_input() const { return are_halves ? input : footprint{}; }
+
+  status check(const operand_ranges& other) const {
+    if (input.is_null() || output.is_null()) return refuse("a range of keys or values is a null pointer");
+    if (input.overlaps(output) && !is_in_place()) {
+      return refuse(are_halves ? "the halves of a double_buffer overlap" : "an output partly overlaps its input");
+    }
+    if (output.overlaps_any({other.input, other.output}) || written_input().overlaps(other.input)) {
+      return refuse("the keys overlap the values or indices");
+    }
+    return {};
+  }
+};
+
+// Gives a column its result and spare places. `take` hands out scratch for a copy of it.
+template <class Column, class Operand, class Take>
+void find_places(Column& items, const Operand& given, bool is_wanted, bool ends_in_alternate, Take take) {
+  if constexpr (!std::is_same_v<Column, no_column>) {
+    using stored = typename Column::stored;
+    if (given.halves != nullptr) {
+      auto* current = reinterpret_cast<stored*>(given.halves->current());
+      items.spare = ends_in_alternate ? current : items.result;
+      if (!ends_in_alternate) items.result = current;
+    } else {
+      items.spare = static_cast<stored*>(take(sizeof(stored)));
+      if (!is_wanted) items.result = static_cast<stored*>(take(sizeof(stored)));
+    }
+  }
+}
+
+inline namespace LOCKSTEP_DETAIL_BUILD {
+
+template <sort_policy Policy, class Job, class Keys, class Values, class Count>
+status run_sort(Job job, const Keys& keys, const Values& values, const Count& count, const settings& call,
+                const device_info& device) {
+  sort_launcher<Policy, Job> launcher;
+  LOCKSTEP_DETAIL_TRY(launcher.plan(count.capacity, device));
+
+  // A double buffer's result is where it would be if no pass were skipped.
+  const bool ends_in_alternate = job.range.passes() % 2 == 1;
+  const auto lay_out = [&](unsigned char* scratch) {
+    std::size_t used = aligned_for_scratch(launcher.scratch_bytes());
+    const auto take = [&](std::size_t item_bytes) -> void* {
+      if (launcher.takes_one_block()) return nullptr;
+      const std::size_t offset =
+          std::exchange(used, used + aligned_for_scratch(item_bytes * static_cast<std::size_t>(count.capacity)));
+      return scratch != nullptr ? scratch + offset : nullptr;
+    };
+    Job placed = job;
+    find_places(placed.keys, keys, job.places.keys_are_wanted, ends_in_alternate, take);
+    find_places(placed.values, values, true, ends_in_alternate, take);
+    return std::pair{placed, used};
+  };
+  const std::size_t needed = lay_out(nullptr).second;
+  if (call.query) return answer_query(*call.query, needed);
+
+  operand_ranges key_ranges(keys, count.capacity);
+  const operand_ranges value_ranges(values, count.capacity);
+  if (!job.places.keys_are_wanted) key_ranges.output = {};
+  LOCKSTEP_DETAIL_TRY(key_ranges.check(value_ranges));
+  LOCKSTEP_DETAIL_TRY(value_ranges.check(key_ranges));
+  LOCKSTEP_DETAIL_TRY(count.check_addresses(
+      {key_ranges.input, value_ranges.input},
+      {key_ranges.output, value_ranges.output, key_ranges.written_input(), value_ranges.written_input()}));
+  job.places.input_is_spare = key_ranges.are_halves && ends_in_alternate;
+  job.places.input_is_result =
+      key_ranges.are_halves ? !ends_in_alternate : key_ranges.is_in_place() || value_ranges.is_in_place();
+
+  scratch_lease scratch(call);
+  LOCKSTEP_DETAIL_TRY(scratch.acquire(needed, device,
+                                      {key_ranges.input, key_ranges.output, value_ranges.input, value_ranges.output,
+                                       count.source_footprint(), count.flag_footprint()}));
+  if (count.capacity > 0 || count.is_deferred()) {
+    auto* storage = scratch.at<unsigned char>();
+    LOCKSTEP_DETAIL_TRY(launcher.launch(lay_out(storage).first, count, storage, call.stream));
+  }
+  if (key_ranges.are_halves && ends_in_alternate) {
+    keys.halves->selector = keys.halves->selector == 0 ? 1 : 0;
+    if constexpr (Job::has_values) values.halves->selector = values.halves->selector == 0 ? 1 : 0;
+  }
+  return {};
+}
+
+template <class Keys, class Values, class N, class Options>
+status dispatch_sort(const Keys& keys, const Values& values, const N& n, const Options& options) {
+  static_assert(has_capacity<N>, "lockstep: a sort's deferred count needs a capacity: deferred{source, capacity}");
+  static_assert(!has_option<nans_last_option, Options> || !has_option<bits, Options>,
+                "lockstep: nans_last cannot be combined with bits");
+  const auto digits = digits_for<typename Keys::item>(options);
+  using job_type =
+      sort_job<std::remove_const_t<decltype(digits)>, decltype(column_of(keys)), decltype(column_of(values))>;
+  constexpr int width = job_type::digits_type::width;
+
+  const auto count = make_count(n);
+  LOCKSTEP_DETAIL_TRY(count.check_size());
+  constexpr std::int64_t most_bytes = std::int64_t{1} << tile_ring::count_bits;
+  if (count.capacity >= most_bytes / std::int64_t{job_type::key_bytes + job_type::value_bytes}) {
+    return refuse("n or the capacity is too large: a sort takes less than 2^47 bytes");
+  }
+  const bits range = find_option<bits>(bits{0, width}, options);
+  if (range.begin < 0 || range.end < range.begin || range.end > width) {
+    return refuse("the bit range is reversed, or lies outside the key");
+  }
+
+  job_type job{
+      digits, {static_cast<int>(range.begin), static_cast<int>(range.end)}, column_of(keys), column_of(values), {}};
+  if constexpr (requires { requires std::is_same_v<decltype(values.input), index_input>; }) {
+    job.places.keys_are_wanted = false;
+    if (count.capacity - 1 > saturate(cuda::std::numeric_limits<typename Values::item>::max())) {
+      return refuse("the indices' type is too narrow for this many items");
+    }
+  }
+
+  device_info device;
+  LOCKSTEP_DETAIL_TRY(describe_current_device(device));
+  return with_policy<tuning_of<sort_policy{}, Options>>(device, [&](auto chosen) {
+    return run_sort<decltype(chosen)::policy>(job, keys, values, count, settings_of(options), device);
+  });
+}
+
+}  // namespace LOCKSTEP_DETAIL_BUILD
+}  // namespace lockstep::detail

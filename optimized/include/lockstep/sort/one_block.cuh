@@ -1,0 +1,63 @@
+// Sorting items that fit one block's shared memory. The keys are read once, the passes sort only their positions, and
+// keys and values then move once, so the result may be the input itself.
+#pragma once
+
+#include <cstdint>
+
+#include <lockstep/sort/job.cuh>
+
+namespace lockstep::detail {
+
+// Beside its entry and its place in the buffer, an item has its position in two orders: this pass's and the next's.
+inline constexpr std::size_t one_block_bytes_per_item = 2 * sizeof(std::uint16_t);
+
+template <int Threads, sort_ranking Method, class Job, class Shared>
+__device__ void sort_in_one_block(Job& job, int n, Shared& shared) {
+  const int thread = static_cast<int>(threadIdx.x);
+  std::uint32_t* entries = shared.entries();
+  auto* order = reinterpret_cast<std::uint16_t*>(shared.behind_entries(n));
+  auto* next_order = order + n;
+  unsigned char* buffer = shared.behind_entries(n) + (n + 3) / 4 * 16;
+
+  for (int i = thread; i < n; i += Threads) order[i] = static_cast<std::uint16_t>(i);
+  if (thread == 0) entries[-1] = 0;
+  const auto* keys = stage<Threads>(job.keys, place::input, 0, n, buffer);
+  if constexpr (Job::has_values) prefetch<Threads>(job.values, place::input, 0, n);
+  __syncthreads();
+
+  for (int pass = 0; pass < job.range.passes(); ++pass) {
+    const digit_window window = job.range.window(pass);
+    // Gathering a key is the dearest step, so its digit waits in the array that is not yet in use.
+    for (int i = thread; i < n; i += Threads)
+      next_order[i] = static_cast<std::uint16_t>(job.digits.digit(keys[order[i]], window));
+    __syncthreads();
+    const auto digit_at = [&](int i) -> unsigned { return next_order[i]; };
+    tile_ranking<Threads, Method, decltype(digit_at)> ranking(shared.ranking, entries, n, digit_at);
+    ranking.lay_out(ranking.count());
+    if (ranking.has_one_digit()) continue;
+    ranking.place();
+    __syncthreads();
+    ranking.with_stable_order([&] {
+      bool misplaced = false;
+      for (int i = thread; i < n; i += Threads) {
+        misplaced |= ranking.is_misplaced(i);
+        next_order[i] = order[position_of_entry(entries[i])];
+      }
+      return misplaced;
+    });
+    std::uint16_t* const spent = order;
+    order = next_order;
+    next_order = spent;
+  }
+
+  const auto route = [&](unsigned i) { return item_move{order[i], i}; };
+  if (job.places.keys_are_wanted) write_out<Threads>(keys, job.keys.result, n, route);
+  if constexpr (Job::has_values) {
+    __syncthreads();
+    const auto* values = stage<Threads>(job.values, place::input, 0, n, buffer);
+    __syncthreads();
+    write_out<Threads>(values, job.values.result, n, route);
+  }
+}
+
+}  // namespace lockstep::detail

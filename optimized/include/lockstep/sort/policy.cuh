@@ -1,0 +1,32 @@
+// How a sort is laid out on the GPU. No policy changes the result.
+#pragma once
+
+namespace lockstep {
+
+// How the lanes of a warp learn their places among keys with the same digit.
+enum class sort_ranking {
+  automatic,
+  // Eight ballots find each key's peers. The cost is the same for any data.
+  ballot,
+  // One shared atomic for each key, eight times cheaper. It is stable if the hardware serves lanes in order, which is
+  // not documented, so every tile is checked, and repaired if need be.
+  checked_atomic_add,
+};
+
+// A 0 leaves the choice to the library.
+struct sort_policy {
+  // A multiple of 32, from 256 to 1,024. A multiprocessor is shared by as many blocks as make up 1,024 threads.
+  int threads = 0;
+  // The most keys for each thread in a tile. By default, as many as shared memory holds.
+  int items = 0;
+  sort_ranking ranking = sort_ranking::automatic;
+  int x = 3;
+
+  friend constexpr bool operator==(const sort_policy&, const sort_policy&) = default;
+};
+
+// With double buffers, keeps scratch within 5% of the items' bytes, plus 4 MiB. The defaults do so too, but only this
+// policy promises it.
+inline constexpr sort_policy low_memory{};
+
+}  // namespace lockstep
