@@ -65,11 +65,13 @@ std::map<std::string, variant_samples> sample_variants(const harness::trial& tri
 
   // One flush after the other, because what a flush leaves in the cache depends on the sample before it.
   // For the same reason round 0 is not kept.
+  const harness::round_limits limits =
+      trial.rounds.value_or(harness::round_limits{budget.least_rounds, budget.most_rounds});
   std::uint64_t shuffles = 0;
   for (const flush mode : {flush::nvbench, flush::clean}) {
     const auto deadline = watch.now() + budget.per_row / 2;
-    for (int round = 0; round <= budget.most_rounds; ++round) {
-      if (round > budget.least_rounds && watch.now() >= deadline) break;
+    for (int round = limits.discards_first ? 0 : 1; round <= limits.most; ++round) {
+      if (round > limits.least && watch.now() >= deadline) break;
       shuffle(entrants, random_word(seed, shuffles++));
       for (entrant& next : entrants) take_sample(trial, next, watch, mode, round > 0);
     }

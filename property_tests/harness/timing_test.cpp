@@ -90,6 +90,16 @@ TEST_F(rounds, stop_at_the_budget_within_the_limits) {
   }
 }
 
+TEST_F(rounds, keep_to_the_limits_of_a_trial_that_has_its_own) {
+  trial.rounds = {.least = 3, .most = 4};
+  EXPECT_EQ(measure({.per_row = 0ms})["a"].ns["clean"].size(), 3U);
+  EXPECT_EQ(measure()["a"].ns["clean"].size(), 4U);
+  EXPECT_GE(measure()["a"].ns["nvbench"].at(0), 3);
+  trial.rounds->discards_first = false;
+  EXPECT_EQ(measure()["a"].ns["clean"].size(), 4U);
+  EXPECT_LT(measure()["a"].ns["nvbench"].at(0), 3);
+}
+
 TEST_F(rounds, give_no_time_to_a_variant_that_is_wrong_fails_or_is_unavailable) {
   add("wrong", 2);
   add("absent", 1).unavailable = "too old";

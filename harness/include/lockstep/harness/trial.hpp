@@ -40,6 +40,13 @@ struct variant {
   std::string unavailable;  // when not empty, why this variant cannot run here
 };
 
+// How many rounds are kept under each flush. Between the two limits, the row's time decides.
+struct round_limits {
+  int least = 9;
+  int most = 49;
+  bool discards_first = true;  // whether one more comes before them, to bring the cache to its steady state
+};
+
 struct trial {
   std::vector<variant> variants;
   // Enqueued before every launch, and not timed: spoils the outputs, and restores what a launch consumes.
@@ -47,6 +54,7 @@ struct trial {
   output_check check;
   // Enqueues work on a second stream, which is running when each timed launch starts.
   std::function<void(cudaStream_t)> neighbour;
+  std::optional<round_limits> rounds;  // in place of the usual ones
 };
 
 // Device memory that outlives the row, because allocating gigabytes takes longer than timing them.
