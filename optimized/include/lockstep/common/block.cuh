@@ -81,21 +81,24 @@ __device__ words_of<T> reduce(words_of<T> mine, int valid, Combine& combine, red
   const int valid_warps = (valid + 31) / 32;
   if constexpr (sizeof(T) <= 8 && Threads <= 512 && !requires { combine.whole_warp(mine.value()); }) {
     // One thread reads them all at once, sooner than four rounds of shuffles.
-    if (valid_warps == Threads / 32) {
-      words_of<T> totals[Threads / 32];
+    words_of<T> totals[Threads / 32]{};
 #pragma unroll
-      for (int i = 0; i < Threads / 32; ++i) totals[i] = storage.warp_totals[i];
+    for (int i = 0; i < Threads / 32; ++i) {
+      if (i < valid_warps) totals[i] = storage.warp_totals[i];
+    }
 #pragma unroll
-      for (int distance = 1; distance < Threads / 32; distance *= 2) {
+    for (int distance = 1; distance < Threads / 32; distance *= 2) {
 #pragma unroll
-        for (int i = 0; i + distance < Threads / 32; i += 2 * distance)
+      for (int i = 0; i + distance < Threads / 32; i += 2 * distance) {
+        if (i + distance < valid_warps)
           totals[i] = words_of<T>::from(combine(totals[i].value(), totals[i + distance].value()));
       }
-      return totals[0];
     }
+    return totals[0];
+  } else {
+    if (warp::lane() < valid_warps) mine = storage.warp_totals[warp::lane()];
+    return warp::reduce(mine, valid_warps, combine);
   }
-  if (warp::lane() < valid_warps) mine = storage.warp_totals[warp::lane()];
-  return warp::reduce(mine, valid_warps, combine);
 }
 
 }  // namespace block

@@ -109,8 +109,10 @@ __global__ void __launch_bounds__(Tuned::policy.threads,
   if (greets) box(scratch, block).say_hello();
   if (stage == reduce_stage::read) simt::let_next_kernel_start();
 
-  // Read: each thread folds its share, and the block folds its threads. Meanwhile thread 0 looks into its mailbox.
+  // Read: each thread folds its share, and the block folds its threads. Between the two, thread 0 looks into its
+  // mailbox. The warp meets first, or the compiler would move that look to the start, before any answer has come.
   const auto mine = fold_share(share, reducer);
+  __syncwarp();
   typename box::contents seen{};
   if (greets) seen = box(scratch, block).look();
   const auto total =
@@ -187,6 +189,7 @@ class reduce_launcher {
 
       LOCKSTEP_DETAIL_TRY(run(reduce_stage::read, readers_));
       config.dependent = true;
+      count.flag_bytes = 0;  // The first launch reports an overflow, and may still be running.
       return run(reduce_stage::collect, 1);
     }
   }
