@@ -9,6 +9,7 @@
 #include <lockstep/common/iterators.cuh>
 #include <lockstep/common/storage.cuh>
 #include <lockstep/simt.cuh>
+#include <lockstep/sort/ranking.cuh>
 
 namespace lockstep::detail {
 
@@ -24,6 +25,10 @@ struct column {
 
   [[nodiscard]] __device__ Stored* at(place where) const { return where == place::result ? result : spare; }
 
+  [[nodiscard]] __device__ bool is_in_memory(place where) const {
+    return std::is_pointer_v<Input> || where != place::input;
+  }
+
   // Calls use(source), which is compiled once if the input is a pointer.
   template <class Use>
   __device__ auto read(place where, Use use) {
@@ -35,7 +40,9 @@ struct column {
   }
 };
 
-struct no_column {};
+struct no_column {
+  struct stored {};
+};
 
 template <class Column>
 inline constexpr std::size_t item_bytes_of = sizeof(typename Column::stored);
@@ -53,50 +60,90 @@ struct stored_reader {
 };
 
 // argsort's values.
-template <class Unit>
+template <class Stored>
 struct index_reader {
-  __device__ units<Unit, 1> operator[](std::int64_t index) const { return {{static_cast<Unit>(index)}}; }
+  __device__ Stored operator[](std::int64_t index) const { return {{static_cast<unsigned_of<sizeof(Stored)>>(index)}}; }
+};
+
+// A range as aligned 16-byte vectors, and the loose items at its two ends: fewer than 32.
+template <class T>
+struct vector_span {
+  static constexpr int per_vector = 16 / sizeof(T);
+  int head, vectors;
+
+  __device__ vector_span(const T* items, int size)
+      : head(smaller(static_cast<int>(-reinterpret_cast<std::uintptr_t>(items) % 16 / sizeof(T)), size)),
+        vectors((size - head) / per_vector) {}
+
+  // Past the range if there are not so many.
+  [[nodiscard]] __device__ int loose_item(int number) const {
+    return number < head ? number : number + vectors * per_vector;
+  }
 };
 
 // A pointer's tile keeps its place within 16 bytes, so that any alignment can be copied in vectors.
 inline constexpr int staging_slack = 16;
 
-// Copies `size` items to `buffer`, and returns where they start. The block must then pass a barrier.
-template <int Threads, class Stored, class Source>
-__device__ const Stored* stage(Source source, std::int64_t first, int size, unsigned char* buffer) {
-  const int thread = static_cast<int>(threadIdx.x);
+// A warp copies items [begin, end) of the tile at `first` to `staged`, and may read them when it returns.
+template <class Stored, class Source>
+__device__ void stage(Source source, std::int64_t first, int begin, int end, Stored* staged, copy_barrier& barrier) {
   if constexpr (std::is_pointer_v<Source>) {
-    const auto* from = reinterpret_cast<const unsigned char*>(source + first);
-    const int bytes = size * static_cast<int>(sizeof(Stored));
-    const int misalignment = static_cast<int>(reinterpret_cast<std::uintptr_t>(from) % 16);
-    unsigned char* to = buffer + misalignment;
-    const int head = smaller(-misalignment & 15, bytes), vectors = (bytes - head) / 16;
-    const int loose = thread < head ? thread : thread + vectors * 16;
+    const auto* from = reinterpret_cast<const unsigned char*>(source + first + begin);
+    auto* to = reinterpret_cast<unsigned char*>(staged + begin);
+    const int bytes = (end - begin) * static_cast<int>(sizeof(Stored));
+    const vector_span span(from, bytes);
+    const int loose = span.loose_item(warp::lane());
     const unsigned char byte = loose < bytes ? from[loose] : 0;
-    copy_to_shared<Threads>(reinterpret_cast<uint4*>(to + head), reinterpret_cast<const uint4*>(from + head), vectors);
+    warp_copy_to_shared(reinterpret_cast<uint4*>(to + span.head), reinterpret_cast<const uint4*>(from + span.head),
+                        span.vectors, barrier);
     if (loose < bytes) to[loose] = byte;
-    return reinterpret_cast<const Stored*>(to);
   } else {
-    auto* to = reinterpret_cast<Stored*>(buffer);
 #pragma unroll 4
-    for (int i = thread; i < size; i += Threads) to[i] = source[first + i];
-    return to;
+    for (int i = begin + warp::lane(); i < end; i += 32) staged[i] = source[first + i];
   }
+  __syncwarp();
 }
 
+template <class Stored, class Source>
+__device__ Stored* staged_tile(Source source, std::int64_t first, unsigned char* buffer) {
+  if constexpr (std::is_pointer_v<Source>) buffer += reinterpret_cast<std::uintptr_t>(source + first) % 16;
+  return reinterpret_cast<Stored*>(buffer);
+}
+
+// Each warp copies its stretch of a tile to `buffer`, unless it `is_staged`. Returns where the tile starts. The other
+// warps' stretches are there after a barrier.
 template <int Threads, class Column>
-__device__ auto stage(Column& items, place where, std::int64_t first, int size, unsigned char* buffer) {
-  return items.read(where,
-                    [&](auto source) { return stage<Threads, typename Column::stored>(source, first, size, buffer); });
+__device__ auto stage(Column& items, place where, std::int64_t first, int size, unsigned char* buffer,
+                      copy_barrier* barriers, bool is_staged = false) {
+  using stored = typename Column::stored;
+  return items.read(where, [&](auto source) -> const stored* {
+    auto* staged = staged_tile<stored>(source, first, buffer);
+    if (is_staged) return staged;
+    if (const stretch<Threads> mine(size); mine.exists()) {
+      stage(source, first, mine.begin, mine.end, staged, barriers[mine.number]);
+    }
+    return staged;
+  });
+}
+
+// One warp copies a whole tile that is in memory.
+template <class Column>
+__device__ void stage_by_warp(Column& items, place where, std::int64_t first, int size, unsigned char* buffer,
+                              copy_barrier& barrier) {
+  items.read(where, [&]<class Source>(Source source) {
+    if constexpr (std::is_pointer_v<Source>) {
+      stage(source, first, 0, size, staged_tile<typename Column::stored>(source, first, buffer), barrier);
+    }
+  });
 }
 
 // Asks for a tile that some block will stage soon.
-template <int Threads, class Column>
+template <class Column>
 __device__ void prefetch(Column& items, place where, std::int64_t first, int size) {
   if constexpr (!std::is_same_v<Column, no_column>) {
     items.read(where, [&]<class Source>(Source source) {
       if constexpr (std::is_pointer_v<Source>) {
-        prefetch_to_l2<Threads>(source + first, size * static_cast<int>(sizeof(*source)));
+        prefetch_to_l2(source + first, size * static_cast<int>(sizeof(*source)));
       }
     });
   }
@@ -108,8 +155,8 @@ struct item_move {
 };
 
 // route(i) is the i-th move. Threads take a unit each and not an item, so that stores are coalesced for any item size.
-template <int Threads, class Unit, int Units, class Route>
-__device__ void write_out(const units<Unit, Units>* staged, units<Unit, Units>* target, int size, Route route) {
+template <int Threads, class Staged, class Unit, int Units, class Route>
+__device__ void write_out(const units<Staged, Units>* staged, units<Unit, Units>* target, int size, Route route) {
   constexpr unsigned batch = 4;
   const auto end = static_cast<unsigned>(size * Units);
   unsigned next = threadIdx.x;
@@ -120,7 +167,7 @@ __device__ void write_out(const units<Unit, Units>* staged, units<Unit, Units>* 
     for (unsigned k = 0; k < batch; ++k) {
       const unsigned i = next + k * Threads;
       const item_move move = route(i / Units);
-      value[k] = staged[move.from].unit[i % Units];
+      value[k] = static_cast<Unit>(staged[move.from].unit[i % Units]);
       address[k] = &target[move.to].unit[i % Units];
     }
 #pragma unroll
@@ -129,7 +176,7 @@ __device__ void write_out(const units<Unit, Units>* staged, units<Unit, Units>* 
 #pragma unroll 1
   for (; next < end; next += Threads) {
     const item_move move = route(next / Units);
-    target[move.to].unit[next % Units] = staged[move.from].unit[next % Units];
+    target[move.to].unit[next % Units] = static_cast<Unit>(staged[move.from].unit[next % Units]);
   }
 }
 

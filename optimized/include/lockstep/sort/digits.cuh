@@ -32,10 +32,6 @@ struct bit_range {
   }
 };
 
-struct ordering {
-  bool descending, nans_last;
-};
-
 // A map takes a number's bits to unsigned bits that order as the sort should. What tells one type from another of its
 // size is data here, so that they share kernels, as both directions do.
 template <class Bits>
@@ -46,28 +42,27 @@ struct integer_map {
   __device__ Bits operator()(Bits raw) const { return static_cast<Bits>(raw ^ flipped); }
 };
 
-template <class Bits>
+template <class Bits, bool NansLast>
 struct float_map {
   using bits = Bits;
   static constexpr Bits sign = Bits{1} << (8 * sizeof(Bits) - 1), all = static_cast<Bits>(~Bits{0});
   Bits flipped;
-  Bits last_above;  // magnitudes above this come last
+  Bits infinity;
 
   __device__ Bits operator()(Bits raw) const {
-    const auto magnitude = static_cast<Bits>(raw & ~sign);
+    if (NansLast && static_cast<Bits>(raw & ~sign) > infinity) return all;
     // -0 is not above the sign bit alone, so it maps as +0 does.
-    const auto ordered = static_cast<Bits>(raw > sign ? ~raw : raw | sign);
-    return magnitude > last_above ? all : static_cast<Bits>(ordered ^ flipped);
+    return static_cast<Bits>((raw > sign ? ~raw : raw | sign) ^ flipped);
   }
 };
 
-template <number T>
-__host__ __device__ auto map_for(ordering order) {
+template <number T, bool NansLast>
+__host__ __device__ auto map_for(bool descending) {
   using raw = unsigned_of<sizeof(T)>;
   constexpr auto all = static_cast<raw>(~raw{0});
-  const raw direction = order.descending ? all : 0;
+  const raw direction = descending ? all : 0;
   if constexpr (floating<T>) {
-    return float_map<raw>{direction, order.nans_last ? raw{float_format<T>::infinity} : all};
+    return float_map<raw, NansLast>{direction, raw{float_format<T>::infinity}};
   } else {
     return integer_map<raw>{static_cast<raw>(direction ^ (is_signed<T> ? all - all / 2 : 0))};
   }
@@ -77,11 +72,18 @@ __host__ __device__ auto map_for(ordering order) {
 template <class Map>
 struct number_digits {
   using stored = units<typename Map::bits, 1>;
+  using whole = std::common_type_t<typename Map::bits, unsigned>;
   static constexpr int width = 8 * sizeof(stored);
   Map map;
 
   [[nodiscard]] __device__ unsigned digit(const stored& key, digit_window window) const {
     return static_cast<unsigned>(map(key.unit[0]) >> window.shift) & window.mask;
+  }
+
+  // All the digits at once.
+  [[nodiscard]] __device__ whole bits_in(const stored& key, bit_range range) const {
+    const auto bits_below = [](int end) { return end > 0 ? ~whole{0} >> (8 * sizeof(whole) - end) : 0; };
+    return map(key.unit[0]) & bits_below(range.end) & ~bits_below(range.begin);
   }
 };
 
@@ -93,14 +95,14 @@ template <class... Fields>
 inline constexpr int width_of_fields<cuda::std::tuple<Fields&...>> = (0 + ... + static_cast<int>(8 * sizeof(Fields)));
 
 // The fields' mapped bits, end to end. A digit may take bits from two of them.
-template <class Key, class Decomposer>
+template <class Key, class Decomposer, bool NansLast>
 struct field_digits {
   using stored = stored_t<Key>;
   using fields = decltype(std::declval<Decomposer&>()(std::declval<Key&>()));
   static constexpr int width = width_of_fields<fields>;
   static_assert(width > 0, "lockstep: a decomposer returns a cuda::std::tuple of references to integers and floats");
   mutable Decomposer decomposer;
-  ordering order;
+  bool descending;
 
   [[nodiscard]] __device__ unsigned digit(const stored& bits, digit_window window) const {
     Key key = from_bits<Key>(bits);
@@ -116,7 +118,8 @@ struct field_digits {
     } else {
       using field = std::remove_cvref_t<cuda::std::tuple_element_t<Count - 1, fields>>;
       constexpr int field_width = 8 * sizeof(field);
-      const auto mapped = map_for<field>(order)(from_bits<unsigned_of<sizeof(field)>>(cuda::std::get<Count - 1>(all)));
+      const auto mapped =
+          map_for<field, NansLast>(descending)(from_bits<unsigned_of<sizeof(field)>>(cuda::std::get<Count - 1>(all)));
       unsigned part = 0;
       if (shift >= 0 && shift < field_width) part = static_cast<unsigned>(mapped >> shift);
       if (shift < 0 && shift > -digit_bits) part = static_cast<unsigned>(mapped) << -shift;

@@ -10,6 +10,7 @@
 #include <lockstep/call/count.cuh>
 #include <lockstep/call/scratch.cuh>
 #include <lockstep/call/settings.cuh>
+#include <lockstep/sort/few_keys.cuh>
 #include <lockstep/sort/launch.cuh>
 #include <lockstep/sort/options.cuh>
 
@@ -23,13 +24,14 @@ auto accept_sort_options(Given&&... given) {
 
 template <class Key, class Options>
 auto digits_for(const Options& options) {
-  const ordering order{has_option<descending_option, Options>, has_option<nans_last_option, Options>};
+  constexpr bool descends = has_option<descending_option, Options>,
+                 nans_go_last = has_option<nans_last_option, Options>;
   if constexpr (has_option<decompose_kind, Options>) {
     const auto found = find_option<decompose_kind>(0, options);
-    return field_digits<Key, decltype(found.decomposer)>{found.decomposer, order};
+    return field_digits<Key, decltype(found.decomposer), nans_go_last>{found.decomposer, descends};
   } else {
     static_assert(number<Key>, "lockstep: a key is an integer or a float, or is described by lockstep::decompose");
-    return number_digits<decltype(map_for<Key>(order))>{map_for<Key>(order)};
+    return number_digits<decltype(map_for<Key, nans_go_last>(descends))>{map_for<Key, nans_go_last>(descends)};
   }
 }
 
@@ -68,7 +70,7 @@ auto column_of(const sort_operand<T, Input>& given) {
   if constexpr (std::is_same_v<Input, const T*>) {
     return column<stored, const stored*>{reinterpret_cast<const stored*>(given.input), output, nullptr};
   } else if constexpr (std::is_same_v<Input, index_input>) {
-    return column<stored, index_reader<unsigned_of<sizeof(T)>>>{{}, output, nullptr};
+    return column<stored, index_reader<stored>>{{}, output, nullptr};
   } else {
     static_assert(!std::is_pointer_v<Input>, "lockstep: a sort's input and output hold the same type");
     return column<stored, stored_reader<Input, T>>{{given.input}, output, nullptr};
@@ -130,8 +132,10 @@ status run_sort(Job job, const Keys& keys, const Values& values, const Count& co
   sort_launcher<Policy, Job> launcher;
   LOCKSTEP_DETAIL_TRY(launcher.plan(count.capacity, device));
 
-  // A double buffer's result is where it would be if no pass were skipped.
-  const bool ends_in_alternate = job.range.passes() % 2 == 1;
+  // A double buffer's result is where it would be if no pass were skipped. Few keys move only once.
+  constexpr bool can_be_few = suits_few_keys<Job> && !Job::only_counts && Policy == sort_policy{};
+  const bool are_few = can_be_few && count.capacity <= few_keys::most;
+  const bool ends_in_alternate = are_few || job.range.passes() % 2 == 1;
   const auto lay_out = [&](unsigned char* scratch) {
     std::size_t used = aligned_for_scratch(launcher.scratch_bytes());
     const auto take = [&](std::size_t item_bytes) -> void* {
@@ -164,10 +168,14 @@ status run_sort(Job job, const Keys& keys, const Values& values, const Count& co
   LOCKSTEP_DETAIL_TRY(scratch.acquire(needed, device,
                                       {key_ranges.input, key_ranges.output, value_ranges.input, value_ranges.output,
                                        count.source_footprint(), count.flag_footprint()}));
-  if (count.capacity > 0 || count.is_deferred()) {
-    auto* storage = scratch.at<unsigned char>();
-    LOCKSTEP_DETAIL_TRY(launcher.launch(lay_out(storage).first, count, storage, call.stream));
-  }
+  const auto launch = [&](const Job& placed) {
+    if constexpr (can_be_few) {
+      if (are_few && !placed.places.input_is_result) return launch_few_keys(placed, count, call.stream);
+    }
+    return launcher.launch(placed, count, scratch.at<unsigned char>(), call.stream);
+  };
+  if (count.capacity > 0 || count.is_deferred())
+    LOCKSTEP_DETAIL_TRY(launch(lay_out(scratch.at<unsigned char>()).first));
   if (key_ranges.are_halves && ends_in_alternate) {
     keys.halves->selector = keys.halves->selector == 0 ? 1 : 0;
     if constexpr (Job::has_values) values.halves->selector = values.halves->selector == 0 ? 1 : 0;
@@ -175,31 +183,23 @@ status run_sort(Job job, const Keys& keys, const Values& values, const Count& co
   return {};
 }
 
-template <class Keys, class Values, class N, class Options>
-status dispatch_sort(const Keys& keys, const Values& values, const N& n, const Options& options) {
-  static_assert(has_capacity<N>, "lockstep: a sort's deferred count needs a capacity: deferred{source, capacity}");
-  static_assert(!has_option<nans_last_option, Options> || !has_option<bits, Options>,
-                "lockstep: nans_last cannot be combined with bits");
-  const auto digits = digits_for<typename Keys::item>(options);
-  using job_type =
-      sort_job<std::remove_const_t<decltype(digits)>, decltype(column_of(keys)), decltype(column_of(values))>;
-  constexpr int width = job_type::digits_type::width;
-
-  const auto count = make_count(n);
+// Calls that differ only in how their options are spelt share this and all below it.
+template <class Tuning, bool Anonymous, class Digits, class Keys, class Values, class Count>
+status check_and_sort(const Digits& digits, bits range, const Keys& keys, const Values& values, const Count& count,
+                      const settings& call) {
+  using job_type = sort_job<Digits, decltype(column_of(keys)), decltype(column_of(values)), Anonymous>;
   LOCKSTEP_DETAIL_TRY(count.check_size());
   constexpr std::int64_t most_bytes = std::int64_t{1} << tile_ring::count_bits;
   if (count.capacity >= most_bytes / std::int64_t{job_type::key_bytes + job_type::value_bytes}) {
     return refuse("n or the capacity is too large: a sort takes less than 2^47 bytes");
   }
-  const bits range = find_option<bits>(bits{0, width}, options);
-  if (range.begin < 0 || range.end < range.begin || range.end > width) {
+  if (range.begin < 0 || range.end < range.begin || range.end > Digits::width) {
     return refuse("the bit range is reversed, or lies outside the key");
   }
 
-  job_type job{
-      digits, {static_cast<int>(range.begin), static_cast<int>(range.end)}, column_of(keys), column_of(values), {}};
+  sort_places places;
   if constexpr (requires { requires std::is_same_v<decltype(values.input), index_input>; }) {
-    job.places.keys_are_wanted = false;
+    places.keys_are_wanted = false;
     if (count.capacity - 1 > saturate(cuda::std::numeric_limits<typename Values::item>::max())) {
       return refuse("the indices' type is too narrow for this many items");
     }
@@ -207,9 +207,31 @@ status dispatch_sort(const Keys& keys, const Values& values, const N& n, const O
 
   device_info device;
   LOCKSTEP_DETAIL_TRY(describe_current_device(device));
-  return with_policy<tuning_of<sort_policy{}, Options>>(device, [&](auto chosen) {
-    return run_sort<decltype(chosen)::policy>(job, keys, values, count, settings_of(options), device);
-  });
+  const job_type job{
+      digits, {static_cast<int>(range.begin), static_cast<int>(range.end)}, column_of(keys), column_of(values), places};
+  return with_policy<Tuning>(
+      device, [&](auto chosen) { return run_sort<decltype(chosen)::policy>(job, keys, values, count, call, device); });
+}
+
+template <class Keys, class Values, class N, class Options>
+status dispatch_sort(const Keys& keys, const Values& values, const N& n, const Options& options) {
+  static_assert(has_capacity<N>, "lockstep: a sort's deferred count needs a capacity: deferred{source, capacity}");
+  static_assert(!has_option<nans_last_option, Options> || !has_option<bits, Options>,
+                "lockstep: nans_last cannot be combined with bits");
+  using key = typename Keys::item;
+  using tuning = tuning_of<sort_policy{}, Options>;
+  const auto digits = digits_for<key>(options);
+  const bits range = find_option<bits>(bits{0, digits.width}, options);
+
+  constexpr bool are_anonymous = integer<key> && sizeof(key) <= sizeof(tile_entry) &&
+                                 std::is_same_v<Values, no_operand> && !has_option<decompose_kind, Options>;
+  if constexpr (are_anonymous && has_option<bits, Options>) {
+    // The bits left out tell equal keys apart.
+    if (range.begin != 0 || range.end != digits.width) {
+      return check_and_sort<tuning, false>(digits, range, keys, values, make_count(n), settings_of(options));
+    }
+  }
+  return check_and_sort<tuning, are_anonymous>(digits, range, keys, values, make_count(n), settings_of(options));
 }
 
 }  // namespace LOCKSTEP_DETAIL_BUILD

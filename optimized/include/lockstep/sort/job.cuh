@@ -3,12 +3,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include <lockstep/common/numbers.cuh>
 #include <lockstep/sort/columns.cuh>
 #include <lockstep/sort/digits.cuh>
 #include <lockstep/sort/look_back.cuh>
 #include <lockstep/sort/ranking.cuh>
+#include <lockstep/sort/work_list.cuh>
 
 namespace lockstep::detail {
 
@@ -19,12 +21,16 @@ struct sort_places {
   bool keys_are_wanted = true;  // argsort only borrows room for them
 };
 
-template <class Digits, class Keys, class Values>
+// Keys are anonymous if they fit an entry and nothing tells equal ones apart: whole integers, with no values.
+template <class Digits, class Keys, class Values, bool Anonymous>
 struct sort_job {
   using digits_type = Digits;
   static constexpr bool has_values = item_bytes_of<Values> != 0;
   static constexpr std::size_t key_bytes = item_bytes_of<Keys>, value_bytes = item_bytes_of<Values>;
   static constexpr int most_passes = Digits::width / digit_bits;
+
+  static constexpr bool only_counts = Anonymous && key_bytes == 1;
+  static constexpr bool moves_keys_as_entries = Anonymous && !only_counts;
 
   Digits digits;
   bit_range range;
@@ -33,33 +39,41 @@ struct sort_job {
   sort_places places;
 };
 
-// In scratch, and zeroed before the sort starts. The two counters are polled apart, so each has a cache line.
+// In scratch, and zeroed before the sort starts.
 template <int Passes>
 struct sort_board {
-  alignas(128) std::uint64_t tickets_taken;
-  alignas(128) std::uint64_t tickets_done;
+  ticket_counters tickets;
   alignas(128) std::uint32_t finished[tile_ring::slots];
   std::uint64_t totals[Passes][digit_values];
 };
 
-// The start of a block's shared memory. The tile follows: its entries, then one buffer for keys and values in turn.
+// The start of a block's shared memory. The tile follows: its entries, then its keys and its values.
 template <int Threads, int Passes>
 struct alignas(16) sort_shared {
   std::uint64_t ticket;
+  copy_barrier copying[ranking_warps<Threads>];
   std::uint64_t warp_totals[digit_values / 32];
-  // For each digit: from a place in the ordered tile to one in the column.
-  std::int64_t offset[digit_values];
+  std::uint32_t offset_low[digit_values], offset_high[digit_values];
   bool has_one_digit[Passes];
   ranking_storage<Threads> ranking;
 
-  // The entries start one vector in, after the zero that the first of them is compared with.
-  __device__ std::uint32_t* entries() { return reinterpret_cast<std::uint32_t*>(this + 1) + 4; }
-  __device__ unsigned char* behind_entries(int tile) {
-    return reinterpret_cast<unsigned char*>(entries() + (tile + 3) / 4 * 4);
+  // Copies are quickest to whole lines. Ranking keeps one more entry before the first.
+  static constexpr int line = 128;
+  __host__ __device__ static constexpr int whole_lines(int bytes) { return divide_up(bytes, line) * line; }
+  __host__ __device__ static constexpr int entries_offset() {
+    return whole_lines(sizeof(sort_shared) + sizeof(tile_entry));
   }
 
-  // All but the bytes for each item, allowing for rounding to vectors.
-  static constexpr std::size_t fixed_bytes() { return sizeof(sort_shared) + 3 * 16 + staging_slack; }
+  __device__ tile_entry* entries() {
+    return reinterpret_cast<tile_entry*>(reinterpret_cast<unsigned char*>(this) + entries_offset());
+  }
+
+  __device__ unsigned char* behind_entries(int tile) {
+    return reinterpret_cast<unsigned char*>(entries()) + whole_lines(tile * int{sizeof(tile_entry)});
+  }
+
+  // All but the bytes for each item, allowing for rounding.
+  static constexpr std::size_t fixed_bytes() { return entries_offset() + 3 * line + staging_slack; }
 };
 
 // How the items are cut up.
@@ -67,9 +81,30 @@ struct sort_shape {
   int largest_tile;
   int one_block_items;  // up to this many, one block sorts them in shared memory
   int shared_bytes;
+  bool has_two_buffers;  // otherwise the values take the keys' place, once those are written
 
   // Below this a tile's fixed costs outweigh the gain from another multiprocessor.
-  [[nodiscard]] __host__ __device__ int smallest_tile() const { return smaller(largest_tile, 2048); }
+  static constexpr int least_good_tile = 2048;
+  [[nodiscard]] __host__ __device__ int smallest_tile() const { return smaller(largest_tile, int{least_good_tile}); }
+};
+
+// Large tiles write long runs, and a partly written sector at the end of a run costs a trip to memory. The tiles are
+// then shrunk to fill whole waves.
+struct tiling {
+  std::int64_t items;
+  int tile, count;
+
+  __device__ tiling(std::int64_t n, const sort_shape& shape) : items(n) {
+    const std::int64_t waves = divide_up<std::int64_t>(n, std::int64_t{shape.largest_tile} * gridDim.x);
+    const auto even_share = static_cast<int>(divide_up<std::int64_t>(n, waves * gridDim.x));
+    tile = smaller(larger(divide_up(even_share, 128) * 128, shape.smallest_tile()), shape.largest_tile);
+    count = static_cast<int>(divide_up<std::int64_t>(n, tile));
+  }
+
+  [[nodiscard]] __device__ std::int64_t first(int number) const { return std::int64_t{number} * tile; }
+  [[nodiscard]] __device__ int size(int number) const {
+    return static_cast<int>(smaller<std::int64_t>(items - first(number), tile));
+  }
 };
 
 }  // namespace lockstep::detail

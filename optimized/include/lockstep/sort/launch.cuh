@@ -22,47 +22,61 @@ class sort_launcher {
   static constexpr int blocks_per_multiprocessor = 1024 / threads;
   static constexpr sort_ranking method =
       Policy.ranking == sort_ranking::automatic ? sort_ranking::checked_atomic_add : Policy.ranking;
-  static constexpr std::size_t fixed_bytes = sort_shared<threads, Job::most_passes>::fixed_bytes();
-  static constexpr std::size_t bytes_per_item = sizeof(std::uint32_t) + larger(Job::key_bytes, Job::value_bytes);
   using board = sort_board<Job::most_passes>;
   using record = std::uint64_t[digit_values];
+
+  // Shared memory: a fixed part, and so much for each item.
+  static constexpr std::int64_t fixed_bytes = sort_shared<threads, Job::most_passes>::fixed_bytes();
+  static constexpr std::int64_t in_one_buffer = sizeof(tile_entry) + larger(Job::key_bytes, Job::value_bytes),
+                                in_two_buffers = sizeof(tile_entry) + Job::key_bytes + Job::value_bytes,
+                                in_one_block = in_one_buffer + one_block_bytes_per_item;
+
+  static std::int64_t fitting(std::int64_t bytes, std::int64_t each) {
+    return larger<std::int64_t>(bytes - fixed_bytes, 0) / each;
+  }
+
+  static std::int64_t tile_fitting(std::int64_t bytes, std::int64_t each) {
+    const std::int64_t items = fitting(bytes, each);
+    return items > threads ? items / 128 * 128 : items;
+  }
 
  public:
   // Fits the tiles to the device. The kernel takes their size as data, so one build serves every GPU.
   status plan(std::int64_t capacity, const device_info& device) {
-    // The driver keeps a kilobyte of each block's shared memory.
-    const std::size_t most = device.shared_bytes_per_block, share = (most + 1024) / blocks_per_multiprocessor - 1024;
-    const auto fitting = [](std::size_t bytes, std::size_t each) {
-      return bytes > fixed_bytes ? (bytes - fixed_bytes) / each : 0;
-    };
+    // A block gets its share of a multiprocessor, less the driver's kilobyte, unless its tile needs more.
+    const auto most = static_cast<std::int64_t>(device.shared_bytes_per_block);
+    const std::int64_t share = (most + 1024) / blocks_per_multiprocessor - 1024;
+    const std::int64_t least_tile = std::int64_t{larger(Policy.items, 1)} * threads;
+    const std::int64_t room = fitting(share, in_one_buffer) >= least_tile ? share : most;
+    const std::int64_t wave = std::int64_t{device.multiprocessors} * blocks_per_multiprocessor;
 
-    std::size_t tile = std::size_t{Policy.items} * threads, one_block = tile;
-    if constexpr (Policy.items == 0) {
-      tile = fitting(share, bytes_per_item);
-      if (tile < threads) tile = fitting(most, bytes_per_item);
-      if (tile > threads) tile = tile / threads * threads;
-      // Beyond this, several blocks are quicker.
-      one_block = smaller<std::size_t>(tile, 8192);
-    }
-    if (tile == 0 || tile > fitting(most, bytes_per_item)) {
+    std::int64_t tile = Policy.items != 0 ? least_tile : tile_fitting(room, in_one_buffer);
+    if (tile == 0 || tile > fitting(room, in_one_buffer)) {
       return {cudaErrorInvalidConfiguration,
               "a tile of this sort policy needs more shared memory than a block of this device has"};
     }
-    one_block = smaller(one_block, fitting(most, bytes_per_item + one_block_bytes_per_item));
 
-    const auto one_block_bytes = [&](std::size_t items) {
-      return fixed_bytes + items * (bytes_per_item + one_block_bytes_per_item);
-    };
-    if (Policy.items == 0 && tile >= threads)
-      one_block = smaller(one_block, fitting(larger(share, fixed_bytes + tile * bytes_per_item),
-                                             bytes_per_item + one_block_bytes_per_item));
-    const std::size_t shared_bytes = static_cast<std::size_t>(capacity) <= one_block
-                                         ? one_block_bytes(static_cast<std::size_t>(capacity))
-                                         : larger(fixed_bytes + tile * bytes_per_item, one_block_bytes(one_block));
-    shape_ = {static_cast<int>(tile), static_cast<int>(one_block), static_cast<int>(shared_bytes)};
-    most_tiles_ = capacity <= shape_.one_block_items ? 0 : divide_up<std::int64_t>(capacity, shape_.smallest_tile());
-    grid_ = static_cast<unsigned>(
-        smaller<std::int64_t>(most_tiles_, std::int64_t{device.multiprocessors} * blocks_per_multiprocessor));
+    // Beyond 8,192 items, several blocks are quicker than one.
+    std::int64_t one_block = Policy.items != 0 ? smaller(tile, fitting(most, in_one_block))
+                                               : smaller<std::int64_t>(8192, fitting(room, in_one_block));
+    std::int64_t shared_bytes = fixed_bytes + smaller(one_block, capacity) * in_one_block;
+    if (Job::only_counts && Policy.items == 0) one_block = most_counted_in_one_block;
+
+    // With a buffer of their own, values arrive while the keys are written. That is worth a smaller tile if it is
+    // not much smaller, or if one wave holds all tiles anyway.
+    const std::int64_t tile_with_two = smaller(tile, tile_fitting(room, in_two_buffers));
+    const bool takes_two =
+        Job::has_values && tile_with_two >= sort_shape::least_good_tile &&
+        (Policy.items != 0 ? tile_with_two == tile
+                           : 4 * in_two_buffers <= 5 * in_one_buffer || capacity <= tile_with_two * wave);
+    if (takes_two) tile = tile_with_two;
+
+    const bool has_tiles = capacity > one_block;
+    if (has_tiles)
+      shared_bytes = larger(shared_bytes, fixed_bytes + tile * (takes_two ? in_two_buffers : in_one_buffer));
+    shape_ = {static_cast<int>(tile), static_cast<int>(one_block), static_cast<int>(shared_bytes), takes_two};
+    most_tiles_ = has_tiles ? divide_up<std::int64_t>(capacity, shape_.smallest_tile()) : 0;
+    grid_ = static_cast<unsigned>(smaller(most_tiles_, wave));
     return {};
   }
 
@@ -70,15 +84,13 @@ class sort_launcher {
   [[nodiscard]] bool takes_one_block() const { return most_tiles_ == 0; }
 
   [[nodiscard]] std::size_t scratch_bytes() const {
-    return takes_one_block()
-               ? 0
-               : sizeof(board) +
-                     sizeof(record) * static_cast<std::size_t>(smaller<std::int64_t>(most_tiles_, tile_ring::slots));
+    const auto records = static_cast<std::size_t>(smaller<std::int64_t>(most_tiles_, tile_ring::slots));
+    return takes_one_block() ? 0 : sizeof(board) + records * sizeof(record);
   }
 
   template <class Count>
   status launch(const Job& job, const Count& count, unsigned char* scratch, cudaStream_t stream) const {
-    const auto kernel = sort_kernel<threads, method, Job, Count, Policy.x>;
+    const auto kernel = sort_kernel<threads, method, Job, Count>;
     simt::launch_config config{
         .block = threads, .shared_bytes = static_cast<std::size_t>(shape_.shared_bytes), .stream = stream};
     if (takes_one_block()) return simt::launch(kernel, config, job, count, shape_, nullptr, nullptr);

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include <lockstep/sort/entries.cuh>
 #include <lockstep/sort/job.cuh>
 
 namespace lockstep::detail {
@@ -11,18 +12,20 @@ namespace lockstep::detail {
 // Beside its entry and its place in the buffer, an item has its position in two orders: this pass's and the next's.
 inline constexpr std::size_t one_block_bytes_per_item = 2 * sizeof(std::uint16_t);
 
-template <int Threads, sort_ranking Method, class Job, class Shared>
-__device__ void sort_in_one_block(Job& job, int n, Shared& shared) {
+template <int Threads, sort_ranking Method, class Job>
+__device__ void sort_in_one_block(Job& job, int n) {
+  auto& shared = simt::shared<sort_shared<Threads, Job::most_passes>>();
   const int thread = static_cast<int>(threadIdx.x);
-  std::uint32_t* entries = shared.entries();
-  auto* order = reinterpret_cast<std::uint16_t*>(shared.behind_entries(n));
+  tile_entry* entries = shared.entries();
+  unsigned char* behind_entries = shared.behind_entries(n);
+  auto* order = reinterpret_cast<std::uint16_t*>(behind_entries);
   auto* next_order = order + n;
-  unsigned char* buffer = shared.behind_entries(n) + (n + 3) / 4 * 16;
+  unsigned char* buffer = behind_entries + (n + 3) / 4 * 16;
 
   for (int i = thread; i < n; i += Threads) order[i] = static_cast<std::uint16_t>(i);
-  if (thread == 0) entries[-1] = 0;
-  const auto* keys = stage<Threads>(job.keys, place::input, 0, n, buffer);
-  if constexpr (Job::has_values) prefetch<Threads>(job.values, place::input, 0, n);
+
+  const auto* keys = stage<Threads>(job.keys, place::input, 0, n, buffer, shared.copying);
+  if constexpr (Job::has_values) prefetch(job.values, place::input, 0, n);
   __syncthreads();
 
   for (int pass = 0; pass < job.range.passes(); ++pass) {
@@ -32,7 +35,7 @@ __device__ void sort_in_one_block(Job& job, int n, Shared& shared) {
       next_order[i] = static_cast<std::uint16_t>(job.digits.digit(keys[order[i]], window));
     __syncthreads();
     const auto digit_at = [&](int i) -> unsigned { return next_order[i]; };
-    tile_ranking<Threads, Method, decltype(digit_at)> ranking(shared.ranking, entries, n, digit_at);
+    tile_ranking<Threads, Method, position_entries<decltype(digit_at)>> ranking(shared.ranking, entries, n, {digit_at});
     ranking.lay_out(ranking.count());
     if (ranking.has_one_digit()) continue;
     ranking.place();
@@ -54,7 +57,7 @@ __device__ void sort_in_one_block(Job& job, int n, Shared& shared) {
   if (job.places.keys_are_wanted) write_out<Threads>(keys, job.keys.result, n, route);
   if constexpr (Job::has_values) {
     __syncthreads();
-    const auto* values = stage<Threads>(job.values, place::input, 0, n, buffer);
+    const auto* values = stage<Threads>(job.values, place::input, 0, n, buffer, shared.copying);
     __syncthreads();
     write_out<Threads>(values, job.values.result, n, route);
   }

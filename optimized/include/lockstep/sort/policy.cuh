@@ -20,7 +20,6 @@ struct sort_policy {
   // The most keys for each thread in a tile. By default, as many as shared memory holds.
   int items = 0;
   sort_ranking ranking = sort_ranking::automatic;
-  int x = 3;
 
   friend constexpr bool operator==(const sort_policy&, const sort_policy&) = default;
 };

@@ -1,32 +1,46 @@
-// Ordering one tile by a digit, stably. The items stay where they are in shared memory: what gets sorted is a 32-bit
-// entry for each, its digit above its position. So one piece of code ranks any key, for any value, at any tile size,
-// and a tile is in stable order exactly when its entries rise.
+// Ordering the entries of one tile by a digit, stably, in shared memory. entries.cuh says what they hold.
 #pragma once
 
 #include <cstdint>
 
 #include <lockstep/common/block.cuh>
 #include <lockstep/sort/digits.cuh>
+#include <lockstep/sort/entries.cuh>
 #include <lockstep/sort/policy.cuh>
 
 namespace lockstep::detail {
 
-inline constexpr int position_bits = 32 - digit_bits;
+// Thread d of the first 256 owns digit d.
+__device__ inline bool owns_digit() { return threadIdx.x < digit_values; }
 
-__device__ inline unsigned digit_of_entry(std::uint32_t entry) { return entry >> position_bits; }
-__device__ inline unsigned position_of_entry(std::uint32_t entry) { return entry % (1U << position_bits); }
+// The last warps rank. In a large block the digits' owners are not among them, and look back meanwhile.
+template <int Threads>
+inline constexpr int ranking_warps = (Threads >= 2 * digit_values ? Threads - digit_values : Threads) / 32;
+
+// The part of a tile that this warp loads and ranks, in rows of 32.
+template <int Threads>
+struct stretch {
+  int number, begin, end;
+
+  // By whole warps. The shuffle tells the compiler that their lanes stay together in the loops over it.
+  __device__ explicit stretch(int size)
+      : number(__shfl_sync(all_lanes, warp::index(), 0) - (Threads / 32 - ranking_warps<Threads>)) {
+    const int length = divide_up(size, 32 * ranking_warps<Threads>) * 32;
+    begin = smaller(number * length, size);
+    end = smaller(begin + length, size);
+  }
+
+  [[nodiscard]] __device__ bool exists() const { return number >= 0; }
+};
 
 template <int Threads>
 struct ranking_storage {
   // Each warp's count of each digit, and then the next place for it.
-  alignas(16) std::uint32_t counter[Threads / 32][digit_values];
+  alignas(16) std::uint32_t counters[ranking_warps<Threads>][digit_values];
   std::uint32_t warp_totals[digit_values / 32];
   // The count and digit of the commonest one, if it is common enough to clog an atomic; otherwise 0.
   std::uint32_t commonest;
 };
-
-// Thread d of the first 256 owns digit d.
-__device__ inline bool owns_digit() { return threadIdx.x < digit_values; }
 
 // The sum of the lower digits' values. The whole block calls it, and it holds a barrier.
 template <class T>
@@ -44,32 +58,33 @@ __device__ T sum_of_lower_digits(T value, T (&warp_totals)[digit_values / 32]) {
   return sum - value;
 }
 
-// `DigitAt` takes a position in the tile to its digit. Each warp has a stretch of the tile, and walks it in rows of 32.
-template <int Threads, sort_ranking Method, class DigitAt>
+// Each warp reads only its own stretch of the items.
+template <int Threads, sort_ranking Method, class Entries>
 class tile_ranking {
-  static constexpr int warps = Threads / 32;
+  static constexpr int warps = ranking_warps<Threads>;
 
  public:
-  __device__ tile_ranking(ranking_storage<Threads>& shared, std::uint32_t* entries, int size, DigitAt digit_at)
-      : shared_(shared), counter_(shared.counter[warp::index()]), entries_(entries), size_(size), digit_at_(digit_at) {
-    const int stretch = (size + Threads - 1) / Threads * 32;
-    begin_ = smaller(warp::index() * stretch, size);
-    end_ = smaller(begin_ + stretch, size);
-  }
+  // `ordered` has room for `size` entries, and for one before them.
+  __device__ tile_ranking(ranking_storage<Threads>& shared, tile_entry* ordered, int size, Entries kind)
+      : shared_(shared), mine_(size), ordered_(ordered), size_(size), kind_(kind) {}
 
   // Step 1. Returns how many items have this thread's digit. It holds a barrier.
   __device__ std::uint32_t count() {
-    reinterpret_cast<uint4*>(counter_)[warp::lane()] = reinterpret_cast<uint4*>(counter_)[warp::lane() + 32] = uint4{};
-    if (threadIdx.x == 0) shared_.commonest = 0;
-    __syncwarp();
-    for_each_row([&](unsigned digit, unsigned /*position*/, bool valid) {
-      if (valid) atomicAdd(&counter_[digit], 1U);
-    });
+    if (threadIdx.x == 0) shared_.commonest = 0, ordered_[-1] = kind_.lightest();
+    if (mine_.exists()) {
+      auto* vectors = reinterpret_cast<uint4*>(shared_.counters[mine_.number]);
+      vectors[warp::lane()] = vectors[warp::lane() + 32] = uint4{};
+      __syncwarp();
+      for_each_row<false>([&](unsigned digit, bool valid) {
+        if (valid) atomicAdd(&counter(digit), 1U);
+        return 0U;
+      });
+    }
     __syncthreads();
     std::uint32_t total = 0;
     if (owns_digit()) {
 #pragma unroll
-      for (int warp = 0; warp < warps; ++warp) total += shared_.counter[warp][threadIdx.x];
+      for (int warp = 0; warp < warps; ++warp) total += shared_.counters[warp][threadIdx.x];
       if (total * 8 > static_cast<unsigned>(size_)) atomicMax(&shared_.commonest, total << digit_bits | threadIdx.x);
     }
     return total;
@@ -82,8 +97,8 @@ class tile_ranking {
       std::uint32_t next = start;
 #pragma unroll
       for (int warp = 0; warp < warps; ++warp) {
-        const std::uint32_t count = shared_.counter[warp][threadIdx.x];
-        shared_.counter[warp][threadIdx.x] = next;
+        const std::uint32_t count = shared_.counters[warp][threadIdx.x];
+        shared_.counters[warp][threadIdx.x] = next;
         next += count;
       }
     }
@@ -98,13 +113,10 @@ class tile_ranking {
 
   // Step 3. Writes the entries. The block must then pass a barrier, and look for any that is_misplaced().
   __device__ void place() {
+    if (!mine_.exists()) return;
     const unsigned below = (1U << warp::lane()) - 1;
-    const auto put = [&](std::uint32_t at, unsigned digit, unsigned position) {
-      entries_[at] = digit << position_bits | position;
-    };
-
     if constexpr (Method == sort_ranking::ballot) {
-      for_each_row([&](unsigned digit, unsigned position, bool valid) {
+      for_each_row<true>([&](unsigned digit, bool valid) {
         unsigned peers = __ballot_sync(all_lanes, valid);
 #pragma unroll
         for (unsigned bit = 1; bit < digit_values; bit *= 2) {
@@ -112,34 +124,27 @@ class tile_ranking {
           peers &= (digit & bit) != 0 ? ones : ~ones;
         }
         std::uint32_t first = 0;
-        if (valid && (peers & below) == 0) first = atomicAdd(&counter_[digit], static_cast<unsigned>(__popc(peers)));
-        first = __shfl_sync(all_lanes, first, __ffs(static_cast<int>(peers)) - 1);
-        if (valid) put(first + __popc(peers & below), digit, position);
-        __syncwarp();
+        if (valid && (peers & below) == 0) first = atomicAdd(&counter(digit), static_cast<unsigned>(__popc(peers)));
+        return __shfl_sync(all_lanes, first, __ffs(static_cast<int>(peers)) - 1) + __popc(peers & below);
       });
     } else if (shared_.commonest == 0) {
-      for_each_row([&](unsigned digit, unsigned position, bool valid) {
-        if (valid) put(atomicAdd(&counter_[digit], 1U), digit, position);
-        __syncwarp();
-      });
+      for_each_row<true>([&](unsigned digit, bool valid) { return valid ? atomicAdd(&counter(digit), 1U) : 0; });
     } else {
       // Lanes that add to one counter are served one at a time, so the commonest digit is counted by a ballot.
       const unsigned common = shared_.commonest % digit_values;
-      std::uint32_t next_common = counter_[common];
-      for_each_row([&](unsigned digit, unsigned position, bool valid) {
+      std::uint32_t next_common = counter(common);
+      for_each_row<true>([&](unsigned digit, bool valid) {
         const unsigned peers = __ballot_sync(all_lanes, valid && digit == common);
         std::uint32_t at = next_common + __popc(peers & below);
         next_common += __popc(peers);
-        if (valid && digit != common) at = atomicAdd(&counter_[digit], 1U);
-        if (valid) put(at, digit, position);
-        __syncwarp();
+        if (valid && digit != common) at = atomicAdd(&counter(digit), 1U);
+        return at;
       });
     }
   }
 
-  // The word before the entries holds 0.
   [[nodiscard]] __device__ bool is_misplaced(unsigned at) const {
-    return Method != sort_ranking::ballot && (entries_ - 1)[at] > entries_[at];
+    return Method != sort_ranking::ballot && kind_.weight((ordered_ - 1)[at]) > kind_.weight(ordered_[at]);
   }
 
   // Runs use(), which calls is_misplaced() on every entry and returns whether any was, until none is. Only the lanes
@@ -151,8 +156,8 @@ class tile_ranking {
         bool swapped = false;
 #pragma unroll 1
         for (int i = 2 * static_cast<int>(threadIdx.x) + round % 2; i + 1 < size_; i += 2 * Threads) {
-          const std::uint32_t first = entries_[i], second = entries_[i + 1];
-          if (first > second) entries_[i] = second, entries_[i + 1] = first, swapped = true;
+          const tile_entry first = ordered_[i], second = ordered_[i + 1];
+          if (kind_.weight(first) > kind_.weight(second)) ordered_[i] = second, ordered_[i + 1] = first, swapped = true;
         }
         quiet = __syncthreads_or(swapped) != 0 ? 0 : quiet + 1;
       }
@@ -160,31 +165,46 @@ class tile_ranking {
   }
 
  private:
-  // All lanes call visit(digit, position, valid) together. A batch's digits are read ahead of its atomics.
-  template <class Visit>
+  __device__ std::uint32_t& counter(unsigned digit) { return shared_.counters[mine_.number][digit]; }
+
+  // All lanes call visit(digit, valid) for each row. With `Places`, the rows keep their order, and the result is where
+  // the entry goes.
+  template <bool Places, class Visit>
   __device__ void for_each_row(Visit visit) {
     constexpr int batch = 4;
-    int row = begin_;
+    int row = mine_.begin;
 #pragma unroll 1
-    for (; row + batch * 32 <= end_; row += batch * 32) {
-      unsigned digit[batch];
+    for (; row + batch * 32 <= mine_.end; row += batch * 32) visit_rows<Places, batch>(row, true, visit);
+#pragma unroll 1
+    for (; row < mine_.end; row += 32) visit_rows<Places, 1>(row, row + warp::lane() < mine_.end, visit);
+  }
+
+  // The compiler keeps shared accesses in order, so all the rows take each step before any needs its result.
+  template <bool Places, int Rows, class Visit>
+  __device__ void visit_rows(int row, bool valid, Visit& visit) {
+    const int position = row + warp::lane();
+    unsigned item[Rows];
+    [[maybe_unused]] std::uint32_t at[Rows];
 #pragma unroll
-      for (int k = 0; k < batch; ++k) digit[k] = digit_at_(row + k * 32 + warp::lane());
+    for (int k = 0; k < Rows; ++k) item[k] = valid ? kind_.read(position + k * 32) : 0;
 #pragma unroll
-      for (int k = 0; k < batch; ++k) visit(digit[k], row + k * 32 + warp::lane(), true);
+    for (int k = 0; k < Rows; ++k) {
+      at[k] = visit(kind_.digit(item[k]), valid);
+      if constexpr (Places) __syncwarp();
     }
-#pragma unroll 1
-    for (; row < end_; row += 32) {
-      const int position = row + warp::lane();
-      visit(position < end_ ? digit_at_(position) : 0, position, position < end_);
+    if constexpr (Places) {
+#pragma unroll
+      for (int k = 0; k < Rows; ++k) {
+        if (valid) ordered_[at[k]] = kind_.entry_for(item[k], position + k * 32);
+      }
     }
   }
 
   ranking_storage<Threads>& shared_;
-  std::uint32_t* counter_;
-  std::uint32_t* entries_;
-  int size_, begin_, end_;
-  DigitAt digit_at_;
+  stretch<Threads> mine_;
+  tile_entry* ordered_;
+  int size_;
+  Entries kind_;
 };
 
 }  // namespace lockstep::detail

@@ -20,37 +20,63 @@ __device__ __forceinline__ T& shared() {
 
 namespace lockstep::detail {
 
-// This thread's share of a block's copy, complete when it returns. All its loads are in flight at once, and pass
-// through neither registers nor L1, of which little is left beside a large tile.
-template <int Threads>
-__device__ __forceinline__ void copy_to_shared(uint4* shared, const uint4* global, int vectors) {
+__device__ __forceinline__ unsigned shared_address(const void* pointer) {
+  return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
+}
+
+// Room in shared memory that warp_copy_to_shared() uses while it runs.
+using copy_barrier = std::uint64_t;
+
+// A copy by a whole warp, which may read it after a __syncwarp(). It passes through neither registers nor L1, of which
+// little is left beside a large tile. Hopper's copy engine also leaves the load-store unit to the other warps.
+__device__ __forceinline__ void warp_copy_to_shared(uint4* shared, const uint4* global, int vectors,
+                                                    [[maybe_unused]] copy_barrier& barrier) {
+#if __CUDA_ARCH__ >= 900
+  if (threadIdx.x % 32 > 0 || vectors == 0) return;
+  asm volatile(
+      R"({
+        .reg .pred done;
+        mbarrier.init.shared::cta.b64 [%3], 1;
+        fence.proxy.async.shared::cta;
+        mbarrier.arrive.expect_tx.shared::cta.b64 _, [%3], %2;
+        cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];
+      waiting:
+        mbarrier.try_wait.parity.shared::cta.b64 done, [%3], 0;
+        @!done bra waiting;
+        mbarrier.inval.shared::cta.b64 [%3];
+      })" ::"r"(shared_address(shared)),
+      "l"(__cvta_generic_to_global(global)), "r"(vectors * 16), "r"(shared_address(&barrier))
+      : "memory");
+#elif __CUDA_ARCH__ >= 800
 #pragma unroll 2
-  for (int i = static_cast<int>(threadIdx.x); i < vectors; i += Threads) {
-#if __CUDA_ARCH__ >= 800
-    asm volatile(
-        "cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(static_cast<unsigned>(__cvta_generic_to_shared(shared + i))),
-        "l"(__cvta_generic_to_global(global + i))
-        : "memory");
-#else
-    shared[i] = global[i];
-#endif
+  for (int i = static_cast<int>(threadIdx.x % 32); i < vectors; i += 32) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(shared + i)),
+                 "l"(__cvta_generic_to_global(global + i))
+                 : "memory");
   }
-#if __CUDA_ARCH__ >= 800
   asm volatile("cp.async.wait_all;" ::: "memory");
+#else
+  for (int i = static_cast<int>(threadIdx.x % 32); i < vectors; i += 32) shared[i] = global[i];
 #endif
 }
 
-// A hint, by the whole block, that these bytes will be read soon.
-template <int Threads>
+// The copy engine sees global memory as it was at the launch, and the later writes that are ordered before this call.
+__device__ __forceinline__ void show_writes_to_copies() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("fence.proxy.async.global;" ::: "memory");
+#endif
+}
+
+// A hint that these bytes will be read soon, by at least the block's first eight warps.
 __device__ __forceinline__ void prefetch_to_l2(const void* global, int bytes) {
 #if __CUDA_ARCH__ >= 900
   const std::size_t begin = (__cvta_generic_to_global(global) + 15) / 16 * 16;
   const int whole = (bytes - 15) / 16 * 16;
-  if (threadIdx.x == Threads - 1 && whole > 0)
+  if (threadIdx.x == 0 && whole > 0)
     asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(begin), "r"(whole));
 #else
 #pragma unroll 1
-  for (int i = static_cast<int>(threadIdx.x) * 128; i < bytes; i += Threads * 128) {
+  for (int i = static_cast<int>(threadIdx.x) * 128; threadIdx.x < 256 && i < bytes; i += 256 * 128) {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(global) + i));
   }
 #endif

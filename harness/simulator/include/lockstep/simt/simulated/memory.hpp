@@ -18,16 +18,19 @@ LOCKSTEP_DETAIL_INTRINSIC T& shared() {
 namespace lockstep::detail {
 inline namespace simulated {
 
-template <int Threads>
-void copy_to_shared(uint4* shared, const uint4* global, int vectors) {
-  for (int i = static_cast<int>(threadIdx.x); i < vectors; i += Threads) {
+using copy_barrier = std::uint64_t;
+
+inline void warp_copy_to_shared(uint4* shared, const uint4* global, int vectors, copy_barrier& barrier) {
+  if (threadIdx.x % 32 == 0) barrier = 0;
+  for (int i = static_cast<int>(threadIdx.x % 32); i < vectors; i += 32) {
     const uint4 vector = engine::load(global + i);
     engine::store_aligned(shared + i, &vector, sizeof vector);
   }
 }
 
-template <int Threads>
-void prefetch_to_l2(const void* /*global*/, int /*bytes*/) {}
+inline void show_writes_to_copies() {}
+
+inline void prefetch_to_l2(const void* /*global*/, int /*bytes*/) {}
 
 inline double widen(float value) { return value; }
 

@@ -1,0 +1,133 @@
+// Sorting a few thousand numbers on many multiprocessors at once, with no pass and no word between blocks. A key's
+// place is the number of keys before it. Each block finds that for 32 keys: it orders those, and counts how many of the
+// others fall into each gap between them. Every block reads all keys, so this cannot sort in place.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <lockstep/common/block.cuh>
+#include <lockstep/simt.cuh>
+#include <lockstep/sort/job.cuh>
+
+namespace lockstep::detail {
+inline namespace LOCKSTEP_DETAIL_BUILD {
+
+struct few_keys {
+  static constexpr int per_block = 32, threads = 512, loads = 8;
+  // The work grows with the square of the count.
+  static constexpr int most = 8192;
+};
+
+// An iterator might read the output, or be dear to read many times.
+template <class Column>
+concept plain_column = std::is_same_v<Column, no_column> || std::is_pointer_v<decltype(Column::input)> ||
+                       std::is_same_v<decltype(Column::input), index_reader<typename Column::stored>>;
+
+template <class Job>
+concept suits_few_keys = requires { typename Job::digits_type::whole; } && plain_column<decltype(Job::keys)> &&
+                         plain_column<decltype(Job::values)> && Job::value_bytes <= 32;
+
+template <class Bits>
+struct alignas(16) few_keys_shared {
+  Bits given[few_keys::per_block];
+  Bits ordered[few_keys::per_block];
+  std::uint32_t in_gap[few_keys::per_block];  // below each of those, and above the one before it
+};
+
+// By the first warp, a lane for each key. Returns this key's rank among them.
+template <class Bits>
+__device__ int order_own_keys(Bits mine, few_keys_shared<Bits>& shared) {
+  shared.given[warp::lane()] = mine;
+  __syncwarp();
+  int rank = 0;
+#pragma unroll
+  for (int i = 0; i < few_keys::per_block; ++i) {
+    rank += (i < warp::lane() ? shared.given[i] <= mine : shared.given[i] < mine) ? 1 : 0;
+  }
+  shared.ordered[rank] = mine;
+  shared.in_gap[rank] = 0;
+  return rank;
+}
+
+// How many of the block's keys are below `limit`, by bisection.
+template <class Bits>
+__device__ int count_below(Bits limit, const few_keys_shared<Bits>& shared) {
+  const Bits* next = shared.ordered;
+#pragma unroll
+  for (int step = few_keys::per_block / 2; step > 0; step /= 2) {
+    if (next[step - 1] < limit) next += step;
+  }
+  return static_cast<int>(next - shared.ordered) + (*next < limit ? 1 : 0);
+}
+
+template <class Job, class Count>
+__global__ void __launch_bounds__(few_keys::threads) sort_few_keys_kernel(Job job, Count count) {
+  using stored = typename Job::digits_type::stored;
+  using whole = typename Job::digits_type::whole;
+  constexpr whole largest = ~whole{0};
+  auto& shared = simt::shared<few_keys_shared<whole>>();
+  const int thread = static_cast<int>(threadIdx.x), first = static_cast<int>(blockIdx.x) * few_keys::per_block;
+  const auto n = static_cast<int>(count.read());
+  if (first >= n) return;
+
+  // Ask for everything at once. The first warp takes the block's items, and those past the end count as the largest.
+  stored others[few_keys::loads]{};
+  const auto load_others = [&](int begin) {
+#pragma unroll
+    for (int k = 0; k < few_keys::loads; ++k) {
+      if (const int i = begin + k * few_keys::threads + thread; i < n) others[k] = job.keys.input[i];
+    }
+  };
+  load_others(0);
+  const bool has_item = thread < few_keys::per_block && first + thread < n;
+  stored key{};
+  [[maybe_unused]] typename decltype(job.values)::stored value{};
+  if (has_item) key = job.keys.input[first + thread];
+  if constexpr (Job::has_values) {
+    if (has_item) value = job.values.input[first + thread];
+  }
+  int rank = 0;
+  if (warp::index() == 0) rank = order_own_keys(has_item ? job.digits.bits_in(key, job.range) : largest, shared);
+  __syncthreads();
+
+  // Count the others into the gaps. Among equal keys, the earlier goes first.
+#pragma unroll 1
+  for (int begin = 0; begin < n; begin += few_keys::loads * few_keys::threads) {
+    if (begin > 0) load_others(begin);
+    int gap[few_keys::loads];
+#pragma unroll
+    for (int k = 0; k < few_keys::loads; ++k) {
+      const int i = begin + k * few_keys::threads + thread;
+      const whole bits = job.digits.bits_in(others[k], job.range);
+      const bool is_earlier = i < first, is_later = i >= first + few_keys::per_block && i < n && bits != largest;
+      const int below = count_below<whole>(is_earlier ? bits : bits + 1, shared);
+      gap[k] = is_earlier || is_later ? below : few_keys::per_block;
+    }
+#pragma unroll
+    for (const int each : gap) {
+      if (each < few_keys::per_block) atomicAdd(&shared.in_gap[each], 1U);
+    }
+  }
+  __syncthreads();
+
+  if (warp::index() > 0) return;
+  const unsigned to = rank + __shfl_sync(all_lanes, warp::inclusive_sum(shared.in_gap[thread]), rank);
+  if (!has_item) return;
+  if (job.places.keys_are_wanted) job.keys.result[to] = key;
+  if constexpr (Job::has_values) job.values.result[to] = value;
+}
+
+template <class Job, class Count>
+status launch_few_keys(const Job& job, const Count& count, cudaStream_t stream) {
+  const auto blocks = static_cast<unsigned>(divide_up<std::int64_t>(count.capacity, few_keys::per_block));
+  return simt::launch(sort_few_keys_kernel<Job, Count>,
+                      {.grid = larger(blocks, 1U),
+                       .block = few_keys::threads,
+                       .shared_bytes = sizeof(few_keys_shared<typename Job::digits_type::whole>),
+                       .stream = stream},
+                      job, count);
+}
+
+}  // namespace LOCKSTEP_DETAIL_BUILD
+}  // namespace lockstep::detail
