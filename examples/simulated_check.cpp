@@ -1,5 +1,6 @@
 // Runs each primitive's kernels in the simulator, with all its checks on, and compares the results with the reference.
 // To add a primitive, write a function like check_reduce() and call it from main().
+#include <algorithm>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -10,6 +11,7 @@
 
 #include <lockstep/lockstep.cuh>
 #include <lockstep/reference/reduce.hpp>
+#include <lockstep/reference/sort.hpp>
 #include <lockstep/simulator.hpp>
 
 namespace ls = lockstep;
@@ -98,6 +100,23 @@ void check_reduce(table& rows, std::mt19937_64& random) {
            [&] { return integer[0] == ls::reference::transform_reduce(integers, either, half, 7); });
 }
 
+void check_sort(table& rows, std::mt19937_64& random) {
+  const array<int> integer_array(items), indices(items);
+  const array<float> real_array(items);
+  const std::span<int> integers = integer_array;
+  const std::span<float> reals = real_array;
+  for (int& each : integers) each = static_cast<int>(random());
+  for (float& each : reals) each = std::normal_distribution<float>()(random);
+
+  std::vector<int> expected(items);
+  ls::reference::sort_keys(integers, std::span(expected));
+  rows.add("sort_keys, I32, in place", ls::sort_keys(integers.data(), integers.data(), items),
+           [&] { return std::ranges::equal(integers, expected); });
+  ls::reference::argsort(reals, std::span(expected), {.descending = true});
+  rows.add("argsort, F32, descending", ls::argsort(reals.data(), indices.data(), items, ls::descending),
+           [&] { return std::ranges::equal(indices, expected); });
+}
+
 }  // namespace
 
 int main() {
@@ -107,5 +126,6 @@ int main() {
   std::mt19937_64 random(seed);
   table rows;
   check_reduce(rows, random);
+  check_sort(rows, random);
   return rows.all_right() ? 0 : 1;
 }

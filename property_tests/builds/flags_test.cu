@@ -1,5 +1,8 @@
 // Built once for each unusual set of compiler flags.
+#include <numeric>
+
 #include <lockstep/lockstep.cuh>
+#include <lockstep/reference/sort.hpp>
 
 #include "support/buffer.hpp"
 #include "support/data.hpp"
@@ -19,6 +22,23 @@ CASE(flags, reductions_are_right) {
   REQUIRE(__half2float(least.value()) == -1 && index.value() == 1);
   check(lockstep::sum(subnormals.data(), total.data(), items, determinism::gpu_to_gpu));
   REQUIRE(host::bits_of(total.value()) == items);
+}
+
+CASE(flags, sorts_are_right) {
+  for (const int n : {1000, 10'000, items}) {
+    std::vector<__half> halves(n);
+    for (int i = 0; i < n; ++i) halves[i] = __float2half(static_cast<float>(i * 37 % 2001 - 1000) * 0x1p-24F);
+    std::vector<int> order(n);
+    reference::argsort(std::span(halves), std::span(order));
+    const buffer<__half> keys(halves);
+    const buffer<int> indices(n);
+    check(lockstep::argsort(keys.data(), indices.data(), n));
+    REQUIRE(indices.download() == order);
+
+    check(lockstep::sort_keys(indices.data(), indices.data(), n));
+    std::iota(order.begin(), order.end(), 0);
+    REQUIRE(indices.download() == order);
+  }
 }
 
 __global__ void trigger_then_write(int* values, int* count, int value) {
@@ -45,6 +65,12 @@ CASE(flags, calls_see_a_producer_that_triggers_early) {
     check_after_producer(2, tune<reduce_policy{.finish = reduce_finish::two_launches}>);
     check_after_producer(3, tune<reduce_policy{.finish = reduce_finish::atomic}>);
   }
+
+  count.fill(0);
+  check(simt::launch(trigger_then_write, {.grid = 8, .block = 256, .stream = stream}, values.data(), count.data(), 4));
+  const buffer<int> sorted(items);
+  check(lockstep::sort_keys(values.data(), sorted.data(), deferred{count.data(), items}, stream));
+  REQUIRE(sorted.download() == std::vector<int>(items, 4));
 }
 
 }  // namespace

@@ -22,4 +22,14 @@ void misuse(float* floats, short* shorts, int* integers, cudaStream_t stream) {
   (void)ls::sum(floats, floats, 1, ls::tune<ls::reduce_policy{.finish = ls::reduce_finish::atomic}>);
   // expect: threads is a multiple of 32
   (void)ls::sum(integers, integers, 1, ls::tune<ls::reduce_policy{.threads = 48}>);
+  // expect: a sort's deferred count needs a capacity
+  (void)ls::sort_keys(shorts, shorts, ls::deferred{integers});
+  // expect: nans_last cannot be combined with bits
+  (void)ls::sort_keys(floats, floats, 1, ls::nans_last, ls::bits{0, 8});
+  // expect: a sort's input and output hold the same type
+  (void)ls::sort_keys(floats, integers, 1);
+  // expect: argsort's indices are integers
+  (void)ls::argsort(shorts, floats, 1);
+  // expect: sort_policy::threads is a multiple of 32, from 256
+  (void)ls::sort_keys(floats, floats, 1, ls::tune<ls::sort_policy{.threads = 128}>);
 }

@@ -2,7 +2,6 @@
 
 #include <optional>
 
-#include "support/backend.hpp"
 #include "support/buffer.hpp"
 #include "support/graph.hpp"
 
@@ -22,14 +21,14 @@ void fill_with_garbage(const raw_buffer& scratch) {
 
 }  // namespace
 
-call_form::call_form(std::int64_t n)
+call_form::call_form(std::int64_t n, std::int64_t much_spare)
     : n_(n),
       count_(static_cast<count_kind>(draw("count: immediate, 32-bit, 64-bit, clamped", 0, 3))),
       capacity_(n),
       stored_count_(n) {
   if (count_ == count_kind::immediate) return;
   const bool too_large = count_ == count_kind::clamped && (n > 0 || draw_bool("too large"));
-  if (!too_large) capacity_ += draw_from<std::int64_t>("spare capacity", {0, 1, 100, n, most_bytes() / 32});
+  if (!too_large) capacity_ += draw_from<std::int64_t>("spare capacity", {0, 1, 100, n, much_spare});
   if (count_ == count_kind::clamped) {
     stored_count_ = too_large ? draw_from<std::int64_t>("count", {n + 1, INT32_MAX})
                               : draw_from<std::int64_t>("count", {-1, INT32_MIN});

@@ -9,12 +9,14 @@
 #include <lockstep/options.cuh>
 #include <lockstep/status.cuh>
 
+#include "support/backend.hpp"
+
 namespace lockstep::testing {
 
 class call_form {
  public:
-  // Draws a form for a call over `n` items.
-  explicit call_form(std::int64_t n);
+  // Draws a form for a call over `n` items. Its spare capacity is small, or `n`, or `much_spare`.
+  explicit call_form(std::int64_t n, std::int64_t much_spare = most_bytes() / 32);
 
   // The items that each range must hold. Those past `n` must stay untouched.
   [[nodiscard]] std::int64_t capacity() const { return capacity_; }

@@ -1,0 +1,11 @@
+# Only the .cu files hold kernels. The rest reach them through subject.hpp.
+set(cases_per_property 20)
+if(LOCKSTEP_FULL)
+  add_compile_definitions(LOCKSTEP_FULL)
+endif()
+add_properties(sort keys_test.cu pairs_test.cu decomposer_test.cu policy_test.cu cases_test.cpp refusals_test.cpp
+               scratch_test.cpp keys.cpp subject.cpp trial.cpp)
+target_sources(sort_simulated PRIVATE launches_test.cpp)
+if(LOCKSTEP_GPU_TESTS)
+  target_sources(sort_gpu PRIVATE large_test.cu)
+endif()
