@@ -5,6 +5,12 @@ add_executable(
   exact-sum/study.cpp
   reduce-finish/finishes.cu
   reduce-finish/study.cpp
+  sort/study.cpp
+  sorts/check.cu
+  sorts/cub_keys.cu
+  sorts/cub_pairs.cu
+  sorts/inputs.cu
+  sorts/lockstep.cu
   sums/cub.cu
   sums/inputs.cpp
   sums/lockstep.cu
@@ -15,7 +21,8 @@ target_link_libraries(lockstep_program PRIVATE lockstep_cli lockstep::lockstep l
 # The peer's folder also holds its libcu++. Every file gets it, because one program must not mix two.
 target_include_directories(lockstep_program PRIVATE . ${CMAKE_CURRENT_BINARY_DIR} ${LOCKSTEP_PEER_INCLUDE_DIR})
 if(LOCKSTEP_FULL)
-  set_source_files_properties(sums/cub.cu sums/lockstep.cu PROPERTIES COMPILE_DEFINITIONS LOCKSTEP_FULL)
+  set_source_files_properties(sorts/cub_keys.cu sorts/cub_pairs.cu sorts/lockstep.cu sums/cub.cu sums/lockstep.cu
+                              PROPERTIES COMPILE_DEFINITIONS LOCKSTEP_FULL)
 endif()
 
 set(published ${CMAKE_CURRENT_SOURCE_DIR}/deferred-reduce/published-h200.md)

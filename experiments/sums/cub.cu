@@ -3,6 +3,7 @@
 #include <cub/version.cuh>
 
 #include "sums/dispatch.cuh"
+#include "two_phase.hpp"
 
 // CCCL 3.5 brought counts on the device. The other determinism levels are held to it too, as the version measured.
 #define PEER_IS_RECENT (CUB_VERSION >= 300500)
@@ -35,17 +36,6 @@ struct given_scratch {
 #endif
 
 namespace {
-
-// `call` has CUB's two-phase form: without scratch, it only reports how much it needs.
-harness::variant two_phase_variant(const std::string& name, auto call) {
-  std::size_t needed = 0;
-  harness::throw_on_error(call(nullptr, needed, nullptr));
-  const auto launch = [call](const harness::launch_context& context) {
-    std::size_t bytes = context.scratch_bytes;
-    harness::throw_on_error(call(context.scratch, bytes, context.stream));
-  };
-  return {.name = name, .launch = launch, .scratch_bytes = needed};
-}
 
 #if PEER_IS_RECENT
 template <determinism_level Level>

@@ -1,0 +1,164 @@
+// The stable radix sort against CUB's, over types, entropies and sizes.
+#include <lockstep/harness/study.hpp>
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "sorts/sorts.hpp"
+#include "sums/sums.hpp"
+
+namespace lockstep::experiments {
+namespace {
+
+using names = std::vector<std::string>;
+
+const std::string cub = "CUB";
+const std::string ours = "lockstep";
+const std::string ours_deferred = "lockstep deferred";
+
+struct data_set {
+  std::string name;
+  key_data kind = key_data::random_bits;
+  int words_anded = 1;
+  std::int32_t least_capacity = 0;
+};
+
+const data_set entropies[] = {
+    {"entropy 1.000"}, {.name = "entropy 0.544", .words_anded = 3}, {.name = "entropy 0.201", .words_anded = 5}};
+const data_set normal{"normal", key_data::normal};
+const data_set cub_benchmark{"CUB's benchmark", key_data::cub_benchmark};
+const data_set large_capacity{.name = "capacity 2^26", .least_capacity = 1 << 26};
+
+const names key_names{"I8", "I16", "I32", "U32", "I64", "I128", "F32", "F64"};
+const std::pair<std::string, std::size_t> pair_types[] = {{"I8", 4},   {"I16", 4}, {"I32", 4}, {"I32", 8},
+                                                          {"I32", 16}, {"I64", 4}, {"I64", 8}, {"I64", 16}};
+const names no_value{"none"};
+const names any_value{"4 B", "8 B", "16 B"};
+const names in_the_means{entropies[0].name, entropies[1].name, entropies[2].name, normal.name};
+
+// The study has over 300 rows. A sample of milliseconds barely varies, and does not feel the one before it.
+harness::round_limits rounds_for(std::int32_t items) {
+  if (items > 1 << 24) return {.least = 3, .most = 3, .discards_first = false};
+  if (items > 1 << 20) return {.least = 3, .most = 5};
+  return {.least = 9, .most = 15};
+}
+
+std::vector<harness::variant> variants_for(const sort_problem& problem) {
+  const auto theirs = problem.value_bytes == 0 ? cub_sort_keys : cub_sort_pairs;
+  const auto our_sort = problem.value_bytes == 0 ? lockstep_sort_keys : lockstep_sort_pairs;
+  return {theirs(cub, problem), our_sort(ours, problem, false), our_sort(ours_deferred, problem, true)};
+}
+
+harness::trial set_up(harness::workspace& memory, sort_problem problem, const data_set& data) {
+  static_cast<void>(variants_for(problem));  // skips a type that is not built, before gigabytes are allocated for it
+  harness::trial trial = set_up_sort(memory, problem, data.kind, data.words_anded);
+  trial.variants = variants_for(problem);
+  trial.rounds = rounds_for(problem.items);
+  return trial;
+}
+
+void add_rows(std::vector<harness::row>& rows, const std::string& key_name, std::size_t value_bytes) {
+  const key_type key = key_type_named(key_name);
+  const auto add = [&](const data_set& data, std::initializer_list<int> powers) {
+    for (const int power : powers) {
+      const std::int32_t items = 1 << power;
+      const sort_problem problem{key, value_bytes, items, std::max(items, data.least_capacity)};
+      const std::string value_name = value_bytes == 0 ? no_value[0] : fmt::format("{} B", value_bytes);
+      rows.push_back(
+          {.description = {.values = {key_name, value_name, data.name, fmt::format("2^{}", power)},
+                           .items = items,
+                           .bytes = 2 * std::int64_t{items} * static_cast<std::int64_t>(key.bytes + value_bytes)},
+           .set_up = [problem, data](harness::workspace& memory) { return set_up(memory, problem, data); },
+           .quick = is_always_built(key, value_bytes)});
+    }
+  };
+  for (const data_set& data : entropies) add(data, {12, 16, 20, 24, 28});
+  if (key.kind == key_kind::floating) add(normal, {12, 16, 20, 24, 28});
+  if (key.kind != key_kind::unsigned_integer && (value_bytes == 0 || value_bytes == key.bytes)) {
+    add(cub_benchmark, {16, 20, 24, 28});
+  }
+  add(large_capacity, {16});
+}
+
+std::vector<harness::target> targets() {
+  std::vector<harness::target> all{
+      {.name = "keys, every row", .baseline = cub, .contender = ours, .where = {{"Value", no_value}}, .floor = 1.0},
+      {.name = "pairs, every row", .baseline = cub, .contender = ours, .where = {{"Value", any_value}}, .floor = 0.97}};
+
+  const auto add_means = [&](const std::string& name, harness::selection where, double mean) {
+    where["Data"] = in_the_means;
+    for (const auto& [range, sizes] :
+         {std::pair{"up to 2^20", names{"2^12", "2^16", "2^20"}}, std::pair{"from 2^24", names{"2^24", "2^28"}}}) {
+      where["Items"] = sizes;
+      all.push_back({.name = name + ", " + range, .baseline = cub, .contender = ours, .where = where, .mean = mean});
+    }
+  };
+  for (const std::string& key : key_names) {
+    add_means(key + " keys", {{"Key", {key}}, {"Value", no_value}}, key_type_named(key).bytes <= 4 ? 1.35 : 1.2);
+  }
+  add_means("pairs", {{"Value", any_value}}, 1.1);
+
+  names capacity_is_count = in_the_means;
+  capacity_is_count.push_back(cub_benchmark.name);
+  all.push_back({.name = "our deferred against our immediate, capacity equal to the count",
+                 .baseline = ours,
+                 .contender = ours_deferred,
+                 .where = {{"Data", capacity_is_count}},
+                 .floor = 1 / 1.05,
+                 .extra_us = 3});
+  all.push_back({.name = "our deferred against our immediate, 2^16 items with capacity 2^26",
+                 .baseline = ours,
+                 .contender = ours_deferred,
+                 .where = {{"Data", {large_capacity.name}}},
+                 .floor = 0.5});
+  return all;
+}
+
+std::vector<harness::figure> figures() {
+  names with_cub_benchmark = in_the_means;
+  with_cub_benchmark.push_back(cub_benchmark.name);
+  return {{.title = "Speed-up over CUB, keys",
+           .shows = harness::quantity::ratio,
+           .where = {{"Value", no_value}, {"Data", with_cub_benchmark}},
+           .panels = {"Key"},
+           .colour = "Data"},
+          {.title = "Speed-up over CUB, pairs",
+           .shows = harness::quantity::ratio,
+           .where = {{"Value", any_value}, {"Data", with_cub_benchmark}},
+           .panels = {"Key", "Value"},
+           .colour = "Data"},
+          {.title = "Time to sort random keys",
+           .where = {{"Value", no_value}, {"Data", {entropies[0].name}}},
+           .panels = {"Key"}},
+          {.title = "Time to sort pairs with random keys",
+           .where = {{"Value", any_value}, {"Data", {entropies[0].name}}},
+           .panels = {"Key", "Value"}}};
+}
+
+harness::study make_study() {
+  harness::study study{.libraries = {{"CUB", cub_version()}}};
+  study.description = {
+      .name = "sort",
+      .question = "Is lockstep's stable radix sort faster than CUB's, for every type, entropy and size?",
+      .notes = {"Entropies 1.000, 0.544 and 0.201 are the AND of 1, 3 and 5 random words. Floats get such bits too, "
+                "NaNs included. The targets were set for an H200.",
+                "CUB's benchmark data is a uniform double scaled to the key's range. It leaves the low bits of I64 and "
+                "I128 constant, which flatters a sort that skips passes, so it is in no target's mean.",
+                "The deferred count's capacity equals the count, except in the rows named for theirs, which have "
+                "entropy 1.000."},
+      .axes = {"Key", "Value", "Data", "Items"},
+      .variants = {cub, ours, ours_deferred},
+      .comparisons = {{"speed-up", cub, ours}},
+      .answer_by = "Data",
+      .targets = targets(),
+      .figures = figures()};
+  for (const std::string& key : key_names) add_rows(study.rows, key, 0);
+  for (const auto& [key, value_bytes] : pair_types) add_rows(study.rows, key, value_bytes);
+  return study;
+}
+
+const harness::study_registration registration{make_study};
+
+}  // namespace
+}  // namespace lockstep::experiments
