@@ -114,8 +114,7 @@ void run_round(warp& lanes) {
   block_index = owner.index;
   block_size = owner.launch->work->config.block;
   grid_size = owner.launch->work->config.grid;
-  lanes.round = lanes.ready;
-  lanes.paused = 0;
+  lanes.round = lanes.ready & ~lanes.paused;
   switch_fibers(host, fiber_of(begin_next_turn(lanes)));
   cpu.current = nullptr;
 }

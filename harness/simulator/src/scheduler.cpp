@@ -106,6 +106,7 @@ void start_block(task& launch, std::size_t multiprocessor) {
   // It may first get far enough to take a ticket or a lock.
   const bool starved = launch.order == schedule::starved && number == launch.starved_block;
   started.turns_until_starved = starved ? static_cast<int>(random_below(4 * std::size_t{started.warp_count})) : -1;
+  started.starved_turns_left = 512;
   started.synced = 1;
   started.learned = started.released = false;
   state().resident.push_back(&started);
@@ -159,6 +160,9 @@ void run_warp(block& owner) {
   // The lanes of a round share a slice, which keeps them together as they mostly are on a GPU.
   cpu.slice = one_in(8) ? random_length(64) : 256;
   cpu.yield_at_shared_atomics = one_in(4);
+  // A lane that pauses sits out the rest of the turn. Otherwise lanes that poll out of step would never all be paused,
+  // and would keep a starved block from ever running.
+  lanes.paused = 0;
   for (std::uint32_t rounds = random_length(32); rounds > 0; --rounds) {
     run_round(lanes);
     if (lanes.ready == 0) {
@@ -190,6 +194,8 @@ bool visit_a_block(bool starved) {
       run_warp(each);
       if (each.turns_until_starved > 0) --each.turns_until_starved;
     }
+    // Each such turn costs a round of polling by all the others, which a block that takes many tiles would multiply.
+    if (starved && --each.starved_turns_left == 0) each.turns_until_starved = -1;
     if (each.live == 0) end_block(each);
     if (cpu.steps - cpu.last_progress > chosen.step_limit) report_deadlock(deadlock::step_limit);
     return true;

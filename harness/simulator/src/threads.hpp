@@ -46,7 +46,7 @@ struct warp {
   lane_mask members = 0, live = 0;
   lane_mask ready = 0;      // not held by a barrier or collective
   lane_mask round = 0;      // still to run in this round
-  lane_mask paused = 0;     // ended their turn in this round by waiting for another thread
+  lane_mask paused = 0;     // are waiting for another thread, until the warp's next turn
   lane_mask gathering = 0;  // in __activemask()
 
   lane_mask meeting = 0;  // held by a collective
@@ -89,6 +89,7 @@ struct block {
   std::uint32_t dozing = 0;  // warps whose ready lanes all wait for another thread
   unsigned last_warp = 0;
   int turns_until_starved = -1;
+  int starved_turns_left = 0;
 
   barrier_state barrier;
   std::uint32_t synced = 1;  // every thread knows the block's accesses before this time
