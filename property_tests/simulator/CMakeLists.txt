@@ -10,6 +10,9 @@ add_test(NAME simulator.more_schedules COMMAND simulator_test --gtest_brief=1 --
                                                --gtest_repeat=10)
 add_test(NAME simulator.example COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_example.sh $<TARGET_FILE:find_a_race>)
 add_test(NAME simulator.simulated_check COMMAND simulated_check)
+add_test(NAME simulator.median_and_sum COMMAND median_and_sum_simulated)
+set_tests_properties(simulator.median_and_sum PROPERTIES PASS_REGULAR_EXPRESSION
+                                                         "10001 readings, largest 20001, median 10001, sum 100020001")
 
 set(headers "$<TARGET_PROPERTY:lockstep_simulator,INTERFACE_INCLUDE_DIRECTORIES>")
 add_test(NAME simulator.refuses_static_shared
