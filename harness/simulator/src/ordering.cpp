@@ -96,6 +96,12 @@ const summary& summarise(knowledge known) {
       if (seen.insert(parent).second) open.push_back(parent);
     }
   }
+  // A long history of few subjects is replaced by its summary, or each link of a chain of blocks would walk all of it.
+  if (seen.size() > 4 * facts.size()) {
+    knowledge shortened = 0;
+    for (const auto& [about, time] : facts) shortened = add({shortened, 0, about, time});
+    past().nodes[known] = past().nodes[shortened];
+  }
   return facts;
 }
 
