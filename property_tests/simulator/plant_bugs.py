@@ -39,6 +39,17 @@ BUGS = {
         "simt::atomic_add<simt::order::acq_rel>(&meeting->arrivals, 1)",
         "(BUG ? simt::atomic_add(&meeting->arrivals, 1) : @)",
     ),
+    "relaxed_report": (
+        "sort/work_list.cuh",
+        "simt::atomic_add<simt::order::release>(&counters_.done, unreported_)",
+        "BUG ? simt::atomic_add(&counters_.done, unreported_) : @",
+    ),
+    "step_not_awaited": ("sort/kernel.cuh", "if (step > 0)", "if (step > 0 && !BUG)"),
+    "ring_not_cleared": ("sort/kernel.cuh", "ring_.record[slot][threadIdx.x] = 0;", "if (!BUG) @"),
+    "slot_not_awaited": ("sort/look_back.cuh", "tile_ < tile_ring::slots", "BUG || @"),
+    "lanes_trusted": ("sort/ranking.cuh", "Method != sort_ranking::ballot", "!BUG && @"),
+    "rows_not_ordered": ("sort/ranking.cuh", "if constexpr (Places) __syncwarp();", "if (!BUG) @"),
+    "final_copy_forgotten": ("sort/route.cuh", "|| first_writes_input", "|| (!BUG && first_writes_input)"),
 }
 
 SWITCH = """
@@ -46,7 +57,8 @@ SWITCH = """
 inline const int planted_bug = std::atoi(std::getenv("PLANTED_BUG"));
 """
 
-PROGRAMS = ["reduce_simulated", "simulator_test"]
+# Program: its cases for each property, and the tests of it that run.
+PROGRAMS = {"reduce_simulated": (60, "*"), "simulator_test": (0, "reduce_traffic.*"), "sort_simulated": (20, "*")}
 
 
 def plant(tree: Path) -> None:
@@ -71,12 +83,12 @@ def build(tree: Path) -> None:
     subprocess.run(["cmake", "--build", "build", "--target", *PROGRAMS], cwd=tree, check=True, stdout=sys.stderr)
 
 
-def first_failure(tree: Path, number: int) -> str | None:
+def first_failure(tree: Path, number: int, programs: list[str]) -> str | None:
     """With the seed and the number of cases that ./run test uses."""
-    environment = os.environ | {"PLANTED_BUG": str(number), "RC_PARAMS": "seed=1 max_success=60 noshrink=1"}
-    for program in PROGRAMS:
-        only = ["--gtest_filter=reduce_traffic.*"] if program == "simulator_test" else []
-        command = [tree / "build/bin" / program, "--gtest_fail_fast", *only]
+    for program in programs:
+        cases, tests = PROGRAMS[program]
+        environment = os.environ | {"PLANTED_BUG": str(number), "RC_PARAMS": f"seed=1 max_success={cases} noshrink=1"}
+        command = [tree / "build/bin" / program, "--gtest_fail_fast", f"--gtest_filter={tests}"]
         run = subprocess.run(command, env=environment, capture_output=True, text=True)
         if run.returncode != 0:
             report = re.search(r"lockstep simulator: (.*)", run.stderr)
@@ -93,10 +105,11 @@ def main(folder: str, *wanted: str) -> int:
     survivors = 0
     for number, name in enumerate(BUGS, start=1):
         if not wanted or name in wanted:
-            caught = first_failure(tree, number)
+            in_sort = BUGS[name][0].startswith("sort/")
+            caught = first_failure(tree, number, [each for each in PROGRAMS if each.startswith("sort") == in_sort])
             survivors += caught is None
             print(f"| `{name}` | {caught or 'SURVIVED | '} |", flush=True)
-    if failure := first_failure(tree, 0):
+    if failure := first_failure(tree, 0, list(PROGRAMS)):
         sys.exit(f"The tests fail with no bug planted, so the table means nothing: {failure}")
     return 1 if survivors else 0
 

@@ -9,7 +9,7 @@ struct copied_by_hand {
   std::uint32_t halves[2];
 
   __host__ __device__ copied_by_hand(const copied_by_hand& other) : halves{other.halves[0], other.halves[1]} {}
-  __host__ __device__ [[maybe_unused]] copied_by_hand& operator=(const copied_by_hand& other) {
+  [[maybe_unused]] __host__ __device__ copied_by_hand& operator=(const copied_by_hand& other) {
     halves[0] = other.halves[0];
     halves[1] = other.halves[1];
     return *this;
