@@ -9,11 +9,6 @@ struct copied_by_hand {
   std::uint32_t halves[2];
 
   __host__ __device__ copied_by_hand(const copied_by_hand& other) : halves{other.halves[0], other.halves[1]} {}
-  [[maybe_unused]] __host__ __device__ copied_by_hand& operator=(const copied_by_hand& other) {
-    halves[0] = other.halves[0];
-    halves[1] = other.halves[1];
-    return *this;
-  }
 };
 
 SORT_PROPERTY(sort_pairs, u8_with_1_byte, pairs_of<std::uint8_t, std::uint8_t>)

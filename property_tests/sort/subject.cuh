@@ -29,17 +29,21 @@ struct alignas(Alignment) opaque {
 
 // What a subject is made from. A key of class type names its decomposer `fields`, and lists the members that are not
 // padding in `members`, which is a decomposer too.
-template <sort_entry Entry, class Key, class Value, bool Backwards = false, class Tuning = env<>>
+template <sort_entry Entry, class Key, class Value, bool Backwards = false>
 struct sort_types {
   static constexpr sort_entry entry = Entry;
   static constexpr bool reads_backwards = Backwards;
   using key = Key;
   using value = Value;
-  using tuning = Tuning;
+  using tuning = env<>;
 
-  using through_iterators = sort_types<Entry, Key, Value, true, Tuning>;
-  template <auto Selector>
-  using tuned = sort_types<Entry, Key, Value, Backwards, std::remove_const_t<decltype(tune<Selector>)>>;
+  using through_iterators = sort_types<Entry, Key, Value, true>;
+};
+
+// Not an alias: nvcc writes host code that does not compile for a policy that passes through one.
+template <class Types, auto Selector>
+struct tuned : Types {
+  using tuning = std::remove_const_t<decltype(tune<Selector>)>;
 };
 
 template <class Key>
