@@ -76,7 +76,9 @@ class sorting_block {
         }
         work_.mark_done();
       }
+      // The slot is released before the report. After it, the next step may use that slot, and its tag would be lost.
       mover.release_slot();
+      __syncthreads();
       if (step + 1 < route.steps()) work_.report();
     }
   }
