@@ -7,6 +7,10 @@ function(add_every_architecture name)
 endfunction()
 
 add_every_architecture(every_architecture)
+# What an architecture lacks, as sm_120 does bulk copies within a cluster, silently becomes a slow call into the driver.
+target_compile_options(every_architecture PRIVATE --no-compress)
+add_test(NAME kernels_call_no_driver COMMAND grep --count __cuda_syscall $<TARGET_OBJECTS:every_architecture>)
+set_tests_properties(kernels_call_no_driver PROPERTIES PASS_REGULAR_EXPRESSION "^0\n")
 if(LOCKSTEP_PEER_INCLUDE_DIR)
   add_every_architecture(every_architecture_newest_cccl)
   target_include_directories(every_architecture_newest_cccl BEFORE PRIVATE ${LOCKSTEP_PEER_INCLUDE_DIR})

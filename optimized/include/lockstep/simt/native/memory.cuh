@@ -39,7 +39,7 @@ __device__ __forceinline__ void warp_copy_to_shared(uint4* shared, const uint4* 
         mbarrier.init.shared::cta.b64 [%3], 1;
         fence.proxy.async.shared::cta;
         mbarrier.arrive.expect_tx.shared::cta.b64 _, [%3], %2;
-        cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];
+        cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];
       waiting:
         mbarrier.try_wait.parity.shared::cta.b64 done, [%3], 0;
         @!done bra waiting;
