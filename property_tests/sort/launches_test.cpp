@@ -101,6 +101,22 @@ CASE(sort_launches, passes_over_constant_digits_move_no_keys) {
   }
 }
 
+// With one block no look-back has to poll. Runs start and end inside sectors, and a tile whose lanes the
+// simulator has shuffled is written again.
+CASE(sort_launches, each_pass_reads_with_vectors_and_writes_once) {
+  simulator::set_device({.multiprocessors = 1});
+  for (const auto& [name, most_times_written] : {std::pair{"u32_keys", 3U}, {"i32_with_4_bytes", 2U}}) {
+    const subject& sort = subject_named(name);
+    const std::size_t n = 50'000, passes = 2;
+    const simulator::counters counted =
+        simulator::total(launches_of(sort, random_keys(sort, n), {.options = {.bits = bit_range{0, 8 * passes}}}));
+    const std::size_t moved = passes * n * (sort.key.size + sort.value.size), read = moved + n * sort.key.size;
+    require(counted.sectors_read * 32 <= read * 21 / 20, sort.name + " reads too much");
+    require(counted.global_load_requests * 32 * sizeof(uint4) <= read * 5 / 4, sort.name + " has lost a vector load");
+    require(counted.sectors_written * 32 <= moved * most_times_written, sort.name + " writes too much");
+  }
+}
+
 CASE(sort_launches, traffic_follows_a_deferred_count_and_not_its_capacity) {
   const subject& sort = subject_named("u32_keys");
   const auto sectors_moved = [&](std::int64_t spare) {

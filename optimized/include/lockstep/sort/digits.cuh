@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <lockstep/common/iterators.cuh>
 #include <lockstep/common/numbers.cuh>
 #include <lockstep/common/storage.cuh>
 
@@ -97,6 +98,8 @@ inline constexpr int width_of_fields<cuda::std::tuple<Fields&...>> = (0 + ... + 
 // The fields' mapped bits, end to end. A digit may take bits from two of them.
 template <class Key, class Decomposer, bool NansLast>
 struct field_digits {
+  static_assert(!hides_result<Decomposer>,
+                "lockstep: host code cannot see what this __device__ lambda returns; state it with `-> type`");
   using stored = stored_t<Key>;
   using fields = decltype(std::declval<Decomposer&>()(std::declval<Key&>()));
   static constexpr int width = width_of_fields<fields>;

@@ -53,7 +53,8 @@ class sort_launcher {
     std::int64_t tile = Policy.items != 0 ? least_tile : tile_fitting(room, in_one_buffer);
     if (tile == 0 || tile > fitting(room, in_one_buffer)) {
       return {cudaErrorInvalidConfiguration,
-              "a tile of this sort policy needs more shared memory than a block of this device has"};
+              "a tile needs more shared memory than a block of this device has: the sort policy's is too large, or "
+              "the items are too wide"};
     }
 
     // Beyond 8,192 items, several blocks are quicker than one.
