@@ -1,8 +1,7 @@
 // Our side, with default policies and the arguments that CUB gets.
 #include <lockstep/sort.cuh>
 
-#include <stdexcept>
-
+#include "lockstep_variant.cuh"
 #include "sorts/dispatch.hpp"
 
 namespace lockstep::experiments {
@@ -10,18 +9,10 @@ namespace {
 
 // sort(n, options...) makes the call.
 harness::variant make_variant(const std::string& name, const sort_problem& problem, bool is_deferred, auto sort) {
-  const auto call = [=](auto... options) {
-    const status done = is_deferred ? sort(deferred{problem.device_count, problem.capacity}, options...)
-                                    : sort(problem.items, options...);
-    if (!done.ok()) throw std::runtime_error(done.message());
-  };
-
-  std::size_t needed = 0;
-  call(query_scratch{&needed});
-  const auto launch = [call](const harness::launch_context& context) {
-    call(context.stream, scratch{context.scratch, context.scratch_bytes});
-  };
-  return {.name = name, .launch = launch, .scratch_bytes = needed};
+  return lockstep_variant(name, [=](auto... options) {
+    return is_deferred ? sort(deferred{problem.device_count, problem.capacity}, options...)
+                       : sort(problem.items, options...);
+  });
 }
 
 }  // namespace

@@ -5,8 +5,7 @@
 
 #include <lockstep/reduce.cuh>
 
-#include <stdexcept>
-
+#include "lockstep_variant.cuh"
 #include "sums/sums.hpp"
 
 namespace lockstep::experiments {
@@ -15,17 +14,9 @@ template <class T, class N, class... Options>
 harness::variant reduce_variant(const std::string& name, const sum_problem& problem, N n, Options... options) {
   const auto* input = static_cast<const T*>(problem.input);
   auto* output = static_cast<T*>(problem.output);
-  const auto call = [=](auto... more) {
-    const status done = lockstep::reduce(input, output, n, cuda::std::plus<>{}, T{}, options..., more...);
-    if (!done.ok()) throw std::runtime_error(done.message());
-  };
-
-  std::size_t needed = 0;
-  call(query_scratch{&needed});
-  const auto launch = [call](const harness::launch_context& context) {
-    call(context.stream, scratch{context.scratch, context.scratch_bytes});
-  };
-  return {.name = name, .launch = launch, .scratch_bytes = needed};
+  return lockstep_variant(name, [=](auto... more) {
+    return lockstep::reduce(input, output, n, cuda::std::plus<>{}, T{}, options..., more...);
+  });
 }
 
 }  // namespace lockstep::experiments

@@ -92,7 +92,7 @@ CASE(exact_sum, float_bins_spill_in_time) {
   // The negatives fall into the next bin, so they cannot undo the same rounding.
   const auto negatives = repeated<float>({-0x1.fffffep17F, -0x1.fffffep17F, -0x1.fffffep17F, 0, -2, -2, 0, 0}, n / 2);
   items.insert(items.end(), negatives.begin(), negatives.end());
-  require_same_bits(exact_sum_of(items, tune<one_warp>), static_cast<float>(n / 8) * 0x1p-22F, "the sum");
+  require_same_bits(exact_sum_of(items, tune<one_warp>), static_cast<float>(n) / 8 * 0x1p-22F, "the sum");
 }
 
 // Behind two far larger items, every other one goes to the accumulator whole, and its 32-bit words wrap.
