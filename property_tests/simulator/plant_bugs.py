@@ -46,7 +46,12 @@ BUGS = {
     ),
     "step_not_awaited": ("sort/kernel.cuh", "if (step > 0)", "if (step > 0 && !BUG)"),
     "ring_not_cleared": ("sort/kernel.cuh", "ring_.record[slot][threadIdx.x] = 0;", "if (!BUG) @"),
-    "slot_not_awaited": ("sort/look_back.cuh", "tile_ < tile_ring::slots", "BUG || @"),
+    "slot_not_awaited": ("sort/look_back.cuh", "tile_ < ring_.slots", "BUG || @"),
+    "slot_released_late": (
+        "sort/kernel.cuh",
+        "mover.release_slot();\n      __syncthreads();",
+        "mover.release_slot(); if (!BUG) __syncthreads();",
+    ),
     "lanes_trusted": ("sort/ranking.cuh", "Method != sort_ranking::ballot", "!BUG && @"),
     "rows_not_ordered": ("sort/ranking.cuh", "if constexpr (Places) __syncwarp();", "if (!BUG) @"),
     "final_copy_forgotten": ("sort/route.cuh", "|| first_writes_input", "|| (!BUG && first_writes_input)"),

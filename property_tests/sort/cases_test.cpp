@@ -100,12 +100,11 @@ CASE(sort_cases, both_sides_of_the_limit_for_few_keys) {
   }
 }
 
-// The ring has 1,024 slots, and its tags tell only odd laps from even ones. A step's last tiles share their slots with
-// the next step's first.
+// The ring has at most 48 slots for each multiprocessor here, and its tags tell only odd laps from even ones.
 CASE(sort_cases, three_laps_of_the_look_back_ring) {
   random_bits random(5);
   const subject& sort = subject_named("atomic_add_pairs");
-  const auto n = static_cast<std::size_t>(tile_of(sort)) * 2052;
+  const auto n = static_cast<std::size_t>(tile_of(sort) * 100 * multiprocessors());
   sort_trial(sort, random_bytes(n * 4, random), {.options = {.bits = bit_range{0, 9}}}).run();
 }
 

@@ -127,6 +127,17 @@ CASE(sort_launches, traffic_follows_a_deferred_count_and_not_its_capacity) {
   REQUIRE(sectors_moved(1 << 23) < 2 * sectors_moved(0));
 }
 
+// Four blocks share the smallest ring. The others lap the starved one, and a step's last tiles share their slots with
+// the next step's first.
+CASE(sort_launches, a_starved_block_keeps_its_records_in_the_look_back_ring) {
+  simulator::set_device({.multiprocessors = 1});
+  simulator::set_schedule(simulator::schedule::starved);
+  const subject& sort = subject_named("ballot_pairs");
+  for (int round = 0; round < 8; ++round) {
+    launches_of(sort, random_keys(sort, tile_of(sort) * (129 + round % 2)), {.options = {.bits = bit_range{0, 9}}});
+  }
+}
+
 // Both methods count with an atomic for each key. To place a row of keys, ballots need only one for each digit in it.
 CASE(sort_launches, the_ranking_method_shows_in_the_atomics) {
   const auto atomics_per_key = [](const char* name) {

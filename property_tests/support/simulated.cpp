@@ -33,6 +33,7 @@ void prepare_case(std::uint64_t seed) {
     }
   }
   simulator::set_device(device);
+  simulator::set_schedule(simulator::schedule::mixed);
   simulator::set_seed(chosen_by_user + seed);
   simulator::take_launches();
 }

@@ -43,7 +43,7 @@ struct sort_job {
 template <int Passes>
 struct sort_board {
   ticket_counters tickets;
-  alignas(128) std::uint32_t finished[tile_ring::slots];
+  alignas(128) std::uint32_t finished[tile_ring::most_slots];
   std::uint64_t totals[Passes][digit_values];
 };
 
@@ -82,6 +82,7 @@ struct sort_shape {
   int one_block_items;  // up to this many, one block sorts them in shared memory
   int shared_bytes;
   bool has_two_buffers;  // otherwise the values take the keys' place, once those are written
+  int ring_slots;
 
   // Below this a tile's fixed costs outweigh the gain from another multiprocessor.
   static constexpr int least_good_tile = 2048;

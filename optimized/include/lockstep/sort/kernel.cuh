@@ -30,7 +30,7 @@ class sorting_block {
         board_(*board),
         shared_(simt::shared<shared_type>()),
         work_(board->tickets, shared_.ticket),
-        ring_{records, board->finished},
+        ring_{records, board->finished, shape.ring_slots},
         tiles_(n, shape),
         shape_(shape),
         // A chunk's keys are counted in 32 bits.
@@ -85,7 +85,7 @@ class sorting_block {
 
  private:
   __device__ void count_chunk(int chunk) {
-    for (int slot = chunk; slot < smaller(tiles_.count, tile_ring::slots) && owns_digit(); slot += chunks_) {
+    for (int slot = chunk; slot < smaller(tiles_.count, ring_.slots) && owns_digit(); slot += chunks_) {
       ring_.record[slot][threadIdx.x] = 0;
     }
 

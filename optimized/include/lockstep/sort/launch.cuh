@@ -1,6 +1,8 @@
 // From a sort's policy and the device to its tiles, its scratch and its launches.
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -75,7 +77,9 @@ class sort_launcher {
     const bool has_tiles = capacity > one_block;
     if (has_tiles)
       shared_bytes = larger(shared_bytes, fixed_bytes + tile * (takes_two ? in_two_buffers : in_one_buffer));
-    shape_ = {static_cast<int>(tile), static_cast<int>(one_block), static_cast<int>(shared_bytes), takes_two};
+    const auto slots = std::clamp(static_cast<int>(std::bit_ceil(static_cast<unsigned>(8 * wave))),
+                                  tile_ring::least_slots, tile_ring::most_slots);
+    shape_ = {static_cast<int>(tile), static_cast<int>(one_block), static_cast<int>(shared_bytes), takes_two, slots};
     most_tiles_ = has_tiles ? divide_up<std::int64_t>(capacity, shape_.smallest_tile()) : 0;
     grid_ = static_cast<unsigned>(smaller(most_tiles_, wave));
     return {};
@@ -85,7 +89,7 @@ class sort_launcher {
   [[nodiscard]] bool takes_one_block() const { return most_tiles_ == 0; }
 
   [[nodiscard]] std::size_t scratch_bytes() const {
-    const auto records = static_cast<std::size_t>(smaller<std::int64_t>(most_tiles_, tile_ring::slots));
+    const auto records = static_cast<std::size_t>(smaller<std::int64_t>(most_tiles_, shape_.ring_slots));
     return takes_one_block() ? 0 : sizeof(board) + records * sizeof(record);
   }
 

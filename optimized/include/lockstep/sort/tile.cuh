@@ -158,7 +158,7 @@ class tile_mover {
       }
     }
     __syncthreads();
-    if (tiles_.count > tile_ring::slots) unreleased_ = tile;
+    if (tiles_.count > ring_.slots) unreleased_ = tile;
     return ranking;
   }
 
