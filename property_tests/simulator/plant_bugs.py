@@ -53,7 +53,7 @@ BUGS = {
         "mover.release_slot(); if (!BUG) __syncthreads();",
     ),
     "lanes_trusted": ("sort/ranking.cuh", "Method != sort_ranking::ballot", "!BUG && @"),
-    "rows_not_ordered": ("sort/ranking.cuh", "if constexpr (Places) __syncwarp();", "if (!BUG) @"),
+    "placed_before_layout": ("sort/ranking.cuh", "__syncthreads();\n    return start;", "if (!BUG) @"),
     "final_copy_forgotten": ("sort/route.cuh", "|| first_writes_input", "|| (!BUG && first_writes_input)"),
 }
 

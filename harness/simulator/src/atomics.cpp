@@ -6,6 +6,7 @@
 #include "fibers.hpp"
 #include "ordering.hpp"
 #include "report.hpp"
+#include "settings.hpp"
 #include "stale_reads.hpp"
 #include "streams.hpp"
 
@@ -61,6 +62,10 @@ std::uint64_t run_atomic(const volatile void* address, const atomic_step& step, 
       address, form.bytes, form.bytes, kind_of(store, form.scope), site, step.needs_old, store && step.returns_old};
   if (!on_a_stack(address)) {
     give_way(self, address, site);
+    // A releasing store waits for the thread's earlier ones, and other blocks may get far meanwhile.
+    if (store && !step.returns_old && form.order == simt::order::release && one_in(4)) {
+      for (int turn = 0; turn < 64; ++turn) doze(self, site);
+    }
     check_access(self, made);
   }
   const auto [before, after] = form.bytes == 4   ? apply<std::uint32_t>(address, step)
