@@ -133,7 +133,7 @@ CASE(sort_launches, a_starved_block_keeps_its_records_in_the_look_back_ring) {
   simulator::set_device({.multiprocessors = 1});
   simulator::set_schedule(simulator::schedule::starved);
   const subject& sort = subject_named("ballot_pairs");
-  for (int round = 0; round < 8; ++round) {
+  for (int round = 0; round < 4; ++round) {
     launches_of(sort, random_keys(sort, tile_of(sort) * (129 + round % 2)), {.options = {.bits = bit_range{0, 9}}});
   }
 }

@@ -42,10 +42,10 @@ class sorting_block {
       shared_.has_one_digit[pass] = false;
     }
     // While the board is being cleared, ask for what this block is likeliest to read first.
-    const auto own = static_cast<int>(blockIdx.x);
-    prefetch(job_.keys, place::input, tiles_.first(own), tiles_.size(own));
-    if (tiles_.count <= static_cast<int>(gridDim.x))
+    if (const auto own = static_cast<int>(blockIdx.x); !has_several_waves()) {
+      prefetch(job_.keys, place::input, tiles_.first(own), tiles_.size(own));
       prefetch(job_.values, place::input, tiles_.first(own), tiles_.size(own));
+    }
     simt::wait_for_previous_kernel();
 
     work_.draw();
@@ -64,6 +64,7 @@ class sorting_block {
                            route.target(step),
                            first_ticket,
                            job_.places.keys_are_wanted || !route.is_last_pass(step),
+                           !route.only_copies(step) && is_skewed(pass),
                            route.only_copies(step) ? 0 : find_digit_start(pass)};
       if (step > 0) work_.wait_for_tickets_below(first_ticket);
       tile_mover<Threads, Method, Job> mover(job_, what, tiles_, shape_, work_, ring_);
@@ -89,10 +90,14 @@ class sorting_block {
       ring_.record[slot][threadIdx.x] = 0;
     }
 
-    const std::int64_t each = divide_up<std::int64_t>(tiles_.items, chunks_),
-                       first = smaller(each * chunk, tiles_.items);
+    // The first wave's tiles are counted last, so that the first step finds them in L2.
+    const int last = has_several_waves() ? tiles_.tile : 0;
+    const std::int64_t start = std::int64_t{last} * chunks_,
+                       each = divide_up<std::int64_t>(tiles_.items - start, chunks_),
+                       first = smaller(start + each * chunk, tiles_.items);
     count_digits<Threads>(
-        job_, first, static_cast<int>(smaller(each, tiles_.items - first)), shape_, [&] { work_.draw(); },
+        job_, {first, static_cast<int>(smaller(each, tiles_.items - first))}, {tiles_.first(chunk), last}, shape_,
+        [&] { work_.draw(); },
         [&](int pass, int digit, std::uint32_t count) { simt::atomic_add(&board_.totals[pass][digit], count); });
     work_.mark_done();
   }
@@ -109,6 +114,15 @@ class sorting_block {
     for (int pass = 0; pass < job_.range.passes(); ++pass) passes += shared_.has_one_digit[pass] ? 0 : 1;
     return passes;
   }
+
+  // Whether one digit is common, and leaves enough keys for others to be so too. It matters only over several waves.
+  __device__ bool is_skewed(int pass) {
+    if (Job::only_counts || !has_several_waves()) return false;
+    const auto keys = static_cast<std::int64_t>(owns_digit() ? board_.totals[pass][threadIdx.x] : 0);
+    return __syncthreads_or(8 * keys > tiles_.items && 2 * keys < tiles_.items) != 0;
+  }
+
+  [[nodiscard]] __device__ bool has_several_waves() const { return tiles_.count > chunks_; }
 
   __device__ std::int64_t find_digit_start(int pass) {
     return static_cast<std::int64_t>(

@@ -15,6 +15,7 @@ struct sort_step {
   place source, target;
   std::uint64_t first_ticket;
   bool writes_keys;
+  bool is_skewed;
   std::int64_t digit_start;  // where the keys with this thread's digit start, in the whole column
 };
 
@@ -140,7 +141,8 @@ class tile_mover {
   template <class Entries>
   __device__ auto rank(int tile, Entries kind) {
     const look_back tiles_before(ring_, step_.number, tile);
-    tile_ranking<Threads, Method, Entries> ranking(shared_.ranking, entries(), tiles_.size(tile), kind);
+    tile_ranking<Threads, Method, Entries> ranking(shared_.ranking, entries(), tiles_.size(tile), kind,
+                                                   step_.is_skewed);
     const std::uint32_t count = ranking.count();
     if (owns_digit()) tiles_before.publish_count(count);
     const std::uint32_t start = ranking.lay_out(count);
