@@ -46,10 +46,10 @@ BUGS = {
     ),
     "step_not_awaited": ("sort/kernel.cuh", "if (step > 0)", "if (step > 0 && !BUG)"),
     "ring_not_cleared": ("sort/kernel.cuh", "ring_.record[slot][threadIdx.x] = 0;", "if (!BUG) @"),
-    "slot_not_awaited": ("sort/look_back.cuh", "tile_ < ring_.slots", "BUG || @"),
+    "slot_not_awaited": ("sort/look_back.cuh", "tile_ < Slots", "BUG || @"),
     "slot_released_late": (
         "sort/kernel.cuh",
-        "mover.release_slot();\n      __syncthreads();",
+        "mover.release_slot();\n    __syncthreads();",
         "mover.release_slot(); if (!BUG) __syncthreads();",
     ),
     "lanes_trusted": ("sort/ranking.cuh", "Method != sort_ranking::ballot", "!BUG && @"),

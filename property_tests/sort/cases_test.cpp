@@ -100,11 +100,11 @@ CASE(sort_cases, both_sides_of_the_limit_for_few_keys) {
   }
 }
 
-// The ring has at most 48 slots for each multiprocessor here, and its tags tell only odd laps from even ones.
+// This policy's ring has 64 slots, and their tags tell only odd laps from even ones.
 CASE(sort_cases, three_laps_of_the_look_back_ring) {
   random_bits random(5);
   const subject& sort = subject_named("atomic_add_pairs");
-  const auto n = static_cast<std::size_t>(tile_of(sort) * 100 * multiprocessors());
+  const auto n = static_cast<std::size_t>(tile_of(sort) * std::max(150, 10 * multiprocessors()));
   sort_trial(sort, random_bytes(n * 4, random), {.options = {.bits = bit_range{0, 9}}}).run();
 }
 
@@ -116,6 +116,18 @@ CASE(sort_cases, more_blocks_than_the_device_holds) {
     sort_trial(sort, random_bytes(n * sort.key.size, random, 3),
                {.options = {.bits = bit_range{4, 20}}, .form = sort_form::double_buffers})
         .run();
+  }
+}
+
+// Over several waves, a pass in which a third of the keys share a digit has code of its own. One sort meets both kinds.
+CASE(sort_cases, skewed_and_uniform_digits_over_several_waves) {
+  random_bits random(6);
+  for (const char* name : {"u32_keys", "odd_block_keys"}) {
+    const subject& sort = subject_named(name);
+    const auto n = static_cast<std::size_t>(tile_of(sort) * 7 * multiprocessors() + 5);
+    bytes keys = random_bytes(n * 4, random, 3);
+    for (std::size_t i = 1; i < keys.size(); i += 4) keys[i] = static_cast<unsigned char>(random.below(256));
+    sort_trial(sort, keys, {.form = sort_form::double_buffers}).run();
   }
 }
 

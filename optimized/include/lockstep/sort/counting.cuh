@@ -54,8 +54,7 @@ __device__ void count_in_one_block(Job& job, int n, const sort_shape& shape) {
   auto& shared = simt::shared<sort_shared<Threads, Job::most_passes>>();
   prefetch(job.keys, place::input, 0, n);
   std::uint64_t count = 0;
-  count_digits<Threads>(
-      job, {0, n}, {}, shape, [] {}, [&](int /*pass*/, int /*digit*/, std::uint32_t sum) { count = sum; });
+  count_digits<Threads>(job, 0, n, shape, [] {}, [&](int /*pass*/, int /*digit*/, std::uint32_t sum) { count = sum; });
   write_runs<Threads>(job, place::result, 0, n,
                       static_cast<std::int64_t>(sum_of_lower_digits(count, shared.warp_totals)));
 }

@@ -47,16 +47,11 @@ __device__ void for_each_key(Source source, std::int64_t first, int size, Visit 
   }
 }
 
-struct key_range {
-  std::int64_t first = 0;
-  int size = 0;
-};
-
-// Calls found(pass, digit, count) for each digit in two ranges of the input; in the first pass, the digit's owner does.
+// Calls found(pass, digit, count) for each digit among `size` input keys; in the first pass, the digit's owner does.
 // It calls when_read() once, when it has read all the keys. The counters take the shared memory from the ranking's on.
 // It ends with a barrier.
 template <int Threads, class Job, class WhenRead, class Found>
-__device__ void count_digits(Job& job, key_range sooner, key_range later, const sort_shape& shape, WhenRead when_read,
+__device__ void count_digits(Job& job, std::int64_t first, int size, const sort_shape& shape, WhenRead when_read,
                              Found found) {
   using shared_type = sort_shared<Threads, Job::most_passes>;
   using stored = typename Job::digits_type::stored;
@@ -74,14 +69,13 @@ __device__ void count_digits(Job& job, key_range sooner, key_range later, const 
     // With a copy of each counter for each lane, no two lanes meet in a bank. Copies must fit, and repay their
     // clearing.
     int copies = 1;
-    while (copies < 32 && 2 * copies * bins <= room && copies * 8 * digit_values <= sooner.size + later.size)
-      copies *= 2;
+    while (copies < 32 && 2 * copies * bins <= room && copies * 8 * digit_values <= size) copies *= 2;
     for (int i = thread; i < bins * copies; i += Threads) counters[i] = 0;
     __syncthreads();
 
     std::uint32_t* mine = counters + (warp::lane() & (copies - 1));
     const unsigned stride = copies * sizeof(std::uint32_t);
-    const auto count_keys = [&](const auto& keys, auto count) {
+    for_each_key<Threads, stored>(job.keys.input, first, size, [&](const auto& keys, auto count) {
 #pragma unroll 1
       for (int pass = 0; pass < passes; ++pass) {
         const digit_window window = job.range.window(first_pass + pass);
@@ -91,12 +85,7 @@ __device__ void count_digits(Job& job, key_range sooner, key_range later, const 
           atomicAdd(reinterpret_cast<std::uint32_t*>(row + job.digits.digit(keys[i], window) * stride), 1U);
         }
       }
-    };
-#pragma unroll 1
-    for (int part = 0; part < (later.size > 0 ? 2 : 1); ++part) {
-      const key_range range = part == 0 ? sooner : later;
-      for_each_key<Threads, stored>(job.keys.input, range.first, range.size, count_keys);
-    }
+    });
     if (first_pass + passes == all_passes) when_read();
     __syncthreads();
 

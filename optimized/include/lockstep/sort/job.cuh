@@ -82,7 +82,6 @@ struct sort_shape {
   int one_block_items;  // up to this many, one block sorts them in shared memory
   int shared_bytes;
   bool has_two_buffers;  // otherwise the values take the keys' place, once those are written
-  int ring_slots;
 
   // Below this a tile's fixed costs outweigh the gain from another multiprocessor.
   static constexpr int least_good_tile = 2048;

@@ -18,7 +18,7 @@
 namespace lockstep::detail {
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
-template <int Threads, sort_ranking Method, class Job>
+template <int Threads, sort_ranking Method, int Slots, class Job>
 class sorting_block {
   using board_type = sort_board<Job::most_passes>;
   using shared_type = sort_shared<Threads, Job::most_passes>;
@@ -30,7 +30,7 @@ class sorting_block {
         board_(*board),
         shared_(simt::shared<shared_type>()),
         work_(board->tickets, shared_.ticket),
-        ring_{records, board->finished, shape.ring_slots},
+        ring_{records, board->finished},
         tiles_(n, shape),
         shape_(shape),
         // A chunk's keys are counted in 32 bits.
@@ -42,10 +42,10 @@ class sorting_block {
       shared_.has_one_digit[pass] = false;
     }
     // While the board is being cleared, ask for what this block is likeliest to read first.
-    if (const auto own = static_cast<int>(blockIdx.x); !has_several_waves()) {
-      prefetch(job_.keys, place::input, tiles_.first(own), tiles_.size(own));
+    const auto own = static_cast<int>(blockIdx.x);
+    prefetch(job_.keys, place::input, tiles_.first(own), tiles_.size(own));
+    if (tiles_.count <= static_cast<int>(gridDim.x))
       prefetch(job_.values, place::input, tiles_.first(own), tiles_.size(own));
-    }
     simt::wait_for_previous_kernel();
 
     work_.draw();
@@ -64,40 +64,57 @@ class sorting_block {
                            route.target(step),
                            first_ticket,
                            job_.places.keys_are_wanted || !route.is_last_pass(step),
-                           !route.only_copies(step) && is_skewed(pass),
                            route.only_copies(step) ? 0 : find_digit_start(pass)};
       if (step > 0) work_.wait_for_tickets_below(first_ticket);
-      tile_mover<Threads, Method, Job> mover(job_, what, tiles_, shape_, work_, ring_);
-      for (; ticket < first_ticket + tiles_.count; ticket = work_.take()) {
-        const auto tile = static_cast<int>(ticket - first_ticket);
-        if (route.only_copies(step)) {
-          mover.copy(tile);
-        } else {
-          mover.sort(tile);
-        }
-        work_.mark_done();
+      if (minds_skew && !route.only_copies(step) && is_skewed(pass)) {
+        ticket = move_tiles<minds_skew>(what, ticket, false);
+      } else {
+        ticket = move_tiles<false>(what, ticket, route.only_copies(step));
       }
-      // The slot is released before the report. After it, the next step may use that slot, and its tag would be lost.
-      mover.release_slot();
-      __syncthreads();
       if (step + 1 < route.steps()) work_.report();
     }
   }
 
  private:
+  // Where ranking is most of the work, a second copy of the code for skewed digits pays.
+  static constexpr bool minds_skew =
+      Job::moves_keys_as_entries && Job::key_bytes == 4 && Method != sort_ranking::ballot;
+
+  // Returns the block's first ticket beyond this step.
+  template <bool IsSkewed>
+  __device__ std::uint64_t move_tiles(const sort_step& what, std::uint64_t ticket, bool only_copies) {
+    tile_mover<Threads, Method, Slots, IsSkewed, Job> mover(job_, what, tiles_, shape_, work_, ring_);
+    for (; ticket < what.first_ticket + tiles_.count; ticket = work_.take()) {
+      const auto tile = static_cast<int>(ticket - what.first_ticket);
+      if (only_copies) {
+        mover.copy(tile);
+      } else {
+        mover.sort(tile);
+      }
+      work_.mark_done();
+    }
+    // The slot is released before the report. After it, the next step may use that slot, and its tag would be lost.
+    mover.release_slot();
+    __syncthreads();
+    return ticket;
+  }
+
+  // Whether one digit is common, and leaves enough keys for others to be so too. It matters only over several waves.
+  __device__ bool is_skewed(int pass) {
+    if (tiles_.count <= chunks_) return false;
+    const auto keys = static_cast<std::int64_t>(owns_digit() ? board_.totals[pass][threadIdx.x] : 0);
+    return __syncthreads_or(8 * keys > tiles_.items && 2 * keys < tiles_.items) != 0;
+  }
+
   __device__ void count_chunk(int chunk) {
-    for (int slot = chunk; slot < smaller(tiles_.count, ring_.slots) && owns_digit(); slot += chunks_) {
+    for (int slot = chunk; slot < smaller(tiles_.count, Slots) && owns_digit(); slot += chunks_) {
       ring_.record[slot][threadIdx.x] = 0;
     }
 
-    // The first wave's tiles are counted last, so that the first step finds them in L2.
-    const int last = has_several_waves() ? tiles_.tile : 0;
-    const std::int64_t start = std::int64_t{last} * chunks_,
-                       each = divide_up<std::int64_t>(tiles_.items - start, chunks_),
-                       first = smaller(start + each * chunk, tiles_.items);
+    const std::int64_t each = divide_up<std::int64_t>(tiles_.items, chunks_),
+                       first = smaller(each * chunk, tiles_.items);
     count_digits<Threads>(
-        job_, {first, static_cast<int>(smaller(each, tiles_.items - first))}, {tiles_.first(chunk), last}, shape_,
-        [&] { work_.draw(); },
+        job_, first, static_cast<int>(smaller(each, tiles_.items - first)), shape_, [&] { work_.draw(); },
         [&](int pass, int digit, std::uint32_t count) { simt::atomic_add(&board_.totals[pass][digit], count); });
     work_.mark_done();
   }
@@ -115,15 +132,6 @@ class sorting_block {
     return passes;
   }
 
-  // Whether one digit is common, and leaves enough keys for others to be so too. It matters only over several waves.
-  __device__ bool is_skewed(int pass) {
-    if (Job::only_counts || !has_several_waves()) return false;
-    const auto keys = static_cast<std::int64_t>(owns_digit() ? board_.totals[pass][threadIdx.x] : 0);
-    return __syncthreads_or(8 * keys > tiles_.items && 2 * keys < tiles_.items) != 0;
-  }
-
-  [[nodiscard]] __device__ bool has_several_waves() const { return tiles_.count > chunks_; }
-
   __device__ std::int64_t find_digit_start(int pass) {
     return static_cast<std::int64_t>(
         sum_of_lower_digits(owns_digit() ? board_.totals[pass][threadIdx.x] : 0, shared_.warp_totals));
@@ -139,12 +147,12 @@ class sorting_block {
   int chunks_;
 };
 
-template <int Threads, sort_ranking Method, class Job, class Count>
+template <int Threads, sort_ranking Method, int Slots, class Job, class Count>
 __global__ void __launch_bounds__(Threads, 1024 / Threads)
     sort_kernel(Job job, Count count, sort_shape shape, sort_board<Job::most_passes>* board,
                 std::uint64_t (*records)[digit_values]) {
   const std::int64_t n = count.read();
-  if (n > shape.one_block_items) return sorting_block<Threads, Method, Job>(job, n, shape, board, records).run();
+  if (n > shape.one_block_items) return sorting_block<Threads, Method, Slots, Job>(job, n, shape, board, records).run();
   if (blockIdx.x > 0) return;
   if constexpr (Job::only_counts) {
     count_in_one_block<Threads>(job, static_cast<int>(n), shape);

@@ -1,8 +1,6 @@
 // From a sort's policy and the device to its tiles, its scratch and its launches.
 #pragma once
 
-#include <algorithm>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -24,6 +22,9 @@ class sort_launcher {
   static constexpr int blocks_per_multiprocessor = 1024 / threads;
   static constexpr sort_ranking method =
       Policy.ranking == sort_ranking::automatic ? sort_ranking::checked_atomic_add : Policy.ranking;
+  static constexpr int slots = Policy.ring_slots != 0 ? Policy.ring_slots : tile_ring::most_slots;
+  static_assert(slots >= 64 && slots <= tile_ring::most_slots && (slots & (slots - 1)) == 0,
+                "lockstep: sort_policy::ring_slots is a power of two, from 64 to 1024");
   using board = sort_board<Job::most_passes>;
   using record = std::uint64_t[digit_values];
 
@@ -77,9 +78,7 @@ class sort_launcher {
     const bool has_tiles = capacity > one_block;
     if (has_tiles)
       shared_bytes = larger(shared_bytes, fixed_bytes + tile * (takes_two ? in_two_buffers : in_one_buffer));
-    const auto slots = std::clamp(static_cast<int>(std::bit_ceil(static_cast<unsigned>(8 * wave))),
-                                  tile_ring::least_slots, tile_ring::most_slots);
-    shape_ = {static_cast<int>(tile), static_cast<int>(one_block), static_cast<int>(shared_bytes), takes_two, slots};
+    shape_ = {static_cast<int>(tile), static_cast<int>(one_block), static_cast<int>(shared_bytes), takes_two};
     most_tiles_ = has_tiles ? divide_up<std::int64_t>(capacity, shape_.smallest_tile()) : 0;
     grid_ = static_cast<unsigned>(smaller(most_tiles_, wave));
     return {};
@@ -89,13 +88,13 @@ class sort_launcher {
   [[nodiscard]] bool takes_one_block() const { return most_tiles_ == 0; }
 
   [[nodiscard]] std::size_t scratch_bytes() const {
-    const auto records = static_cast<std::size_t>(smaller<std::int64_t>(most_tiles_, shape_.ring_slots));
+    const auto records = static_cast<std::size_t>(smaller<std::int64_t>(most_tiles_, slots));
     return takes_one_block() ? 0 : sizeof(board) + records * sizeof(record);
   }
 
   template <class Count>
   status launch(const Job& job, const Count& count, unsigned char* scratch, cudaStream_t stream) const {
-    const auto kernel = sort_kernel<threads, method, Job, Count>;
+    const auto kernel = sort_kernel<threads, method, slots, Job, Count>;
     simt::launch_config config{
         .block = threads, .shared_bytes = static_cast<std::size_t>(shape_.shared_bytes), .stream = stream};
     if (takes_one_block()) return simt::launch(kernel, config, job, count, shape_, nullptr, nullptr);

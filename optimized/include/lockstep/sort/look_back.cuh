@@ -4,7 +4,7 @@
 // Each step back is a trip to L2, and a whole wave may start at once. So tiles form groups of eight, whose last speaks
 // for the group. A tile reads the others of its group, and then the groups before it, eight at a time.
 //
-// The records lie in a ring of a few waves. It stays in L2, and scratch does not grow with the count. Each word carries
+// The records lie in a ring of fixed size. It stays in L2, and scratch does not grow with the count. Each word carries
 // its own state and a tag for its step and lap, so it needs no fence, and the ring is cleared only once.
 #pragma once
 
@@ -17,18 +17,20 @@
 namespace lockstep::detail {
 
 struct tile_ring {
-  static constexpr int least_slots = 64, most_slots = 1024;
+  static constexpr int most_slots = 1024;
   static constexpr int count_bits = 47;
 
   std::uint64_t (*record)[digit_values];
   // For each slot, the tag of the last tile there that has finished looking back.
   std::uint32_t* finished;
-  int slots;  // a power of two
 };
 
 // By the threads that own a digit.
+template <int Slots>
 class look_back {
   static constexpr int group = 8;
+  // A tile looks back by fewer tiles than this, so a slot has few readers.
+  static constexpr int reach = smaller(Slots / 2, int{digit_values});
   static constexpr int tag_shift = tile_ring::count_bits + 1;
   static constexpr std::uint64_t inclusive = std::uint64_t{1} << tile_ring::count_bits;
 
@@ -38,8 +40,8 @@ class look_back {
 
   // The slot's last tile, and each that may read it, must be done: a thread waits for each. Then comes a barrier.
   __device__ void wait_for_slot() const {
-    if (tile_ < ring_.slots || static_cast<int>(threadIdx.x) >= reach()) return;
-    const int user = tile_ - ring_.slots + static_cast<int>(threadIdx.x);
+    if (tile_ < Slots || (reach < digit_values && threadIdx.x >= reach)) return;
+    const int user = tile_ - Slots + static_cast<int>(threadIdx.x);
     while (simt::atomic_load<simt::order::acquire>(&ring_.finished[slot(user)]) != tag(user)) simt::pause();
   }
 
@@ -62,9 +64,6 @@ class look_back {
   __device__ void finish() const { simt::atomic_store<simt::order::release>(&ring_.finished[slot(tile_)], tag(tile_)); }
 
  private:
-  // A tile looks back by fewer tiles than this, so a slot has few readers.
-  [[nodiscard]] __device__ int reach() const { return smaller(ring_.slots / 2, int{digit_values}); }
-
   [[nodiscard]] __device__ bool speaks_for_group() const { return tile_ == first_in_group_ + group - 1; }
 
   [[nodiscard]] __device__ std::uint32_t sum_within_group() const {
@@ -87,7 +86,7 @@ class look_back {
 
   [[nodiscard]] __device__ std::uint64_t sum_of_earlier_groups() const {
     int next = first_in_group_ - 1;
-    const int furthest = larger(next - (reach() - 2 * group), group - 1);
+    const int furthest = larger(next - (reach - 2 * group), group - 1);
     // After the first wave the tiles are spread out in time, and an inclusive sum is near.
     constexpr int widest = 8;
     const int window = tile_ < static_cast<int>(gridDim.x) ? widest : 3;
@@ -108,11 +107,11 @@ class look_back {
     }
   }
 
-  [[nodiscard]] __device__ unsigned slot(int tile) const { return static_cast<unsigned>(tile & (ring_.slots - 1)); }
+  __device__ static unsigned slot(int tile) { return static_cast<unsigned>(tile) % Slots; }
 
   // It differs from 0, and from that of the slot's tile before: one of the last lap, or of an earlier step.
   [[nodiscard]] __device__ std::uint32_t tag(int tile) const {
-    return static_cast<unsigned>(step_ + 1) * 2 + ((tile & ring_.slots) != 0 ? 1 : 0);
+    return static_cast<unsigned>(step_ + 1) * 2 + static_cast<unsigned>(tile) / Slots % 2;
   }
 
   [[nodiscard]] __device__ std::uint64_t tagged(std::uint64_t content) const {

@@ -58,25 +58,15 @@ __device__ T sum_of_lower_digits(T value, T (&warp_totals)[digit_values / 32]) {
   return sum - value;
 }
 
-// Skewed keys favour digits with few bits set, and 0, 32, 64 and 128 share a bank. This gives each a bank of its own,
-// for instructions that slow other data by 2%.
-__device__ inline unsigned spread_over_banks(unsigned digit) { return digit ^ ((digit >> 5) * 27 & 31); }
-
 // Each warp reads only its own stretch of the items.
-template <int Threads, sort_ranking Method, class Entries>
+template <int Threads, sort_ranking Method, class Entries, bool IsSkewed = false>
 class tile_ranking {
   static constexpr int warps = ranking_warps<Threads>;
 
  public:
   // `ordered` has room for `size` entries, and for one before them.
-  __device__ tile_ranking(ranking_storage<Threads>& shared, tile_entry* ordered, int size, Entries kind,
-                          bool is_skewed = false)
-      : shared_(shared),
-        mine_(size),
-        ordered_(ordered),
-        size_(size),
-        kind_(kind),
-        spreads_(Method != sort_ranking::ballot && is_skewed) {}
+  __device__ tile_ranking(ranking_storage<Threads>& shared, tile_entry* ordered, int size, Entries kind)
+      : shared_(shared), mine_(size), ordered_(ordered), size_(size), kind_(kind) {}
 
   // Step 1. Returns how many items have this thread's digit. It holds a barrier.
   __device__ std::uint32_t count() {
@@ -85,13 +75,16 @@ class tile_ranking {
       auto* vectors = reinterpret_cast<uint4*>(shared_.counters[mine_.number]);
       vectors[warp::lane()] = vectors[warp::lane() + 32] = uint4{};
       __syncwarp();
-      spreads_ ? count_rows<true>() : count_rows<false>();
+      for_each_row<false>([&](unsigned digit, bool valid) {
+        if (valid) atomicAdd(&counter(digit), 1U);
+        return 0U;
+      });
     }
     __syncthreads();
     std::uint32_t total = 0;
     if (owns_digit()) {
 #pragma unroll
-      for (int warp = 0; warp < warps; ++warp) total += shared_.counters[warp][own_counter()];
+      for (int warp = 0; warp < warps; ++warp) total += shared_.counters[warp][counter_of(threadIdx.x)];
       if (total * 8 > static_cast<unsigned>(size_)) atomicMax(&shared_.commonest, total << digit_bits | threadIdx.x);
     }
     return total;
@@ -104,8 +97,8 @@ class tile_ranking {
       std::uint32_t next = start;
 #pragma unroll
       for (int warp = 0; warp < warps; ++warp) {
-        const std::uint32_t count = shared_.counters[warp][own_counter()];
-        shared_.counters[warp][own_counter()] = next;
+        const std::uint32_t count = shared_.counters[warp][counter_of(threadIdx.x)];
+        shared_.counters[warp][counter_of(threadIdx.x)] = next;
         next += count;
       }
     }
@@ -121,6 +114,7 @@ class tile_ranking {
   // Step 3. Writes the entries. The block must then pass a barrier, and look for any that is_misplaced().
   __device__ void place() {
     if (!mine_.exists()) return;
+    const unsigned below = (1U << warp::lane()) - 1;
     if constexpr (Method == sort_ranking::ballot) {
       for_each_row<true>([&](unsigned digit, bool valid) {
         unsigned peers = __ballot_sync(all_lanes, valid);
@@ -130,16 +124,22 @@ class tile_ranking {
           peers &= (digit & bit) != 0 ? ones : ~ones;
         }
         std::uint32_t first = 0;
-        if (valid && (peers & lanes_below()) == 0)
-          first = atomicAdd(&counter(digit), static_cast<unsigned>(__popc(peers)));
-        return __shfl_sync(all_lanes, first, __ffs(static_cast<int>(peers)) - 1) + __popc(peers & lanes_below());
+        if (valid && (peers & below) == 0) first = atomicAdd(&counter(digit), static_cast<unsigned>(__popc(peers)));
+        return __shfl_sync(all_lanes, first, __ffs(static_cast<int>(peers)) - 1) + __popc(peers & below);
       });
-    } else if (spreads_) {
-      place_around_commonest<true>();
-    } else if (shared_.commonest == 0) {
+    } else if (!IsSkewed && shared_.commonest == 0) {
       for_each_row<true>([&](unsigned digit, bool valid) { return valid ? atomicAdd(&counter(digit), 1U) : 0; });
     } else {
-      place_around_commonest<false>();
+      // Lanes that add to one counter are served one at a time, so the commonest digit is counted by a ballot.
+      const unsigned common = shared_.commonest % digit_values;
+      std::uint32_t next_common = counter(common);
+      for_each_row<true>([&](unsigned digit, bool valid) {
+        const unsigned peers = __ballot_sync(all_lanes, valid && digit == common);
+        std::uint32_t at = next_common + __popc(peers & below);
+        next_common += __popc(peers);
+        if (valid && digit != common) at = atomicAdd(&counter(digit), 1U);
+        return at;
+      });
     }
   }
 
@@ -165,38 +165,10 @@ class tile_ranking {
   }
 
  private:
-  template <bool Spreads = false>
-  __device__ std::uint32_t& counter(unsigned digit) {
-    return shared_.counters[mine_.number][Spreads ? spread_over_banks(digit) : digit];
-  }
-
-  [[nodiscard]] __device__ unsigned own_counter() const {
-    return spreads_ ? spread_over_banks(threadIdx.x) : threadIdx.x;
-  }
-
-  template <bool Spreads>
-  __device__ void count_rows() {
-    for_each_row<false>([&](unsigned digit, bool valid) {
-      if (valid) atomicAdd(&counter<Spreads>(digit), 1U);
-      return 0U;
-    });
-  }
-
-  // Lanes that add to one counter are served one at a time, so the commonest digit is counted by a ballot.
-  template <bool Spreads>
-  __device__ void place_around_commonest() {
-    const unsigned common = shared_.commonest % digit_values;
-    std::uint32_t next_common = counter<Spreads>(common);
-    for_each_row<true>([&](unsigned digit, bool valid) {
-      const unsigned peers = __ballot_sync(all_lanes, valid && digit == common);
-      std::uint32_t at = next_common + __popc(peers & lanes_below());
-      next_common += __popc(peers);
-      if (valid && digit != common) at = atomicAdd(&counter<Spreads>(digit), 1U);
-      return at;
-    });
-  }
-
-  __device__ static unsigned lanes_below() { return (1U << warp::lane()) - 1; }
+  // Skewed keys favour digits with few bits set, and 0, 32, 64 and 128 would share a bank. Giving them others costs
+  // instructions that slow uniform keys by 2%.
+  __device__ static unsigned counter_of(unsigned digit) { return IsSkewed ? digit ^ ((digit >> 5) * 27 & 31) : digit; }
+  __device__ std::uint32_t& counter(unsigned digit) { return shared_.counters[mine_.number][counter_of(digit)]; }
 
   // All lanes call visit(digit, valid) for each row. With `Places`, the rows keep their order, and the result is where
   // the entry goes.
@@ -236,7 +208,6 @@ class tile_ranking {
   tile_entry* ordered_;
   int size_;
   Entries kind_;
-  bool spreads_;
 };
 
 }  // namespace lockstep::detail

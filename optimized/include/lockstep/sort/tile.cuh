@@ -15,12 +15,11 @@ struct sort_step {
   place source, target;
   std::uint64_t first_ticket;
   bool writes_keys;
-  bool is_skewed;
   std::int64_t digit_start;  // where the keys with this thread's digit start, in the whole column
 };
 
 // Each of its moves draws the block's next ticket.
-template <int Threads, sort_ranking Method, class Job>
+template <int Threads, sort_ranking Method, int Slots, bool IsSkewed, class Job>
 class tile_mover {
   using shared_type = sort_shared<Threads, Job::most_passes>;
   using stored_key = typename Job::digits_type::stored;
@@ -65,7 +64,7 @@ class tile_mover {
 
   // A release would hold up the tile's writing, so it waits for the start of the next tile, or the end of the step.
   __device__ void release_slot() {
-    if (threadIdx.x == 0 && unreleased_ >= 0) look_back(ring_, step_.number, unreleased_).finish();
+    if (threadIdx.x == 0 && unreleased_ >= 0) look_back<Slots>(ring_, step_.number, unreleased_).finish();
   }
 
  private:
@@ -133,16 +132,15 @@ class tile_mover {
 
   __device__ const stored_key* read_keys(int tile) {
     release_slot();
-    if (owns_digit()) look_back(ring_, step_.number, tile).wait_for_slot();
+    if (owns_digit()) look_back<Slots>(ring_, step_.number, tile).wait_for_slot();
     return stage_tile(job_.keys, tile, key_buffer(), keys_are_staged_);
   }
 
   // Orders the tile's entries, and works out where each digit's run goes. It ends with a barrier.
   template <class Entries>
   __device__ auto rank(int tile, Entries kind) {
-    const look_back tiles_before(ring_, step_.number, tile);
-    tile_ranking<Threads, Method, Entries> ranking(shared_.ranking, entries(), tiles_.size(tile), kind,
-                                                   step_.is_skewed);
+    const look_back<Slots> tiles_before(ring_, step_.number, tile);
+    tile_ranking<Threads, Method, Entries, IsSkewed> ranking(shared_.ranking, entries(), tiles_.size(tile), kind);
     const std::uint32_t count = ranking.count();
     if (owns_digit()) tiles_before.publish_count(count);
     const std::uint32_t start = ranking.lay_out(count);
@@ -160,7 +158,7 @@ class tile_mover {
       }
     }
     __syncthreads();
-    if (tiles_.count > ring_.slots) unreleased_ = tile;
+    if (tiles_.count > Slots) unreleased_ = tile;
     return ranking;
   }
 
