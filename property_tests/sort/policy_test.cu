@@ -5,7 +5,7 @@ namespace lockstep::testing {
 namespace {
 
 using enum sort_ranking;
-constexpr sort_policy by_ballot{.threads = 256, .items = 2, .ranking = ballot, .ring_slots = 64};
+constexpr sort_policy by_ballot{.threads = 256, .items = 2, .ranking = ballot};
 constexpr sort_policy odd_block{.threads = 288, .items = 3};
 constexpr sort_policy by_atomic_add{.threads = 320, .items = 1, .ranking = checked_atomic_add, .ring_slots = 64};
 constexpr sort_policy largest_block{.threads = 1024, .items = 1};

@@ -61,6 +61,13 @@ PROPERTY(sort_scratch, low_memory_stays_within_5_percent_beside_double_buffers) 
   }
 }
 
+// Beside double buffers there are only the ring, at 2 KiB a slot, and a few KiB of counters.
+CASE(sort_scratch, has_as_many_ring_slots_as_the_policy_says) {
+  const sort_call call{.double_buffers = true, .n = 1 << 28};
+  REQUIRE(scratch_needed(subject_named("atomic_add_pairs"), call) / 2048 / 64 == 1);
+  REQUIRE(scratch_needed(subject_named("ballot_pairs"), call) / 2048 / 64 == 1024 / 64);
+}
+
 PROPERTY(sort_scratch, is_never_0_and_serves_every_smaller_size) {
   for (const subject& sort : all_subjects()) {
     const std::int64_t n = draw_any_size(sort);

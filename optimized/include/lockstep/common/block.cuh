@@ -64,6 +64,10 @@ __device__ T inclusive_sum(T value) {
 
 namespace block {
 
+// A barrier that says whether any thread's `condition` holds. The compiler takes the barrier's own result to differ
+// among lanes, and then guards the code that branches on it. The shuffle undoes that, for up to 4% of a sort.
+__device__ inline bool any(bool condition) { return __shfl_sync(all_lanes, __syncthreads_or(condition), 0) != 0; }
+
 template <class T, int Threads>
 struct alignas(16) reduce_storage {
   words_of<T> warp_totals[Threads / 32];

@@ -103,7 +103,7 @@ class sorting_block {
   __device__ bool is_skewed(int pass) {
     if (tiles_.count <= chunks_) return false;
     const auto keys = static_cast<std::int64_t>(owns_digit() ? board_.totals[pass][threadIdx.x] : 0);
-    return __syncthreads_or(8 * keys > tiles_.items && 2 * keys < tiles_.items) != 0;
+    return block::any(8 * keys > tiles_.items && 2 * keys < tiles_.items);
   }
 
   __device__ void count_chunk(int chunk) {
@@ -111,7 +111,8 @@ class sorting_block {
       ring_.record[slot][threadIdx.x] = 0;
     }
 
-    const std::int64_t each = divide_up<std::int64_t>(tiles_.items, chunks_),
+    // Chunks are whole cache lines long.
+    const std::int64_t each = divide_up<std::int64_t>(tiles_.items, chunks_ * 128) * 128,
                        first = smaller(each * chunk, tiles_.items);
     count_digits<Threads>(
         job_, first, static_cast<int>(smaller(each, tiles_.items - first)), shape_, [&] { work_.draw(); },

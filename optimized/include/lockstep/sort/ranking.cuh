@@ -151,7 +151,7 @@ class tile_ranking {
   // of one atomic can be out of order, so at most 32 rounds of swapping neighbours mend that. It ends with a barrier.
   template <class Use>
   __device__ void with_stable_order(Use use) {
-    while (__syncthreads_or(use()) != 0) {
+    while (block::any(use())) {
       for (int round = 0, quiet = 0; quiet < 2; ++round) {
         bool swapped = false;
 #pragma unroll 1
@@ -159,7 +159,7 @@ class tile_ranking {
           const tile_entry first = ordered_[i], second = ordered_[i + 1];
           if (kind_.weight(first) > kind_.weight(second)) ordered_[i] = second, ordered_[i + 1] = first, swapped = true;
         }
-        quiet = __syncthreads_or(swapped) != 0 ? 0 : quiet + 1;
+        quiet = block::any(swapped) ? 0 : quiet + 1;
       }
     }
   }
