@@ -127,14 +127,23 @@ CASE(sort_launches, traffic_follows_a_deferred_count_and_not_its_capacity) {
   REQUIRE(sectors_moved(1 << 23) < 2 * sectors_moved(0));
 }
 
-// Four blocks share the smallest ring. The others lap the starved one, and a step's last tiles share their slots with
+// Three blocks share a ring of 64 slots. The others lap the starved one, and a step's last tiles share their slots with
 // the next step's first.
 CASE(sort_launches, a_starved_block_keeps_its_records_in_the_look_back_ring) {
   simulator::set_device({.multiprocessors = 1});
   simulator::set_schedule(simulator::schedule::starved);
-  const subject& sort = subject_named("ballot_pairs");
-  for (int round = 0; round < 4; ++round) {
-    launches_of(sort, random_keys(sort, tile_of(sort) * (129 + round % 2)), {.options = {.bits = bit_range{0, 9}}});
+  const subject& sort = subject_named("atomic_add_pairs");
+  for (int round = 0; round < 12; ++round) {
+    launches_of(sort, random_keys(sort, tile_of(sort) * (65 + round % 2)), {.options = {.bits = bit_range{0, 24}}});
+  }
+}
+
+// A tile then wants a slot while its last user, or one that reads it, is still at work.
+CASE(sort_launches, more_blocks_are_live_than_the_look_back_ring_has_slots) {
+  simulator::set_device({.multiprocessors = 30});
+  const subject& sort = subject_named("atomic_add_pairs");
+  for (int round = 0; round < 3; ++round) {
+    launches_of(sort, random_keys(sort, tile_of(sort) * 140), {.options = {.bits = bit_range{0, 8}}});
   }
 }
 
