@@ -52,6 +52,7 @@ BUGS = {
         "mover.release_slot();\n    __syncthreads();",
         "mover.release_slot(); if (!BUG) __syncthreads();",
     ),
+    "wave_outgrows_ring": ("sort/launch.cuh", "int{slots}", "BUG ? 1024 : @"),
     "lanes_trusted": ("sort/ranking.cuh", "Method != sort_ranking::ballot", "!BUG && @"),
     "placed_before_layout": ("sort/ranking.cuh", "__syncthreads();\n    return start;", "if (!BUG) @"),
     "final_copy_forgotten": ("sort/route.cuh", "|| first_writes_input", "|| (!BUG && first_writes_input)"),

@@ -138,12 +138,13 @@ CASE(sort_launches, a_starved_block_keeps_its_records_in_the_look_back_ring) {
   }
 }
 
-// A tile then wants a slot while its last user, or one that reads it, is still at work.
-CASE(sort_launches, more_blocks_are_live_than_the_look_back_ring_has_slots) {
-  simulator::set_device({.multiprocessors = 30});
+// A tile then wants a slot while its last user is still at work. No block may get two laps ahead, where tags repeat.
+CASE(sort_launches, the_device_holds_more_blocks_than_the_look_back_ring_has_slots) {
+  simulator::set_device({.multiprocessors = 70});
   const subject& sort = subject_named("atomic_add_pairs");
   for (int round = 0; round < 3; ++round) {
-    launches_of(sort, random_keys(sort, tile_of(sort) * 140), {.options = {.bits = bit_range{0, 8}}});
+    const bytes keys = random_keys(sort, tile_of(sort) * 330);
+    REQUIRE(launches_of(sort, keys, {.options = {.bits = bit_range{0, 8}}}).back().grid.x == 64);
   }
 }
 

@@ -51,7 +51,8 @@ class sort_launcher {
     const std::int64_t share = (most + 1024) / blocks_per_multiprocessor - 1024;
     const std::int64_t least_tile = std::int64_t{larger(Policy.items, 1)} * threads;
     const std::int64_t room = fitting(share, in_one_buffer) >= least_tile ? share : most;
-    const std::int64_t wave = std::int64_t{device.multiprocessors} * blocks_per_multiprocessor;
+    // With more blocks than slots, one could draw a tile two laps ahead of an unfinished one, whose tag is the same.
+    const std::int64_t wave = smaller(device.multiprocessors * blocks_per_multiprocessor, int{slots});
 
     std::int64_t tile = Policy.items != 0 ? least_tile : tile_fitting(room, in_one_buffer);
     if (tile == 0 || tile > fitting(room, in_one_buffer)) {

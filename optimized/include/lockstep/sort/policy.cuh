@@ -21,7 +21,7 @@ struct sort_policy {
   int items = 0;
   sort_ranking ranking = sort_ranking::automatic;
   // How many tiles' counts are kept in scratch, at 2 KiB each: a power of two from 64 to 1,024, which is the default.
-  // With fewer than four for each block of a wave, blocks wait for each other's slots.
+  // A wave has no more blocks than this. With fewer than four slots for each, they wait for each other.
   int ring_slots = 0;
 
   friend constexpr bool operator==(const sort_policy&, const sort_policy&) = default;
