@@ -180,7 +180,7 @@ std::string wanted_text(const harness::target& target, const judgement& part) {
     return fmt::format("{}at least {}", part.rows == 1 ? "" : "mean ", target.mean.value_or(0));
   }
   std::vector<std::string> limits;
-  if (target.floor) limits.push_back(fmt::format("at least {}", *target.floor));
+  if (target.floor) limits.push_back(fmt::format("at least {:.4g}", *target.floor));
   if (target.extra_us) limits.push_back(fmt::format("at most {:+} us", *target.extra_us));
   return "each row " + join(limits, " or ");
 }
