@@ -66,6 +66,22 @@ TEST(faults, a_crash_names_its_thread_and_line) {
 #endif
 }
 
+// Too long, and called too often, for GCC to inline them of its own accord.
+__device__ int4 scrambled(int4 given) {
+  for (int round = 0; round < given.w % 8; ++round) {
+    given = {given.y / (given.x | 1), given.z % (given.y | 1), given.x * given.y - given.z, given.w ^ given.z >> 3};
+    given = {given.x % (given.z | 1), given.w / (given.y | 1), given.z * given.w + given.x, given.y ^ given.w << 2};
+  }
+  return given;
+}
+__global__ void pass_vector_past_end(int* words) { words[0] = scrambled(reinterpret_cast<int4*>(words)[16]).x; }
+__global__ void return_vector_past_end(int* words) { reinterpret_cast<int4*>(words)[16] = scrambled({words[0]}); }
+
+TEST(faults, a_struct_that_a_call_takes_or_returns_is_an_access) {
+  expect_report("out of bounds.*reads .* at offset 2[56].*faults_test.cpp", launching<pass_vector_past_end>);
+  expect_report("out of bounds.*writes .* at offset 2[56].*faults_test.cpp", launching<return_vector_past_end>);
+}
+
 __global__ void write_word(int* words) { words[0] = 1; }
 
 TEST(faults, the_host_is_held_to_the_rules_too) {

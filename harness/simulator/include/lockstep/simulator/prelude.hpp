@@ -3,6 +3,9 @@
 
 #define __shared__ _Pragma("GCC error \"the simulator has no __shared__: use lockstep::simt::shared<T>() instead\"")
 #define __launch_bounds__(...)
+// GCC reports no access for a struct that goes straight from memory into a call, or from a call into memory. With its
+// calls inlined, as nvcc would have them, a kernel has none of those.
+#define __global__ __attribute__((flatten))
 // Empty, because the standard library writes __attribute__((__noinline__)).
 #define __noinline__
 
