@@ -53,7 +53,8 @@ function(add_properties name)
   add_gpu_properties(${name} ${ARGN})
 endfunction()
 
-add_executable(reference_tests reference/reduce_test.cpp reference/sort_test.cpp support/host.cpp)
+add_executable(reference_tests reference/reduce_test.cpp reference/scan_test.cpp reference/select_test.cpp
+                               reference/sort_test.cpp reference/transform_test.cpp support/host.cpp)
 target_link_libraries(reference_tests PRIVATE property_runner)
 add_properties_test(reference reference_tests)
 
@@ -66,7 +67,11 @@ endif()
 add_properties(reduce reduce/sum_test.cu reduce/exact_sum_test.cu reduce/extremum_test.cu reduce/custom_test.cu
                reduce/policy_test.cu)
 
+add_properties(transform transform/variants_test.cu transform/ranges_test.cu transform/cases_test.cu)
+target_sources(transform_simulated PRIVATE transform/traffic_test.cpp)
+
 add_subdirectory(builds)
 add_subdirectory(harness)
+add_subdirectory(scan)
 add_subdirectory(simulator)
 add_subdirectory(sort)

@@ -3,32 +3,10 @@
 
 #include "reduce/trial.cuh"
 #include "support/iterators.cuh"
+#include "support/own_types.cuh"
 
 namespace lockstep::testing {
 namespace {
-
-// No default constructor, and a size and alignment to choose.
-template <class Part, int Parts, std::size_t Alignment = alignof(Part)>
-struct alignas(Alignment) vector_of {
-  Part part[Parts];
-
-  __host__ __device__ explicit vector_of(Part all) {
-    for (Part& each : part) each = all;
-  }
-
-  friend bool operator==(const vector_of& a, const vector_of& b) { return std::ranges::equal(a.part, b.part); }
-};
-
-// It cannot be assigned, and its call is not const.
-struct add_parts {
-  const int unused = 0;
-
-  template <class Vector>
-  __host__ __device__ Vector operator()(Vector a, const Vector& b) {
-    for (std::size_t i = 0; i < sizeof a.part / sizeof a.part[0]; ++i) a.part[i] += b.part[i];
-    return a;
-  }
-};
 
 template <class Vector>
 void check_vector_sum(const reduce_policy& policy = {}) {
@@ -46,16 +24,6 @@ PROPERTY(reduce, over_aligned_items) {
   check_vector_sum<vector_of<std::uint32_t, 5, 32>>({.threads = 256, .blocks_per_multiprocessor = 3});
 }
 PROPERTY(reduce, wide_items) { check_vector_sum<vector_of<std::uint64_t, 33>>({.threads = 128, .loads = 1}); }
-
-// Items are 8 and so are all totals, so any other argument is padding or garbage.
-struct flag_strangers {
-  int* flag;
-
-  __device__ int operator()(int a, int b) const {
-    if (a != 8 || b != 8) atomicExch(flag, 1);
-    return 8;
-  }
-};
 
 PROPERTY(reduce, operator_sees_only_real_items) {
   const trial<int> given(draw_reduce_size<int>(), [](std::int64_t n) { return repeated<int>({8}, n); });

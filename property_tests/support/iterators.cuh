@@ -40,6 +40,7 @@ struct untyped_output {
   T* target;
 
   __host__ __device__ proxy operator*() const { return {target}; }
+  __host__ __device__ proxy operator[](std::ptrdiff_t index) const { return {target + index}; }
 };
 
 }  // namespace lockstep::testing

@@ -2,5 +2,8 @@
 #pragma once
 
 #include <lockstep/reduce.cuh>
+#include <lockstep/scan.cuh>
+#include <lockstep/select.cuh>
 #include <lockstep/simt.cuh>
 #include <lockstep/sort.cuh>
+#include <lockstep/transform.cuh>

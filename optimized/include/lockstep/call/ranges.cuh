@@ -34,6 +34,11 @@ struct footprint {
     return begin != end && other.begin != other.end && begin < other.end && other.begin < end;
   }
 
+  // For ranges of one length, that is the same address and the same item size.
+  friend bool operator==(const footprint&, const footprint&) = default;
+
+  [[nodiscard]] bool partly_overlaps(const footprint& other) const { return overlaps(other) && *this != other; }
+
   [[nodiscard]] bool overlaps_any(std::initializer_list<footprint> others) const {
     for (const footprint& other : others) {
       if (overlaps(other)) return true;

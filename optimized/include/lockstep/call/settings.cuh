@@ -63,6 +63,10 @@ inline constexpr determinism_level determinism_of =
 template <auto Default, class List>
 using tuning_of = found_option_t<typename tune_option<Default>::option_kind, tune_option<Default>, List>;
 
+inline constexpr status tile_is_too_large{cudaErrorInvalidConfiguration,
+                                          "a tile needs more shared memory than a block of this device has: the "
+                                          "policy's is too large, or the items are too wide"};
+
 // A policy as a type, since nvcc cannot give a kernel a struct as a template argument.
 template <auto Policy>
 struct tuned {

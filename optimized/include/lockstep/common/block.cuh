@@ -50,6 +50,32 @@ __device__ words_of<T> reduce(words_of<T> mine, int valid, Combine& combine) {
   }
 }
 
+template <class T>
+__device__ words_of<T> from_lane(words_of<T> mine, int source) {
+#pragma unroll
+  for (std::uint32_t& word : mine.word) word = __shfl_sync(all_lanes, word, source);
+  return mine;
+}
+
+// Lanes that have none so far below keep their own.
+template <class T>
+__device__ words_of<T> from_below(words_of<T> mine, int distance) {
+#pragma unroll
+  for (std::uint32_t& word : mine.word) word = __shfl_up_sync(all_lanes, word, distance);
+  return mine;
+}
+
+// Each of lanes 0 to `valid` - 1 gets the combination of the values up to its own, in lane order.
+template <class T, class Combine>
+__device__ words_of<T> inclusive_scan(words_of<T> mine, int valid, Combine& combine) {
+#pragma unroll 1
+  for (int distance = 1; distance < valid; distance *= 2) {
+    const words_of<T> lower = from_below(mine, distance);
+    if (lane() >= distance && lane() < valid) mine = words_of<T>::from(combine(lower.value(), mine.value()));
+  }
+  return mine;
+}
+
 template <integer T>
 __device__ T inclusive_sum(T value) {
 #pragma unroll

@@ -63,6 +63,27 @@ __device__ void write_result(Iterator& output, const Value& value) {
   }
 }
 
+template <class Iterator, class Value>
+__device__ void write_item(Iterator& output, std::int64_t index, const Value& value) {
+  if constexpr (number<value_t<Iterator>> && number<Value>) {
+    output[index] = convert<value_t<Iterator>>(value);
+  } else {
+    output[index] = value;
+  }
+}
+
+// What an output's item holds once `value` is assigned to it.
+template <class Item, class Value>
+__device__ Item as_item(const Value& value) {
+  if constexpr ((number<Item> && number<Value>) || std::is_constructible_v<Item, const Value&>) {
+    return convert<Item>(value);
+  } else {
+    Item item{};
+    item = value;
+    return item;
+  }
+}
+
 struct identity {
   template <class T>
   __host__ __device__ const T& operator()(const T& value) const {

@@ -45,6 +45,16 @@ concept is_minimum = one_of<Operator, cuda::minimum<>, cuda::minimum<T>>;
 template <class Operator, class T>
 concept is_maximum = one_of<Operator, cuda::maximum<>, cuda::maximum<T>>;
 
+// Any spelling of addition becomes the library's, which wraps and knows half.
+template <class T, class Operator>
+auto known_form(Operator op) {
+  if constexpr (is_plus<Operator, T>) {
+    return plus{};
+  } else {
+    return op;
+  }
+}
+
 template <class Operator, class Init, class Item>
 struct accumulator_of : result_of<Init, Operator, Init, Item> {};
 

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include <lockstep/common/iterators.cuh>
+#include <lockstep/common/staging.cuh>
 #include <lockstep/common/storage.cuh>
 #include <lockstep/simt.cuh>
 #include <lockstep/sort/ranking.cuh>
@@ -50,65 +51,11 @@ inline constexpr std::size_t item_bytes_of = sizeof(typename Column::stored);
 template <>
 inline constexpr std::size_t item_bytes_of<no_column> = 0;
 
-template <class Iterator, class T>
-struct stored_reader {
-  Iterator iterator;
-
-  __device__ stored_t<T> operator[](std::int64_t index) {
-    return from_bits<stored_t<T>>(convert<T>(read_item(iterator, index)));
-  }
-};
-
 // argsort's values.
 template <class Stored>
 struct index_reader {
   __device__ Stored operator[](std::int64_t index) const { return {{static_cast<unsigned_of<sizeof(Stored)>>(index)}}; }
 };
-
-// A range as aligned 16-byte vectors, and the loose items at its two ends: fewer than 32.
-template <class T>
-struct vector_span {
-  static constexpr int per_vector = 16 / sizeof(T);
-  int head, vectors;
-
-  __device__ vector_span(const T* items, int size)
-      : head(smaller(static_cast<int>(-reinterpret_cast<std::uintptr_t>(items) % 16 / sizeof(T)), size)),
-        vectors((size - head) / per_vector) {}
-
-  // Past the range if there are not so many.
-  [[nodiscard]] __device__ int loose_item(int number) const {
-    return number < head ? number : number + vectors * per_vector;
-  }
-};
-
-// A pointer's tile keeps its place within 16 bytes, so that any alignment can be copied in vectors.
-inline constexpr int staging_slack = 16;
-
-// A warp copies items [begin, end) of the tile at `first` to `staged`, and may read them when it returns.
-template <class Stored, class Source>
-__device__ void stage(Source source, std::int64_t first, int begin, int end, Stored* staged, copy_barrier& barrier) {
-  if constexpr (std::is_pointer_v<Source>) {
-    const auto* from = reinterpret_cast<const unsigned char*>(source + first + begin);
-    auto* to = reinterpret_cast<unsigned char*>(staged + begin);
-    const int bytes = (end - begin) * static_cast<int>(sizeof(Stored));
-    const vector_span span(from, bytes);
-    const int loose = span.loose_item(warp::lane());
-    const unsigned char byte = loose < bytes ? from[loose] : 0;
-    warp_copy_to_shared(reinterpret_cast<uint4*>(to + span.head), reinterpret_cast<const uint4*>(from + span.head),
-                        span.vectors, barrier);
-    if (loose < bytes) to[loose] = byte;
-  } else {
-#pragma unroll 4
-    for (int i = begin + warp::lane(); i < end; i += 32) staged[i] = source[first + i];
-  }
-  __syncwarp();
-}
-
-template <class Stored, class Source>
-__device__ Stored* staged_tile(Source source, std::int64_t first, unsigned char* buffer) {
-  if constexpr (std::is_pointer_v<Source>) buffer += reinterpret_cast<std::uintptr_t>(source + first) % 16;
-  return reinterpret_cast<Stored*>(buffer);
-}
 
 // Each warp copies its stretch of a tile to `buffer`, unless it `is_staged`. Returns where the tile starts. The other
 // warps' stretches are there after a barrier.
@@ -141,11 +88,7 @@ __device__ void stage_by_warp(Column& items, place where, std::int64_t first, in
 template <class Column>
 __device__ void prefetch(Column& items, place where, std::int64_t first, int size) {
   if constexpr (!std::is_same_v<Column, no_column>) {
-    items.read(where, [&]<class Source>(Source source) {
-      if constexpr (std::is_pointer_v<Source>) {
-        prefetch_to_l2(source + first, size * static_cast<int>(sizeof(*source)));
-      }
-    });
+    items.read(where, [&](auto source) { prefetch_items(source, first, size); });
   }
 }
 

@@ -55,11 +55,7 @@ class sort_launcher {
     const std::int64_t wave = smaller(device.multiprocessors * blocks_per_multiprocessor, int{slots});
 
     std::int64_t tile = Policy.items != 0 ? least_tile : tile_fitting(room, in_one_buffer);
-    if (tile == 0 || tile > fitting(room, in_one_buffer)) {
-      return {cudaErrorInvalidConfiguration,
-              "a tile needs more shared memory than a block of this device has: the sort policy's is too large, or "
-              "the items are too wide"};
-    }
+    if (tile == 0 || tile > fitting(room, in_one_buffer)) return tile_is_too_large;
 
     // Beyond 8,192 items, several blocks are quicker than one.
     std::int64_t one_block = Policy.items != 0 ? smaller(tile, fitting(most, in_one_block))

@@ -1,0 +1,99 @@
+// Consecutive items in one thread's registers.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <lockstep/common/numbers.cuh>
+#include <lockstep/common/storage.cuh>
+
+namespace lockstep::detail {
+
+// Calls visit(i) for i below `valid`, unrolled, since registers cannot be indexed. A full run needs no tests.
+template <int Count, class Visit>
+__device__ void for_each_below(int valid, Visit visit) {
+  if (valid == Count) {
+#pragma unroll
+    for (int i = 0; i < Count; ++i) visit(i);
+  } else {
+#pragma unroll
+    for (int i = 0; i < Count - 1; ++i) {
+      if (i < valid) visit(i);
+    }
+  }
+}
+
+template <class T, int Count>
+class item_run {
+  static constexpr int size = sizeof(T), bytes = Count * size;
+  static constexpr bool shares_words = size <= 2;
+  static constexpr int words = shares_words ? (bytes + 3) / 4 : Count * words_of<T>::count;
+  static constexpr bool is_dense = 4 * words == bytes;
+
+ public:
+  // The width of the accesses to a whole run, and the alignment that they need.
+  static constexpr int access_bytes = is_dense ? smaller(bytes & -bytes, 16) : int{alignof(stored_t<T>)};
+
+  __device__ T operator[](int i) const {
+    if constexpr (shares_words) {
+      return from_bits<T>(static_cast<unsigned_of<size>>(word_[i * size / 4] >> i * size % 4 * 8));
+    } else {
+      return join_words<T>(word_ + i * words_of<T>::count);
+    }
+  }
+
+  // At most once for each item.
+  __device__ void set(int i, const T& value) {
+    if constexpr (shares_words) {
+      word_[i * size / 4] |= std::uint32_t{from_bits<unsigned_of<size>>(value)} << i * size % 4 * 8;
+    } else {
+      const auto given = words_of<T>::from(value);
+#pragma unroll
+      for (int k = 0; k < words_of<T>::count; ++k) word_[i * words_of<T>::count + k] = given.word[k];
+    }
+  }
+
+  // These two move the first `valid` items.
+  __device__ void load(const stored_t<T>* from, int valid = Count) {
+    if constexpr (is_dense) {
+      if (valid == Count) return load_whole(reinterpret_cast<const access*>(from));
+    }
+#pragma unroll
+    for (int i = 0; i < Count; ++i) {
+      if (i < valid) set(i, from_bits<T>(from[i]));
+    }
+  }
+
+  __device__ void store(stored_t<T>* to, int valid = Count) const {
+    if constexpr (is_dense) {
+      if (valid == Count) return store_whole(reinterpret_cast<access*>(to));
+    }
+#pragma unroll
+    for (int i = 0; i < Count; ++i) {
+      if (i < valid) to[i] = from_bits<stored_t<T>>((*this)[i]);
+    }
+  }
+
+ private:
+  using access = std::conditional_t<access_bytes == 16, uint4, std::conditional_t<access_bytes == 8, uint2, unsigned>>;
+  static constexpr int access_words = sizeof(access) / 4;
+
+  __device__ void load_whole(const access* from) {
+#pragma unroll
+    for (int i = 0; i < words / access_words; ++i) {
+      const access loaded = from[i];
+      const auto parts = words_of<access>::from(loaded);
+#pragma unroll
+      for (int k = 0; k < access_words; ++k) word_[i * access_words + k] = parts.word[k];
+    }
+  }
+
+  __device__ void store_whole(access* to) const {
+#pragma unroll
+    for (int i = 0; i < words / access_words; ++i) to[i] = join_words<access>(word_ + i * access_words);
+  }
+
+  std::uint32_t word_[words]{};
+};
+
+}  // namespace lockstep::detail

@@ -1,0 +1,98 @@
+// A warp's copies between a range and shared memory. Through a pointer they move 16 bytes at a time, at any alignment.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <lockstep/common/block.cuh>
+#include <lockstep/common/iterators.cuh>
+#include <lockstep/common/storage.cuh>
+#include <lockstep/simt.cuh>
+
+namespace lockstep::detail {
+
+template <class Iterator, class T>
+struct stored_reader {
+  Iterator iterator;
+
+  __device__ stored_t<T> operator[](std::int64_t index) {
+    return from_bits<stored_t<T>>(convert<T>(read_item(iterator, index)));
+  }
+};
+
+// A range as aligned 16-byte vectors, and the loose items at its two ends: fewer than 32.
+template <class T>
+struct vector_span {
+  static constexpr int per_vector = 16 / sizeof(T);
+  int head, vectors;
+
+  __device__ vector_span(const T* items, int size)
+      : head(smaller(static_cast<int>(-reinterpret_cast<std::uintptr_t>(items) % 16 / sizeof(T)), size)),
+        vectors((size - head) / per_vector) {}
+
+  // Past the range if there are not so many.
+  [[nodiscard]] __device__ int loose_item(int number) const {
+    return number < head ? number : number + vectors * per_vector;
+  }
+};
+
+// A pointer's tile keeps its place within 16 bytes, so that any alignment can be copied in vectors.
+inline constexpr int staging_slack = 16;
+
+// A warp copies items [begin, end) of the tile at `first` to `staged`, and may read them when it returns.
+template <class Stored, class Source>
+__device__ void stage(Source source, std::int64_t first, int begin, int end, Stored* staged, copy_barrier& barrier) {
+  if constexpr (std::is_pointer_v<Source>) {
+    const auto* from = reinterpret_cast<const unsigned char*>(source + first + begin);
+    auto* to = reinterpret_cast<unsigned char*>(staged + begin);
+    const int bytes = (end - begin) * static_cast<int>(sizeof(Stored));
+    const vector_span span(from, bytes);
+    const int loose = span.loose_item(warp::lane());
+    const unsigned char byte = loose < bytes ? from[loose] : 0;
+    warp_copy_to_shared(reinterpret_cast<uint4*>(to + span.head), reinterpret_cast<const uint4*>(from + span.head),
+                        span.vectors, barrier);
+    if (loose < bytes) to[loose] = byte;
+  } else {
+#pragma unroll 4
+    for (int i = begin + warp::lane(); i < end; i += 32) staged[i] = source[first + i];
+  }
+  __syncwarp();
+}
+
+template <class Stored, class Source>
+__device__ Stored* staged_tile(Source source, std::int64_t first, unsigned char* buffer) {
+  if constexpr (std::is_pointer_v<Source>) buffer += reinterpret_cast<std::uintptr_t>(source + first) % 16;
+  return reinterpret_cast<Stored*>(buffer);
+}
+
+// A warp copies `size` staged items to the output from `first` on, after a __syncwarp().
+template <class T, class Output>
+__device__ void unstage(const stored_t<T>* staged, int size, Output& output, std::int64_t first) {
+  if constexpr (std::is_same_v<Output, T*>) {
+    const auto* from = reinterpret_cast<const unsigned char*>(staged);
+    auto* to = reinterpret_cast<unsigned char*>(output + first);
+    if ((reinterpret_cast<std::uintptr_t>(from) ^ reinterpret_cast<std::uintptr_t>(to)) % 16 == 0) {
+      const int bytes = size * static_cast<int>(sizeof(T));
+      const vector_span span(to, bytes);
+#pragma unroll 4
+      for (int i = warp::lane(); i < span.vectors; i += 32) {
+        reinterpret_cast<uint4*>(to + span.head)[i] = reinterpret_cast<const uint4*>(from + span.head)[i];
+      }
+      if (const int loose = span.loose_item(warp::lane()); loose < bytes) to[loose] = from[loose];
+    } else {
+#pragma unroll 4
+      for (int i = warp::lane(); i < size; i += 32) reinterpret_cast<stored_t<T>*>(to)[i] = staged[i];
+    }
+  } else {
+#pragma unroll 1
+    for (int i = warp::lane(); i < size; i += 32) write_item(output, first + i, from_bits<T>(staged[i]));
+  }
+}
+
+// Asks for items that this block will read soon. Only a pointer can be asked.
+template <class Input>
+__device__ void prefetch_items(const Input& input, std::int64_t first, int size) {
+  if constexpr (std::is_pointer_v<Input>) prefetch_to_l2(input + first, size * static_cast<int>(sizeof(*input)));
+}
+
+}  // namespace lockstep::detail

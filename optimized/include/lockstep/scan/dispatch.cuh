@@ -1,0 +1,38 @@
+// From a public scan to its job: pick the policy, and check the arguments.
+#pragma once
+
+#include <lockstep/scan/job.cuh>
+#include <lockstep/scan/launch.cuh>
+
+namespace lockstep::detail {
+inline namespace LOCKSTEP_DETAIL_BUILD {
+
+template <class Accumulator, class Input, class Output, class N, class Operator, class Init, class Options>
+status scan(Input input, Output output, const N& n, Operator op, const Init& init, const Options& options) {
+  static_assert(has_capacity<N>, "lockstep: a scan's deferred count needs a capacity");
+  require_scan_determinism<determinism_of<Options>, Accumulator, Operator>();
+  const auto count = make_count(n);
+  LOCKSTEP_DETAIL_TRY(count.check_size());
+  device_info device;
+  LOCKSTEP_DETAIL_TRY(describe_current_device(device));
+
+  const footprint from(input, count.capacity), to(output, count.capacity);
+  const auto check = [&]() -> status {
+    if (from.is_null()) return refuse("the input is a null pointer");
+    if (to.is_null()) return refuse("the output is a null pointer");
+    if (to.partly_overlaps(from)) return refuse("the output partly overlaps the input");
+    return count.check_addresses({from}, {to});
+  };
+  return with_policy<tuning_of<scan_policy{}, Options>>(device, [&](auto chosen) {
+    constexpr std::size_t widest = larger(sizeof(value_t<Input>), sizeof(scan_result_t<Output, Accumulator>));
+    using shape =
+        scan_shape<decltype(chosen)::policy, (sizeof(Accumulator) > 16 ? larger(widest, sizeof(Accumulator)) : widest)>;
+    const scan_job<shape::items, Accumulator, Input, Output, decltype(known_form<Accumulator>(op)), Init> job{
+        input, output, known_form<Accumulator>(op), init};
+    return run_scan<shape>(job, count, settings_of(options), device, check,
+                           {from, to, count.source_footprint(), count.flag_footprint()});
+  });
+}
+
+}  // namespace LOCKSTEP_DETAIL_BUILD
+}  // namespace lockstep::detail

@@ -1,0 +1,115 @@
+// From a public selection to its job: pick the policy, and check the arguments.
+#pragma once
+
+#include <cuda/std/limits>
+#include <initializer_list>
+#include <type_traits>
+
+#include <lockstep/scan/launch.cuh>
+#include <lockstep/select/by_key.cuh>
+#include <lockstep/select/job.cuh>
+
+namespace lockstep::detail {
+
+// The count's output may be the deferred count itself, and must overlap nothing else.
+template <class CountOutput, class Count>
+status check_selection(CountOutput count_output, const Count& count, std::initializer_list<footprint> inputs,
+                       std::initializer_list<footprint> outputs) {
+  if constexpr (integer<value_t<CountOutput>>) {
+    if (count.capacity > saturate(cuda::std::numeric_limits<value_t<CountOutput>>::max())) {
+      return refuse("the count output's type is too narrow for this many items");
+    }
+  }
+  const footprint written(count_output, 1), source = count.source_footprint();
+  for (const footprint& input : inputs) {
+    if (input.is_null()) return refuse("an input is a null pointer");
+  }
+  for (const footprint& output : outputs) {
+    if (output.is_null()) return refuse("an output is a null pointer");
+  }
+  if (written.is_null()) return refuse("the count output is a null pointer");
+  if (written.overlaps_any(inputs) || written.overlaps_any(outputs) || written.overlaps(count.flag_footprint())) {
+    return refuse("the count output overlaps another argument");
+  }
+  if (written.overlaps(source) && written.begin != source.begin) {
+    return refuse("the count output partly overlaps the deferred count");
+  }
+  return count.check_addresses(inputs, outputs);
+}
+
+inline namespace LOCKSTEP_DETAIL_BUILD {
+
+template <bool Partitions, class Input, class Output, class CountOutput, class N, class Chooser, class Options>
+status select(Input input, Output output, CountOutput count_output, const N& n, Chooser choose,
+              const Options& options) {
+  static_assert(has_capacity<N>, "lockstep: a selection's deferred count needs a capacity");
+  const auto count = make_count(n);
+  LOCKSTEP_DETAIL_TRY(count.check_size());
+  device_info device;
+  LOCKSTEP_DETAIL_TRY(describe_current_device(device));
+
+  const footprint from(input, count.capacity), to(output, count.capacity);
+  footprint flags;
+  bool all_are_pointers = std::is_pointer_v<Input> && std::is_pointer_v<Output>;
+  if constexpr (requires { choose.flags; }) {
+    flags = {choose.flags, count.capacity};
+    all_are_pointers = all_are_pointers && std::is_pointer_v<decltype(choose.flags)>;
+  }
+  const auto check = [&]() -> status {
+    LOCKSTEP_DETAIL_TRY(check_selection(count_output, count, {from, flags}, {to}));
+    if (Partitions && to.overlaps_any({from, flags})) return refuse("a partition's output overlaps an input");
+    if (to.partly_overlaps(from) || to.partly_overlaps(flags)) return refuse("the output partly overlaps an input");
+    return {};
+  };
+  // Of iterators it cannot be known.
+  const bool may_be_in_place = to.overlaps_any({from, flags}) || !all_are_pointers;
+  return with_policy<tuning_of<select_policy{}, Options>>(device, [&](auto chosen) {
+    using shape =
+        scan_shape<decltype(chosen)::policy, larger<std::size_t>(sizeof(value_t<Input>), Chooser::staged_bytes)>;
+    const select_job<shape::items, Partitions, Input, Output, CountOutput, Chooser> job{input, output, count_output,
+                                                                                        choose, may_be_in_place};
+    return run_scan<shape>(job, count, settings_of(options), device, check,
+                           {from, flags, to, {count_output, 1}, count.source_footprint(), count.flag_footprint()});
+  });
+}
+
+template <class Keys, class KeysOutput, class Values, class Output, class CountOutput, class N, class Operator,
+          class Options>
+status reduce_runs(Keys keys, KeysOutput keys_output, Values values, Output output, CountOutput count_output,
+                   const N& n, Operator op, const Options& options) {
+  using accumulator = accumulator_t<Operator, value_t<Values>, value_t<Values>>;
+  static_assert(has_capacity<N>, "lockstep: reduce_by_key's deferred count needs a capacity");
+  require_scan_determinism<determinism_of<Options>, accumulator, Operator>();
+  const auto count = make_count(n);
+  LOCKSTEP_DETAIL_TRY(count.check_size());
+  device_info device;
+  LOCKSTEP_DETAIL_TRY(describe_current_device(device));
+
+  const footprint from_keys(keys, count.capacity), to_keys(keys_output, count.capacity);
+  const footprint from_values(values, count.capacity), to_values(output, count.capacity);
+  const auto check = [&]() -> status {
+    LOCKSTEP_DETAIL_TRY(check_selection(count_output, count, {from_keys, from_values}, {to_keys, to_values}));
+    if (to_keys.overlaps_any({from_keys, from_values, to_values}) || to_values.overlaps_any({from_keys, from_values})) {
+      return refuse("an output of reduce_by_key overlaps another range");
+    }
+    return {};
+  };
+  return with_policy<tuning_of<select_policy{}, Options>>(device, [&](auto chosen) {
+    constexpr std::size_t held = sizeof(value_t<Keys>) + larger(sizeof(value_t<Values>), sizeof(accumulator));
+    using shape = scan_shape<decltype(chosen)::policy, larger(held, sizeof(scan_result_t<Output, accumulator>))>;
+    const by_key_job<shape::items, accumulator, Keys, KeysOutput, Values, Output, CountOutput,
+                     decltype(known_form<accumulator>(op))>
+        job{keys, keys_output, values, output, count_output, {known_form<accumulator>(op)}};
+    return run_scan<shape>(job, count, settings_of(options), device, check,
+                           {from_keys,
+                            to_keys,
+                            from_values,
+                            to_values,
+                            {count_output, 1},
+                            count.source_footprint(),
+                            count.flag_footprint()});
+  });
+}
+
+}  // namespace LOCKSTEP_DETAIL_BUILD
+}  // namespace lockstep::detail

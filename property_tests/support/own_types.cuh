@@ -1,0 +1,44 @@
+// Items and operators as awkward as a user's may be.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <algorithm>
+#include <cstddef>
+
+namespace lockstep::testing {
+
+// No default constructor, and a size and alignment to choose.
+template <class Part, int Parts, std::size_t Alignment = alignof(Part)>
+struct alignas(Alignment) vector_of {
+  Part part[Parts];
+
+  __host__ __device__ explicit vector_of(Part all) {
+    for (Part& each : part) each = all;
+  }
+
+  friend bool operator==(const vector_of& a, const vector_of& b) { return std::ranges::equal(a.part, b.part); }
+};
+
+// It cannot be assigned, and its call is not const.
+struct add_parts {
+  const int unused = 0;
+
+  template <class Vector>
+  __host__ __device__ Vector operator()(Vector a, const Vector& b) {
+    for (std::size_t i = 0; i < sizeof a.part / sizeof a.part[0]; ++i) a.part[i] += b.part[i];
+    return a;
+  }
+};
+
+// Items are 8 and so are all totals, so any other argument is padding or garbage.
+struct flag_strangers {
+  int* flag;
+
+  __device__ int operator()(int a, int b) const {
+    if (a != 8 || b != 8) atomicExch(flag, 1);
+    return 8;
+  }
+};
+
+}  // namespace lockstep::testing

@@ -1,0 +1,100 @@
+// What the selections mean. Each returns the count that its kernel writes, and leaves the rest of the output alone.
+// Each throws std::invalid_argument for ranges of different sizes.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+#include <lockstep/reference/ranges.hpp>
+
+namespace lockstep::detail::host {
+
+// All the choices are made first, since the output may be an input.
+template <class IsChosen>
+std::vector<bool> choices(std::size_t size, IsChosen is_chosen) {
+  std::vector<bool> chosen(size);
+  for (std::size_t i = 0; i < size; ++i) chosen[i] = is_chosen(i);
+  return chosen;
+}
+
+template <class T>
+std::vector<bool> run_starts(std::span<T> items) {
+  return choices(items.size(), [&](std::size_t i) {
+    if constexpr (floating<std::remove_const_t<T>>) {
+      return i == 0 || to_double(items[i - 1]) != to_double(items[i]);
+    } else {
+      return i == 0 || !(items[i - 1] == items[i]);
+    }
+  });
+}
+
+template <class T, class Output>
+std::size_t keep(std::span<T> items, const std::vector<bool>& chosen, std::span<Output> output, bool partitions) {
+  require_same_size(items.size(), chosen.size(), output.size());
+  std::size_t front = 0, back = output.size();
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (chosen[i]) {
+      output[front++] = converted<Output>(items[i]);
+    } else if (partitions) {
+      output[--back] = converted<Output>(items[i]);
+    }
+  }
+  return front;
+}
+
+}  // namespace lockstep::detail::host
+
+namespace lockstep::reference {
+
+// In these three the output may be an input.
+template <class T, std::size_t N, class Output, std::size_t M, class Predicate>
+std::size_t select_if(std::span<T, N> items, std::span<Output, M> output, Predicate predicate) {
+  const auto chosen = detail::host::choices(items.size(), [&](std::size_t i) { return bool(predicate(items[i])); });
+  return detail::host::keep<T, Output>(items, chosen, output, false);
+}
+
+template <class T, std::size_t N, class Flag, std::size_t F, class Output, std::size_t M>
+std::size_t select_flagged(std::span<T, N> items, std::span<Flag, F> flags, std::span<Output, M> output) {
+  const auto is_set = [&](std::size_t i) { return detail::host::converted<bool>(flags[i]); };
+  return detail::host::keep<T, Output>(items, detail::host::choices(flags.size(), is_set), output, false);
+}
+
+// Keeps each item that is not == the one before it: every NaN, and the first of neighbouring zeros.
+template <class T, std::size_t N, class Output, std::size_t M>
+std::size_t unique(std::span<T, N> items, std::span<Output, M> output) {
+  return detail::host::keep<T, Output>(items, detail::host::run_starts<T>(items), output, false);
+}
+
+// The others fill the output from its end backwards.
+template <class T, std::size_t N, class Output, std::size_t M, class Predicate>
+std::size_t partition_if(std::span<T, N> items, std::span<Output, M> output, Predicate predicate) {
+  const auto chosen = detail::host::choices(items.size(), [&](std::size_t i) { return bool(predicate(items[i])); });
+  return detail::host::keep<T, Output>(items, chosen, output, true);
+}
+
+template <class T, std::size_t N, class Flag, std::size_t F, class Output, std::size_t M>
+std::size_t partition_flagged(std::span<T, N> items, std::span<Flag, F> flags, std::span<Output, M> output) {
+  const auto is_set = [&](std::size_t i) { return detail::host::converted<bool>(flags[i]); };
+  return detail::host::keep<T, Output>(items, detail::host::choices(flags.size(), is_set), output, true);
+}
+
+// For each run of equal keys, its first key and its values combined in order. The kernels may group them in any way.
+template <class Key, std::size_t N, class KeyOutput, std::size_t M, class Value, std::size_t P, class Output,
+          std::size_t Q, class Operator>
+std::size_t reduce_by_key(std::span<Key, N> keys, std::span<KeyOutput, M> keys_output, std::span<Value, P> values,
+                          std::span<Output, Q> output, Operator op) {
+  namespace host = detail::host;
+  using accumulator = std::decay_t<decltype(op(values[0], values[0]))>;
+  host::require_same_size(keys.size(), values.size(), output.size());
+  const std::vector<bool> starts = host::run_starts<Key>(keys);
+  for (std::size_t i = 0, run = 0; i < keys.size(); ++run) {
+    auto total = host::converted<accumulator>(values[i]);
+    while (++i < keys.size() && !starts[i]) total = op(total, host::converted<accumulator>(values[i]));
+    output[run] = host::converted<Output>(total);
+  }
+  return host::keep<Key, KeyOutput>(keys, starts, keys_output, false);
+}
+
+}  // namespace lockstep::reference
