@@ -1,10 +1,13 @@
-add_executable(median_and_sum EXCLUDE_FROM_ALL median_and_sum.cu)
-target_link_libraries(median_and_sum PRIVATE lockstep::lockstep lockstep_warnings)
+foreach(example bin_splats median_and_sum)
+  add_executable(${example} EXCLUDE_FROM_ALL ${example}.cu)
+  target_link_libraries(${example} PRIVATE lockstep::lockstep lockstep_warnings)
+  if(TARGET lockstep::simulator)
+    lockstep_add_simulated_executable(${example}_simulated ${example}.cu)
+    target_link_libraries(${example}_simulated PRIVATE lockstep_warnings)
+  endif()
+endforeach()
 
 if(TARGET lockstep::simulator)
-  lockstep_add_simulated_executable(median_and_sum_simulated median_and_sum.cu)
-  target_link_libraries(median_and_sum_simulated PRIVATE lockstep_warnings)
-
   lockstep_add_simulated_executable(find_a_race find_a_race.cu)
   target_link_libraries(find_a_race PRIVATE lockstep_warnings)
 

@@ -11,7 +11,10 @@
 
 #include <lockstep/lockstep.cuh>
 #include <lockstep/reference/reduce.hpp>
+#include <lockstep/reference/scan.hpp>
+#include <lockstep/reference/select.hpp>
 #include <lockstep/reference/sort.hpp>
+#include <lockstep/reference/transform.hpp>
 #include <lockstep/simulator.hpp>
 
 namespace ls = lockstep;
@@ -117,6 +120,26 @@ void check_sort(table& rows, std::mt19937_64& random) {
            [&] { return std::ranges::equal(indices, expected); });
 }
 
+// Each step works in place on what the one before it left.
+void check_chain(table& rows, std::mt19937_64& random) {
+  const array<int> integers(items), count(1);
+  for (int& each : integers) each = static_cast<int>(random());
+  std::vector<int> on_host(integers.begin(), integers.end());
+  std::span<int> expected = on_host;
+  const auto agrees = [&] { return std::ranges::equal(integers, on_host); };
+  const ls::deferred n{count.data(), items};
+
+  const auto is_odd = [](int x) { return x % 2 != 0; };
+  expected = expected.first(ls::reference::select_if(expected, expected, is_odd));
+  rows.add("select_if, I32, in place", ls::select_if(integers.data(), integers.data(), count.data(), items, is_odd),
+           [&] { return count[0] == std::ssize(expected) && agrees(); });
+  const auto half = [](int x) { return x / 2; };
+  ls::reference::transform(expected, expected, half);
+  rows.add("transform, I32, by that count", ls::transform(integers.data(), integers.data(), n, half), agrees);
+  ls::reference::exclusive_sum(expected, expected);
+  rows.add("exclusive_sum, I32, by that count", ls::exclusive_sum(integers.data(), integers.data(), n), agrees);
+}
+
 }  // namespace
 
 int main() {
@@ -127,5 +150,6 @@ int main() {
   table rows;
   check_reduce(rows, random);
   check_sort(rows, random);
+  check_chain(rows, random);
   return rows.all_right() ? 0 : 1;
 }

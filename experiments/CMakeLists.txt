@@ -3,8 +3,15 @@ add_executable(
   lockstep_program
   deferred-reduce/study.cpp
   exact-sum/study.cpp
+  pipeline/cub.cu
+  pipeline/lockstep.cu
+  pipeline/study.cpp
   reduce-finish/finishes.cu
   reduce-finish/study.cpp
+  scan-select/cub.cu
+  scan-select/lockstep.cu
+  scan-select/study.cpp
+  scan-select/trial.cu
   sort/study.cpp
   sorts/check.cu
   sorts/cub_keys.cu
@@ -14,15 +21,22 @@ add_executable(
   sums/cub.cu
   sums/inputs.cpp
   sums/lockstep.cu
-  sums/oracles.cu)
+  sums/oracles.cu
+  transform-variants/cub.cu
+  transform-variants/lockstep.cu
+  transform-variants/study.cpp
+  transform-variants/trial.cu
+  yardsticks.cpp)
 set_target_properties(lockstep_program PROPERTIES OUTPUT_NAME lockstep INSTALL_RPATH $ORIGIN/../lib)
 target_link_libraries(lockstep_program PRIVATE lockstep_cli lockstep::lockstep lockstep::reference lockstep_warnings)
 
 # The peer's folder also holds its libcu++. Every file gets it, because one program must not mix two.
 target_include_directories(lockstep_program PRIVATE . ${CMAKE_CURRENT_BINARY_DIR} ${LOCKSTEP_PEER_INCLUDE_DIR})
 if(LOCKSTEP_FULL)
-  set_source_files_properties(sorts/cub_keys.cu sorts/cub_pairs.cu sorts/lockstep.cu sums/cub.cu sums/lockstep.cu
-                              PROPERTIES COMPILE_DEFINITIONS LOCKSTEP_FULL)
+  set_source_files_properties(
+    scan-select/cub.cu scan-select/lockstep.cu scan-select/trial.cu sorts/cub_keys.cu sorts/cub_pairs.cu sorts/lockstep.cu
+    sums/cub.cu sums/lockstep.cu transform-variants/cub.cu transform-variants/lockstep.cu transform-variants/trial.cu
+    PROPERTIES COMPILE_DEFINITIONS LOCKSTEP_FULL)
 endif()
 
 set(published ${CMAKE_CURRENT_SOURCE_DIR}/deferred-reduce/published-h200.md)

@@ -7,6 +7,7 @@
 
 #include "sorts/sorts.hpp"
 #include "sums/sums.hpp"
+#include "yardsticks.hpp"
 
 namespace lockstep::experiments {
 namespace {
@@ -37,13 +38,6 @@ const names no_value{"none"};
 const names any_value{"4 B", "8 B", "16 B"};
 const names in_the_means{entropies[0].name, entropies[1].name, entropies[2].name, normal.name};
 
-// The study has over 300 rows. A sample of milliseconds barely varies, and does not feel the one before it.
-harness::round_limits rounds_for(std::int32_t items) {
-  if (items > 1 << 24) return {.least = 3, .most = 3, .discards_first = false};
-  if (items > 1 << 20) return {.least = 3, .most = 5};
-  return {.least = 9, .most = 15};
-}
-
 std::vector<harness::variant> variants_for(const sort_problem& problem) {
   const auto theirs = problem.value_bytes == 0 ? cub_sort_keys : cub_sort_pairs;
   const auto our_sort = problem.value_bytes == 0 ? lockstep_sort_keys : lockstep_sort_pairs;
@@ -54,7 +48,7 @@ harness::trial set_up(harness::workspace& memory, sort_problem problem, const da
   static_cast<void>(variants_for(problem));  // skips a type that is not built, before gigabytes are allocated for it
   harness::trial trial = set_up_sort(memory, problem, data.kind, data.words_anded);
   trial.variants = variants_for(problem);
-  trial.rounds = rounds_for(problem.items);
+  trial.rounds = few_rounds_for(problem.items);
   return trial;
 }
 

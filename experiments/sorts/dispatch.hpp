@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <type_traits>
 
+#include "named_types.hpp"
 #include "sorts/sorts.hpp"
 
 namespace lockstep::experiments {
@@ -26,10 +27,6 @@ auto with_any_key(key_type key, auto visit) {
   if (key == key_type_of<float>()) return visit(float{});
   if (key == key_type_of<double>()) return visit(double{});
   throw std::logic_error("no study sorts this type of key");
-}
-
-[[noreturn]] inline void skip_types_not_built() {
-  throw harness::skip_row("this build leaves the type out; ./run --full has all");
 }
 
 // Calls visit(Key{}).

@@ -177,7 +177,7 @@ table provenance_table(const result& contents) {
 
 std::string wanted_text(const harness::target& target, const judgement& part) {
   if (part.judged == judgement::part::mean) {
-    return fmt::format("{}at least {}", part.rows == 1 ? "" : "mean ", target.mean.value_or(0));
+    return fmt::format("{}at least {:.4g}", part.rows == 1 ? "" : "mean ", target.mean.value_or(0));
   }
   std::vector<std::string> limits;
   if (target.floor) limits.push_back(fmt::format("at least {:.4g}", *target.floor));

@@ -94,9 +94,22 @@ void cold_stopwatch::run_once(const harness::trial& trial, const harness::varian
   wait();
 }
 
+sample cold_stopwatch::time_from_host(const harness::trial& trial, const harness::variant& variant,
+                                      const harness::launch_context& context) {
+  if (trial.neighbour) trial.neighbour(neighbour_stream_.get());
+  const auto called = now();
+  variant.launch(context);
+  const std::chrono::nanoseconds on_host = now() - called;
+  throw_on_error(cudaStreamSynchronize(stream()));
+  const std::chrono::nanoseconds until_idle = now() - called;
+  wait();
+  return {.gpu_ns = until_idle.count(), .host_ns = on_host.count()};
+}
+
 sample cold_stopwatch::time(const harness::trial& trial, const harness::variant& variant, flush mode) {
   const harness::launch_context context = prepare(trial, variant);
   flush_cache(mode);
+  if (trial.timed_from_host) return time_from_host(trial, variant, context);
 
   std::chrono::nanoseconds on_host{};
   {

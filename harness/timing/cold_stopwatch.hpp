@@ -24,6 +24,8 @@ class cold_stopwatch final : public stopwatch {
 
  private:
   harness::launch_context prepare(const harness::trial& trial, const harness::variant& variant);
+  sample time_from_host(const harness::trial& trial, const harness::variant& variant,
+                        const harness::launch_context& context);
   void flush_cache(flush mode);
   void wait();
 

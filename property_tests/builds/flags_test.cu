@@ -41,6 +41,21 @@ CASE(flags, sorts_are_right) {
   }
 }
 
+struct doubled {
+  __device__ float operator()(__half x) const { return 2 * __half2float(x); }
+};
+
+CASE(flags, transforms_scans_and_selections_are_right) {
+  const buffer<__half> halves(repeated<__half>({__float2half(2), __float2half(2), __float2half(-1)}, 3 * items));
+  const buffer<float> sums(3 * items);
+  const buffer<int> count;
+  const deferred n{count.data(), 3 * items};
+  check(lockstep::unique(halves.data(), halves.data(), count.data(), 3 * items));
+  check(lockstep::transform(halves.data(), halves.data(), n, doubled{}));
+  check(lockstep::inclusive_sum(halves.data(), sums.data(), n));
+  REQUIRE(count.value() == 2 * items && sums.download()[2 * items - 1] == 2 * items);
+}
+
 __global__ void trigger_then_write(int* values, int* count, int value) {
   simt::let_next_kernel_start();
   for (const long long start = clock64(); clock64() - start < 200'000;) {
@@ -71,6 +86,11 @@ CASE(flags, calls_see_a_producer_that_triggers_early) {
   const buffer<int> sorted(items);
   check(lockstep::sort_keys(values.data(), sorted.data(), deferred{count.data(), items}, stream));
   REQUIRE(sorted.download() == std::vector<int>(items, 4));
+
+  count.fill(0);
+  check(simt::launch(trigger_then_write, {.grid = 8, .block = 256, .stream = stream}, values.data(), count.data(), 5));
+  check(lockstep::inclusive_sum(values.data(), values.data(), deferred{count.data(), items}, stream));
+  REQUIRE(values.download().back() == 5 * items);
 }
 
 }  // namespace

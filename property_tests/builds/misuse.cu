@@ -32,4 +32,15 @@ void misuse(float* floats, short* shorts, int* integers, cudaStream_t stream) {
   (void)ls::argsort(shorts, floats, 1);
   // expect: sort_policy::threads is a multiple of 32, from 256
   (void)ls::sort_keys(floats, floats, 1, ls::tune<ls::sort_policy{.threads = 128}>);
+  // expect: a scan's deferred count needs a capacity
+  (void)ls::inclusive_sum(shorts, shorts, ls::deferred{integers});
+  // expect: a selection's deferred count needs a capacity
+  (void)ls::unique(shorts, shorts, integers, ls::deferred{integers});
+  // expect: a scan's determinism::gpu_to_gpu needs integers
+  (void)ls::inclusive_sum(floats, floats, 1, ls::determinism::gpu_to_gpu);
+  // expect: a selection's threads is a multiple of 32, from 64
+  (void)ls::unique(shorts, shorts, integers, 1, ls::tune<ls::select_policy{.threads = 32}>);
+  // expect: stable_addresses needs the for_each or the prefetch variant
+  (void)ls::transform(floats, floats, 1, cuda::std::negate<>{}, ls::stable_addresses,
+                      ls::tune<ls::transform_policy{ls::transform_variant::vectorised}>);
 }

@@ -19,7 +19,7 @@ harness::trial set_up(harness::workspace& memory, const std::string& fault) {
     if (fault == "idle") return;
     if (fault == "refuses") throw_on_error(cudaErrorInvalidValue);
     right(context);
-    if (fault == "synchronises") throw_on_error(cudaStreamSynchronize(context.stream));
+    if (fault == "synchronises" || fault == "may wait") throw_on_error(cudaStreamSynchronize(context.stream));
     if (fault == "trusts scratch") {
       // It would be right if the scratch kept what the other variant left.
       throw_on_error(cudaMemcpyAsync(output, context.scratch, count, cudaMemcpyDeviceToDevice, context.stream));
@@ -36,7 +36,8 @@ harness::trial set_up(harness::workspace& memory, const std::string& fault) {
   };
   return {.variants = {{"right", right_with_scratch, count}, {"suspect", suspect, count}},
           .reset = [=](cudaStream_t stream) { throw_on_error(cudaMemsetAsync(output, 0, count, stream)); },
-          .check = check};
+          .check = check,
+          .timed_from_host = fault == "may wait"};
 }
 
 harness::study make_study() {
@@ -45,7 +46,8 @@ harness::study make_study() {
                                        .axes = {"Fault"},
                                        .variants = {"right", "suspect"},
                                        .comparisons = {{"speed-up", "right", "suspect"}}}};
-  for (const std::string fault : {"too large", "none", "idle", "refuses", "trusts scratch", "synchronises"}) {
+  for (const std::string fault :
+       {"too large", "none", "idle", "refuses", "trusts scratch", "synchronises", "may wait"}) {
     study.rows.push_back({.description = {.values = {fault}, .items = 1000},
                           .set_up = [fault](harness::workspace& memory) { return set_up(memory, fault); }});
   }

@@ -161,7 +161,8 @@ class OnGpu(ProgramTest):
             with self.subTest(fault):
                 self.assertIn(reason, rows[fault]["no_time"]["suspect"])
                 self.assertIsNone(rows[fault]["median_us"]["nvbench"]["suspect"])
-        self.assertGreater(rows["none"]["ratios"]["clean"]["speed-up"], 0)
+        for sound in ["none", "may wait"]:
+            self.assertGreater(rows[sound]["ratios"]["clean"]["speed-up"], 0)
         google = json.loads((self.folder / "google.faults.1.json").read_text())["benchmarks"][1]
         self.assertAlmostEqual(google["suspect/clean_us"], rows["none"]["median_us"]["clean"]["suspect"])
 

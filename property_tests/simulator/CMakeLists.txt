@@ -14,6 +14,11 @@ add_test(NAME simulator.median_and_sum COMMAND median_and_sum_simulated)
 set_tests_properties(simulator.median_and_sum PROPERTIES PASS_REGULAR_EXPRESSION
                                                          "10001 readings, largest 20001, median 10001, sum 100020001")
 
+add_test(NAME simulator.bin_splats COMMAND bin_splats_simulated)
+set(nearest "pairs, and splat 2500 is nearest in the first tile\n")
+set_tests_properties(simulator.bin_splats PROPERTIES PASS_REGULAR_EXPRESSION
+                                                     "^5000 ${nearest}20000 ${nearest}45000 pairs overflow")
+
 set(headers "$<TARGET_PROPERTY:lockstep_simulator,INTERFACE_INCLUDE_DIRECTORIES>")
 add_test(NAME simulator.refuses_static_shared
          COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only "-I$<JOIN:${headers},;-I>" -include

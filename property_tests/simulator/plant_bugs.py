@@ -56,6 +56,18 @@ BUGS = {
     "lanes_trusted": ("sort/ranking.cuh", "Method != sort_ranking::ballot", "!BUG && @"),
     "placed_before_layout": ("sort/ranking.cuh", "__syncthreads();\n    return start;", "if (!BUG) @"),
     "final_copy_forgotten": ("sort/route.cuh", "|| first_writes_input", "|| (!BUG && first_writes_input)"),
+    "groups_out_of_order": (
+        "scan/look_back.cuh",
+        "warp::from_lane(seen, lane)",
+        "warp::from_lane(seen, BUG ? nearest - 1 - lane : lane)",
+    ),
+    "gap_not_awaited": ("scan/look_back.cuh", "starts | gaps", "starts | (BUG ? 0 : gaps)"),
+    "reads_not_released": ("scan/look_back.cuh", "if (orders_reads_)", "if (orders_reads_ && !BUG)"),
+    "records_not_cleared": ("scan/kernel.cuh", "divide_up<std::int64_t>(bytes, 32) * 2", "@ - 2 * BUG"),
+    "count_read_late": ("scan/kernel.cuh", "board != nullptr ? board->items", "!BUG && @"),
+    "neighbour_overwritten": ("select/job.cuh", "left_out = 1", "left_out = !BUG"),
+    "buffer_reused_too_soon": ("transform/bulk.cuh", "if (!is_first)", "if (!is_first && !BUG)"),
+    "head_not_checked": ("transform/launch.cuh", "aligns_all ?", "BUG || @"),
 }
 
 SWITCH = """
@@ -63,8 +75,14 @@ SWITCH = """
 inline const int planted_bug = std::atoi(std::getenv("PLANTED_BUG"));
 """
 
-# Program: its cases for each property, and the tests of it that run.
-PROGRAMS = {"reduce_simulated": (60, "*"), "simulator_test": (0, "reduce_traffic.*"), "sort_simulated": (20, "*")}
+# Program: its cases for each property, the tests of it that run, and the folders whose bugs it must catch.
+PROGRAMS = {
+    "reduce_simulated": (60, "*", ("common", "reduce")),
+    "simulator_test": (0, "reduce_traffic.*", ("reduce",)),
+    "sort_simulated": (20, "*", ("sort",)),
+    "scan_simulated": (30, "*", ("scan", "select")),
+    "transform_simulated": (60, "*", ("transform",)),
+}
 
 
 def plant(tree: Path) -> None:
@@ -92,7 +110,7 @@ def build(tree: Path) -> None:
 def first_failure(tree: Path, number: int, programs: list[str]) -> str | None:
     """With the seed and the number of cases that ./run test uses."""
     for program in programs:
-        cases, tests = PROGRAMS[program]
+        cases, tests, _ = PROGRAMS[program]
         environment = os.environ | {"PLANTED_BUG": str(number), "RC_PARAMS": f"seed=1 max_success={cases} noshrink=1"}
         command = [tree / "build/bin" / program, "--gtest_fail_fast", f"--gtest_filter={tests}"]
         run = subprocess.run(command, env=environment, capture_output=True, text=True)
@@ -111,8 +129,8 @@ def main(folder: str, *wanted: str) -> int:
     survivors = 0
     for number, name in enumerate(BUGS, start=1):
         if not wanted or name in wanted:
-            in_sort = BUGS[name][0].startswith("sort/")
-            caught = first_failure(tree, number, [each for each in PROGRAMS if each.startswith("sort") == in_sort])
+            programs = [each for each, (_, _, folders) in PROGRAMS.items() if BUGS[name][0].startswith(folders)]
+            caught = first_failure(tree, number, programs)
             survivors += caught is None
             print(f"| `{name}` | {caught or 'SURVIVED | '} |", flush=True)
     if failure := first_failure(tree, 0, list(PROGRAMS)):

@@ -55,6 +55,8 @@ struct trial {
   // Enqueues work on a second stream, which is running when each timed launch starts.
   std::function<void(cudaStream_t)> neighbour;
   std::optional<round_limits> rounds;  // in place of the usual ones
+  // Times a launch by the host's clock, from the call until the stream is idle. A launch may then wait for the GPU.
+  bool timed_from_host = false;
 };
 
 // Device memory that outlives the row, because allocating gigabytes takes longer than timing them.

@@ -1,0 +1,24 @@
+// Our side, with default policies and the arguments that CUB gets.
+#include <lockstep/scan.cuh>
+#include <lockstep/select.cuh>
+
+#include "lockstep_variant.cuh"
+#include "scan-select/problem.hpp"
+
+namespace lockstep::experiments {
+
+harness::variant lockstep_scan(const std::string& name, const scan_problem& problem, bool is_deferred) {
+  return with_scan_type(problem, [&]<class T>(T) {
+    return lockstep_variant(name, [problem, is_deferred](auto... options) {
+      const auto* input = static_cast<const T*>(problem.input);
+      auto* output = static_cast<T*>(problem.output);
+      const auto call = [&](auto n) {
+        return problem.share_kept ? lockstep::select_if(input, output, problem.kept, n, is_negative{}, options...)
+                                  : lockstep::exclusive_sum(input, output, n, options...);
+      };
+      return is_deferred ? call(deferred{problem.device_count, problem.items}) : call(problem.items);
+    });
+  });
+}
+
+}  // namespace lockstep::experiments

@@ -1,0 +1,116 @@
+// A row's data, and the check of every item of its output by kernels that share nothing with those they judge.
+#include <lockstep/harness/workloads.hpp>
+
+#include <numeric>
+
+#include "scan-select/problem.hpp"
+
+namespace lockstep::experiments {
+namespace {
+
+constexpr int threads = 256;
+// Every row has a whole number of these, and one thread checks each.
+constexpr int chunk_items = 1024;
+
+__device__ std::int64_t own_index() { return std::int64_t{blockIdx.x} * threads + threadIdx.x; }
+
+// From 1 to 100, and negative below the limit.
+template <class T>
+__global__ void make_items(const std::uint32_t* random, std::uint32_t limit, T* items) {
+  const std::uint32_t word = random[own_index()];
+  const auto magnitude = static_cast<int>(word % 100 + 1);
+  items[own_index()] = static_cast<T>(word < limit ? -magnitude : magnitude);
+}
+
+// Signs are even, so partial sums stay far below 2^24 and no float is rounded.
+template <class T>
+__global__ void check_sums(const T* items, const T* sums, unsigned long long* wrong) {
+  const std::int64_t i = own_index();
+  if (sums[i] != (i == 0 ? T{} : static_cast<T>(sums[i - 1] + items[i - 1]))) atomicAdd(wrong, 1);
+}
+
+template <class T>
+__global__ void count_kept(const T* items, int chunks, std::int32_t* counts) {
+  if (own_index() >= chunks) return;
+  std::int32_t count = 0;
+  for (int i = 0; i < chunk_items; ++i) count += is_negative{}(items[own_index() * chunk_items + i]) ? 1 : 0;
+  counts[own_index()] = count;
+}
+
+template <class T>
+__global__ void check_kept(const T* items, int chunks, const std::int32_t* starts, const T* kept,
+                           unsigned long long* wrong) {
+  if (own_index() >= chunks) return;
+  const T* next = kept + starts[own_index()];
+  for (int i = 0; i < chunk_items; ++i) {
+    const T item = items[own_index() * chunk_items + i];
+    if (is_negative{}(item) && *next++ != item) atomicAdd(wrong, 1);
+  }
+}
+
+std::optional<std::string> verdict(harness::workspace& memory, const unsigned long long* wrong) {
+  harness::throw_on_error(cudaGetLastError());
+  if (const auto count = memory.download(wrong, 1)[0]; count > 0) return std::to_string(count) + " items are wrong";
+  return std::nullopt;
+}
+
+template <class T>
+harness::output_check sum_check(harness::workspace& memory, const T* input, const T* output, std::int32_t n) {
+  return [=, &memory] {
+    auto* wrong = memory.upload("wrong items", 0ULL);
+    check_sums<<<n / threads, threads, 0, memory.stream()>>>(input, output, wrong);
+    return verdict(memory, wrong);
+  };
+}
+
+template <class T>
+harness::output_check selection_check(harness::workspace& memory, const T* input, const T* output, std::int32_t n,
+                                      const std::int32_t* kept) {
+  const int chunks = n / chunk_items, blocks = chunks / threads + 1;
+  auto* starts = memory.buffer<std::int32_t>("chunks' starts", chunks);
+  count_kept<<<blocks, threads, 0, memory.stream()>>>(input, chunks, starts);
+  std::vector<std::int32_t> counts = memory.download(starts, chunks);
+  const std::int32_t expected = std::reduce(counts.begin(), counts.end());
+  std::exclusive_scan(counts.begin(), counts.end(), counts.begin(), 0);
+  harness::throw_on_error(
+      cudaMemcpyAsync(starts, counts.data(), counts.size() * sizeof(counts[0]), cudaMemcpyDefault, memory.stream()));
+  harness::throw_on_error(cudaStreamSynchronize(memory.stream()));
+
+  return [=, &memory]() -> std::optional<std::string> {
+    if (memory.download(kept, 1)[0] != expected) return "its count is wrong";
+    auto* wrong = memory.upload("wrong items", 0ULL);
+    check_kept<<<blocks, threads, 0, memory.stream()>>>(input, chunks, starts, output, wrong);
+    return verdict(memory, wrong);
+  };
+}
+
+template <class T>
+harness::trial set_up(harness::workspace& memory, scan_problem& problem) {
+  const std::int32_t n = problem.items;
+  const auto size = static_cast<std::size_t>(n);
+  auto* random = memory.buffer<std::uint32_t>("random words", size);
+  T* input = memory.buffer<T>("input", size);
+  T* output = memory.buffer<T>("output", size);
+  auto* kept = memory.buffer<std::int32_t>("kept", 1);
+  harness::fill_random_bits(random, size * sizeof(*random), 1, memory.stream());
+  const auto limit = static_cast<std::uint32_t>(problem.share_kept.value_or(0.5) * 0x1p32);
+  make_items<<<n / threads, threads, 0, memory.stream()>>>(random, limit, input);
+  harness::throw_on_error(cudaGetLastError());
+  problem.input = input, problem.output = output, problem.kept = kept, problem.device_count = memory.upload("count", n);
+
+  const auto reset = [=](cudaStream_t stream) {
+    harness::throw_on_error(cudaMemsetAsync(output, 0x6b, size * sizeof(T), stream));
+    harness::throw_on_error(cudaMemsetAsync(kept, 0xff, sizeof(*kept), stream));
+  };
+  return {.reset = reset,
+          .check = problem.share_kept ? selection_check(memory, input, output, n, kept)
+                                      : sum_check(memory, input, output, n)};
+}
+
+}  // namespace
+
+harness::trial set_up_scan(harness::workspace& memory, scan_problem& problem) {
+  return with_scan_type(problem, [&]<class T>(T) { return set_up<T>(memory, problem); });
+}
+
+}  // namespace lockstep::experiments

@@ -1,0 +1,101 @@
+// Transform's four kernels, our choice among them and CUB, against each other and against a copy.
+#include <lockstep/harness/study.hpp>
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "named_types.hpp"
+#include "sums/sums.hpp"
+#include "transform-variants/problem.hpp"
+#include "yardsticks.hpp"
+
+namespace lockstep::experiments {
+namespace {
+
+const std::string cub = "CUB", ours = "lockstep", copy = "copy";
+const std::pair<std::string, transform_variant> kernels[] = {{"for-each", transform_variant::for_each},
+                                                             {"prefetch", transform_variant::prefetch},
+                                                             {"vectorised", transform_variant::vectorised},
+                                                             {"bulk copy", transform_variant::bulk_copy}};
+
+struct alignment {
+  std::string name;
+  int input_offset, output_offset;
+};
+const alignment aligned{"aligned", 0, 0}, all_off{"all off by one", 1, 1}, inputs_off{"inputs off by one", 1, 0};
+
+harness::trial set_up(harness::workspace& memory, transform_problem problem, std::int64_t bytes) {
+  harness::trial trial = set_up_transform(memory, problem);
+  trial.variants = {cub_transform(cub, problem), lockstep_transform(ours, problem, transform_variant::automatic),
+                    copy_variant(copy, memory, bytes)};
+  for (const auto& [name, variant] : kernels) trial.variants.push_back(lockstep_transform(name, problem, variant));
+  trial.rounds = few_rounds_for(problem.items);
+  return trial;
+}
+
+// `bytes` are read and written for each item.
+void add_rows(std::vector<harness::row>& rows, const std::string& function, const std::string& type,
+              std::size_t bytes) {
+  for (const alignment& where : {aligned, all_off, inputs_off}) {
+    if (where.name == inputs_off.name && function != "triad" && function != "widen") continue;
+    for (int power = 16; power <= 28; power += 4) {
+      const transform_problem problem{function, type, std::int64_t{1} << power, where.input_offset,
+                                      where.output_offset};
+      const std::int64_t traffic = problem.items * static_cast<std::int64_t>(bytes);
+      rows.push_back({.description = {.values = {function, type, where.name, fmt::format("2^{}", power)},
+                                      .items = problem.items,
+                                      .bytes = traffic},
+                      .set_up = [=](harness::workspace& memory) { return set_up(memory, problem, traffic); },
+                      .quick = function == "widen" || (function == "triad" && type == "F32")});
+    }
+  }
+}
+
+harness::study make_study() {
+  harness::study study{.libraries = {{"CUB", cub_version()}}};
+  harness::study_description& about = study.description;
+  about = {
+      .name = "transform-variants",
+      .question = "Does prefetching always beat a plain for-each, and which kernel should a transform run?",
+      .notes = {"CUB dropped its for-each kernel on that finding, in NVIDIA/cccl pull request 2660. The targets were "
+                "set for an H200.",
+                "mul, add, triad and nstream are BabelStream's. heavy makes 128 dependent multiply-adds, widen turns "
+                "I8 into F32, and mul_if is a transform_if that selects half of the items.",
+                "The copy moves as many bytes as the row, so its time over a variant's is that one's share of copy "
+                "bandwidth."},
+      .axes = {"Function", "Type", "Alignment", "Items"},
+      .variants = {cub, ours},
+      .comparisons = {{"speed-up", cub, ours}, {"prefetch over for-each", kernels[0].first, kernels[1].first}},
+      .answer_by = "Function",
+      .targets = {{.name = "every row", .baseline = cub, .contender = ours, .mean = 1.03, .floor = 0.98}},
+      .figures = {
+          {.title = "Aligned", .where = {{"Alignment", {aligned.name}}}, .panels = {"Function", "Type"}},
+          {.title = "Off by one item", .where = {{"Alignment", {all_off.name}}}, .panels = {"Function", "Type"}},
+          {.title = "Speed-ups and shares of copy bandwidth, triad",
+           .shows = harness::quantity::ratio,
+           .where = {{"Function", {"triad"}}},
+           .panels = {"Type", "Alignment"}}}};
+  for (const auto& [name, variant] : kernels) {
+    about.variants.push_back(name);
+    about.targets.push_back(
+        {.name = "our choice against " + name, .baseline = name, .contender = ours, .floor = 1 / 1.03});
+  }
+  for (const std::string& name : about.variants) about.comparisons.push_back({name + ", share of copy", copy, name});
+  about.variants.push_back(copy);
+
+  for (const auto& [function, ranges] : {std::pair{"mul", 2}, {"add", 3}, {"triad", 3}, {"nstream", 4}}) {
+    for (const char* type : {"I8", "I16", "F32", "F64", "I128"}) {
+      add_rows(study.rows, function, type, ranges * bytes_of_type(type));
+    }
+  }
+  add_rows(study.rows, "heavy", "F32", 8);
+  add_rows(study.rows, "widen", "I8", 5);
+  for (const char* type : {"I8", "F32"}) add_rows(study.rows, "mul_if", type, 2 * bytes_of_type(type));
+  return study;
+}
+
+const harness::study_registration registration{make_study};
+
+}  // namespace
+}  // namespace lockstep::experiments

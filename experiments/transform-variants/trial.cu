@@ -1,0 +1,74 @@
+// A row's data, and the check of every item of its output by a kernel that shares nothing with those it judges.
+#include <lockstep/harness/workloads.hpp>
+
+#include "transform-variants/workloads.cuh"
+
+namespace lockstep::experiments {
+namespace {
+
+constexpr unsigned blocks = 2048, threads = 256;
+constexpr int spoiled = 0x5b;
+
+template <class Work, class... Inputs>
+__global__ void count_wrong_items(const typename Work::output* output, std::int64_t n, unsigned long long* wrong,
+                                  const Inputs*... inputs) {
+  for (std::int64_t i = blockIdx.x * threads + threadIdx.x; i < n; i += blocks * threads) {
+    typename Work::output expected = Work{}(inputs[i]...);
+    if constexpr (Work::has_predicate) {
+      if (!typename Work::predicate{}(inputs[i]...)) memset(&expected, spoiled, sizeof expected);
+    }
+    if (output[i] != expected) atomicAdd(wrong, 1);
+  }
+}
+
+// Floats are small whole numbers, so it does not matter which operations a compiler fuses.
+template <class T>
+const T* make_input(harness::workspace& memory, int number, std::size_t size) {
+  T* items = memory.buffer<T>("input " + std::to_string(number), size);
+  if constexpr (std::is_floating_point_v<T>) {
+    harness::fill_whole_numbers(items, size, 1000, number, memory.stream());
+  } else {
+    harness::fill_random_bits(items, size * sizeof(T), number, memory.stream());
+  }
+  return items;
+}
+
+template <class Work>
+harness::trial set_up(harness::workspace& memory, transform_problem& problem) {
+  using output_type = typename Work::output;
+  const std::int64_t n = problem.items;
+  const auto size = static_cast<std::size_t>(n);
+  for (int i = 0; i < Work::arity; ++i) {
+    problem.inputs[i] = make_input<typename Work::input>(memory, i, size + 1) + problem.input_offset;
+  }
+  output_type* output = memory.buffer<output_type>("output", size + 1) + problem.output_offset;
+  problem.output = output;
+  const auto originals = Work::inputs_of(problem);
+  if (Work::is_in_place) problem.inputs[0] = output;
+
+  const auto reset = [=](cudaStream_t stream) {
+    const std::size_t bytes = size * sizeof(output_type);
+    harness::throw_on_error(
+        Work::is_in_place ? cudaMemcpyAsync(output, cuda::std::get<0>(originals), bytes, cudaMemcpyDefault, stream)
+                          : cudaMemsetAsync(output, spoiled, bytes, stream));
+  };
+  const auto check = [=, &memory]() -> std::optional<std::string> {
+    auto* wrong = memory.upload("wrong items", 0ULL);
+    [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+      count_wrong_items<Work>
+          <<<blocks, threads, 0, memory.stream()>>>(output, n, wrong, cuda::std::get<Index>(originals)...);
+    }(std::make_index_sequence<Work::arity>{});
+    harness::throw_on_error(cudaGetLastError());
+    if (const auto count = memory.download(wrong, 1)[0]; count > 0) return std::to_string(count) + " items are wrong";
+    return std::nullopt;
+  };
+  return {.reset = reset, .check = check};
+}
+
+}  // namespace
+
+harness::trial set_up_transform(harness::workspace& memory, transform_problem& problem) {
+  return with_workload(problem, [&]<class Work>(Work) { return set_up<Work>(memory, problem); });
+}
+
+}  // namespace lockstep::experiments
