@@ -25,7 +25,7 @@ const std::string synchronising = "CUB, synchronising", padded = "CUB, padded gr
 const std::pair<std::string, double> shares[] = {{"1%", 0.01}, {"50%", 0.5}};
 
 // Launches take these in turn, so no replay has the count of the one before it.
-constexpr std::size_t data_sets = 3;
+constexpr std::size_t data_sets = 5;
 
 // A graph keeps the addresses that it was captured with, so the chains have a scratch of the study's.
 harness::variant captured(const std::string& name, const chain& steps, const harness::launch_context& context) {
@@ -98,13 +98,18 @@ harness::trial set_up(harness::workspace& memory, std::int32_t items, double sha
     throw_on_error(cudaMemsetAsync(buffers.count, 0, sizeof *buffers.count, stream));
     harness::fill_random_bits(context.scratch, needed, launches, stream);
   };
-  return {
+  harness::trial trial{
       .variants = {{.name = synchronising, .launch = [=](const harness::launch_context&) { waits.enqueue(context); }},
                    captured(padded, pads, context),
                    captured(ours, defers, context)},
       .reset = reset,
       .check = [buffers, &memory] { return check_chain(memory, buffers); },
       .timed_from_host = true};
+  // The launch that is checked is then a replay, with another count than the first.
+  trial.reset(context.stream);
+  for (const harness::variant& variant : trial.variants) variant.launch(context);
+  throw_on_error(cudaStreamSynchronize(context.stream));
+  return trial;
 }
 
 harness::study make_study() {

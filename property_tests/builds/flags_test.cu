@@ -54,6 +54,8 @@ CASE(flags, transforms_scans_and_selections_are_right) {
   check(lockstep::transform(halves.data(), halves.data(), n, doubled{}));
   check(lockstep::inclusive_sum(halves.data(), sums.data(), n));
   REQUIRE(count.value() == 2 * items && sums.download()[2 * items - 1] == 2 * items);
+  check(lockstep::inclusive_scan(halves.data(), sums.data(), n, cuda::minimum<>{}));
+  REQUIRE(sums.download()[0] == 4 && sums.download()[2 * items - 1] == -2);
 }
 
 __global__ void trigger_then_write(int* values, int* count, int value) {

@@ -130,6 +130,24 @@ PROPERTY(scan_cases, a_chain_in_one_graph_overwrites_its_own_count) {
   }
 }
 
+// The outputs and the count lie side by side, and the input follows them.
+CASE(scan_cases, outputs_need_room_only_for_what_is_chosen) {
+  constexpr int n = 20'000;
+  std::vector<int> memory(9 + n);
+  for (int i = 0; i < n; ++i) memory[9 + i] = 1 + i / 5000;
+  const buffer<int> all(memory);
+  int *const firsts = all.data(), *const totals = firsts + 4, *const count = firsts + 8, *const keys = firsts + 9;
+  const auto results = [&] {
+    std::vector<int> got = all.download();
+    got.resize(9);
+    return got;
+  };
+  check(lockstep::unique(keys, totals, count, n));
+  REQUIRE(results() == std::vector{0, 0, 0, 0, 1, 2, 3, 4, 4});
+  check(lockstep::reduce_by_key(keys, firsts, keys, totals, count, n, cuda::std::plus<>{}));
+  REQUIRE(results() == std::vector{1, 2, 3, 4, 5000, 10'000, 15'000, 20'000, 4});
+}
+
 CASE(scan_cases, no_items_need_no_ranges) {
   int* const null = nullptr;
   const buffer<int> count;
@@ -155,18 +173,19 @@ CASE(scan_refusals, name_their_cause_and_write_nothing) {
 
   check_refused(lockstep::select_if(a, b, null, 0, odd), "count output is a null pointer");
   check_refused(lockstep::select_if(a, a + 1, count, 50, odd), "partly overlaps");
-  check_refused(lockstep::select_if(a, b, b + 49, 50, odd), "count output overlaps");
+  check_refused(lockstep::select_if(a, b, b, 50, odd), "count output overlaps");
   check_refused(lockstep::select_if(a, b, count, deferred{c, 50, count}, odd), "count output overlaps");
   check_refused(lockstep::select_if(a, b, c + 1, deferred{reinterpret_cast<std::int64_t*>(c), 50}, odd),
                 "partly overlaps the deferred count");
   check_refused(lockstep::select_if(a, a, reinterpret_cast<std::int8_t*>(count), 128, odd), "too narrow");
   check_refused(lockstep::select_flagged(a, null, b, count, 50), "input is a null pointer");
-  check_refused(lockstep::select_flagged(a, b + 1, b, count, 50), "partly overlaps");
+  check_refused(lockstep::select_flagged(a, b, b + 1, count, 50), "partly overlaps");
   check_refused(lockstep::partition_if(a, a, count, 50, odd), "partition's output overlaps");
   const cuda::std::plus<> add;
   check_refused(lockstep::reduce_by_key(a, a, b, c, count, 50, add), "overlaps another range");
   check_refused(lockstep::reduce_by_key(a, c, b, b, count, 50, add), "overlaps another range");
-  check_refused(lockstep::reduce_by_key(a, c, b, c + 10, count, 50, add), "overlaps another range");
+  check_refused(lockstep::reduce_by_key(a, c, b, c, count, 50, add), "overlaps another range");
+  check_refused(lockstep::partition_if(a, b, b + 49, 50, odd), "count output overlaps");
   memory.require_same();
 }
 

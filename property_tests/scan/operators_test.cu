@@ -1,4 +1,8 @@
 // inclusive_scan and exclusive_scan with users' own types and operators.
+#include <cmath>
+
+#include <lockstep/reference/reduce.hpp>
+
 #include "scan/trial.cuh"
 #include "support/own_types.cuh"
 
@@ -32,6 +36,29 @@ PROPERTY(inclusive_scan, operator_sees_only_real_items) {
       [](auto /*items*/, auto output) { std::ranges::fill(output, 8); });
   REQUIRE(flag.value() == 0);
 }
+
+// Each result is the reference's `max` of the items so far, or the first NaN while there has been nothing else.
+PROPERTY(inclusive_scan, maximum_of_floats_skips_nans) {
+  check_scan<float>(
+      draw_scan_size<4>(), draw_floats<float>,
+      [](auto input, auto output, auto n, const auto& options) {
+        return lockstep::inclusive_scan(input, output, n, cuda::maximum<>{}, options, determinism::gpu_to_gpu);
+      },
+      [](auto items, auto output) {
+        reference::inclusive_scan(items, output, [](float a, float b) {
+          const float both[] = {a, b};
+          return std::isnan(b) ? a : reference::max(std::span(both));
+        });
+      });
+}
+
+// It can be made from anything, as a discarding iterator's value type can.
+struct sink {
+  template <class T>
+  __host__ __device__ sink(const T& /*value*/) {}
+};
+
+static_assert(std::is_same_v<detail::sum_accumulator_t<std::int8_t, sink>, std::int8_t>);
 
 CASE(exclusive_scan, accumulates_in_the_type_of_op_on_init_and_item) {
   const buffer<std::int32_t> input(std::vector{2'000'000'000, 2'000'000'000, 1});

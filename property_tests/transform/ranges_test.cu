@@ -78,6 +78,23 @@ void check_copy_constructors() {
 
 FOR_EACH_VARIANT(copy_constructors, check_copy_constructors)
 
+struct both_halves {
+  int low, high;
+
+  __host__ __device__ both_halves& operator=(int value) {
+    low = high = value;
+    return *this;
+  }
+};
+
+PROPERTY(own_items, an_aggregate_is_assigned) {
+  const std::int64_t n = draw_transform_size(8);
+  mirrored<both_halves> output(n);
+  check(lockstep::fill(output.device(), n, 7));
+  reference::fill(output.host(n), 7);
+  output.require_same();
+}
+
 struct index_from_address {
   const std::uint8_t* first;
 

@@ -66,7 +66,7 @@ class item_run {
 
   __device__ void store(stored_t<T>* to, int valid = Count) const {
     if constexpr (is_dense) {
-      if (valid == Count) return store_whole(reinterpret_cast<access*>(to));
+      if (valid == Count) return store_whole(reinterpret_cast<unsigned_of<sizeof(access)>*>(to));
     }
 #pragma unroll
     for (int i = 0; i < Count; ++i) {
@@ -88,9 +88,11 @@ class item_run {
     }
   }
 
-  __device__ void store_whole(access* to) const {
+  // As integers, because nvcc splits some stores of a uint4 in two.
+  template <class Wide>
+  __device__ void store_whole(Wide* to) const {
 #pragma unroll
-    for (int i = 0; i < words / access_words; ++i) to[i] = join_words<access>(word_ + i * access_words);
+    for (int i = 0; i < words / access_words; ++i) to[i] = join_words<Wide>(word_ + i * access_words);
   }
 
   std::uint32_t word_[words]{};

@@ -75,7 +75,9 @@ __device__ void write_item(Iterator& output, std::int64_t index, const Value& va
 // What an output's item holds once `value` is assigned to it.
 template <class Item, class Value>
 __device__ Item as_item(const Value& value) {
-  if constexpr ((number<Item> && number<Value>) || std::is_constructible_v<Item, const Value&>) {
+  // Constructing an aggregate from one value would set only its first member.
+  if constexpr (std::is_same_v<Item, Value> || (number<Item> && number<Value>) ||
+                (std::is_constructible_v<Item, const Value&> && !std::is_aggregate_v<Item>)) {
     return convert<Item>(value);
   } else {
     Item item{};
@@ -115,5 +117,15 @@ struct result_of<Guess, Function, Arguments...> {
 // What a call returns or, where that is hidden, a guess that the kernel must check.
 template <class Guess, class Function, class... Arguments>
 using result_t = typename result_of<Guess, Function, Arguments...>::type;
+
+// That check.
+template <class Guess, class Function, class... Arguments>
+__device__ constexpr void require_right_guess() {
+  if constexpr (hides_result<Function>) {
+    static_assert(
+        std::is_same_v<std::decay_t<decltype(std::declval<Function&>()(std::declval<Arguments&>()...))>, Guess>,
+        "lockstep: host code cannot see what this __device__ lambda returns; state it with `-> type`");
+  }
+}
 
 }  // namespace lockstep::detail

@@ -45,22 +45,12 @@ concept is_minimum = one_of<Operator, cuda::minimum<>, cuda::minimum<T>>;
 template <class Operator, class T>
 concept is_maximum = one_of<Operator, cuda::maximum<>, cuda::maximum<T>>;
 
-// Any spelling of addition becomes the library's, which wraps and knows half.
-template <class T, class Operator>
-auto known_form(Operator op) {
-  if constexpr (is_plus<Operator, T>) {
-    return plus{};
-  } else {
-    return op;
-  }
-}
-
 template <class Operator, class Init, class Item>
 struct accumulator_of : result_of<Init, Operator, Init, Item> {};
 
-// What plus gives for these, also where half's own operators are switched off.
+// What they give for these, also where half's own operators are switched off.
 template <class Operator, small_float T>
-  requires is_plus<Operator, T>
+  requires is_plus<Operator, T> || is_minimum<Operator, T> || is_maximum<Operator, T>
 struct accumulator_of<Operator, T, T> : std::type_identity<T> {};
 
 template <class Operator, std::floating_point Init, small_float Item>
@@ -73,6 +63,10 @@ using accumulator_t = typename accumulator_of<Operator, Init, Item>::type;
 
 template <class T>
 using promoted_t = std::conditional_t<small_float<T>, float, std::conditional_t<(sizeof(T) < 4), int, T>>;
+
+// A discarding iterator's value type can be made from anything, and cannot be added.
+template <class T>
+concept adds_to_itself = number<T> || requires(const T& value) { value + value; };
 
 // The type in which `sum` adds items for an output. `Output` is void if the output iterator names no type.
 template <class Item, class Output>
@@ -88,7 +82,8 @@ constexpr auto sum_accumulator() {
       return std::type_identity<std::conditional_t<(sizeof(output) > sizeof(item)), output, item>>{};
     }
   } else {
-    constexpr bool widens = sizeof(Output) >= sizeof(Item) && std::is_constructible_v<Output, const Item&>;
+    constexpr bool widens =
+        sizeof(Output) >= sizeof(Item) && std::is_constructible_v<Output, const Item&> && adds_to_itself<Output>;
     return std::type_identity<std::conditional_t<widens, Output, Item>>{};
   }
 }

@@ -10,7 +10,7 @@ inline namespace LOCKSTEP_DETAIL_BUILD {
 template <class Accumulator, class Input, class Output, class N, class Operator, class Init, class Options>
 status scan(Input input, Output output, const N& n, Operator op, const Init& init, const Options& options) {
   static_assert(has_capacity<N>, "lockstep: a scan's deferred count needs a capacity");
-  require_scan_determinism<determinism_of<Options>, Accumulator, Operator>();
+  auto combine = scan_operator<determinism_of<Options>, Accumulator>(op);
   const auto count = make_count(n);
   LOCKSTEP_DETAIL_TRY(count.check_size());
   device_info device;
@@ -27,8 +27,7 @@ status scan(Input input, Output output, const N& n, Operator op, const Init& ini
     constexpr std::size_t widest = larger(sizeof(value_t<Input>), sizeof(scan_result_t<Output, Accumulator>));
     using shape =
         scan_shape<decltype(chosen)::policy, (sizeof(Accumulator) > 16 ? larger(widest, sizeof(Accumulator)) : widest)>;
-    const scan_job<shape::items, Accumulator, Input, Output, decltype(known_form<Accumulator>(op)), Init> job{
-        input, output, known_form<Accumulator>(op), init};
+    const scan_job<shape::items, Accumulator, Input, Output, decltype(combine), Init> job{input, output, combine, init};
     return run_scan<shape>(job, count, settings_of(options), device, check,
                            {from, to, count.source_footprint(), count.flag_footprint()});
   });

@@ -33,10 +33,7 @@ struct scan_job {
   __device__ share load(const scan_stretch<Items>& stretch) const { return stretch.load(input); }
 
   __device__ Accumulator total(const share& run, int size) {
-    if constexpr (hides_result<Combine>) {
-      static_assert(std::is_same_v<std::decay_t<decltype(combine(item(run, 0), item(run, 0)))>, Accumulator>,
-                    "lockstep: host code cannot see what this __device__ lambda returns; state it with `-> type`");
-    }
+    require_right_guess<Accumulator, Combine, Accumulator, value_t<Input>>();
     maybe<Accumulator> sum;
     for_each_below<Items>(size, [&](int i) { sum.append(item(run, i), combine); });
     return sum.value();

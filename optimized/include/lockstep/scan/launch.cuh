@@ -27,11 +27,30 @@ struct scan_shape {
   static constexpr int blocks = HeldBytes <= 16 && items * HeldBytes <= 112 ? 1024 / threads : 1;
 };
 
+// The order of `min` and `max`. Unlike `a < b ? b : a` it is associative even with NaNs, which it skips.
+template <bool Largest>
+struct keep_extremum {
+  template <class T>
+  __device__ T operator()(const T& a, const T& b) const {
+    using order = extremum<T, Largest>;
+    return order::wins(order::to_key(b), order::to_key(a)) ? b : a;
+  }
+};
+
+// The library's own form of an operator that it knows, which also serves half. Otherwise `op` itself.
 template <determinism_level Level, class Accumulator, class Operator>
-constexpr void require_scan_determinism() {
-  static_assert(Level != determinism_level::gpu_to_gpu || integer<Accumulator> || is_minimum<Operator, Accumulator> ||
-                    is_maximum<Operator, Accumulator>,
+auto scan_operator(Operator op) {
+  constexpr bool is_extremum =
+      floating<Accumulator> && (is_minimum<Operator, Accumulator> || is_maximum<Operator, Accumulator>);
+  static_assert(Level != determinism_level::gpu_to_gpu || integer<Accumulator> || is_extremum,
                 "lockstep: a scan's determinism::gpu_to_gpu needs integers, cuda::minimum or cuda::maximum");
+  if constexpr (is_extremum) {
+    return keep_extremum<is_maximum<Operator, Accumulator>>{};
+  } else if constexpr (is_plus<Operator, Accumulator>) {
+    return plus{};
+  } else {
+    return op;
+  }
 }
 
 inline namespace LOCKSTEP_DETAIL_BUILD {

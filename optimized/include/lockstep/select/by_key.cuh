@@ -61,6 +61,7 @@ struct by_key_job {
   }
 
   __device__ carry total(const share& mine, int size) {
+    require_right_guess<Accumulator, Operator, value_t<Values>, value_t<Values>>();
     maybe<Accumulator> open_run;
     for_each_below<Items>(size, [&](int i) { extend(open_run, mine, i); });
     return {count_chosen(mine.starts), open_run.words};

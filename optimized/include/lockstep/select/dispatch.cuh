@@ -11,6 +11,12 @@
 
 namespace lockstep::detail {
 
+// An output need only hold what is chosen. The host cannot know how much that is, so it counts as one item.
+template <class Output, class Count>
+footprint known_part(const Output& output, const Count& count) {
+  return {output, smaller<std::int64_t>(count.capacity, 1)};
+}
+
 // The count's output may be the deferred count itself, and must overlap nothing else.
 template <class CountOutput, class Count>
 status check_selection(CountOutput count_output, const Count& count, std::initializer_list<footprint> inputs,
@@ -48,7 +54,8 @@ status select(Input input, Output output, CountOutput count_output, const N& n, 
   device_info device;
   LOCKSTEP_DETAIL_TRY(describe_current_device(device));
 
-  const footprint from(input, count.capacity), to(output, count.capacity);
+  const footprint from(input, count.capacity), at_most(output, count.capacity);
+  const footprint to = Partitions ? at_most : known_part(output, count);
   footprint flags;
   bool all_are_pointers = std::is_pointer_v<Input> && std::is_pointer_v<Output>;
   if constexpr (requires { choose.flags; }) {
@@ -58,11 +65,12 @@ status select(Input input, Output output, CountOutput count_output, const N& n, 
   const auto check = [&]() -> status {
     LOCKSTEP_DETAIL_TRY(check_selection(count_output, count, {from, flags}, {to}));
     if (Partitions && to.overlaps_any({from, flags})) return refuse("a partition's output overlaps an input");
-    if (to.partly_overlaps(from) || to.partly_overlaps(flags)) return refuse("the output partly overlaps an input");
+    if ((to.overlaps(from) && at_most != from) || (to.overlaps(flags) && at_most != flags))
+      return refuse("the output partly overlaps an input");
     return {};
   };
   // Of iterators it cannot be known.
-  const bool may_be_in_place = to.overlaps_any({from, flags}) || !all_are_pointers;
+  const bool may_be_in_place = at_most.overlaps_any({from, flags}) || !all_are_pointers;
   return with_policy<tuning_of<select_policy{}, Options>>(device, [&](auto chosen) {
     using shape =
         scan_shape<decltype(chosen)::policy, larger<std::size_t>(sizeof(value_t<Input>), Chooser::staged_bytes)>;
@@ -79,14 +87,14 @@ status reduce_runs(Keys keys, KeysOutput keys_output, Values values, Output outp
                    const N& n, Operator op, const Options& options) {
   using accumulator = accumulator_t<Operator, value_t<Values>, value_t<Values>>;
   static_assert(has_capacity<N>, "lockstep: reduce_by_key's deferred count needs a capacity");
-  require_scan_determinism<determinism_of<Options>, accumulator, Operator>();
+  auto combine = scan_operator<determinism_of<Options>, accumulator>(op);
   const auto count = make_count(n);
   LOCKSTEP_DETAIL_TRY(count.check_size());
   device_info device;
   LOCKSTEP_DETAIL_TRY(describe_current_device(device));
 
-  const footprint from_keys(keys, count.capacity), to_keys(keys_output, count.capacity);
-  const footprint from_values(values, count.capacity), to_values(output, count.capacity);
+  const footprint from_keys(keys, count.capacity), to_keys = known_part(keys_output, count);
+  const footprint from_values(values, count.capacity), to_values = known_part(output, count);
   const auto check = [&]() -> status {
     LOCKSTEP_DETAIL_TRY(check_selection(count_output, count, {from_keys, from_values}, {to_keys, to_values}));
     if (to_keys.overlaps_any({from_keys, from_values, to_values}) || to_values.overlaps_any({from_keys, from_values})) {
@@ -97,9 +105,8 @@ status reduce_runs(Keys keys, KeysOutput keys_output, Values values, Output outp
   return with_policy<tuning_of<select_policy{}, Options>>(device, [&](auto chosen) {
     constexpr std::size_t held = sizeof(value_t<Keys>) + larger(sizeof(value_t<Values>), sizeof(accumulator));
     using shape = scan_shape<decltype(chosen)::policy, larger(held, sizeof(scan_result_t<Output, accumulator>))>;
-    const by_key_job<shape::items, accumulator, Keys, KeysOutput, Values, Output, CountOutput,
-                     decltype(known_form<accumulator>(op))>
-        job{keys, keys_output, values, output, count_output, {known_form<accumulator>(op)}};
+    const by_key_job<shape::items, accumulator, Keys, KeysOutput, Values, Output, CountOutput, decltype(combine)> job{
+        keys, keys_output, values, output, count_output, {combine}};
     return run_scan<shape>(job, count, settings_of(options), device, check,
                            {from_keys,
                             to_keys,

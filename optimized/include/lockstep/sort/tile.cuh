@@ -18,7 +18,8 @@ struct sort_step {
   std::int64_t digit_start;  // where the keys with this thread's digit start, in the whole column
 };
 
-// Each of its moves draws the block's next ticket.
+// Each of its moves draws the block's next ticket. One that looks back draws only after that, so a block never holds
+// two waiting tiles: the limit of one block for each slot of the ring relies on it.
 template <int Threads, sort_ranking Method, int Slots, bool IsSkewed, class Job>
 class tile_mover {
   using shared_type = sort_shared<Threads, Job::most_passes>;
