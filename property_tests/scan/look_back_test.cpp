@@ -1,0 +1,49 @@
+// A simulated device that holds several groups of tiles at once, so that a look-back folds more than one of them.
+#include <lockstep/simulator.hpp>
+
+#include "scan/trial.cuh"
+
+namespace lockstep::testing {
+namespace {
+
+constexpr std::int64_t n = 64 * 32 * 7;
+
+// x -> scale * x + shift, modulo 2^32. Composing two does not commute.
+struct affine {
+  std::uint32_t scale, shift;
+};
+
+struct compose {
+  __host__ __device__ affine operator()(const affine& first, const affine& second) const {
+    return {second.scale * first.scale, second.scale * first.shift + second.shift};
+  }
+};
+
+CASE(scan_look_back, folds_the_groups_in_order) {
+  simulator::set_device({.multiprocessors = 56});
+  random_bits random(1);
+  for (int round = 0; round < 6; ++round) {
+    const auto invertible = [&] {
+      return affine{static_cast<std::uint32_t>(random()) | 1, static_cast<std::uint32_t>(random())};
+    };
+    mirrored<affine> maps(make_items(n, invertible), {});
+    check(lockstep::inclusive_scan(maps.device(), maps.device(), n, compose{}, tune<tiny_scan>));
+    reference::inclusive_scan(maps.host(n), maps.host(n), compose{});
+    maps.require_same();
+  }
+}
+
+CASE(scan_look_back, gives_the_same_bits_however_many_groups_are_live) {
+  random_bits random(2);
+  const buffer<float> input(make_items(n, [&] { return static_cast<float>(random.below(1 << 24)) / 3; })), output(n);
+  const auto sums_on = [&](int multiprocessors) {
+    simulator::set_device({.multiprocessors = multiprocessors});
+    check(lockstep::inclusive_sum(input.data(), output.data(), n, tune<tiny_scan>));
+    return output.download();
+  };
+  const std::vector<float> expected = sums_on(1);
+  for (const int multiprocessors : {20, 56, 56, 56}) require_same_bits(sums_on(multiprocessors), expected, "the sums");
+}
+
+}  // namespace
+}  // namespace lockstep::testing
