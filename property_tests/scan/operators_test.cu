@@ -7,6 +7,15 @@
 #include "support/own_types.cuh"
 
 namespace lockstep::testing {
+
+// It can be made from anything, as a discarding iterator's value type can.
+struct sink {
+  template <class T>
+  sink(const T& value);
+};
+
+static_assert(std::is_same_v<detail::sum_accumulator_t<std::int8_t, sink>, std::int8_t>);
+
 namespace {
 
 template <class Vector>
@@ -51,14 +60,6 @@ PROPERTY(inclusive_scan, maximum_of_floats_skips_nans) {
         });
       });
 }
-
-// It can be made from anything, as a discarding iterator's value type can.
-struct sink {
-  template <class T>
-  __host__ __device__ sink(const T& /*value*/) {}
-};
-
-static_assert(std::is_same_v<detail::sum_accumulator_t<std::int8_t, sink>, std::int8_t>);
 
 CASE(exclusive_scan, accumulates_in_the_type_of_op_on_init_and_item) {
   const buffer<std::int32_t> input(std::vector{2'000'000'000, 2'000'000'000, 1});
