@@ -24,6 +24,12 @@ harness::variant copy_variant(const std::string& name, harness::workspace& memor
   return {.name = name, .launch = launch, .check = check};
 }
 
+std::optional<std::string> wrong_items(harness::workspace& memory, const unsigned long long* wrong) {
+  harness::throw_on_error(cudaGetLastError());
+  if (const auto count = memory.download(wrong, 1)[0]; count > 0) return std::to_string(count) + " items are wrong";
+  return std::nullopt;
+}
+
 harness::round_limits few_rounds_for(std::int64_t items) {
   if (items > 1 << 24) return {.least = 3, .most = 3, .discards_first = false};
   if (items > 1 << 20) return {.least = 3, .most = 5};

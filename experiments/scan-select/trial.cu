@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "scan-select/problem.hpp"
+#include "yardsticks.hpp"
 
 namespace lockstep::experiments {
 namespace {
@@ -48,18 +49,12 @@ __global__ void check_kept(const T* items, int chunks, const std::int32_t* start
   }
 }
 
-std::optional<std::string> verdict(harness::workspace& memory, const unsigned long long* wrong) {
-  harness::throw_on_error(cudaGetLastError());
-  if (const auto count = memory.download(wrong, 1)[0]; count > 0) return std::to_string(count) + " items are wrong";
-  return std::nullopt;
-}
-
 template <class T>
 harness::output_check sum_check(harness::workspace& memory, const T* input, const T* output, std::int32_t n) {
   return [=, &memory] {
     auto* wrong = memory.upload("wrong items", 0ULL);
     check_sums<<<n / threads, threads, 0, memory.stream()>>>(input, output, wrong);
-    return verdict(memory, wrong);
+    return wrong_items(memory, wrong);
   };
 }
 
@@ -80,7 +75,7 @@ harness::output_check selection_check(harness::workspace& memory, const T* input
     if (memory.download(kept, 1)[0] != expected) return "its count is wrong";
     auto* wrong = memory.upload("wrong items", 0ULL);
     check_kept<<<blocks, threads, 0, memory.stream()>>>(input, chunks, starts, output, wrong);
-    return verdict(memory, wrong);
+    return wrong_items(memory, wrong);
   };
 }
 

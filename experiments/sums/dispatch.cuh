@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "named_types.hpp"
 #include "sums/sums.hpp"
 
 namespace lockstep::experiments {
@@ -22,7 +23,7 @@ harness::variant with_item_type(const std::string& type, auto visit) {
   if (type == "F32") return visit(float{});
   if (type == "C32") return visit(cuda::std::complex<float>{});
 #endif
-  throw harness::skip_row("this build leaves the type out; ./run --full has all");
+  skip_types_not_built();
 }
 
 template <determinism_level Level>

@@ -2,6 +2,7 @@
 #include <lockstep/harness/workloads.hpp>
 
 #include "transform-variants/workloads.cuh"
+#include "yardsticks.hpp"
 
 namespace lockstep::experiments {
 namespace {
@@ -58,9 +59,7 @@ harness::trial set_up(harness::workspace& memory, transform_problem& problem) {
       count_wrong_items<Work>
           <<<blocks, threads, 0, memory.stream()>>>(output, n, wrong, cuda::std::get<Index>(originals)...);
     }(std::make_index_sequence<Work::arity>{});
-    harness::throw_on_error(cudaGetLastError());
-    if (const auto count = memory.download(wrong, 1)[0]; count > 0) return std::to_string(count) + " items are wrong";
-    return std::nullopt;
+    return wrong_items(memory, wrong);
   };
   return {.reset = reset, .check = check};
 }

@@ -91,19 +91,14 @@ CASE(scan_cases, beyond_32_bit_counts) {
   needs_gpu_with(n + (1 << 26));
   const buffer<std::uint8_t> items(n);
   const buffer<std::int64_t> count;
-  const auto item_at = [&](std::int64_t index) {
-    std::uint8_t item = 0;
-    check(cudaMemcpy(&item, items.data() + index, 1, cudaMemcpyDeviceToHost));
-    return item;
-  };
   items.fill(1);
   check(lockstep::exclusive_sum(items.data(), items.data(), n));
-  REQUIRE(item_at(n - 1) == (n - 1) % 256 && item_at(INT32_MAX) == 255);
+  REQUIRE(items.at(n - 1) == (n - 1) % 256 && items.at(INT32_MAX) == 255);
   check(lockstep::unique(items.data(), items.data(), count.data(), n));
   REQUIRE(count.value() == n);
   check(lockstep::select_if(items.data(), items.data(), count.data(), n, not_multiple_of{256}));
   const std::int64_t kept = n - (n + 255) / 256;
-  REQUIRE(count.value() == kept && item_at(kept - 1) == (n - 1) % 256);
+  REQUIRE(count.value() == kept && items.at(kept - 1) == (n - 1) % 256);
 }
 
 // Each call takes the count that the one before it wrote, at the same address.

@@ -86,6 +86,13 @@ class buffer : public raw_buffer {
   }
 
   [[nodiscard]] T value() const { return download().front(); }
+
+  // One item of a buffer that is too large to download.
+  [[nodiscard]] T at(std::int64_t index) const {
+    T item{};
+    check(cudaMemcpy(&item, data() + index, sizeof item, cudaMemcpyDeviceToHost));
+    return item;
+  }
 };
 
 void require_same_bytes(const void* got, const void* expected, std::size_t items, std::size_t item_bytes,

@@ -25,13 +25,6 @@ struct both_ways {
   __device__ cuda::std::tuple<int, int> operator()(int x) const { return {x, -x}; }
 };
 
-template <class T>
-T item_at(const buffer<T>& items, std::int64_t index) {
-  T item{};
-  check(cudaMemcpy(&item, items.data() + index, sizeof item, cudaMemcpyDeviceToHost));
-  return item;
-}
-
 // Adds one in place with each variant, and then calls check(how many have run).
 template <class T, class N, class Check>
 void with_each_variant(const buffer<T>& items, N n, Check after) {
@@ -50,7 +43,7 @@ CASE(transform_cases, byte_offsets_beyond_32_bits) {
   needs_gpu_with(std::int64_t{5} << 30);
   const buffer<std::uint32_t> items(n);
   check(lockstep::transform(items.data(), items.data(), n, own_index{items.data()}, stable_addresses));
-  with_each_variant(items, n, [&](unsigned done) { REQUIRE(item_at(items, 1 << 30) == (1U << 30) + done); });
+  with_each_variant(items, n, [&](unsigned done) { REQUIRE(items.at(1 << 30) == (1U << 30) + done); });
 }
 
 CASE(transform_cases, counts_beyond_32_bits) {
@@ -59,7 +52,7 @@ CASE(transform_cases, counts_beyond_32_bits) {
   const buffer<std::uint8_t> items(n);
   check(lockstep::fill(items.data(), n, 0));
   with_each_variant(items, n, [&](int done) {
-    for (const std::int64_t index : {std::int64_t{0}, n / 2, n - 40, n - 1}) REQUIRE(item_at(items, index) == done);
+    for (const std::int64_t index : {std::int64_t{0}, n / 2, n - 40, n - 1}) REQUIRE(items.at(index) == done);
   });
 }
 

@@ -47,4 +47,14 @@ struct footprint {
   }
 };
 
+inline status check_not_null(std::initializer_list<footprint> inputs, std::initializer_list<footprint> outputs) {
+  for (const footprint& input : inputs) {
+    if (input.is_null()) return refuse("an input is a null pointer");
+  }
+  for (const footprint& output : outputs) {
+    if (output.is_null()) return refuse("an output is a null pointer");
+  }
+  return {};
+}
+
 }  // namespace lockstep::detail

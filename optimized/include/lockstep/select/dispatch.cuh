@@ -27,12 +27,7 @@ status check_selection(CountOutput count_output, const Count& count, std::initia
     }
   }
   const footprint written(count_output, 1), source = count.source_footprint();
-  for (const footprint& input : inputs) {
-    if (input.is_null()) return refuse("an input is a null pointer");
-  }
-  for (const footprint& output : outputs) {
-    if (output.is_null()) return refuse("an output is a null pointer");
-  }
+  LOCKSTEP_DETAIL_TRY(check_not_null(inputs, outputs));
   if (written.is_null()) return refuse("the count output is a null pointer");
   if (written.overlaps_any(inputs) || written.overlaps_any(outputs) || written.overlaps(count.flag_footprint())) {
     return refuse("the count output overlaps another argument");

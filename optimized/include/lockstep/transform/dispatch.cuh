@@ -37,11 +37,8 @@ struct constant_function {
 
 inline status check_transform_ranges(std::initializer_list<footprint> inputs,
                                      std::initializer_list<footprint> outputs) {
-  for (const footprint& input : inputs) {
-    if (input.is_null()) return refuse("an input is a null pointer");
-  }
+  LOCKSTEP_DETAIL_TRY(check_not_null(inputs, outputs));
   for (const footprint& output : outputs) {
-    if (output.is_null()) return refuse("an output is a null pointer");
     for (const footprint& input : inputs) {
       if (output.partly_overlaps(input)) return refuse("an output partly overlaps an input");
     }

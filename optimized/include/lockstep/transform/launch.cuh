@@ -31,7 +31,7 @@ class transform_launcher<Policy, Job, cuda::std::tuple<Inputs...>, cuda::std::tu
 
   // Bytes for each item, in the ranges that are pointers.
   static constexpr int loaded = (0 + ... + staged_item_bytes<Inputs>());
-  static constexpr int stored = (0 + ... + staged_item_bytes<Outputs>());
+  static constexpr int staged = loaded + (Job::writes_all ? (0 + ... + staged_item_bytes<Outputs>()) : 0);
   template <class Range>
   static constexpr int vector_item = vector_range<Range> ? staged_item_bytes<Range>() : 0;
   static constexpr int widest = std::max({1, vector_item<Inputs>..., vector_item<Outputs>...});
@@ -45,15 +45,13 @@ class transform_launcher<Policy, Job, cuda::std::tuple<Inputs...>, cuda::std::tu
   static constexpr int items_or(int chosen) { return Policy.items != 0 ? Policy.items : chosen; }
   static constexpr int in_flight = std::clamp(32 / larger(loaded, 1), 1, 32);
   static constexpr int rows = divide_up(items_or(smaller(in_flight, 4 * run_length)), run_length);
-  static constexpr int bulk_items =
-      items_or(std::clamp(96 / larger(loaded + (Job::writes_all ? stored : 0), 1), 1, 32));
+  static constexpr int bulk_items = items_or(std::clamp(96 / larger(staged, 1), 1, 32));
   using bulk_storage = bulk_shared<threads, bulk_items, Job>;
 
   static constexpr bool suits_vectors = Job::writes_all &&
                                         ((vector_range<Inputs> || !std::is_pointer_v<Inputs>) && ...) &&
                                         (vector_range<Outputs> && ...);
-  static constexpr bool suits_bulk_copy = loaded + (Job::writes_all ? stored : 0) > 0 &&
-                                          sizeof(bulk_storage) <= 48 * 1024;
+  static constexpr bool suits_bulk_copy = staged > 0 && sizeof(bulk_storage) <= 48 * 1024;
 
  public:
   transform_launcher(const Job& job, const device_info& device, cudaStream_t stream)
@@ -86,9 +84,9 @@ class transform_launcher<Policy, Job, cuda::std::tuple<Inputs...>, cuda::std::tu
       return launch_tiles(bulk_transform_kernel<threads, bulk_items, Job, Count>, count, bulk_items, 0,
                           sizeof(bulk_storage));
     } else {
-      constexpr int items = items_or(Variant == prefetch ? in_flight : 2);
-      return launch_tiles(plain_transform_kernel < threads, items, Variant == prefetch, Job, Count >, count, items, 0,
-                          0);
+      constexpr bool prefetches = Variant == prefetch;
+      constexpr int items = items_or(prefetches ? in_flight : 2);
+      return launch_tiles(plain_transform_kernel<threads, items, prefetches, Job, Count>, count, items, 0, 0);
     }
   }
 

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include <lockstep/reference/numbers.hpp>
+#include <lockstep/reference/ranges.hpp>
 
 namespace lockstep::reference {
 
@@ -119,8 +120,7 @@ std::vector<std::size_t> sorted_order(std::span<const Key> keys, const reference
 // Through a copy, since the output may be the input.
 template <class T>
 void gather(std::span<const T> input, const std::vector<std::size_t>& order, std::span<T> output) {
-  if (input.size() != order.size() || output.size() != order.size())
-    throw std::invalid_argument("the ranges differ in size");
+  require_same_size(order.size(), input.size(), output.size());
   const std::vector<T> copy(input.begin(), input.end());
   for (std::size_t place = 0; place < order.size(); ++place) output[place] = copy[order[place]];
 }
@@ -150,7 +150,7 @@ void sort_pairs(std::span<KeyInput, N> keys, std::span<Key, M> keys_out, std::sp
 template <class Key, std::size_t N, detail::host::integer Index, std::size_t M, class Decomposer = whole_key>
 void argsort(std::span<Key, N> keys, std::span<Index, M> indices_out, const sort_options& options = {},
              Decomposer decompose = {}) {
-  if (indices_out.size() != keys.size()) throw std::invalid_argument("the ranges differ in size");
+  detail::host::require_same_size(keys.size(), indices_out.size());
   const auto order = detail::host::sorted_order<std::remove_const_t<Key>>(keys, options, decompose);
   for (std::size_t place = 0; place < order.size(); ++place) {
     indices_out[place] = static_cast<Index>(order[place]);
