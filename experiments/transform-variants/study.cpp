@@ -58,12 +58,14 @@ harness::study make_study() {
   about = {
       .name = "transform-variants",
       .question = "Does prefetching always beat a plain for-each, and which kernel should a transform run?",
-      .notes = {"CUB dropped its for-each kernel on that finding, in NVIDIA/cccl pull request 2660. The targets were "
-                "set for an H200.",
-                "mul, add, triad and nstream are BabelStream's. heavy makes 128 dependent multiply-adds, widen turns "
-                "I8 into F32, and mul_if is a transform_if that selects half of the items.",
-                "The copy moves as many bytes as the row, so its time over a variant's is that one's share of copy "
-                "bandwidth."},
+      .notes =
+          {"CUB dropped its for-each kernel on that finding, in NVIDIA/cccl pull request 2660. The targets were "
+           "set for an H200.",
+           "mul, add, triad and nstream are BabelStream's. heavy makes 128 dependent multiply-adds, widen turns "
+           "I8 into F32, and mul_if is a transform_if that selects half of the items.",
+           "CUB 3.5 gives wrong results for I128 inputs that are off by one. There it gets each as two 64-bit halves.",
+           "The copy moves as many bytes as the row, so its time over a variant's is that one's share of copy "
+           "bandwidth."},
       .axes = {"Function", "Type", "Alignment", "Items"},
       .variants = {cub, ours},
       .comparisons = {{"speed-up", cub, ours}, {"prefetch over for-each", kernels[0].first, kernels[1].first}},

@@ -164,7 +164,7 @@ CASE(scan_refusals, name_their_cause_and_write_nothing) {
   check_refused(lockstep::inclusive_sum(a, b, 100, tune<tiny_scan>, scratch{c, 8}), "scratch is too small");
   check_refused(lockstep::inclusive_sum(a, b, 100, tune<tiny_scan>, scratch{b, 1000}), "scratch overlaps");
   check_refused(lockstep::inclusive_sum(a, a, std::int64_t{1} << 47), "below 2^47");
-  check_refused(lockstep::inclusive_sum(a, b, 1, tune<scan_policy{1024, 64}>), "more shared memory");
+  check_refused(lockstep::inclusive_sum(a, b, 1, tune<scan_policy{992, 64}>), "more shared memory");
 
   check_refused(lockstep::select_if(a, b, null, 0, odd), "count output is a null pointer");
   check_refused(lockstep::select_if(a, a + 1, count, 50, odd), "partly overlaps");

@@ -6,7 +6,7 @@
 namespace lockstep::testing {
 namespace {
 
-constexpr std::int64_t n = 64 * 32 * 7;
+constexpr std::int64_t n = 64 * 32 * 14;
 
 // x -> scale * x + shift, modulo 2^32. Composing two does not commute.
 struct affine {
@@ -20,7 +20,7 @@ struct compose {
 };
 
 CASE(scan_look_back, folds_the_groups_in_order) {
-  simulator::set_device({.multiprocessors = 56});
+  simulator::set_device({.multiprocessors = 80});
   random_bits random(1);
   for (int round = 0; round < 6; ++round) {
     const auto invertible = [&] {
@@ -42,7 +42,20 @@ CASE(scan_look_back, gives_the_same_bits_however_many_groups_are_live) {
     return output.download();
   };
   const std::vector<float> expected = sums_on(1);
-  for (const int multiprocessors : {20, 56, 56, 56}) require_same_bits(sums_on(multiprocessors), expected, "the sums");
+  for (const int multiprocessors : {20, 80, 80, 224}) require_same_bits(sums_on(multiprocessors), expected, "the sums");
+}
+
+CASE(scan_look_back, gives_the_same_bits_in_one_wave_and_by_ticket) {
+  random_bits random(3);
+  const buffer<float> input(make_items(n, [&] { return static_cast<float>(random.below(1 << 24)) / 3; })), output(n);
+  const auto sums_in = [&](std::size_t launches) {
+    simulator::set_device({.multiprocessors = 7, .cooperative_launch = launches == 1});
+    simulator::take_launches();
+    check(lockstep::inclusive_sum(input.data(), output.data(), n));
+    REQUIRE(simulator::take_launches().size() == launches);
+    return output.download();
+  };
+  require_same_bits(sums_in(1), sums_in(2), "the sums");
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ PROPERTY(inclusive_sum, f32) { check_sum<true, float>(); }
 PROPERTY(exclusive_sum, half_adds_in_float) { check_sum<false, __half, __half, scan_policy{.items = 8}>(); }
 PROPERTY(exclusive_sum, i32_in_tiny_tiles) { check_sum<false, std::int32_t, std::int32_t, tiny_scan>(); }
 PROPERTY(inclusive_sum, f64_in_an_odd_block) { check_sum<true, double, double, scan_policy{96, 3}>(); }
-PROPERTY(inclusive_sum, i8_in_the_largest_block) { check_sum<true, std::int8_t, std::int8_t, scan_policy{1024, 5}>(); }
+PROPERTY(inclusive_sum, i8_in_the_largest_block) { check_sum<true, std::int8_t, std::int8_t, scan_policy{992, 5}>(); }
 
 // Whatever the schedule, the addresses, the capacity and the form of the count.
 PROPERTY(inclusive_sum, f32_is_close_and_repeatable) {

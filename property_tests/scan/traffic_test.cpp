@@ -41,10 +41,18 @@ CASE(scan_traffic, follows_a_deferred_count_and_not_its_capacity) {
   const auto sectors_written = [&](int capacity) {
     const auto launches =
         launches_of(lockstep::exclusive_sum(items.data(), items.data(), deferred{count.data(), capacity}));
-    REQUIRE(launches.back().grid.x <= 12);
+    REQUIRE(launches.back().grid.x <= 3);
     return simulator::total(launches).sectors_written;
   };
-  REQUIRE(sectors_written(1 << 24) == sectors_written(10'000));
+  REQUIRE(sectors_written(1 << 24) == sectors_written(1 << 18));
+}
+
+CASE(scan_traffic, one_wave_takes_one_launch) {
+  const buffer<int> items(repeated<int>({1}, 1 << 17));
+  const auto launches_for = [&](int n) { return launches_of(lockstep::inclusive_sum(items.data(), items.data(), n)); };
+  const auto spread = launches_for(20'000);
+  REQUIRE(spread.size() == 1 && spread[0].grid.x == 3);
+  REQUIRE(launches_for(1 << 17).size() == 2);
 }
 
 CASE(scan_traffic, each_policy_reaches_its_own_primitives) {

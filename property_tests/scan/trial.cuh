@@ -21,13 +21,13 @@ namespace lockstep::testing {
 inline constexpr scan_policy tiny_scan{.threads = 64, .items = 1};
 inline constexpr select_policy tiny_select{.threads = 64, .items = 1};
 
-// Around a thread's run, a warp's stretch, a tile and a group of tiles. `HeldBytes` is as in scan_shape.
+// Around a thread's run, a warp's stretch, a tile, a wave and a group of tiles. `HeldBytes` is as in scan_shape.
 template <std::size_t HeldBytes, auto Policy = scan_policy{}>
 std::int64_t draw_scan_size() {
   using shape = detail::scan_shape<Policy, HeldBytes>;
   const std::int64_t run = shape::items, tile = run * shape::threads;
   const std::int64_t most = std::max<std::int64_t>(most_bytes() / std::max<std::size_t>(HeldBytes, 4), 3 * tile);
-  return draw_size({run, 32 * run, tile, tile, 32 * tile, 32 * tile},
+  return draw_size({run, 32 * run, 32 * run, tile, tile * multiprocessors(), 32 * tile},
                    std::min(most, 40 * tile * std::max(multiprocessors(), 3)));
 }
 

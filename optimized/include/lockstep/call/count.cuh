@@ -83,6 +83,14 @@ struct item_count {
   }
 };
 
+// For kernels so short that the code for a deferred count would show in their time.
+struct immediate_count {
+  std::int64_t capacity;
+
+  static constexpr bool is_deferred() { return false; }
+  [[nodiscard]] __device__ std::int64_t read() const { return capacity; }
+};
+
 template <class T>
 concept count_integer = integer<T> && !std::is_same_v<T, bool>;
 

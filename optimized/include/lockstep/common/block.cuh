@@ -68,10 +68,16 @@ __device__ words_of<T> from_below(words_of<T> mine, int distance) {
 // Each of lanes 0 to `valid` - 1 gets the combination of the values up to its own, in lane order.
 template <class T, class Combine>
 __device__ words_of<T> inclusive_scan(words_of<T> mine, int valid, Combine& combine) {
-#pragma unroll 1
-  for (int distance = 1; distance < valid; distance *= 2) {
+  const auto step = [&](int distance) {
     const words_of<T> lower = from_below(mine, distance);
     if (lane() >= distance && lane() < valid) mine = words_of<T>::from(combine(lower.value(), mine.value()));
+  };
+  if constexpr (sizeof(T) <= 8) {
+#pragma unroll
+    for (int distance = 1; distance < 32; distance *= 2) step(distance);
+  } else {
+#pragma unroll 1
+    for (int distance = 1; distance < valid; distance *= 2) step(distance);
   }
   return mine;
 }

@@ -12,7 +12,7 @@ namespace lockstep::detail {
 // Calls visit(i) for i below `valid`, unrolled, since registers cannot be indexed. A full run needs no tests.
 template <int Count, class Visit>
 __device__ void for_each_below(int valid, Visit visit) {
-  if (valid == Count) {
+  if (valid >= Count) {
 #pragma unroll
     for (int i = 0; i < Count; ++i) visit(i);
   } else {
@@ -53,24 +53,23 @@ class item_run {
     }
   }
 
-  // These two move the first `valid` items.
-  __device__ void load(const stored_t<T>* from, int valid = Count) {
+  __device__ void load(const stored_t<T>* from, bool is_aligned = true) {
     if constexpr (is_dense) {
-      if (valid == Count) return load_whole(reinterpret_cast<const access*>(from));
+      if (is_aligned) return load_whole(reinterpret_cast<const access*>(from));
     }
 #pragma unroll
     for (int i = 0; i < Count; ++i) {
-      if (i < valid) set(i, from_bits<T>(from[i]));
+      set(i, from_bits<T>(from[i]));
     }
   }
 
-  __device__ void store(stored_t<T>* to, int valid = Count) const {
+  __device__ void store(stored_t<T>* to, bool is_aligned = true) const {
     if constexpr (is_dense) {
-      if (valid == Count) return store_whole(reinterpret_cast<unsigned_of<sizeof(access)>*>(to));
+      if (is_aligned) return store_whole(reinterpret_cast<unsigned_of<sizeof(access)>*>(to));
     }
 #pragma unroll
     for (int i = 0; i < Count; ++i) {
-      if (i < valid) to[i] = from_bits<stored_t<T>>((*this)[i]);
+      to[i] = from_bits<stored_t<T>>((*this)[i]);
     }
   }
 

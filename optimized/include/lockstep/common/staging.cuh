@@ -39,19 +39,27 @@ struct vector_span {
 // A pointer's tile keeps its place within 16 bytes, so that any alignment can be copied in vectors.
 inline constexpr int staging_slack = 16;
 
+// A warp copies `size` items to the same place within 16 bytes. It leaves the whole vectors to copy(to, from, how
+// many).
+template <class T, class Copy>
+__device__ void copy_in_vectors(const T* items, int size, void* staged, Copy copy) {
+  const auto* from = reinterpret_cast<const unsigned char*>(items);
+  auto* to = static_cast<unsigned char*>(staged);
+  const int bytes = size * static_cast<int>(sizeof(T));
+  const vector_span span(from, bytes);
+  const int loose = span.loose_item(warp::lane());
+  const unsigned char byte = loose < bytes ? from[loose] : 0;
+  copy(reinterpret_cast<uint4*>(to + span.head), reinterpret_cast<const uint4*>(from + span.head), span.vectors);
+  if (loose < bytes) to[loose] = byte;
+}
+
 // A warp copies items [begin, end) of the tile at `first` to `staged`, and may read them when it returns.
 template <class Stored, class Source>
 __device__ void stage(Source source, std::int64_t first, int begin, int end, Stored* staged, copy_barrier& barrier) {
   if constexpr (std::is_pointer_v<Source>) {
-    const auto* from = reinterpret_cast<const unsigned char*>(source + first + begin);
-    auto* to = reinterpret_cast<unsigned char*>(staged + begin);
-    const int bytes = (end - begin) * static_cast<int>(sizeof(Stored));
-    const vector_span span(from, bytes);
-    const int loose = span.loose_item(warp::lane());
-    const unsigned char byte = loose < bytes ? from[loose] : 0;
-    warp_copy_to_shared(reinterpret_cast<uint4*>(to + span.head), reinterpret_cast<const uint4*>(from + span.head),
-                        span.vectors, barrier);
-    if (loose < bytes) to[loose] = byte;
+    copy_in_vectors(
+        source + first + begin, end - begin, staged + begin,
+        [&](uint4* to, const uint4* from, int vectors) { warp_copy_to_shared(to, from, vectors, barrier); });
   } else {
 #pragma unroll 4
     for (int i = begin + warp::lane(); i < end; i += 32) staged[i] = source[first + i];

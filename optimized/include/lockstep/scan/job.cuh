@@ -1,10 +1,10 @@
-// What a scan does with a thread's items. kernel.cuh says what a job has.
+// What a scan does with a thread's items. tile.cuh says what a job has.
 #pragma once
 
 #include <cstdint>
 #include <type_traits>
 
-#include <lockstep/common/operators.cuh>
+#include <lockstep/scan/operators.cuh>
 #include <lockstep/scan/stretch.cuh>
 
 namespace lockstep::detail {
@@ -16,9 +16,12 @@ struct inclusive {};
 template <int Items, class Accumulator, class Input, class Output, class Combine, class Init>
 struct scan_job {
   using carry = Accumulator;
-  using share = item_run<value_t<Input>, Items>;
+  using prefix = carry;
+  static constexpr bool rounds_alike = known_to_round_alike<Accumulator, Combine>;
+  using run_type = item_run<value_t<Input>, Items>;
   using result = scan_result_t<Output, Accumulator>;
-  static constexpr int items = Items, staged_bytes = larger(sizeof(value_t<Input>), sizeof(result));
+  static constexpr int items = Items,
+                       buffer_bytes = larger(stretch_bytes<Items, value_t<Input>>, stretch_bytes<Items, result>);
 
   Input input;
   Output output;
@@ -30,25 +33,29 @@ struct scan_job {
   __device__ static bool overwrites_input() { return false; }
   __device__ static void finish_empty() {}
 
-  __device__ share load(const scan_stretch<Items>& stretch) const { return stretch.load(input); }
-
-  __device__ Accumulator total(const share& run, int size) {
-    require_right_guess<Accumulator, Combine, Accumulator, value_t<Input>>();
-    maybe<Accumulator> sum;
-    for_each_below<Items>(size, [&](int i) { sum.append(item(run, i), combine); });
-    return sum.value();
+  __device__ void fetch(const scan_stretch<Items>& stretch, copy_batches& copies) const {
+    stretch.fetch(input, copies);
   }
 
-  __device__ void store(const scan_stretch<Items>& stretch, const share& run, maybe<Accumulator> sum) {
+  __device__ scan_summary<carry> summarise(const scan_stretch<Items>& stretch) {
+    require_right_guess<Accumulator, Combine, Accumulator, value_t<Input>>();
+    const run_type run = stretch.read(input);
+    maybe<Accumulator> sum;
+    for_each_below<Items>(items_to_combine(stretch), [&](int i) { sum.append(item(run, i), combine); });
+    return {sum.words};
+  }
+
+  __device__ void store(const scan_stretch<Items>& stretch, item_marks /*marks*/, maybe<Accumulator> sum) {
+    const run_type run = stretch.read(input);
     item_run<result, Items> results;
     if constexpr (std::is_same_v<Init, inclusive>) {
-      for_each_below<Items>(stretch.own_size(), [&](int i) {
+      for_each_below<Items>(items_to_combine(stretch), [&](int i) {
         sum.append(item(run, i), combine);
         results.set(i, as_item<result>(sum.value()));
       });
     } else {
       sum.set(sum.exists ? convert<Accumulator>(combine(init, sum.value())) : init);
-      for_each_below<Items>(stretch.own_size(), [&](int i) {
+      for_each_below<Items>(items_to_combine(stretch), [&](int i) {
         if (i > 0) sum.append(item(run, i - 1), combine);
         results.set(i, as_item<result>(sum.value()));
       });
@@ -56,7 +63,12 @@ struct scan_job {
     stretch.store(results, output);
   }
 
-  __device__ static Accumulator item(const share& run, int i) { return convert<Accumulator>(run[i]); }
+  // The library's own addition may see the zeros that fill up the last run, which spares it a slower path.
+  __device__ static int items_to_combine(const scan_stretch<Items>& stretch) {
+    return std::is_same_v<Combine, plus> && number<value_t<Input>> ? Items : stretch.items_left();
+  }
+
+  __device__ static Accumulator item(const run_type& run, int i) { return convert<Accumulator>(run[i]); }
 };
 
 }  // namespace lockstep::detail

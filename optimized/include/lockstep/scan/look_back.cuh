@@ -1,22 +1,20 @@
-// How a tile learns the combination of all items before it: Merrill and Garland's decoupled look-back, in a fixed
-// order.
+// How a tile learns the combination of all items before it. Each tile publishes its total, as in Merrill and Garland's
+// decoupled look-back, but no prefixes: a block remembers how far it got for its last tile, and reads the totals since.
+// So no tile waits for another's look-back, and one trip to L2 is enough.
 //
-// Tiles form groups of 32. What comes before a tile is
-//   (the groups before its own, folded from the left) then (the earlier tiles of its group, in a fixed tree).
-// A fold from the left gives the same bits from whichever of its steps it is taken up, so timing cannot change a
-// floating-point result. And no tile waits for a chain of others: both parts need only totals.
+// Tiles form groups of 32. What comes before a tile is the groups' totals folded from the left, the last group only as
+// far as the tile, and each group in a fixed tree. Timing therefore cannot change a floating-point result.
 #pragma once
 
 #include <cstdint>
 
 #include <lockstep/common/block.cuh>
+#include <lockstep/scan/stretch.cuh>
 #include <lockstep/simt.cuh>
 
 namespace lockstep::detail {
 
-inline constexpr int group_tiles = 32;
-
-// A value in scratch, zeroed before the scan starts. Each 32-bit word travels with a flag, so it needs no fence.
+// A tile's total in scratch, zeroed before the scan starts. Each 32-bit word travels with a flag, so it needs no fence.
 template <class T>
 struct scan_record {
   static constexpr std::uint64_t written = std::uint64_t{1} << 32;
@@ -26,106 +24,91 @@ struct scan_record {
     for (int i = 0; i < words_of<T>::count; ++i) simt::atomic_store(&word[i], written | value.word[i]);
   }
 
-  // Returns whether the value is there.
-  __device__ bool read(words_of<T>& value) const {
-    std::uint64_t all = written;
-    for (int i = 0; i < words_of<T>::count; ++i) {
-      const std::uint64_t seen = simt::atomic_load(&word[i]);
-      value.word[i] = static_cast<std::uint32_t>(seen);
-      all &= seen;
-    }
-    return all != 0;
-  }
-};
-
-// One record for each tile, and two for each group.
-__host__ __device__ constexpr std::int64_t scan_records_for(std::int64_t tiles) {
-  return tiles + 2 * divide_up<std::int64_t>(tiles, group_tiles);
-}
-
-// Each function is for a whole warp. With `orders_reads`, whatever the earlier tiles did before they published comes
-// before whatever this one does after it has looked back. That lets it overwrite their input.
-template <class T>
-class scan_look_back {
- public:
-  __device__ scan_look_back(scan_record<T>* records, std::int64_t tiles, std::int64_t tile, bool orders_reads)
-      : tile_totals_(records + tile / group_tiles * group_tiles),
-        groups_(records + tiles),
-        group_(tile / group_tiles),
-        member_(static_cast<int>(tile % group_tiles)),
-        orders_reads_(orders_reads) {}
-
-  [[nodiscard]] __device__ bool has_earlier_members() const { return member_ > 0; }
-  [[nodiscard]] __device__ bool has_earlier_groups() const { return group_ > 0; }
-
-  // Publishes this tile's total. Lane 0 gets the combination of the group's earlier tiles.
-  template <class Combine>
-  __device__ words_of<T> within_group(const words_of<T>& total, Combine& combine) const {
-    const bool ends_group = member_ == group_tiles - 1;
-    if (!ends_group) publish(tile_totals_[member_], total);
-    words_of<T> seen{};
-    if (member_ == 0) return seen;
-    bool has_it = warp::lane() >= member_;
-    for (;; simt::pause()) {
-      if (!has_it) has_it = tile_totals_[warp::lane()].read(seen);
-      if (__all_sync(all_lanes, has_it)) break;
-    }
-    acquire();
-    seen = warp::reduce(seen, member_, combine);
-    if (ends_group && warp::lane() == 0) {
-      publish(total_of(group_), words_of<T>::from(combine(seen.value(), total.value())));
-    }
+  [[nodiscard]] __device__ scan_record read() const {
+    scan_record seen;
+    for (int i = 0; i < words_of<T>::count; ++i) seen.word[i] = simt::atomic_load(&word[i]);
     return seen;
   }
 
-  // Lane k watches the k-th group back, until one knows its prefix and all after it know their totals.
-  template <class Combine>
-  __device__ words_of<T> earlier_groups(Combine& combine) const {
-    const std::int64_t watched = group_ - 1 - warp::lane();
-    words_of<T> seen{};
-    int nearest = 0;
-    for (;; simt::pause()) {
-      words_of<T> prefix{};
-      const bool has_total = watched >= 0 && total_of(watched).read(seen);
-      const bool has_prefix = watched > 0 && prefix_through(watched).read(prefix);
-      if (has_prefix) seen = prefix;
-      const unsigned starts = __ballot_sync(all_lanes, has_prefix || (watched == 0 && has_total));
-      const unsigned gaps = __ballot_sync(all_lanes, !has_total && !has_prefix);
-      nearest = __ffs(static_cast<int>(starts | gaps)) - 1;
-      if (nearest >= 0 && (starts >> nearest & 1) != 0) break;
-    }
-    acquire();
-    // Every step of the fold is this one piece of code, so no compiler can round two of them differently.
-    words_of<T> folded = warp::from_lane(seen, nearest);
+  [[nodiscard]] __device__ bool is_written() const {
+    std::uint64_t all = written;
+    for (const std::uint64_t each : word) all &= each;
+    return all != 0;
+  }
+
+  [[nodiscard]] __device__ words_of<T> value() const {
+    words_of<T> value;
+    for (int i = 0; i < words_of<T>::count; ++i) value.word[i] = static_cast<std::uint32_t>(word[i]);
+    return value;
+  }
+};
+
+// For one warp. Unless it `Polls`, all records are known to be written. With `orders_reads`, whatever the earlier tiles
+// did before they published comes before whatever a tile does after it has looked back. That lets it overwrite their
+// input.
+template <class T, class Prefix, bool Polls>
+class scan_look_back {
+  // The groups that are read at once: enough for a wave of blocks, if registers allow.
+  static constexpr int batch = sizeof(T) <= 8 ? 6 : larger<int>(48 / sizeof(T), 1);
+
+ public:
+  __device__ scan_look_back(scan_record<T>* records, bool orders_reads)
+      : records_(records), orders_reads_(orders_reads) {}
+
+  __device__ void publish(std::int64_t tile, const words_of<T>& total) const {
+    if (warp::lane() > 0) return;
+    if (orders_reads_) simt::fence();
+    records_[tile].publish(total);
+  }
+
+  // For rising tiles above 0. Lane 0 gets the result.
+  template <class Index, class Combine>
+  __device__ words_of<Prefix> all_before(Index tile, Combine& combine) {
+    maybe<Prefix> before = whole_groups_;
 #pragma unroll 1
-    for (int lane = nearest - 1; lane >= 0; --lane) {
-      folded = words_of<T>::from(combine(folded.value(), warp::from_lane(seen, lane).value()));
+    for (auto first = static_cast<Index>(folded_tiles_); first < tile; first += 32 * batch) {
+      const auto wanted = static_cast<int>(smaller<Index>(tile - first, 32 * batch));
+      words_of<T> totals[batch];
+      wait_for(records_ + first, wanted, totals);
+#pragma unroll 1
+      for (int left = wanted; left > 0; left -= 32) {
+        // Every group passes through this one piece of code, so no compiler can round it in two ways.
+        const words_of<T> group = warp::reduce(totals[0], smaller(left, 32), combine);
+        if (warp::lane() == 0) before.append(group.value(), combine);
+        if (left >= 32) whole_groups_ = before, folded_tiles_ += 32;
+#pragma unroll
+        for (int i = 1; i < batch; ++i) totals[i - 1] = totals[i];
+      }
     }
-    if (member_ == 0) publish(prefix_through(group_ - 1), folded);
-    return folded;
+    if (orders_reads_) {
+      simt::fence();
+      __syncwarp();
+    }
+    return before.words;
   }
 
  private:
-  [[nodiscard]] __device__ scan_record<T>& total_of(std::int64_t group) const { return groups_[2 * group]; }
-  [[nodiscard]] __device__ scan_record<T>& prefix_through(std::int64_t group) const { return groups_[2 * group + 1]; }
-
-  __device__ void publish(scan_record<T>& record, const words_of<T>& value) const {
-    if (warp::lane() > 0) return;
-    if (orders_reads_) simt::fence();
-    record.publish(value);
+  __device__ static void wait_for(const scan_record<T>* first, int wanted, words_of<T> (&totals)[batch]) {
+    scan_record<T> seen[batch]{};
+    for (;; simt::pause()) {
+      const auto wants = [&](int group) { return 32 * group + warp::lane() < wanted; };
+#pragma unroll
+      for (int group = 0; group < batch; ++group) {
+        if (wants(group)) seen[group] = first[32 * group + warp::lane()].read();
+      }
+      bool lacks_any = false;
+#pragma unroll
+      for (int group = 0; group < batch; ++group) lacks_any |= wants(group) && !seen[group].is_written();
+      if (!Polls || !__any_sync(all_lanes, lacks_any)) break;
+    }
+#pragma unroll
+    for (int group = 0; group < batch; ++group) totals[group] = seen[group].value();
   }
 
-  __device__ void acquire() const {
-    if (!orders_reads_) return;
-    simt::fence();
-    __syncwarp();
-  }
-
-  scan_record<T>* tile_totals_;
-  scan_record<T>* groups_;
-  std::int64_t group_;
-  int member_;
+  scan_record<T>* records_;
   bool orders_reads_;
+  std::int64_t folded_tiles_ = 0;
+  maybe<Prefix> whole_groups_;
 };
 
 }  // namespace lockstep::detail

@@ -29,51 +29,87 @@ struct maybe {
 template <class Output, class Accumulator>
 using scan_result_t = std::conditional_t<std::is_pointer_v<Output>, value_t<Output>, Accumulator>;
 
+// One bit for each of a thread's items.
+using item_marks = std::uint64_t;
+
+template <class Carry>
+struct scan_summary {
+  words_of<Carry> total{};  // if the thread has items
+  item_marks marks = 0;
+};
+
+// The room that a warp's stretch of one range takes in its buffer.
+template <int Items, class Item>
+inline constexpr int stretch_bytes = 32 * Items * sizeof(Item) + staging_slack;
+
 // It has at least one item. All lanes call its functions together.
 template <int Items>
 struct scan_stretch {
   std::int64_t first, all_items;
   int size;
   unsigned char* buffer;
-  copy_barrier& barrier;
 
   [[nodiscard]] __device__ int busy_lanes() const { return (size + Items - 1) / Items; }
   [[nodiscard]] __device__ int own_first() const { return warp::lane() * Items; }
-  [[nodiscard]] __device__ int own_size() const { return larger(smaller(size - own_first(), Items), 0); }
+  // From this thread's first item to the stretch's end, so it may be negative or above Items. It is not clamped,
+  // because ptxas 13.0 gets `max(min(x, c), 0) == c` wrong for sm_90.
+  [[nodiscard]] __device__ int items_left() const { return size - own_first(); }
   [[nodiscard]] __device__ bool owns_last_item() const {
     return first + size == all_items && warp::lane() == busy_lanes() - 1;
   }
 
+  // `offset` is the range's place in the buffer.
   template <class Input>
-  __device__ item_run<value_t<Input>, Items> load(const Input& input) const {
+  __device__ void fetch(const Input& input, copy_batches& copies, int offset = 0) const {
     using item = value_t<Input>;
-    auto* staged = reinterpret_cast<stored_t<item>*>(buffer);
-    bool is_staged = false;
+    auto* staged = staged_tile<stored_t<item>>(input, first, buffer + offset);
     if constexpr (std::is_pointer_v<Input>) {
-      is_staged = reinterpret_cast<std::uintptr_t>(input + first) % 16 == 0;
-      if (is_staged) stage(reinterpret_cast<const stored_t<item>*>(input), first, 0, size, staged, barrier);
+      copy_in_vectors(input + first, size, staged, [&](uint4* to, const uint4* from, int vectors) {
+        copies.start<divide_up<int>(Items * sizeof(item), 16)>(to, from, vectors);
+      });
+    } else {
+      stored_reader<Input, item> reader{input};
+#pragma unroll 8
+      for (int i = warp::lane(); i < size; i += 32) staged[i] = reader[first + i];
     }
-    if (!is_staged) stage(stored_reader<Input, item>{input}, first, 0, size, staged, barrier);
-    item_run<item, Items> run;
-    run.load(staged + own_first(), own_size());
+    // The last run is filled up, so that every run can be moved whole.
+#pragma unroll 1
+    for (int i = size + warp::lane(); i < busy_lanes() * Items; i += 32) staged[i] = {};
+  }
+
+  // This thread's items of a range that has arrived. Afterwards the warp may overwrite them.
+  template <class Input>
+  __device__ item_run<value_t<Input>, Items> read(const Input& input, int offset = 0) const {
+    const auto* staged = staged_tile<stored_t<value_t<Input>>>(input, first, buffer + offset);
+    item_run<value_t<Input>, Items> run;
+    if (items_left() > 0) run.load(staged + own_first(), is_aligned(staged, offset));
     __syncwarp();
     return run;
   }
 
   template <class T, class Output>
   __device__ void store(const item_run<T, Items>& run, Output& output) const {
-    auto* staged = reinterpret_cast<stored_t<T>*>(buffer);
-    run.store(staged + own_first(), own_size());
-    __syncwarp();
-    unstage<T>(staged, size, output, first);
+    write_through_buffer<T>(output, first, size, [&](stored_t<T>* staged) {
+      if (items_left() > 0) run.store(staged + own_first(), is_aligned(staged, 0));
+    });
   }
 
   // Writes `count` items to the output from `place` on. gather(put) calls put(position, item) for this thread's.
   template <class T, class Output, class Gather>
   __device__ void store_some(Output& output, std::int64_t place, int count, Gather gather) const {
+    write_through_buffer<T>(output, place, count, [&](stored_t<T>* staged) {
+      gather([&](int position, const T& item) { staged[position] = from_bits<stored_t<T>>(item); });
+    });
+  }
+
+ private:
+  [[nodiscard]] __device__ bool is_aligned(const void* staged, int offset) const { return staged == buffer + offset; }
+
+  template <class T, class Output, class Fill>
+  __device__ void write_through_buffer(Output& output, std::int64_t place, int count, Fill fill) const {
     auto* staged = reinterpret_cast<stored_t<T>*>(buffer);
     if constexpr (std::is_same_v<Output, T*>) staged = staged_tile<stored_t<T>>(output, place, buffer);
-    gather([&](int position, const T& item) { staged[position] = from_bits<stored_t<T>>(item); });
+    fill(staged);
     __syncwarp();
     unstage<T>(staged, count, output, place);
     __syncwarp();

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <lockstep/scan/operators.cuh>
 #include <lockstep/select/job.cuh>
 
 namespace lockstep::detail {
@@ -31,14 +32,13 @@ template <int Items, class Accumulator, class Keys, class KeysOutput, class Valu
           class Operator>
 struct by_key_job {
   using carry = run_total<Accumulator>;
+  using prefix = carry;
+  static constexpr bool rounds_alike = known_to_round_alike<Accumulator, Operator>;
   using result = scan_result_t<Output, Accumulator>;
-  struct share {
-    item_run<value_t<Keys>, Items> keys;
-    item_run<value_t<Values>, Items> values;
-    chosen_bits starts;
-  };
-  static constexpr int items = Items;
-  static constexpr int staged_bytes = larger(larger(sizeof(value_t<Keys>), sizeof(value_t<Values>)), sizeof(result));
+  using value_run = item_run<value_t<Values>, Items>;
+  static constexpr int items = Items, values_at = stretch_bytes<Items, value_t<Keys>>,
+                       buffer_bytes =
+                           larger(values_at + stretch_bytes<Items, value_t<Values>>, stretch_bytes<Items, result>);
 
   Keys keys;
   KeysOutput keys_output;
@@ -54,31 +54,33 @@ struct by_key_job {
   __device__ static bool overwrites_input() { return false; }
   __device__ void finish_empty() { write_result(count_output, std::int64_t{0}); }
 
-  __device__ share load(const scan_stretch<Items>& stretch) {
-    share loaded{stretch.load(keys), stretch.load(values)};
-    loaded.starts = first_of_runs{}(stretch, keys, loaded.keys);
-    return loaded;
+  __device__ void fetch(const scan_stretch<Items>& stretch, copy_batches& copies) const {
+    stretch.fetch(keys, copies);
+    stretch.fetch(values, copies, values_at);
   }
 
-  __device__ carry total(const share& mine, int size) {
+  __device__ scan_summary<carry> summarise(const scan_stretch<Items>& stretch) {
     require_right_guess<Accumulator, Operator, value_t<Values>, value_t<Values>>();
+    const item_marks starts = first_of_runs{}(stretch, keys, stretch.read(keys));
+    const value_run own = stretch.read(values, values_at);
     maybe<Accumulator> open_run;
-    for_each_below<Items>(size, [&](int i) { extend(open_run, mine, i); });
-    return {count_chosen(mine.starts), open_run.words};
+    for_each_below<Items>(stretch.items_left(), [&](int i) { extend(open_run, own, starts, i); });
+    return {words_of<carry>::from({count_chosen(starts), open_run.words}), starts};
   }
 
   // The start of a run writes its own key, and the total of the run before it.
-  __device__ void store(const scan_stretch<Items>& stretch, const share& mine, const maybe<carry>& before) {
-    const chosen_places<Items> places(stretch, mine.starts, before.exists ? before.value().starts : 0);
-    places.write_chosen(mine.keys, keys_output);
+  __device__ void store(const scan_stretch<Items>& stretch, item_marks starts, const maybe<carry>& before) {
+    const chosen_places<Items> places(stretch, starts, before.exists ? before.value().starts : 0);
+    const value_run own = stretch.read(values, values_at);
+    places.write_chosen(stretch.read(keys), keys_output);
 
     const int unwritten = stretch.first == 0 ? 1 : 0;
     maybe<Accumulator> open_run{before.value().open_run, before.exists};
     stretch.template store_some<result>(output, places.first - 1 + unwritten, places.count - unwritten, [&](auto put) {
       int next = larger(places.own - unwritten, 0);
-      for_each_below<Items>(stretch.own_size(), [&](int i) {
+      for_each_below<Items>(stretch.items_left(), [&](int i) {
         if (places.has(i) && open_run.exists) put(next++, as_item<result>(open_run.value()));
-        extend(open_run, mine, i);
+        extend(open_run, own, starts, i);
       });
     });
     if (stretch.owns_last_item()) {
@@ -87,9 +89,9 @@ struct by_key_job {
     }
   }
 
-  __device__ void extend(maybe<Accumulator>& open_run, const share& mine, int i) {
-    if ((mine.starts >> i & 1) != 0) open_run.exists = false;
-    open_run.append(convert<Accumulator>(mine.values[i]), combine.op);
+  __device__ void extend(maybe<Accumulator>& open_run, const value_run& own, item_marks starts, int i) {
+    if ((starts >> i & 1) != 0) open_run.exists = false;
+    open_run.append(convert<Accumulator>(own[i]), combine.op);
   }
 };
 

@@ -8,30 +8,25 @@
 
 namespace lockstep::detail {
 
-using chosen_bits = std::uint64_t;
-
-__device__ inline int count_chosen(chosen_bits bits) { return __popcll(bits); }
+__device__ inline int count_chosen(item_marks bits) { return __popcll(bits); }
 
 template <int Items, class IsChosen>
-__device__ chosen_bits bits_where(int size, IsChosen is_chosen) {
-  chosen_bits bits = 0;
+__device__ item_marks bits_where(int size, IsChosen is_chosen) {
+  item_marks bits = 0;
   for_each_below<Items>(size, [&](int i) {
-    if (is_chosen(i)) bits |= chosen_bits{1} << i;
+    if (is_chosen(i)) bits |= item_marks{1} << i;
   });
   return bits;
 }
 
 template <class Predicate>
 struct by_predicate {
-  static constexpr int staged_bytes = 0;
   Predicate predicate;
 
-  __device__ void prefetch(std::int64_t /*first*/, int /*size*/) const {}
-
   template <int Items, class Input, class Item>
-  __device__ chosen_bits operator()(const scan_stretch<Items>& stretch, Input& /*input*/,
-                                    const item_run<Item, Items>& run) {
-    return bits_where<Items>(stretch.own_size(), [&](int i) {
+  __device__ item_marks operator()(const scan_stretch<Items>& stretch, Input& /*input*/,
+                                   const item_run<Item, Items>& run) {
+    return bits_where<Items>(stretch.items_left(), [&](int i) {
       Item item = run[i];
       return static_cast<bool>(predicate(item));
     });
@@ -40,32 +35,32 @@ struct by_predicate {
 
 template <class Flags>
 struct by_flags {
-  static constexpr int staged_bytes = sizeof(value_t<Flags>);
   Flags flags;
 
-  __device__ void prefetch(std::int64_t first, int size) const { prefetch_items(flags, first, size); }
-
   template <int Items, class Input, class Item>
-  __device__ chosen_bits operator()(const scan_stretch<Items>& stretch, Input& /*input*/,
-                                    const item_run<Item, Items>& /*run*/) {
-    const auto own = stretch.load(flags);
-    return bits_where<Items>(stretch.own_size(), [&](int i) { return convert<bool>(own[i]); });
+  __device__ item_marks operator()(const scan_stretch<Items>& stretch, Input& /*input*/,
+                                   const item_run<Item, Items>& /*run*/) {
+    const auto own = stretch.read(flags, stretch_bytes<Items, Item>);
+    return bits_where<Items>(stretch.items_left(), [&](int i) { return convert<bool>(own[i]); });
   }
 };
 
+// Of each item's flag, which follows the items in the buffer.
+template <class Chooser>
+inline constexpr int flag_bytes_of = 0;
+
+template <class Flags>
+inline constexpr int flag_bytes_of<by_flags<Flags>> = sizeof(value_t<Flags>);
+
 // The items that do not equal the one before them.
 struct first_of_runs {
-  static constexpr int staged_bytes = 0;
-
-  __device__ void prefetch(std::int64_t /*first*/, int /*size*/) const {}
-
   template <int Items, class Input, class Item>
-  __device__ chosen_bits operator()(const scan_stretch<Items>& stretch, Input& input,
-                                    const item_run<Item, Items>& run) const {
+  __device__ item_marks operator()(const scan_stretch<Items>& stretch, Input& input,
+                                   const item_run<Item, Items>& run) const {
     words_of<Item> before = warp::from_below(words_of<Item>::from(run[Items - 1]), 1);
     if (warp::lane() == 0 && stretch.first > 0) before = words_of<Item>::from(read_item(input, stretch.first - 1));
     const bool is_very_first = warp::lane() == 0 && stretch.first == 0;
-    return bits_where<Items>(stretch.own_size(), [&](int i) {
+    return bits_where<Items>(stretch.items_left(), [&](int i) {
       return i == 0 ? is_very_first || !equal(before.value(), run[0]) : !equal(run[larger(i - 1, 0)], run[i]);
     });
   }

@@ -67,8 +67,7 @@ status select(Input input, Output output, CountOutput count_output, const N& n, 
   // Of iterators it cannot be known.
   const bool may_be_in_place = at_most.overlaps_any({from, flags}) || !all_are_pointers;
   return with_policy<tuning_of<select_policy{}, Options>>(device, [&](auto chosen) {
-    using shape =
-        scan_shape<decltype(chosen)::policy, larger<std::size_t>(sizeof(value_t<Input>), Chooser::staged_bytes)>;
+    using shape = scan_shape<decltype(chosen)::policy, sizeof(value_t<Input>) + flag_bytes_of<Chooser>>;
     const select_job<shape::items, Partitions, Input, Output, CountOutput, Chooser> job{input, output, count_output,
                                                                                         choose, may_be_in_place};
     return run_scan<shape>(job, count, settings_of(options), device, check,

@@ -1,5 +1,5 @@
 // What selections do with a thread's items: a scan of how many are chosen tells each where it goes.
-// scan/kernel.cuh says what a job has.
+// scan/tile.cuh says what a job has.
 #pragma once
 
 #include <cstdint>
@@ -14,11 +14,11 @@ namespace lockstep::detail {
 template <int Items>
 struct chosen_places {
   const scan_stretch<Items>& stretch;
-  chosen_bits bits;
+  item_marks bits;
   std::int64_t first;  // the warp's, in the output
   int own, count;      // this thread's first among the warp's, and how many those are
 
-  __device__ chosen_places(const scan_stretch<Items>& where, chosen_bits chosen, std::int64_t before)
+  __device__ chosen_places(const scan_stretch<Items>& where, item_marks chosen, std::int64_t before)
       : stretch(where),
         bits(chosen),
         first(__shfl_sync(all_lanes, before, 0)),
@@ -46,7 +46,7 @@ struct chosen_places {
     const std::int64_t end = stretch.all_items - (stretch.first - first);
     stretch.template store_some<Item>(output, end - others, others, [&](auto put) {
       int next = others - (stretch.own_first() - own);
-      for_each_below<Items>(stretch.own_size(), [&](int i) {
+      for_each_below<Items>(stretch.items_left(), [&](int i) {
         if (!has(i)) put(--next, run[i]);
       });
     });
@@ -55,12 +55,12 @@ struct chosen_places {
 
 template <int Items, bool Partitions, class Input, class Output, class CountOutput, class Chooser>
 struct select_job {
-  using carry = std::int64_t;
-  struct share {
-    item_run<value_t<Input>, Items> run;
-    chosen_bits chosen;
-  };
-  static constexpr int items = Items, staged_bytes = larger(int{sizeof(value_t<Input>)}, Chooser::staged_bytes);
+  using carry = int;
+  using prefix = std::int64_t;
+  static constexpr bool rounds_alike = true;
+  static constexpr bool has_flags = flag_bytes_of<Chooser> > 0;
+  static constexpr int items = Items, flags_at = stretch_bytes<Items, value_t<Input>>,
+                       buffer_bytes = flags_at + (has_flags ? 32 * Items * flag_bytes_of<Chooser> + staging_slack : 0);
 
   Input input;
   Output output;
@@ -71,21 +71,23 @@ struct select_job {
 
   __device__ void prefetch(std::int64_t first, int size) const {
     prefetch_items(input, first, size);
-    choose.prefetch(first, size);
+    if constexpr (has_flags) prefetch_items(choose.flags, first, size);
   }
   [[nodiscard]] __device__ bool overwrites_input() const { return !Partitions && may_be_in_place; }
-  __device__ void finish_empty() { write_result(count_output, carry{0}); }
+  __device__ void finish_empty() { write_result(count_output, prefix{0}); }
 
-  __device__ share load(const scan_stretch<Items>& stretch) {
-    share loaded{stretch.load(input)};
-    loaded.chosen = choose(stretch, input, loaded.run);
-    return loaded;
+  __device__ void fetch(const scan_stretch<Items>& stretch, copy_batches& copies) const {
+    stretch.fetch(input, copies);
+    if constexpr (has_flags) stretch.fetch(choose.flags, copies, flags_at);
   }
 
-  __device__ static carry total(const share& mine, int /*size*/) { return count_chosen(mine.chosen); }
+  __device__ scan_summary<carry> summarise(const scan_stretch<Items>& stretch) {
+    const item_marks chosen = choose(stretch, input, stretch.read(input));
+    return {words_of<carry>::from(count_chosen(chosen)), chosen};
+  }
 
-  __device__ void store(const scan_stretch<Items>& stretch, const share& mine, const maybe<carry>& before) {
-    const chosen_places<Items> places(stretch, mine.chosen, before.exists ? before.value() : 0);
+  __device__ void store(const scan_stretch<Items>& stretch, item_marks chosen, const maybe<prefix>& before) {
+    const chosen_places<Items> places(stretch, chosen, before.exists ? before.value() : 0);
     int left_out = 0;
     if constexpr (std::is_same_v<Chooser, first_of_runs>) {
       // The next stretch reads this one's last item at any time. While all items so far stay, it also writes that one.
@@ -95,8 +97,11 @@ struct select_job {
         write_item(output, stretch.first - 1, read_item(input, stretch.first - 1));
       }
     }
-    places.write_chosen(mine.run, output, left_out);
-    if constexpr (Partitions) places.write_others(mine.run, output);
+    if (Partitions || places.count > 0) {
+      const auto run = stretch.read(input);
+      places.write_chosen(run, output, left_out);
+      if constexpr (Partitions) places.write_others(run, output);
+    }
     if (stretch.owns_last_item()) write_result(count_output, places.first + places.count);
   }
 };

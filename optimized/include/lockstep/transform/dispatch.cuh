@@ -51,10 +51,10 @@ inline status check_transform_ranges(std::initializer_list<footprint> inputs,
 
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
-template <bool ReturnsTuple, class Inputs, std::size_t... In, class Outputs, std::size_t... Out, class Count,
+template <bool ReturnsTuple, class Inputs, std::size_t... In, class Outputs, std::size_t... Out, class N,
           class Predicate, class Function, class Options>
 status transform_ranges([[maybe_unused]] const Inputs& given_inputs, std::index_sequence<In...> /*each input*/,
-                        const Outputs& given_outputs, std::index_sequence<Out...> /*each output*/, const Count& count,
+                        const Outputs& given_outputs, std::index_sequence<Out...> /*each output*/, const N& n,
                         Predicate predicate, Function function, const Options& options) {
   static_assert(sizeof...(Out) > 0, "lockstep: a transform needs an output");
   using cuda::std::get;
@@ -64,6 +64,7 @@ status transform_ranges([[maybe_unused]] const Inputs& given_inputs, std::index_
                                  Predicate, Function, ReturnsTuple, has_option<stable_addresses_option, Options>>;
   const job_type job{inputs, outputs, predicate, function};
 
+  const auto count = make_count(n);
   const settings call = settings_of(options);
   LOCKSTEP_DETAIL_TRY(count.check_size());
   if (call.query) return answer_query(*call.query, 0);
@@ -79,7 +80,12 @@ status transform_ranges([[maybe_unused]] const Inputs& given_inputs, std::index_
   if (!count.is_deferred() && count.capacity == 0) return {};
 
   return with_policy<tuning_of<transform_policy{}, Options>>(device, [&](auto chosen) {
-    return transform_launcher<decltype(chosen)::policy, job_type>(job, device, call.stream).launch(count);
+    const transform_launcher<decltype(chosen)::policy, job_type> launcher(job, device, call.stream);
+    if constexpr (count_integer<N>) {
+      return launcher.launch(immediate_count{count.capacity});
+    } else {
+      return launcher.launch(count);
+    }
   });
 }
 
@@ -90,7 +96,7 @@ status transform(Inputs inputs, Outputs outputs, const N& n, Predicate predicate
   const auto to = as_range_tuple(outputs);
   return transform_ranges<is_range_tuple<Outputs>>(
       from, std::make_index_sequence<cuda::std::tuple_size_v<decltype(from)>>{}, to,
-      std::make_index_sequence<cuda::std::tuple_size_v<decltype(to)>>{}, make_count(n), predicate, function, options);
+      std::make_index_sequence<cuda::std::tuple_size_v<decltype(to)>>{}, n, predicate, function, options);
 }
 
 }  // namespace LOCKSTEP_DETAIL_BUILD

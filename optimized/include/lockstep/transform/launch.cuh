@@ -38,19 +38,22 @@ class transform_launcher<Policy, Job, cuda::std::tuple<Inputs...>, cuda::std::tu
   static constexpr int narrowest = std::min({16, (vector_range<Inputs> ? vector_item<Inputs> : 16)...,
                                              (vector_range<Outputs> ? vector_item<Outputs> : 16)...});
 
-  // A run is a vector of the widest range, and at least a word of the narrowest.
-  static constexpr int run_length = larger(16 / widest, 4 / narrowest);
+  // A run is a vector of the widest range, and at least a word of the narrowest. Items that a predicate picks are
+  // written one by one, so neighbouring lanes must have neighbouring items.
+  static constexpr int run_length = Job::writes_all ? larger(16 / widest, 4 / narrowest) : 1;
+  static constexpr bool can_shift = run_length > 1 && (shiftable_range<Inputs> || ...);
 
   // Memory stays busy with about 32 bytes in flight for each thread.
   static constexpr int items_or(int chosen) { return Policy.items != 0 ? Policy.items : chosen; }
   static constexpr int in_flight = std::clamp(32 / larger(loaded, 1), 1, 32);
-  static constexpr int rows = divide_up(items_or(smaller(in_flight, 4 * run_length)), run_length);
+  static constexpr int rows = divide_up(items_or(smaller(in_flight, Job::writes_all ? 2 * run_length : 8)), run_length);
+  // It is 3% quicker for a block to read 4 KiB of one range than 8.
+  static constexpr int vector_threads = Policy.threads == 0 && rows > 1 && loaded* run_length == 16 ? 128 : threads;
   static constexpr int bulk_items = items_or(std::clamp(96 / larger(staged, 1), 1, 32));
   using bulk_storage = bulk_shared<threads, bulk_items, Job>;
 
-  static constexpr bool suits_vectors = Job::writes_all &&
-                                        ((vector_range<Inputs> || !std::is_pointer_v<Inputs>) && ...) &&
-                                        (vector_range<Outputs> && ...);
+  static constexpr bool suits_vectors =
+      ((vector_range<Inputs> || !std::is_pointer_v<Inputs>) && ...) && (vector_range<Outputs> && ...);
   static constexpr bool suits_bulk_copy = staged > 0 && sizeof(bulk_storage) <= 48 * 1024;
 
  public:
@@ -64,8 +67,12 @@ class transform_launcher<Policy, Job, cuda::std::tuple<Inputs...>, cuda::std::tu
     } else if constexpr (Job::has_stable_addresses) {
       return launch_as<prefetch>(count);
     } else {
+      // While half the GPU's threads are idle, runs only make the others' work longer.
+      if (count.capacity <= wave_threads() / 2) return launch_as<prefetch>(count);
       if constexpr (suits_vectors) {
-        if (common_head() != no_common_head) return launch_as<vectorised>(count);
+        const bool prefers_bulk =
+            !Job::writes_all && widest < 4 && suits_bulk_copy && count.capacity > wave_threads() * rows;
+        if (!prefers_bulk && plan().head != no_common_head) return launch_as<vectorised>(count);
       }
       return launch_as<(suits_bulk_copy ? bulk_copy : prefetch)>(count);
     }
@@ -75,67 +82,62 @@ class transform_launcher<Policy, Job, cuda::std::tuple<Inputs...>, cuda::std::tu
   template <transform_variant Variant, class Count>
   status launch_as(const Count& count) const {
     if constexpr (Variant == vectorised) {
-      const std::int64_t head = common_head();
-      const bool has_loose_items = head != 0 || count.capacity % run_length != 0;
-      return launch_tiles(vectorised_transform_kernel<threads, run_length, rows, Job, Count>, count, run_length * rows,
-                          has_loose_items ? 1 : 0, 0, head);
+      const run_plan runs = plan();
+      const bool has_loose_items = runs.head != 0 || count.capacity % run_length != 0;
+      return launch_tiles<vector_threads>(
+          runs.shifts ? vectorised_transform_kernel<vector_threads, run_length, rows, can_shift, Job, Count>
+                      : vectorised_transform_kernel<vector_threads, run_length, rows, false, Job, Count>,
+          count, run_length * rows, has_loose_items ? 1 : 0, 0, runs.head);
     } else if constexpr (Variant == bulk_copy) {
       if (sizeof(bulk_storage) > device_.shared_bytes_per_block) return tile_is_too_large;
-      return launch_tiles(bulk_transform_kernel<threads, bulk_items, Job, Count>, count, bulk_items, 0,
-                          sizeof(bulk_storage));
+      return launch_tiles<threads>(bulk_transform_kernel<threads, bulk_items, Job, Count>, count, bulk_items, 0,
+                                   sizeof(bulk_storage));
     } else {
       constexpr bool prefetches = Variant == prefetch;
-      constexpr int items = items_or(prefetches ? in_flight : 2);
-      return launch_tiles(plain_transform_kernel<threads, items, prefetches, Job, Count>, count, items, 0, 0);
+      const int items =
+          items_or(static_cast<int>(std::clamp<std::int64_t>(divide_up(count.capacity, wave_threads()), 1, in_flight)));
+      constexpr int plain_threads = Policy.threads != 0 ? Policy.threads : 512;
+      return launch_tiles<plain_threads>(plain_transform_kernel<plain_threads, prefetches, Job, Count>, count, items, 0,
+                                         0, items);
     }
   }
 
   // A deferred count gets one wave of blocks, so that its time does not follow its capacity.
-  template <class Kernel, class Count, class... More>
+  template <int Threads, class Kernel, class Count, class... More>
   status launch_tiles(Kernel kernel, const Count& count, int items, int more_blocks, std::size_t shared_bytes,
                       More... more) const {
     std::int64_t most = INT32_MAX;
     if (count.is_deferred()) {
       int resident = 0;
-      LOCKSTEP_DETAIL_TRY(count_resident_blocks(kernel, threads, shared_bytes, resident));
+      LOCKSTEP_DETAIL_TRY(count_resident_blocks(kernel, Threads, shared_bytes, resident));
       most = std::int64_t{device_.multiprocessors} * larger(resident, 1);
     }
-    const std::int64_t blocks = divide_up<std::int64_t>(count.capacity, threads * items) + more_blocks;
+    const std::int64_t blocks = divide_up<std::int64_t>(count.capacity, Threads * items) + more_blocks;
     const auto grid = static_cast<unsigned>(std::clamp<std::int64_t>(blocks, 1, most));
-    return simt::launch(kernel, {.grid = grid, .block = threads, .shared_bytes = shared_bytes, .stream = stream_}, job_,
+    return simt::launch(kernel, {.grid = grid, .block = Threads, .shared_bytes = shared_bytes, .stream = stream_}, job_,
                         count, more...);
   }
 
-  // The items up to the narrowest range's next cache line, if that aligns every range for its runs.
-  [[nodiscard]] std::int64_t common_head() const {
-    std::uintptr_t head = 0;
-    for_each_vector_range([&]<class Item>(std::uintptr_t address, std::type_identity<Item> /*item*/) {
-      if (sizeof(Item) == narrowest) head = -address % 128 / narrowest;
-    });
-    bool aligns_all = true;
-    for_each_vector_range([&]<class Item>(std::uintptr_t address, std::type_identity<Item> /*item*/) {
-      aligns_all = aligns_all && (address + head * sizeof(Item)) % item_run<Item, run_length>::access_bytes == 0;
-    });
-    return aligns_all ? static_cast<std::int64_t>(head) : no_common_head;
+  template <class Range>
+  static range_alignment alignment_of([[maybe_unused]] const Range& range) {
+    if constexpr (vector_range<Range>) {
+      return {reinterpret_cast<std::uintptr_t>(range), sizeof(value_t<Range>),
+              item_run<value_t<Range>, run_length>::access_bytes, run_length > 1 && shiftable_range<Range>};
+    } else {
+      return {};
+    }
   }
 
-  // Outputs come last.
-  template <class Visit>
-  void for_each_vector_range(Visit visit) const {
-    const auto one = [&]<class Range>(const Range& range) {
-      if constexpr (vector_range<Range>) {
-        visit(reinterpret_cast<std::uintptr_t>(range), std::type_identity<value_t<Range>>{});
-      }
-    };
-    for_each_of(job_.inputs, one, typename Job::each_input{});
-    for_each_of(job_.outputs, one, typename Job::each_output{});
+  template <std::size_t... In, std::size_t... Out>
+  [[nodiscard]] run_plan plan(std::index_sequence<In...> /*each input*/,
+                              std::index_sequence<Out...> /*each output*/) const {
+    return plan_runs({alignment_of(cuda::std::get<In>(job_.inputs))...},
+                     {alignment_of(cuda::std::get<Out>(job_.outputs))...});
   }
 
-  template <class Tuple, class Visit, std::size_t... Index>
-  static void for_each_of([[maybe_unused]] const Tuple& ranges, [[maybe_unused]] Visit visit,
-                          std::index_sequence<Index...> /*all*/) {
-    (visit(cuda::std::get<Index>(ranges)), ...);
-  }
+  [[nodiscard]] run_plan plan() const { return plan(typename Job::each_input{}, typename Job::each_output{}); }
+
+  [[nodiscard]] std::int64_t wave_threads() const { return std::int64_t{device_.multiprocessors} * 2048; }
 
   const Job& job_;
   const device_info& device_;

@@ -10,21 +10,21 @@
 namespace lockstep::detail {
 
 // Calls visit(first, size) for this block's tiles. There is a block for each tile, unless the count is deferred.
-template <int TileSize, class Visit>
-__device__ void for_each_tile(std::int64_t n, Visit visit) {
+template <class Visit>
+__device__ void for_each_tile(std::int64_t n, int tile_size, Visit visit) {
 #pragma unroll 1
-  for (std::int64_t first = std::int64_t{blockIdx.x} * TileSize; first < n;
-       first += std::int64_t{gridDim.x} * TileSize) {
-    visit(first, static_cast<int>(smaller<std::int64_t>(n - first, TileSize)));
+  for (std::int64_t first = std::int64_t{blockIdx.x} * tile_size; first < n;
+       first += std::int64_t{gridDim.x} * tile_size) {
+    visit(first, static_cast<int>(smaller<std::int64_t>(n - first, tile_size)));
   }
 }
 
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
 // An output may be an input, so each item's loads wait for the stores before them. Prefetching hides that.
-template <int Threads, int Items, bool Prefetches, class Job, class Count>
-__global__ void __launch_bounds__(Threads) plain_transform_kernel(Job job, Count count) {
-  for_each_tile<Threads * Items>(count.read(), [&](std::int64_t first, int size) {
+template <int Threads, bool Prefetches, class Job, class Count>
+__global__ void __launch_bounds__(Threads) plain_transform_kernel(Job job, Count count, int items) {
+  for_each_tile(count.read(), Threads * items, [&](std::int64_t first, int size) {
     if constexpr (Prefetches) {
       for_each_range(typename Job::each_input{}, [&](auto which) { prefetch_items(job.input(which), first, size); });
     }

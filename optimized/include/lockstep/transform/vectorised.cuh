@@ -5,8 +5,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <cuda/std/tuple>
+#include <type_traits>
 
 #include <lockstep/common/item_run.cuh>
+#include <lockstep/transform/alignment.cuh>
 #include <lockstep/transform/plain.cuh>
 
 namespace lockstep::detail {
@@ -52,21 +54,68 @@ struct range_run<Range, Length> {
   }
 };
 
-template <class Ranges, int Length>
+// A run of an input at any alignment: the aligned accesses that cover it, shifted into place. They reach up to 15 bytes
+// beyond it on either side. The last is also the next lane's first, so L1 serves it.
+template <class Range, int Length>
+struct shifted_run {
+  using item = value_t<Range>;
+  static constexpr int step = item_run<item, Length>::access_bytes / 4, words = Length * sizeof(item) / 4;
+  using access = item_run<std::uint32_t, step>;
+  access covering[words / step + 1];
+
+  __device__ static unsigned shift_of(Range input, std::int64_t first) {
+    return reinterpret_cast<std::uintptr_t>(input + first) % (4 * step);
+  }
+
+  __device__ void load(Range input, std::int64_t first) {
+    const unsigned shift = shift_of(input, first);
+    const auto* from =
+        reinterpret_cast<const stored_t<std::uint32_t>*>(reinterpret_cast<const unsigned char*>(input + first) - shift);
+#pragma unroll
+    for (int i = 0; i < words / step; ++i) covering[i].load(from + i * step);
+    // An aligned input may be an output too, and then the next run is another thread's to write.
+    if (shift != 0) covering[words / step].load(from + words);
+  }
+
+  // Registers cannot be indexed, so words move by selects. The compiler shares them among the items.
+  __device__ item get(Range input, std::int64_t first, int i) const {
+    const unsigned shift = shift_of(input, first);
+    const auto loaded = [&](int at) { return covering[at / step][at % step]; };
+    const auto by_two = [&](int at) { return step > 2 && (shift & 8) != 0 ? loaded(at + 2) : loaded(at); };
+    const auto by_words = [&](int at) {
+      return step > 1 && sizeof(item) <= 4 && (shift & 4) != 0 ? by_two(at + 1) : by_two(at);
+    };
+    if constexpr (sizeof(item) < 4) {
+      const int at = i * sizeof(item) / 4;
+      const std::uint32_t word = __funnelshift_r(by_words(at), by_words(at + 1), 8 * shift);
+      return from_bits<item>(static_cast<unsigned_of<sizeof(item)>>(word >> i * sizeof(item) % 4 * 8));
+    } else {
+      words_of<item> parts;
+#pragma unroll
+      for (int k = 0; k < parts.count; ++k) parts.word[k] = by_words(i * parts.count + k);
+      return parts.value();
+    }
+  }
+};
+
+template <class Range>
+concept shiftable_range =
+    vector_range<Range> && sizeof(value_t<Range>) < 16 && sizeof(value_t<Range>) == alignof(value_t<Range>);
+
+template <class Ranges, int Length, bool Shifts = false>
 struct runs_of;
 
-template <class... Ranges, int Length>
-struct runs_of<cuda::std::tuple<Ranges...>, Length> {
-  cuda::std::tuple<range_run<Ranges, Length>...> runs;
+template <class... Ranges, int Length, bool Shifts>
+struct runs_of<cuda::std::tuple<Ranges...>, Length, Shifts> {
+  cuda::std::tuple<
+      std::conditional_t<Shifts && shiftable_range<Ranges>, shifted_run<Ranges, Length>, range_run<Ranges, Length>>...>
+      runs;
 
   template <std::size_t Index>
   __device__ auto& operator[](range_index<Index> /*which*/) {
     return cuda::std::get<Index>(runs);
   }
 };
-
-// Runs start after `head` items. If no head aligns all the pointers, it is the largest count, and there are no runs.
-inline constexpr std::int64_t no_common_head = INT64_MAX;
 
 template <int Length, class Job, class Loaded>
 __device__ void transform_run(Job& job, Loaded& loaded, std::int64_t first) {
@@ -85,17 +134,18 @@ __device__ void transform_run(Job& job, Loaded& loaded, std::int64_t first) {
 
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
-template <int Threads, int Length, int Rows, class Job, class Count>
+template <int Threads, int Length, int Rows, bool Shifts, class Job, class Count>
 __global__ void __launch_bounds__(Threads) vectorised_transform_kernel(Job job, Count count, std::int64_t head) {
   const std::int64_t n = count.read();
   head = smaller(head, n);
-  const auto runs = static_cast<std::int64_t>(static_cast<std::uint64_t>(n - head) / Length);
+  const std::int64_t in_runs = Shifts ? larger<std::int64_t>(n - head - shift_margin, 0) : n - head;
+  const auto runs = static_cast<std::int64_t>(static_cast<std::uint64_t>(in_runs) / Length);
 
   // A thread issues all its loads of a tile before it uses the first.
-  for_each_tile<Threads * Rows>(runs, [&](std::int64_t first_run, int size) {
+  for_each_tile(runs, Threads * Rows, [&](std::int64_t first_run, int size) {
     const auto own = static_cast<int>(threadIdx.x);
     const std::int64_t first = head + (first_run + own) * Length;
-    runs_of<typename Job::inputs_type, Length> loaded[Rows];
+    runs_of<typename Job::inputs_type, Length, Shifts> loaded[Rows];
 #pragma unroll
     for (int row = 0; row < Rows; ++row) {
       if (own + row * Threads >= size) break;

@@ -60,6 +60,39 @@ __device__ __forceinline__ void warp_copy_to_shared(uint4* shared, const uint4* 
 #endif
 }
 
+// Copies to shared memory that a warp starts, and waits for later. They start up sooner than the copy engine's.
+struct copy_batches {
+  // At most `Most` vectors for each lane.
+  template <int Most>
+  __device__ __forceinline__ void start(uint4* shared, const uint4* global, int vectors) {
+#pragma unroll(Most <= 16 ? Most : 1)
+    for (int row = 0; row < Most; ++row) {
+      const int i = row * 32 + static_cast<int>(threadIdx.x % 32);
+      if (i >= vectors) continue;
+#if __CUDA_ARCH__ >= 800
+      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(shared + i)),
+                   "l"(__cvta_generic_to_global(global + i))
+                   : "memory");
+#else
+      shared[i] = global[i];
+#endif
+    }
+  }
+
+  // Ends a batch, and waits for the one before it. The warp may read that after a __syncwarp().
+  __device__ __forceinline__ void wait_for_batch_before() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.commit_group; cp.async.wait_group 1;" ::: "memory");
+#endif
+  }
+
+  __device__ __forceinline__ void wait_for_all() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+  }
+};
+
 // The copy engine sees global memory as it was at the launch, and the later writes that are ordered before this call.
 __device__ __forceinline__ void show_writes_to_copies() {
 #if __CUDA_ARCH__ >= 900

@@ -1,6 +1,8 @@
 // The twin of native/memory.cuh.
 #pragma once
 
+#include <array>
+
 #include <lockstep/simulator/memory_and_time.hpp>
 
 namespace lockstep::simt {
@@ -27,6 +29,45 @@ inline void warp_copy_to_shared(uint4* shared, const uint4* global, int vectors,
     engine::store_aligned(shared + i, &vector, sizeof vector);
   }
 }
+
+// A copy spoils its target when it starts, and reads its source as late as it may.
+class copy_batches {
+ public:
+  template <int Most>
+  void start(uint4* shared, const uint4* global, int vectors) {
+    const copy started{shared, global, vectors < 32 * Most ? vectors : 32 * Most};
+    const uint4 garbage{~0U, ~0U, ~0U, ~0U};
+    for (int i = lane(); i < started.vectors; i += 32) engine::store_aligned(shared + i, &garbage, sizeof garbage);
+    open_.copies.at(open_.count++) = started;
+  }
+
+  void wait_for_batch_before() {
+    for (std::size_t k = 0; k < ended_.count; ++k) {
+      const copy& each = ended_.copies[k];
+      for (int i = lane(); i < each.vectors; i += 32) {
+        const uint4 vector = engine::load(each.global + i);
+        engine::store_aligned(each.shared + i, &vector, sizeof vector);
+      }
+    }
+    ended_ = open_;
+    open_.count = 0;
+  }
+
+  void wait_for_all() { wait_for_batch_before(), wait_for_batch_before(); }
+
+ private:
+  static int lane() { return static_cast<int>(threadIdx.x % 32); }
+
+  struct copy {
+    uint4* shared;
+    const uint4* global;
+    int vectors;
+  };
+  struct batch {
+    std::array<copy, 4> copies{};
+    std::size_t count = 0;
+  } open_, ended_;
+};
 
 inline void show_writes_to_copies() {}
 

@@ -1,0 +1,41 @@
+// The operators that a scan runs in place of the ones it is given.
+#pragma once
+
+#include <lockstep/call/settings.cuh>
+#include <lockstep/common/operators.cuh>
+
+namespace lockstep::detail {
+
+// The order of `min` and `max`. Unlike `a < b ? b : a` it is associative even with NaNs, which it skips.
+template <bool Largest>
+struct keep_extremum {
+  template <class T>
+  __device__ T operator()(const T& a, const T& b) const {
+    using order = extremum<T, Largest>;
+    return order::wins(order::to_key(b), order::to_key(a)) ? b : a;
+  }
+};
+
+// The library's own form of an operator that it knows, which also serves half. Otherwise `op` itself.
+template <determinism_level Level, class Accumulator, class Operator>
+auto scan_operator(Operator op) {
+  constexpr bool is_extremum =
+      floating<Accumulator> && (is_minimum<Operator, Accumulator> || is_maximum<Operator, Accumulator>);
+  static_assert(Level != determinism_level::gpu_to_gpu || integer<Accumulator> || is_extremum,
+                "lockstep: a scan's determinism::gpu_to_gpu needs integers, cuda::minimum or cuda::maximum");
+  if constexpr (is_extremum) {
+    return keep_extremum<is_maximum<Operator, Accumulator>>{};
+  } else if constexpr (is_plus<Operator, Accumulator>) {
+    return plus{};
+  } else {
+    return op;
+  }
+}
+
+// A compiler may fuse the multiplications and additions of a user's operator in one kernel, and not in another.
+template <class Accumulator, class Operator>
+inline constexpr bool known_to_round_alike =
+    integer<Accumulator> ||
+    (floating<Accumulator> && one_of<Operator, plus, keep_extremum<false>, keep_extremum<true>>);
+
+}  // namespace lockstep::detail
