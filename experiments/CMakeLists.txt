@@ -13,6 +13,8 @@ add_executable(
   scan-select/study.cpp
   scan-select/trial.cu
   sort/study.cpp
+  sort-workloads/shapes.cu
+  sort-workloads/study.cpp
   sorts/check.cu
   sorts/cub_keys.cu
   sorts/cub_pairs.cu

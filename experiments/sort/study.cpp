@@ -1,8 +1,10 @@
-// The stable radix sort against CUB's, over types, entropies and sizes.
+// The sort against CUB's, over types, entropies and sizes.
 #include <lockstep/harness/study.hpp>
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "sorts/sorts.hpp"
@@ -41,7 +43,8 @@ const names in_the_means{entropies[0].name, entropies[1].name, entropies[2].name
 std::vector<harness::variant> variants_for(const sort_problem& problem) {
   const auto theirs = problem.value_bytes == 0 ? cub_sort_keys : cub_sort_pairs;
   const auto our_sort = problem.value_bytes == 0 ? lockstep_sort_keys : lockstep_sort_pairs;
-  return {theirs(cub, problem), our_sort(ours, problem, false), our_sort(ours_deferred, problem, true)};
+  return {theirs(cub, problem), our_sort(ours, problem, our_call::plain),
+          our_sort(ours_deferred, problem, our_call::deferred)};
 }
 
 harness::trial set_up(harness::workspace& memory, sort_problem problem, const data_set& data) {
@@ -75,10 +78,37 @@ void add_rows(std::vector<harness::row>& rows, const std::string& key_name, std:
   add(large_capacity, {16});
 }
 
+// What the special paths aim at, over the three entropies.
+std::vector<harness::target> headline_targets() {
+  std::vector<harness::target> all;
+  const auto add = [&](const std::string& name, const harness::selection& where, double mean) {
+    all.push_back({.name = "headline: " + name, .baseline = cub, .contender = ours, .where = where, .mean = mean});
+  };
+  const auto add_means = [&](const std::string& name, const std::string& key, const names& values, double mean) {
+    harness::selection where{
+        {"Key", {key}}, {"Value", values}, {"Data", {entropies[0].name, entropies[1].name, entropies[2].name}}};
+    where["Items"] = {"2^16", "2^20", "2^24", "2^28"};
+    add(name + ", from 2^16", where, mean);
+    where["Items"] = {"2^24", "2^28"};
+    add(name + ", from 2^24", where, mean);
+  };
+  for (const std::string& key : key_names) {
+    const std::size_t bytes = key_type_named(key).bytes;
+    add_means(key + " keys", key, no_value, bytes <= 2 ? 3.0 : bytes == 4 ? 1.8 : 2.5);
+  }
+  add_means("I32 pairs", "I32", any_value, 1.4);
+  add_means("I64 pairs", "I64", any_value, 2.0);
+  for (const auto& [key, mean] : {std::pair<std::string, double>{"I32", 2.2}, {"I64", 3.3}}) {
+    add("uniform " + key + " at 2^28",
+        {{"Key", {key}}, {"Value", no_value}, {"Data", {entropies[0].name}}, {"Items", {"2^28"}}}, mean);
+  }
+  return all;
+}
+
 std::vector<harness::target> targets() {
   std::vector<harness::target> all{
       {.name = "keys, every row", .baseline = cub, .contender = ours, .where = {{"Value", no_value}}, .floor = 1.0},
-      {.name = "pairs, every row", .baseline = cub, .contender = ours, .where = {{"Value", any_value}}, .floor = 0.97}};
+      {.name = "pairs, every row", .baseline = cub, .contender = ours, .where = {{"Value", any_value}}, .floor = 1.0}};
 
   const auto add_means = [&](const std::string& name, harness::selection where, double mean) {
     where["Data"] = in_the_means;
@@ -92,6 +122,7 @@ std::vector<harness::target> targets() {
     add_means(key + " keys", {{"Key", {key}}, {"Value", no_value}}, key_type_named(key).bytes <= 4 ? 1.35 : 1.2);
   }
   add_means("pairs", {{"Value", any_value}}, 1.1);
+  std::ranges::copy(headline_targets(), std::back_inserter(all));
 
   names capacity_is_count = in_the_means;
   capacity_is_count.push_back(cub_benchmark.name);
@@ -134,7 +165,7 @@ harness::study make_study() {
   harness::study study{.libraries = {{"CUB", cub_version()}}};
   study.description = {
       .name = "sort",
-      .question = "Is lockstep's stable radix sort faster than CUB's, for every type, entropy and size?",
+      .question = "Is lockstep's sort faster than CUB's, for every type, entropy and size?",
       .notes = {"Entropies 1.000, 0.544 and 0.201 are the AND of 1, 3 and 5 random words. Floats get such bits too, "
                 "NaNs included. The targets were set for an H200.",
                 "CUB's benchmark data is a uniform double scaled to the key's range. It leaves the low bits of I64 and "

@@ -40,6 +40,16 @@ harness::variant with_key_type(const sort_problem& problem, auto visit) {
 #endif
 }
 
+// Calls visit(Key{}).
+harness::variant with_argsort_key([[maybe_unused]] const sort_problem& problem, [[maybe_unused]] auto visit) {
+#ifdef LOCKSTEP_FULL
+  if (problem.key == key_type_of<std::int32_t>()) return visit(std::int32_t{});
+  if (problem.key == key_type_of<std::int64_t>()) return visit(std::int64_t{});
+  if (problem.key == key_type_of<float>()) return visit(float{});
+#endif
+  skip_types_not_built();
+}
+
 // Calls visit(Key{}, Value{}).
 harness::variant with_pair_types(const sort_problem& problem, auto visit) {
   const auto is = [&]<class Key>(Key, std::size_t value_bytes) {

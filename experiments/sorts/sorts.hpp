@@ -22,12 +22,13 @@ struct key_type {
 // From a name such as I8, U32 or F64.
 key_type key_type_named(const std::string& name);
 
-// Ascending, over all bits, from inputs that stay as they are.
+// Ascending, from inputs that stay as they are.
 struct sort_problem {
   key_type key;
   std::size_t value_bytes = 0;  // 0 for keys alone; otherwise a multiple of 4
   std::int32_t items = 0;
-  std::int32_t capacity = 0;  // of every range, and of a deferred count
+  std::int32_t capacity = 0;   // of every range, and of a deferred count
+  std::optional<int> end_bit;  // no key has a bit set from here up, and both libraries are told so
   const void* keys = nullptr;
   void* sorted_keys = nullptr;
   const void* values = nullptr;
@@ -35,11 +36,17 @@ struct sort_problem {
   const std::int32_t* device_count = nullptr;
 };
 
+enum class our_call { plain, deferred, stable };
+
 // These throw skip_row for types that this build leaves out.
 harness::variant cub_sort_keys(const std::string& name, const sort_problem& problem);
 harness::variant cub_sort_pairs(const std::string& name, const sort_problem& problem);
-harness::variant lockstep_sort_keys(const std::string& name, const sort_problem& problem, bool is_deferred);
-harness::variant lockstep_sort_pairs(const std::string& name, const sort_problem& problem, bool is_deferred);
+harness::variant lockstep_sort_keys(const std::string& name, const sort_problem& problem, our_call how);
+harness::variant lockstep_sort_pairs(const std::string& name, const sort_problem& problem, our_call how);
+
+// The indices are the sorted values, and have 4 bytes.
+harness::variant cub_argsort(const std::string& name, const sort_problem& problem);
+harness::variant lockstep_argsort(const std::string& name, const sort_problem& problem, our_call how);
 
 // Whether every build has these types.
 inline bool is_always_built(key_type key, std::size_t value_bytes) {

@@ -3,8 +3,8 @@ set(cases_per_property 20)
 if(LOCKSTEP_FULL)
   add_compile_definitions(LOCKSTEP_FULL)
 endif()
-add_properties(sort keys_test.cu pairs_test.cu decomposer_test.cu policy_test.cu cases_test.cpp refusals_test.cpp
-               scratch_test.cpp keys.cpp subject.cpp trial.cpp)
+add_properties(sort keys_test.cu pairs_test.cu decomposer_test.cu policy_test.cu paths_test.cu cases_test.cpp
+               partitions_test.cpp refusals_test.cpp scratch_test.cpp keys.cpp subject.cpp trial.cpp)
 set_tests_properties(sort.simulated PROPERTIES COST 1000)  # the longest, so it starts first
 target_sources(sort_simulated PRIVATE launches_test.cpp)
 if(LOCKSTEP_GPU_TESTS)

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include <lockstep/simulator.hpp>
+#include <lockstep/sort/partitions/splitting.cuh>
 
 #include "sort/keys.hpp"
 #include "sort/trial.hpp"
@@ -34,7 +35,7 @@ bool has_whole_policy(const subject& sort) { return sort.tuned_threads > 0 && so
 // Among them are keys, pairs, argsort and decomposers.
 CASE(sort_launches, the_tuned_policy_shapes_the_launch_in_every_form) {
   for (const subject& sort : all_subjects()) {
-    if (!has_whole_policy(sort)) continue;
+    if (!has_whole_policy(sort) || sort.name.starts_with("counted")) continue;
     const auto is_tuned = [&](const auto& launch) { return static_cast<int>(launch.block.x) == sort.tuned_threads; };
     for (const sort_form form : forms_of(sort)) {
       for (const bool is_deferred : {false, true}) {
@@ -54,7 +55,7 @@ CASE(sort_launches, the_tuned_policy_shapes_the_scratch_in_every_form) {
   const auto check_against = [](const char* tuned_name, const char* default_name) {
     const subject &tuned = subject_named(tuned_name), &plain = subject_named(default_name);
     for (const bool double_buffers : {false, tuned.takes_double_buffers()}) {
-      for (const std::int64_t n : {tile_of(tuned) + 1, std::int64_t{1} << 20}) {
+      for (const std::int64_t n : {tile_of(tuned) + 1, tile_of(plain)}) {
         for (const sort_call& call : {sort_call{.double_buffers = double_buffers, .n = n},
                                       sort_call{.double_buffers = double_buffers, .n = wide_count{nullptr, n}}}) {
           require(scratch_needed(tuned, call) > scratch_needed(plain, call), tuned.name);
@@ -93,7 +94,7 @@ CASE(sort_launches, passes_over_constant_digits_move_no_keys) {
     const std::uint64_t sectors = simulator::total(launches_of(sort, keys, {.form = form})).sectors_read;
     return static_cast<double>(sectors * 32) / static_cast<double>(keys.size());
   };
-  REQUIRE(times_read(0xff, sort_form::copying) >= 8);
+  REQUIRE(times_read(0xff, sort_form::copying) >= 3);
   for (const sort_form form : forms_of(sort)) {
     REQUIRE(times_read(0x00, form) < 3);
     REQUIRE(times_read(0x10, form) < 4);
@@ -101,11 +102,50 @@ CASE(sort_launches, passes_over_constant_digits_move_no_keys) {
   }
 }
 
-// With one block no look-back has to poll. Runs start and end inside sectors, and a tile whose lanes the
-// simulator has shuffled is written again.
+// Only the stable path adds up each digit's count by global atomics.
+bool takes_the_stable_path(const subject& sort, const bytes& keys) {
+  simulator::set_schedule(simulator::schedule::in_order);
+  const auto launches = launches_of(sort, keys, {});
+  REQUIRE(launches.size() == 1);
+  return launches[0].counted.global_atomics > 500;
+}
+
+CASE(sort_launches, the_keys_decide_between_partitions_and_passes) {
+  const subject& sort = subject_named("i64_keys");
+  const std::int64_t n = 30'000;
+  random_bits random(1);
+  REQUIRE(!takes_the_stable_path(sort, random_keys(sort, n)));
+  REQUIRE(takes_the_stable_path(sort, random_bytes(8 * n, random, 3)));
+  bytes two_digits = random_keys(sort, n);
+  for (std::size_t i = 0; i < two_digits.size(); ++i) two_digits[i] = i % 8 < 2 ? two_digits[i] : 0;
+  REQUIRE(takes_the_stable_path(sort, two_digits));
+}
+
+// The few keys that the sample reads are even, and all others crowd into one bucket.
+CASE(sort_launches, keys_that_fool_the_sample_take_the_stable_path) {
+  const subject& sort = subject_named("i64_keys");
+  const std::uint32_t n = 30'000;
+  const bytes even = random_keys(sort, n);
+  bytes keys = even;
+  for (std::size_t i = 0; i < n; ++i) keys[8 * i + 7] = keys[8 * i + 6] = 0;
+  for (std::uint32_t i = 0; i < detail::partition_threads; ++i) {
+    std::copy_n(&even[8 * std::size_t{i}], 8, &keys[8 * std::size_t{detail::scattered(i, n)}]);
+  }
+  REQUIRE(takes_the_stable_path(sort, keys));
+}
+
+CASE(sort_launches, counting_reads_and_writes_16_bit_keys_in_one_launch) {
+  const subject& sort = subject_named("u16_keys");
+  const auto launches = launches_of(sort, random_keys(sort, 30'000), {});
+  REQUIRE(launches.size() == 1 && launches[0].kernel.find("wide_counting") != std::string::npos);
+}
+
+// With one block no look-back has to poll. With lanes in order no tile is written again, but runs start and end inside
+// sectors.
 CASE(sort_launches, each_pass_reads_with_vectors_and_writes_once) {
   simulator::set_device({.multiprocessors = 1});
-  for (const auto& [name, most_times_written] : {std::pair{"u32_keys", 3U}, {"i32_with_4_bytes", 2U}}) {
+  simulator::set_schedule(simulator::schedule::in_order);
+  for (const char* name : {"u32_keys", "i32_with_4_bytes"}) {
     const subject& sort = subject_named(name);
     const std::size_t n = 50'000, passes = 2;
     const simulator::counters counted =
@@ -113,7 +153,7 @@ CASE(sort_launches, each_pass_reads_with_vectors_and_writes_once) {
     const std::size_t moved = passes * n * (sort.key.size + sort.value.size), read = moved + n * sort.key.size;
     require(counted.sectors_read * 32 <= read * 21 / 20, sort.name + " reads too much");
     require(counted.global_load_requests * 32 * sizeof(uint4) <= read * 5 / 4, sort.name + " has lost a vector load");
-    require(counted.sectors_written * 32 <= moved * most_times_written, sort.name + " writes too much");
+    require(counted.sectors_written * 32 <= moved * 3 / 2, sort.name + " writes too much");
   }
 }
 

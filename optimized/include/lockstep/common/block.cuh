@@ -92,6 +92,48 @@ __device__ T inclusive_sum(T value) {
   return value;
 }
 
+// From here on, all lanes get the result. Ampere and its successors reduce a word in one instruction.
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
+__device__ inline unsigned sum(unsigned word) { return __reduce_add_sync(all_lanes, word); }
+__device__ inline unsigned least_word(unsigned word) { return __reduce_min_sync(all_lanes, word); }
+__device__ inline unsigned any_bits_of_word(unsigned word) { return __reduce_or_sync(all_lanes, word); }
+#else
+template <class Combine>
+__device__ unsigned butterfly(unsigned word, Combine combine) {
+  for (int distance = 1; distance < 32; distance *= 2) word = combine(word, __shfl_xor_sync(all_lanes, word, distance));
+  return word;
+}
+__device__ inline unsigned sum(unsigned word) {
+  return butterfly(word, [](unsigned a, unsigned b) { return a + b; });
+}
+__device__ inline unsigned least_word(unsigned word) { return butterfly(word, smaller<unsigned>); }
+__device__ inline unsigned any_bits_of_word(unsigned word) {
+  return butterfly(word, [](unsigned a, unsigned b) { return a | b; });
+}
+#endif
+
+// Of unsigned numbers, a word at a time from the highest.
+template <class T>
+__device__ T least(T value) {
+  words_of<T> words = words_of<T>::from(value);
+  bool is_in = true;
+#pragma unroll
+  for (int i = words.count - 1; i >= 0; --i) {
+    const unsigned own = words.word[i];
+    words.word[i] = least_word(is_in ? own : ~0U);
+    is_in = is_in && own == words.word[i];
+  }
+  return words.value();
+}
+
+template <class T>
+__device__ T any_bits(T value) {
+  words_of<T> words = words_of<T>::from(value);
+#pragma unroll
+  for (std::uint32_t& word : words.word) word = any_bits_of_word(word);
+  return words.value();
+}
+
 }  // namespace warp
 
 namespace block {
@@ -99,6 +141,14 @@ namespace block {
 // A barrier that says whether any thread's `condition` holds. The compiler takes the barrier's own result to differ
 // among lanes, and then guards the code that branches on it. The shuffle undoes that, for up to 4% of a sort.
 __device__ inline bool any(bool condition) { return __shfl_sync(all_lanes, __syncthreads_or(condition), 0) != 0; }
+
+// The sum of the lower threads' values, in a block of 32 warps. It holds a barrier.
+__device__ inline unsigned sum_before(unsigned value, unsigned (&warp_totals)[32]) {
+  const unsigned through_own = warp::inclusive_sum(value);
+  if (warp::lane() == 31) warp_totals[warp::index()] = through_own;
+  __syncthreads();
+  return through_own - value + warp::sum(warp::lane() < warp::index() ? warp_totals[warp::lane()] : 0);
+}
 
 template <class T, int Threads>
 struct alignas(16) reduce_storage {

@@ -39,7 +39,7 @@ struct vector_span {
 // A pointer's tile keeps its place within 16 bytes, so that any alignment can be copied in vectors.
 inline constexpr int staging_slack = 16;
 
-// A warp copies `size` items to the same place within 16 bytes. It leaves the whole vectors to copy(to, from, how
+// A warp copies items to the same place within 16 bytes. It leaves the whole vectors to copy(to, from, how
 // many).
 template <class T, class Copy>
 __device__ void copy_in_vectors(const T* items, int size, void* staged, Copy copy) {

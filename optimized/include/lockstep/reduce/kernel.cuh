@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include <lockstep/call/cooperative.cuh>
 #include <lockstep/call/count.cuh>
 #include <lockstep/call/settings.cuh>
 #include <lockstep/common/block.cuh>
@@ -162,7 +163,6 @@ class reduce_launcher {
         .block = Policy.threads, .shared_bytes = sizeof(reduce_shared<Policy, Reducer>), .stream = stream};
     const auto run = [&](reduce_stage stage, int blocks) {
       config.grid = static_cast<unsigned>(blocks);
-      config.cooperative = stage == reduce_stage::together;
       return simt::launch(kernel, config, input, scratch, readers_, stage, count, reducer);
     };
 
@@ -177,14 +177,11 @@ class reduce_launcher {
                             static_cast<int>(count.capacity), reducer);
       }
 
-      if (Policy.finish == reduce_finish::one_launch && device.cooperative_launch) {
-        int resident = 0;
-        LOCKSTEP_DETAIL_TRY(count_resident_blocks(kernel, Policy.threads, config.shared_bytes, resident));
-        if (readers_ < resident * device.multiprocessors) {
-          const status launched = run(reduce_stage::together, readers_ + 1);
-          if (launched.code() != cudaErrorCooperativeLaunchTooLarge) return launched;
-          cudaGetLastError();  // The stream has only a part of the device, as under MPS or in a green context.
-        }
+      if (Policy.finish == reduce_finish::one_launch) {
+        config.grid = static_cast<unsigned>(readers_ + 1);
+        const status launched =
+            launch_together(kernel, config, device, input, scratch, readers_, reduce_stage::together, count, reducer);
+        if (!is_not_resident(launched)) return launched;
       }
 
       LOCKSTEP_DETAIL_TRY(run(reduce_stage::read, readers_));

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <initializer_list>
 
+#include <lockstep/call/cooperative.cuh>
 #include <lockstep/call/scratch.cuh>
 #include <lockstep/scan/kernel.cuh>
 #include <lockstep/scan/one_wave.cuh>
@@ -29,7 +30,7 @@ struct scan_shape {
 
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
-// Returns cudaErrorCooperativeLaunchTooLarge, having launched nothing, if the tiles cannot all be resident.
+// Returns not_resident if the tiles cannot all be resident.
 template <class Shape, class Job, class Count>
 status try_one_wave(const Job& job, const Count& count, scan_limits limits, void* records, const device_info& device,
                     cudaStream_t stream) {
@@ -42,20 +43,11 @@ status try_one_wave(const Job& job, const Count& count, scan_limits limits, void
   const simt::launch_config config{.grid = static_cast<unsigned>(larger<std::int64_t>(tiles, 1)),
                                    .block = 32U * warps,
                                    .shared_bytes = one_wave_shared<Shape::threads, Job>::bytes_for(warps),
-                                   .stream = stream,
-                                   .cooperative = tiles > 1};
-  if (config.cooperative) {
-    int resident = 0;
-    LOCKSTEP_DETAIL_TRY(count_resident_blocks(kernel, 32 * warps, config.shared_bytes, resident));
-    if (!device.cooperative_launch || tiles > device.multiprocessors * smaller(resident, 2)) {
-      return cudaErrorCooperativeLaunchTooLarge;
-    }
-  }
-  const status launched =
-      simt::launch(kernel, config, warps, limits, static_cast<scan_record<typename Job::carry>*>(records), count, job);
-  // The stream has only a part of the device, as under MPS or in a green context.
-  if (launched.code() == cudaErrorCooperativeLaunchTooLarge) cudaGetLastError();
-  return launched;
+                                   .stream = stream};
+  auto* typed = static_cast<scan_record<typename Job::carry>*>(records);
+  if (tiles <= 1) return simt::launch(kernel, config, warps, limits, typed, count, job);
+  if (tiles > 2 * device.multiprocessors) return not_resident;
+  return launch_together(kernel, config, device, warps, limits, typed, count, job);
 }
 
 // check() refuses bad addresses. `arguments` is all the memory that the call touches.
@@ -82,7 +74,7 @@ status run_scan(const Job& job, const Count& count, const settings& call, const 
   // A deferred count may take the other kernel than the same immediate one, and must give the same bits.
   if constexpr (Job::rounds_alike) {
     const status launched = try_one_wave<Shape>(job, count, limits, board, device, call.stream);
-    if (launched.code() != cudaErrorCooperativeLaunchTooLarge) return launched;
+    if (!is_not_resident(launched)) return launched;
   }
 
   if (board != nullptr) {

@@ -49,7 +49,7 @@ struct scan_record {
 template <class T, class Prefix, bool Polls>
 class scan_look_back {
   // The groups that are read at once: enough for a wave of blocks, if registers allow.
-  static constexpr int batch = sizeof(T) <= 8 ? 6 : larger<int>(48 / sizeof(T), 1);
+  static constexpr int batch = sizeof(T) <= 8 ? (Polls ? 6 : 9) : larger<int>(48 / sizeof(T), 1);
 
  public:
   __device__ scan_look_back(scan_record<T>* records, bool orders_reads)

@@ -19,19 +19,21 @@ namespace lockstep::detail {
 struct scan_limits {
   int least_warps, most_warps, multiprocessors;
 
-  // One tile if that holds all, and otherwise one for each multiprocessor.
+  // One tile if that holds all, and otherwise one or two for each multiprocessor.
   template <class Index>
   [[nodiscard]] __host__ __device__ int warps_for(Index stretches) const {
     if (stretches <= most_warps) return larger(static_cast<int>(stretches), least_warps);
-    if (stretches >= most_warps * multiprocessors) return most_warps;
-    return larger(divide_up(static_cast<int>(stretches), multiprocessors), least_warps);
+    if (stretches >= 2 * most_warps * multiprocessors) return most_warps;
+    const int tiles = stretches > most_warps * multiprocessors ? 2 * multiprocessors : multiprocessors;
+    return larger(divide_up(static_cast<int>(stretches), tiles), least_warps);
   }
 
   // For this many stretches, or any fewer.
   [[nodiscard]] std::int64_t most_tiles(std::int64_t stretches) const {
     if (stretches <= most_warps) return 1;
+    const int spread = stretches > most_warps * multiprocessors ? 2 * multiprocessors : multiprocessors;
     return larger(divide_up<std::int64_t>(stretches, most_warps),
-                  smaller<std::int64_t>(divide_up<std::int64_t>(stretches, least_warps), multiprocessors));
+                  smaller<std::int64_t>(divide_up<std::int64_t>(stretches, least_warps), spread));
   }
 };
 

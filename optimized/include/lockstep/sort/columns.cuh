@@ -97,30 +97,49 @@ struct item_move {
   std::int64_t to;  // in the column
 };
 
+template <class Stored>
+struct item_address {
+  unsigned from;
+  Stored* to;
+};
+
+template <class Stored>
+item_address(unsigned, Stored*) -> item_address<Stored>;
+
 // route(i) is the i-th move. Threads take a unit each and not an item, so that stores are coalesced for any item size.
-template <int Threads, class Staged, class Unit, int Units, class Route>
-__device__ void write_out(const units<Staged, Units>* staged, units<Unit, Units>* target, int size, Route route) {
+template <int Threads, class Staged, int Units, class Route>
+__device__ void write_out(const units<Staged, Units>* staged, int size, Route route) {
+  using unit = std::remove_reference_t<decltype(route(0U).to->unit[0])>;
   constexpr unsigned batch = 4;
   const auto end = static_cast<unsigned>(size * Units);
   unsigned next = threadIdx.x;
   for (; next + (batch - 1) * Threads < end; next += batch * Threads) {
-    Unit value[batch];
-    Unit* address[batch];
+    unit value[batch];
+    unit* address[batch];
 #pragma unroll
     for (unsigned k = 0; k < batch; ++k) {
       const unsigned i = next + k * Threads;
-      const item_move move = route(i / Units);
-      value[k] = static_cast<Unit>(staged[move.from].unit[i % Units]);
-      address[k] = &target[move.to].unit[i % Units];
+      const auto move = route(i / Units);
+      value[k] = static_cast<unit>(staged[move.from].unit[i % Units]);
+      address[k] = &move.to->unit[i % Units];
     }
 #pragma unroll
     for (unsigned k = 0; k < batch; ++k) *address[k] = value[k];
   }
 #pragma unroll 1
   for (; next < end; next += Threads) {
-    const item_move move = route(next / Units);
-    target[move.to].unit[next % Units] = static_cast<Unit>(staged[move.from].unit[next % Units]);
+    const auto move = route(next / Units);
+    move.to->unit[next % Units] = static_cast<unit>(staged[move.from].unit[next % Units]);
   }
+}
+
+// The same, where all moves lead into one column.
+template <int Threads, class Staged, class Stored, class Route>
+__device__ void write_out(const Staged* staged, Stored* target, int size, Route route) {
+  write_out<Threads>(staged, size, [&](unsigned i) {
+    const item_move move = route(i);
+    return item_address<Stored>{move.from, target + move.to};
+  });
 }
 
 }  // namespace lockstep::detail

@@ -81,10 +81,14 @@ struct number_digits {
     return static_cast<unsigned>(map(key.unit[0]) >> window.shift) & window.mask;
   }
 
+  [[nodiscard]] __host__ __device__ static whole mask_of(bit_range range) {
+    const auto bits_below = [](int end) { return end > 0 ? ~whole{0} >> (8 * sizeof(whole) - end) : 0; };
+    return bits_below(range.end) & ~bits_below(range.begin);
+  }
+
   // All the digits at once.
   [[nodiscard]] __device__ whole bits_in(const stored& key, bit_range range) const {
-    const auto bits_below = [](int end) { return end > 0 ? ~whole{0} >> (8 * sizeof(whole) - end) : 0; };
-    return map(key.unit[0]) & bits_below(range.end) & ~bits_below(range.begin);
+    return map(key.unit[0]) & mask_of(range);
   }
 };
 

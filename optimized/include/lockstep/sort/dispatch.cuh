@@ -10,9 +10,8 @@
 #include <lockstep/call/count.cuh>
 #include <lockstep/call/scratch.cuh>
 #include <lockstep/call/settings.cuh>
-#include <lockstep/sort/few_keys.cuh>
-#include <lockstep/sort/launch.cuh>
 #include <lockstep/sort/options.cuh>
+#include <lockstep/sort/planner.cuh>
 
 namespace lockstep::detail {
 
@@ -129,17 +128,14 @@ inline namespace LOCKSTEP_DETAIL_BUILD {
 template <sort_policy Policy, class Job, class Keys, class Values, class Count>
 status run_sort(Job job, const Keys& keys, const Values& values, const Count& count, const settings& call,
                 const device_info& device) {
-  sort_launcher<Policy, Job> launcher;
-  LOCKSTEP_DETAIL_TRY(launcher.plan(count.capacity, device));
+  sort_planner<Policy, Job> planner(job, count.capacity, device);
+  LOCKSTEP_DETAIL_TRY(planner.plan());
 
-  // A double buffer's result is where it would be if no pass were skipped. Few keys move only once.
-  constexpr bool can_be_few = suits_few_keys<Job> && !Job::only_counts && Policy == sort_policy{};
-  const bool are_few = can_be_few && count.capacity <= few_keys::most;
-  const bool ends_in_alternate = are_few || job.range.passes() % 2 == 1;
+  const bool ends_in_alternate = planner.ends_in_alternate();
   const auto lay_out = [&](unsigned char* scratch) {
-    std::size_t used = aligned_for_scratch(launcher.scratch_bytes());
+    std::size_t used = planner.scratch_bytes();
     const auto take = [&](std::size_t item_bytes) -> void* {
-      if (launcher.takes_one_block()) return nullptr;
+      if (planner.takes_one_block()) return nullptr;
       const std::size_t offset =
           std::exchange(used, used + aligned_for_scratch(item_bytes * static_cast<std::size_t>(count.capacity)));
       return scratch != nullptr ? scratch + offset : nullptr;
@@ -168,14 +164,10 @@ status run_sort(Job job, const Keys& keys, const Values& values, const Count& co
   LOCKSTEP_DETAIL_TRY(scratch.acquire(needed, device,
                                       {key_ranges.input, key_ranges.output, value_ranges.input, value_ranges.output,
                                        count.source_footprint(), count.flag_footprint()}));
-  const auto launch = [&](const Job& placed) {
-    if constexpr (can_be_few) {
-      if (are_few && !placed.places.input_is_result) return launch_few_keys(placed, count, call.stream);
-    }
-    return launcher.launch(placed, count, scratch.at<unsigned char>(), call.stream);
-  };
-  if (count.capacity > 0 || count.is_deferred())
-    LOCKSTEP_DETAIL_TRY(launch(lay_out(scratch.at<unsigned char>()).first));
+  if (count.capacity > 0 || count.is_deferred()) {
+    auto* bytes = scratch.at<unsigned char>();
+    LOCKSTEP_DETAIL_TRY(planner.launch(lay_out(bytes).first, count, bytes, call.stream));
+  }
   if (key_ranges.are_halves && ends_in_alternate) {
     keys.halves->selector = keys.halves->selector == 0 ? 1 : 0;
     if constexpr (Job::has_values) values.halves->selector = values.halves->selector == 0 ? 1 : 0;

@@ -25,8 +25,8 @@ concept plain_column = std::is_same_v<Column, no_column> || std::is_pointer_v<de
                        std::is_same_v<decltype(Column::input), index_reader<typename Column::stored>>;
 
 template <class Job>
-concept suits_few_keys = requires { typename Job::digits_type::whole; } && plain_column<decltype(Job::keys)> &&
-                         plain_column<decltype(Job::values)> && Job::value_bytes <= 32;
+concept sorts_plain_numbers = requires { typename Job::digits_type::whole; } && plain_column<decltype(Job::keys)> &&
+                              plain_column<decltype(Job::values)> && Job::value_bytes <= 32;
 
 template <class Bits>
 struct alignas(16) few_keys_shared {
@@ -95,18 +95,23 @@ __global__ void __launch_bounds__(few_keys::threads) sort_few_keys_kernel(Job jo
 #pragma unroll 1
   for (int begin = 0; begin < n; begin += few_keys::loads * few_keys::threads) {
     if (begin > 0) load_others(begin);
-    int gap[few_keys::loads];
+    // In pairs, which overlap their searches and still spare a small sort most of them.
 #pragma unroll
-    for (int k = 0; k < few_keys::loads; ++k) {
-      const int i = begin + k * few_keys::threads + thread;
-      const whole bits = job.digits.bits_in(others[k], job.range);
-      const bool is_earlier = i < first, is_later = i >= first + few_keys::per_block && i < n && bits != largest;
-      const int below = count_below<whole>(is_earlier ? bits : bits + 1, shared);
-      gap[k] = is_earlier || is_later ? below : few_keys::per_block;
-    }
+    for (int pair = 0; pair < few_keys::loads; pair += 2) {
+      if (begin + pair * few_keys::threads + warp::index() * 32 >= n) break;
+      int gap[2];
 #pragma unroll
-    for (const int each : gap) {
-      if (each < few_keys::per_block) atomicAdd(&shared.in_gap[each], 1U);
+      for (int k = 0; k < 2; ++k) {
+        const int i = begin + (pair + k) * few_keys::threads + thread;
+        const whole bits = job.digits.bits_in(others[pair + k], job.range);
+        const bool is_earlier = i < first, is_later = i >= first + few_keys::per_block && i < n && bits != largest;
+        const int below = count_below<whole>(is_earlier ? bits : bits + 1, shared);
+        gap[k] = is_earlier || is_later ? below : few_keys::per_block;
+      }
+#pragma unroll
+      for (const int each : gap) {
+        if (each < few_keys::per_block) atomicAdd(&shared.in_gap[each], 1U);
+      }
     }
   }
   __syncthreads();

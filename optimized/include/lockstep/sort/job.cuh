@@ -47,6 +47,12 @@ struct sort_board {
   std::uint64_t totals[Passes][digit_values];
 };
 
+// By one block.
+template <class Word>
+__device__ void clear_words(Word* words, int count) {
+  for (int i = static_cast<int>(threadIdx.x); i < count; i += static_cast<int>(blockDim.x)) words[i] = Word{};
+}
+
 // The start of a block's shared memory. The tile follows: its entries, then its keys and its values.
 template <int Threads, int Passes>
 struct alignas(16) sort_shared {

@@ -148,11 +148,17 @@ class sorting_block {
   int chunks_;
 };
 
-template <int Threads, sort_ranking Method, int Slots, class Job, class Count>
+// Another path may try first, in the same launch. It clears the board if it gives up.
+struct no_other_path {
+  __device__ static bool sorts(const auto&... /*arguments*/) { return false; }
+};
+
+template <int Threads, sort_ranking Method, int Slots, class Job, class Count, class OtherPath>
 __global__ void __launch_bounds__(Threads, 1024 / Threads)
     sort_kernel(Job job, Count count, sort_shape shape, sort_board<Job::most_passes>* board,
-                std::uint64_t (*records)[digit_values]) {
+                std::uint64_t (*records)[digit_values], OtherPath other) {
   const std::int64_t n = count.read();
+  if (other.sorts(job, n, shape, board)) return;
   if (n > shape.one_block_items) return sorting_block<Threads, Method, Slots, Job>(job, n, shape, board, records).run();
   if (blockIdx.x > 0) return;
   if constexpr (Job::only_counts) {
@@ -167,7 +173,7 @@ __global__ void __launch_bounds__(Threads, 1024 / Threads)
 template <class Word>
 __global__ void clear_board_kernel(Word* words, int count) {
   simt::let_next_kernel_start();
-  for (int i = static_cast<int>(threadIdx.x); i < count; i += static_cast<int>(blockDim.x)) words[i] = Word{};
+  clear_words(words, count);
 }
 
 }  // namespace LOCKSTEP_DETAIL_BUILD

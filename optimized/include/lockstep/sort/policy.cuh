@@ -13,6 +13,16 @@ enum class sort_ranking {
   checked_atomic_add,
 };
 
+enum class sort_path {
+  automatic,
+  // Radix passes from the lowest digit up. It serves every sort, and whatever a forced path cannot.
+  stable,
+  // For whole 8- and 16-bit integers without values: count each value, and fill in the runs. Bytes always take it.
+  counting,
+  // A sample sort, for fewer than 2^31 numbers through pointers, with values of up to 32 bytes. It needs 1,024 threads.
+  partitions,
+};
+
 // A 0 leaves the choice to the library.
 struct sort_policy {
   // A multiple of 32, from 256 to 1,024. A multiprocessor is shared by as many blocks as make up 1,024 threads.
@@ -23,12 +33,15 @@ struct sort_policy {
   // How many tiles' counts are kept in scratch, at 2 KiB each: a power of two from 64 to 1,024, which is the default.
   // A wave has no more blocks than this. With fewer than four slots for each, they wait for each other.
   int ring_slots = 0;
+  // With any other field set, `automatic` means `stable`.
+  sort_path path = sort_path::automatic;
+  // For partitions: the most items that a block sorts or moves at once, from 256. By default, what shared memory holds.
+  int bucket_items = 0;
 
   friend constexpr bool operator==(const sort_policy&, const sort_policy&) = default;
 };
 
-// With double buffers, keeps scratch within 5% of the items' bytes, plus 4 MiB. The defaults do so too, but only this
-// policy promises it.
-inline constexpr sort_policy low_memory{};
+// With double buffers, keeps scratch within 5% of the items' bytes, plus 4 MiB.
+inline constexpr sort_policy low_memory{.path = sort_path::stable};
 
 }  // namespace lockstep

@@ -42,7 +42,7 @@ class tile_mover {
   __device__ void sort(int tile) {
     if constexpr (Job::only_counts) {
       work_.draw();
-      write_runs<Threads>(job_, step_.target, tiles_.first(tile), tiles_.size(tile), step_.digit_start);
+      write_bytes<Threads>(job_, step_.target, tiles_.first(tile), tiles_.size(tile), step_.digit_start);
     } else if constexpr (Job::moves_keys_as_entries) {
       sort_keys_as_entries(tile);
     } else {

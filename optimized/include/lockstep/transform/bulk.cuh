@@ -130,7 +130,7 @@ inline namespace LOCKSTEP_DETAIL_BUILD {
 template <int Threads, int Items, class Job, class Count>
 __global__ void __launch_bounds__(Threads) bulk_transform_kernel(Job job, Count count) {
   bool is_first = true;
-  for_each_tile(count.read(), Threads * Items, [&](std::int64_t first, int size) {
+  for_each_tile(read_when_ready(count), Threads * Items, [&](std::int64_t first, int size) {
     if (!is_first) __syncthreads();
     is_first = false;
     bulk_tile<Threads, Items, Job>(job, first, size).run();

@@ -114,8 +114,13 @@ class transform_launcher<Policy, Job, cuda::std::tuple<Inputs...>, cuda::std::tu
     }
     const std::int64_t blocks = divide_up<std::int64_t>(count.capacity, Threads * items) + more_blocks;
     const auto grid = static_cast<unsigned>(std::clamp<std::int64_t>(blocks, 1, most));
-    return simt::launch(kernel, {.grid = grid, .block = Threads, .shared_bytes = shared_bytes, .stream = stream_}, job_,
-                        count, more...);
+    return simt::launch(kernel,
+                        {.grid = grid,
+                         .block = Threads,
+                         .shared_bytes = shared_bytes,
+                         .stream = stream_,
+                         .dependent = count.is_deferred()},
+                        job_, count, more...);
   }
 
   template <class Range>

@@ -2,12 +2,20 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include <lockstep/call/count.cuh>
 #include <lockstep/common/staging.cuh>
 #include <lockstep/transform/job.cuh>
 
 namespace lockstep::detail {
+
+// A deferred count comes from a chain of kernels, so its transform is a dependent launch.
+template <class Count>
+__device__ std::int64_t read_when_ready(Count& count) {
+  if constexpr (!std::is_same_v<Count, immediate_count>) simt::wait_for_previous_kernel();
+  return count.read();
+}
 
 // Calls visit(first, size) for this block's tiles. There is a block for each tile, unless the count is deferred.
 template <class Visit>
@@ -24,7 +32,7 @@ inline namespace LOCKSTEP_DETAIL_BUILD {
 // An output may be an input, so each item's loads wait for the stores before them. Prefetching hides that.
 template <int Threads, bool Prefetches, class Job, class Count>
 __global__ void __launch_bounds__(Threads) plain_transform_kernel(Job job, Count count, int items) {
-  for_each_tile(count.read(), Threads * items, [&](std::int64_t first, int size) {
+  for_each_tile(read_when_ready(count), Threads * items, [&](std::int64_t first, int size) {
     if constexpr (Prefetches) {
       for_each_range(typename Job::each_input{}, [&](auto which) { prefetch_items(job.input(which), first, size); });
     }

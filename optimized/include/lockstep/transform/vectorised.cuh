@@ -136,7 +136,7 @@ inline namespace LOCKSTEP_DETAIL_BUILD {
 
 template <int Threads, int Length, int Rows, bool Shifts, class Job, class Count>
 __global__ void __launch_bounds__(Threads) vectorised_transform_kernel(Job job, Count count, std::int64_t head) {
-  const std::int64_t n = count.read();
+  const std::int64_t n = read_when_ready(count);
   head = smaller(head, n);
   const std::int64_t in_runs = Shifts ? larger<std::int64_t>(n - head - shift_margin, 0) : n - head;
   const auto runs = static_cast<std::int64_t>(static_cast<std::uint64_t>(in_runs) / Length);

@@ -60,6 +60,49 @@ __device__ __forceinline__ void warp_copy_to_shared(uint4* shared, const uint4* 
 #endif
 }
 
+// The same in two steps, between which the warp is free. Only Hopper's copy engine never holds it up.
+class bulk_copy {
+ public:
+  __device__ explicit bulk_copy(copy_barrier& barrier) : barrier_(barrier) {}
+
+  __device__ __forceinline__ void start(uint4* shared, const uint4* global, int vectors) {
+#if __CUDA_ARCH__ >= 900
+    if (threadIdx.x % 32 > 0 || vectors == 0) return;
+    is_under_way_ = true;
+    asm volatile(
+        R"(mbarrier.init.shared::cta.b64 [%3], 1;
+           fence.proxy.async.shared::cta;
+           mbarrier.arrive.expect_tx.shared::cta.b64 _, [%3], %2;
+           cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];)" ::"r"(
+            shared_address(shared)),
+        "l"(__cvta_generic_to_global(global)), "r"(vectors * 16), "r"(shared_address(&barrier_))
+        : "memory");
+#else
+    warp_copy_to_shared(shared, global, vectors, barrier_);
+#endif
+  }
+
+  __device__ __forceinline__ void wait() {
+#if __CUDA_ARCH__ >= 900
+    if (!is_under_way_) return;
+    asm volatile(
+        R"({
+          .reg .pred done;
+        waiting:
+          mbarrier.try_wait.parity.shared::cta.b64 done, [%0], 0;
+          @!done bra waiting;
+          mbarrier.inval.shared::cta.b64 [%0];
+        })" ::"r"(shared_address(&barrier_))
+        : "memory");
+#endif
+    is_under_way_ = false;
+  }
+
+ private:
+  copy_barrier& barrier_;
+  bool is_under_way_ = false;
+};
+
 // Copies to shared memory that a warp starts, and waits for later. They start up sooner than the copy engine's.
 struct copy_batches {
   // At most `Most` vectors for each lane.
@@ -68,18 +111,11 @@ struct copy_batches {
 #pragma unroll(Most <= 16 ? Most : 1)
     for (int row = 0; row < Most; ++row) {
       const int i = row * 32 + static_cast<int>(threadIdx.x % 32);
-      if (i >= vectors) continue;
-#if __CUDA_ARCH__ >= 800
-      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(shared + i)),
-                   "l"(__cvta_generic_to_global(global + i))
-                   : "memory");
-#else
-      shared[i] = global[i];
-#endif
+      if (i < vectors) start_one(shared + i, global + i);
     }
   }
 
-  // Ends a batch, and waits for the one before it. The warp may read that after a __syncwarp().
+  // Ends a batch, and waits for the one before it. Other threads may read that after a barrier.
   __device__ __forceinline__ void wait_for_batch_before() {
 #if __CUDA_ARCH__ >= 800
     asm volatile("cp.async.commit_group; cp.async.wait_group 1;" ::: "memory");
@@ -89,6 +125,17 @@ struct copy_batches {
   __device__ __forceinline__ void wait_for_all() {
 #if __CUDA_ARCH__ >= 800
     asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+  }
+
+ private:
+  __device__ __forceinline__ static void start_one(uint4* shared, const uint4* global) {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(shared)),
+                 "l"(__cvta_generic_to_global(global))
+                 : "memory");
+#else
+    *shared = *global;
 #endif
   }
 };

@@ -35,16 +35,13 @@ class copy_batches {
  public:
   template <int Most>
   void start(uint4* shared, const uint4* global, int vectors) {
-    const copy started{shared, global, vectors < 32 * Most ? vectors : 32 * Most};
-    const uint4 garbage{~0U, ~0U, ~0U, ~0U};
-    for (int i = lane(); i < started.vectors; i += 32) engine::store_aligned(shared + i, &garbage, sizeof garbage);
-    open_.copies.at(open_.count++) = started;
+    start({shared, global, static_cast<int>(threadIdx.x % 32), vectors < 32 * Most ? vectors : 32 * Most, 32});
   }
 
   void wait_for_batch_before() {
     for (std::size_t k = 0; k < ended_.count; ++k) {
       const copy& each = ended_.copies[k];
-      for (int i = lane(); i < each.vectors; i += 32) {
+      for (int i = each.first; i < each.end; i += each.stride) {
         const uint4 vector = engine::load(each.global + i);
         engine::store_aligned(each.shared + i, &vector, sizeof vector);
       }
@@ -56,17 +53,39 @@ class copy_batches {
   void wait_for_all() { wait_for_batch_before(), wait_for_batch_before(); }
 
  private:
-  static int lane() { return static_cast<int>(threadIdx.x % 32); }
-
   struct copy {
     uint4* shared;
     const uint4* global;
-    int vectors;
+    int first, end, stride;
   };
+
+  void start(const copy& given) {
+    const uint4 garbage{~0U, ~0U, ~0U, ~0U};
+    for (int i = given.first; i < given.end; i += given.stride)
+      engine::store_aligned(given.shared + i, &garbage, sizeof garbage);
+    open_.copies.at(open_.count++) = given;
+  }
+
   struct batch {
     std::array<copy, 4> copies{};
     std::size_t count = 0;
   } open_, ended_;
+};
+
+class bulk_copy {
+ public:
+  explicit bulk_copy(copy_barrier& barrier) : barrier_(barrier) {}
+
+  void start(uint4* shared, const uint4* global, int vectors) {
+    if (threadIdx.x % 32 == 0) barrier_ = 0;
+    copies_.start<1 << 16>(shared, global, vectors);
+  }
+
+  void wait() { copies_.wait_for_all(); }
+
+ private:
+  copy_barrier& barrier_;
+  copy_batches copies_;
 };
 
 inline void show_writes_to_copies() {}

@@ -1,0 +1,33 @@
+// The keys of the study's rows.
+#pragma once
+
+#include "sorts/sorts.hpp"
+
+namespace lockstep::experiments {
+
+enum class key_shape {
+  splats,
+  experts,
+  zipf,
+  morton,
+  random,
+  sorted,
+  reversed,
+  few_distinct,
+  // Meant to defeat the choice of a path.
+  all_equal,
+  two_values,
+  one_outlier,
+  shared_prefix,
+  crowded_bucket,
+  clumped_below,
+  fools_the_sample,
+};
+
+// Overwrites the problem's keys. They are never negative, and have no bits set from its `end_bit` up.
+void shape_keys(const sort_problem& problem, key_shape shape, cudaStream_t stream);
+
+// An argsort returns no keys, so its check reads them through its indices.
+void gather_sorted_keys(const sort_problem& problem, cudaStream_t stream);
+
+}  // namespace lockstep::experiments

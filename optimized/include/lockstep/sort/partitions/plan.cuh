@@ -1,0 +1,95 @@
+// From the device and a sort's capacity to the partitions' sizes and scratch.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include <lockstep/call/scratch.cuh>
+#include <lockstep/sort/partitions/rounds.cuh>
+#include <lockstep/sort/policy.cuh>
+
+namespace lockstep::detail {
+
+template <sort_policy Policy, class Job>
+class partition_plan {
+  static_assert(Policy.threads == 0 || Policy.threads == partition_threads,
+                "lockstep: sort_path::partitions needs 1024 threads");
+  static_assert(Policy.bucket_items == 0 || Policy.bucket_items >= 256,
+                "lockstep: sort_policy::bucket_items is at least 256");
+  using whole = typename Job::digits_type::whole;
+  using shared_type = partition_shared<whole>;
+  static constexpr int item_bytes = Job::key_bytes + Job::value_bytes;
+  // Shared memory: a fixed part, and so much for each item.
+  static constexpr int fixed_bytes = shared_type::fixed_bytes() + 3 * 128;
+  static constexpr int in_bucket = larger(sizeof(std::uint64_t) + Job::key_bytes, Job::value_bytes),
+                       in_tile = sizeof(tile_entry) + 1 + item_bytes;
+
+ public:
+  partition_plan(const Job& job, std::int64_t capacity, const device_info& device)
+      : job_(job), capacity_(capacity), device_(device) {
+    const auto fitting = [&](int each, int most) {
+      if (Policy.bucket_items != 0) most = smaller(most, Policy.bucket_items);
+      return smaller((static_cast<int>(device.shared_bytes_per_block) - fixed_bytes) / each, most) / 128 * 128;
+    };
+    shape_ = {.bucket = fitting(in_bucket, bucket_arrays<whole>::most_a_thread * partition_threads),
+              .tile = fitting(in_tile, INT32_MAX),
+
+              .is_forced = Policy.path == sort_path::partitions};
+    shape_.ways = smaller(shape_.bucket / 8, int{most_ways});
+    if (!device.cooperative_launch || smaller(shape_.bucket, shape_.tile) < digit_values) return;
+
+    // A byte of scratch for each item's bucket is too much beside narrow items, once it is no longer a fixed amount.
+    const std::int64_t most_items =
+        item_bytes >= 7 || shape_.is_forced ? top_bit - (1 << 24) : smaller(shape_.one_round(), 1U << 21);
+    shape_.most_items = static_cast<std::uint32_t>(smaller(capacity, most_items));
+    shape_.queue_slots = shape_.most_items / shape_.bucket + 1;
+  }
+
+  // Whether the host cannot rule out that partitions will sort the items.
+  [[nodiscard]] bool could_pay(bool is_deferred) const {
+    if (shape_.most_items == 0 || (!is_deferred && capacity_ > shape_.most_items)) return false;
+    const auto pays_at_best = [&](std::uint32_t n) {
+      return partitions_pay(shape_, n, item_bytes, job_.range.passes(), true, {.repeated = 1});
+    };
+    return shape_.is_forced || pays_at_best(shape_.most_items) || (is_deferred && pays_at_best(1));
+  }
+
+  [[nodiscard]] std::size_t scratch_bytes() const { return shape_.most_items > 0 ? lay_out(nullptr).second : 0; }
+
+  [[nodiscard]] std::size_t shared_bytes() const {
+    return fixed_bytes + larger(shape_.bucket * in_bucket, shape_.tile * in_tile);
+  }
+
+  [[nodiscard]] partition_path<typename Job::digits_type> path(unsigned char* scratch) const {
+    return {shape_, {job_.digits.map, job_.range.begin, job_.digits.mask_of(job_.range)}, lay_out(scratch).first};
+  }
+
+ private:
+  [[nodiscard]] std::pair<partition_scratch, std::size_t> lay_out(unsigned char* scratch) const {
+    std::size_t used = 0;
+    const auto take = [&]<class T>(T*& array, std::size_t count) {
+      array = scratch != nullptr ? reinterpret_cast<T*>(scratch + used) : nullptr;
+      used += aligned_for_scratch(count * sizeof(T));
+    };
+    // Each block reads a slot of the list. No segment but the first makes more than twice the buckets it needs, or
+    // three.
+    const std::size_t segments = smaller<std::size_t>(shape_.queue_slots, most_ways);
+    const std::size_t buckets = 2 * shape_.buckets_needed(shape_.most_items) + 3 * segments + most_ways;
+    partition_scratch parts{};
+    take(parts.board, 1);
+    take(parts.counts, device_.multiprocessors + segments);
+    take(parts.queue, shape_.queue_slots);
+    take(parts.list,
+         larger<std::size_t>(smaller<std::size_t>(buckets, most_ways * most_ways), device_.multiprocessors));
+    take(parts.digits, shape_.most_items);
+    return {parts, used};
+  }
+
+  const Job& job_;
+  std::int64_t capacity_;
+  const device_info& device_;
+  partition_shape shape_{};
+};
+
+}  // namespace lockstep::detail

@@ -1,0 +1,172 @@
+// Sorting 16-bit integers that nothing tells apart, as one cooperative launch: count each value, then fill in the runs.
+// No block's shared memory holds all counters, so several read the same keys, and each counts a slice of the values.
+#pragma once
+
+#include <cooperative_groups.h>
+
+#include <cstddef>
+#include <cstdint>
+
+#include <lockstep/call/cooperative.cuh>
+#include <lockstep/sort/counting.cuh>
+
+namespace lockstep::detail {
+
+struct wide_counting {
+  static constexpr int threads = 1024, values = 1 << 16, groups = values / threads;
+  static constexpr std::int64_t most_items = INT32_MAX - values;
+
+  struct board {
+    std::uint32_t of_value[groups][threads], of_group[groups];
+  };
+
+  struct alignas(16) shared {
+    std::uint32_t warp_totals[threads / 32], of_group[groups];
+    std::uint32_t counters[values / 2 * 9 / 8];  // of a slice, and later the starts of a group's runs
+  };
+
+  static constexpr std::size_t shared_bytes(int slices) {
+    return offsetof(shared, counters) + sizeof(std::uint32_t) * values / slices * 9 / 8;
+  }
+};
+
+template <class Job>
+class wide_counting_block {
+  static constexpr int threads = wide_counting::threads, groups = wide_counting::groups;
+  static constexpr std::uint32_t most_staged = 24 * threads;
+
+ public:
+  __device__ wide_counting_block(Job& job, int n, wide_counting::board* board)
+      : job_(job), shared_(simt::shared<wide_counting::shared>()), board_(*board), n_(n) {}
+
+  // There are at least as many blocks as slices.
+  __device__ void run(int least_slices) {
+    // More slices mean more reading, and fewer counters to add up.
+    const int wanted = n_ <= 1 << 18 ? 16 : n_ <= 1 << 22 ? 4 : 2, blocks = static_cast<int>(gridDim.x);
+    const int slices = wanted <= blocks ? larger(wanted, least_slices) : least_slices;
+    const int width = wide_counting::values / slices, lowest = static_cast<int>(blockIdx.x) % slices * width;
+
+    for (unsigned i = blockIdx.x * threads + threadIdx.x; i < sizeof(board_) / sizeof(uint4);
+         i += gridDim.x * threads) {
+      reinterpret_cast<uint4*>(&board_)[i] = uint4{};
+    }
+    count_slice(lowest, width, static_cast<int>(blockIdx.x) / slices, blocks / slices);
+    cooperative_groups::this_grid().sync();
+    add_to_board(lowest / threads, width / threads);
+    cooperative_groups::this_grid().sync();
+    fill();
+  }
+
+ private:
+  __device__ static int thread() { return static_cast<int>(threadIdx.x); }
+
+  // Common values often differ only in high bits, and would share a bank. A gap after every ten or so parts them.
+  __device__ static unsigned counter_of(unsigned value) { return value + __umulhi(value, 0x1a8c0000); }
+
+  __device__ void count_slice(int lowest, int width, int chunk, int chunks) {
+    for (int i = thread(); i < width / 4 * 9 / 8; i += threads) reinterpret_cast<uint4*>(shared_.counters)[i] = uint4{};
+    if (thread() < groups) shared_.of_group[thread()] = 0;
+    __syncthreads();
+    const std::int64_t each = divide_up(divide_up(n_, chunks), 64) * std::int64_t{64},
+                       first = smaller<std::int64_t>(each * chunk, n_);
+    const unsigned flipped = job_.digits.map.flipped ^ lowest;
+    for_each_key<threads, typename Job::digits_type::stored>(
+        job_.keys.input, first, static_cast<int>(smaller(each, n_ - first)), [&](const auto& keys, auto count) {
+#pragma unroll
+          for (int i = 0; i < count.value; ++i) {
+            const unsigned in_slice = keys[i].unit[0] ^ flipped;
+            if (in_slice < static_cast<unsigned>(width)) atomicAdd(&shared_.counters[counter_of(in_slice)], 1U);
+          }
+        });
+  }
+
+  __device__ void add_to_board(int first_group, int rows) {
+#pragma unroll 4
+    for (int row = 0; row < rows; ++row) {
+      const std::uint32_t count = shared_.counters[counter_of(row * threads + thread())], of_warp = warp::sum(count);
+      if (count != 0) simt::atomic_add(&board_.of_value[first_group + row][thread()], count);
+      if (warp::lane() == 0) atomicAdd(&shared_.of_group[row], of_warp);
+    }
+    __syncthreads();
+    if (thread() < rows) simt::atomic_add(&board_.of_group[first_group + thread()], shared_.of_group[thread()]);
+  }
+
+  // The blocks share the work evenly, where to open a group that has items costs as much as to write so many.
+  __device__ void fill() {
+    constexpr std::uint32_t opening = 8192;
+    std::uint32_t sizes[2], item_ends[2], work_ends[2], items = 0, work = 0;
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+      sizes[half] = board_.of_group[32 * half + warp::lane()];
+      item_ends[half] = items + warp::inclusive_sum(sizes[half]);
+      work_ends[half] = work + warp::inclusive_sum(sizes[half] > 0 ? sizes[half] + opening : 0);
+      items = __shfl_sync(all_lanes, item_ends[half], 31), work = __shfl_sync(all_lanes, work_ends[half], 31);
+    }
+    const std::uint32_t share = divide_up(work, gridDim.x), from = blockIdx.x * share, to = from + share;
+#pragma unroll 1
+    for (int half = 0; half < 2; ++half) {
+      const auto own = [&](const std::uint32_t(&pair)[2]) { return half == 0 ? pair[0] : pair[1]; };
+      const std::uint32_t work_begin = own(work_ends) - own(sizes);
+      const std::uint32_t begin = larger(from, work_begin), end = smaller(to, own(work_ends));
+      for (unsigned left = __ballot_sync(all_lanes, begin < end); left != 0; left &= left - 1) {
+        const int lane = __ffs(static_cast<int>(left)) - 1;
+        const auto of_group = [&](std::uint32_t value) { return __shfl_sync(all_lanes, value, lane); };
+        fill_group(32 * half + lane, of_group(own(item_ends) - own(sizes)), of_group(begin - work_begin),
+                   of_group(end - begin));
+      }
+    }
+  }
+
+  // The group starts at `place`. This writes `size` of its items, from the `skipped`-th on. It ends with a barrier.
+  __device__ void fill_group(int group, std::uint32_t place, std::uint32_t skipped, std::uint32_t size) {
+    const std::uint32_t count = board_.of_value[group][thread()];
+    const std::uint32_t start = block::sum_before(count, shared_.warp_totals);
+    shared_.counters[thread()] = smaller(larger(start, skipped) - skipped, size);
+    __syncthreads();
+    auto* items = reinterpret_cast<std::uint16_t*>(job_.keys.result) + place + skipped;
+    // The map is its own inverse.
+    const auto value_of = [&](int run) { return job_.digits.map(static_cast<std::uint16_t>(group * threads + run)); };
+    if (size > most_staged) {
+      write_runs<threads, threads>(items, static_cast<int>(size), shared_.counters, value_of);
+    } else {
+      // Short runs would write most sectors in several parts.
+      auto* staged = reinterpret_cast<std::uint16_t*>(shared_.counters + threads);
+      write_runs<threads, threads>(staged, static_cast<int>(size), shared_.counters, value_of);
+      __syncthreads();
+#pragma unroll 4
+      for (std::uint32_t i = threadIdx.x; i < size; i += threads) items[i] = staged[i];
+    }
+    __syncthreads();
+  }
+
+  Job& job_;
+  wide_counting::shared& shared_;
+  wide_counting::board& board_;
+  int n_;
+};
+
+inline namespace LOCKSTEP_DETAIL_BUILD {
+
+template <class Job, class Count>
+__global__ void __launch_bounds__(wide_counting::threads, 1)
+    wide_counting_kernel(Job job, Count count, int least_slices, wide_counting::board* board) {
+  wide_counting_block<Job>(job, static_cast<int>(count.read()), board).run(least_slices);
+}
+
+// Returns not_resident if the device cannot run it.
+template <class Job, class Count>
+status try_wide_counting(const Job& job, const Count& count, void* scratch, const device_info& device,
+                         cudaStream_t stream) {
+  const int slices = wide_counting::shared_bytes(2) <= device.shared_bytes_per_block ? 2 : 4;
+  if (wide_counting::shared_bytes(slices) > device.shared_bytes_per_block || device.multiprocessors < slices)
+    return not_resident;
+  return launch_together(wide_counting_kernel<Job, Count>,
+                         {.grid = static_cast<unsigned>(device.multiprocessors),
+                          .block = wide_counting::threads,
+                          .shared_bytes = wide_counting::shared_bytes(slices),
+                          .stream = stream},
+                         device, job, count, slices, static_cast<wide_counting::board*>(scratch));
+}
+
+}  // namespace LOCKSTEP_DETAIL_BUILD
+}  // namespace lockstep::detail
