@@ -46,6 +46,7 @@ has_library() { "${CXX:-g++}" -shared -o /dev/null -x c++ /dev/null "-l$1" &>/de
 provide_libraries() {
   local missing=()
   has_header benchmark/benchmark.h || missing+=(libbenchmark-dev)
+  has_header boost/math/distributions/students_t.hpp || missing+=(libboost-dev)
   has_header CLI/CLI.hpp || missing+=(libcli11-dev)
   has_header fmt/format.h || missing+=(libfmt-dev)
   has_header nlohmann/json.hpp || missing+=(nlohmann-json3-dev)

@@ -44,9 +44,34 @@ struct merge_arguments {
   std::string out;
 };
 
+struct compare_arguments {
+  std::vector<std::string> files;  // REF and CMP
+  std::vector<std::string> reference;
+  std::vector<std::string> compared;
+  std::string rule = "lockstep";
+  std::string cache = "nvbench";
+  double margin_percent = 100 * harness::margin{}.share;
+  double margin_us = -1;  // negative for the default
+  std::string format = "markdown";
+};
+
+struct table_arguments {
+  std::string file;
+  std::vector<std::string> against;
+  std::vector<std::string> variants;
+  std::vector<std::string> map;
+  std::vector<std::string> where;
+  std::string format = "markdown";
+};
+
+int run_compare(const compare_arguments& arguments);
+int run_table(const table_arguments& arguments);
 int run_study(const study_arguments& arguments);
 int run_report(const report_arguments& arguments);
 int run_merge(const merge_arguments& arguments);
+
+// Throws when standard output does not take it.
+void print_output(const std::string& text);
 
 // Prints the tables, writes the page, and says where it is.
 int present(std::span<const result> results, const std::string& format, const std::filesystem::path& page);

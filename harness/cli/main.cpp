@@ -57,11 +57,51 @@ void add_merge(CLI::App& program, merge_arguments& arguments) {
   command->add_option("--out", arguments.out, "Where the joined files go")->type_name("DIR")->required();
 }
 
+CLI::App* add_compare(CLI::App& program, compare_arguments& arguments) {
+  CLI::App* command = program.add_subcommand("compare", "Judge timings: lockstep's, NVBench's or Google Benchmark's");
+  command->add_option("FILE", arguments.files, "REF and CMP");
+  command->add_option("--ref", arguments.reference, "Repeated runs, in place of REF")->type_name("FILE");
+  command->add_option("--cmp", arguments.compared, "Repeated runs, in place of CMP")->type_name("FILE");
+  command->add_option("--rule", arguments.rule, "Whose verdicts to give")
+      ->check(CLI::IsMember({"lockstep", "nvbench", "nvbench-robust"}))
+      ->capture_default_str();
+  command->add_option("--margin", arguments.margin_percent, "The largest change that is SAME, in percent")
+      ->check(CLI::Range(0.0, 99.0).description(""))
+      ->capture_default_str();
+  command->add_option("--margin-us", arguments.margin_us, "Or in microseconds, if larger; 0.2 for times on a GPU")
+      ->check(CLI::Range(0.0, 1e9).description(""));
+  command->add_option("--cache", arguments.cache, "Which samples of a lockstep file to use")
+      ->check(CLI::IsMember({"nvbench", "clean", "hot"}))
+      ->capture_default_str();
+  add_format(*command, arguments.format);
+  return command;
+}
+
+CLI::App* add_table(CLI::App& program, table_arguments& arguments) {
+  CLI::App* command =
+      program.add_subcommand("table", "Check a published NVBench table, or set a measurement beside it");
+  command->add_option("FILE", arguments.file, "Text that holds the tables; - for standard input")->required();
+  CLI::Option* against =
+      command->add_option("--against", arguments.against, "A lockstep result, or NVBench's REF and CMP files")
+          ->type_name("FILE");
+  command->add_option("--variants", arguments.variants, "The result's two variants that stand for Ref and Cmp")
+      ->expected(2)
+      ->needs(against);
+  command->add_option("--map", arguments.map, "What the measurement calls an axis, a value or a heading")
+      ->type_name("THEIRS=OURS")
+      ->needs(against);
+  command->add_option("--where", arguments.where, "Use only the measured rows that have this value")
+      ->type_name("AXIS=VALUE")
+      ->needs(against);
+  add_format(*command, arguments.format);
+  return command;
+}
+
 int run_program(int count, char** words) {
   CLI::App program("Measures GPU primitives against their peers.", "lockstep");
   program.set_version_flag("--version", fmt::format("lockstep, commit {}", this_build.commit));
   program.require_subcommand(1);
-  program.footer("Exit status: 0 nothing to flag, 1 a wrong output or a missed target, 2 an error.");
+  program.footer("Exit status: 0 nothing to flag, 1 a SLOW row, a wrong output or a missed target, 2 an error.");
 
   study_arguments study;
   report_arguments report;
@@ -69,12 +109,18 @@ int run_program(int count, char** words) {
   const CLI::App* study_command = add_study(program, study);
   const CLI::App* report_command = add_report(program, report);
   add_merge(program, merge);
+  compare_arguments compare;
+  table_arguments table;
+  const CLI::App* compare_command = add_compare(program, compare);
+  const CLI::App* table_command = add_table(program, table);
   try {
     program.parse(count, words);
   } catch (const CLI::ParseError& error) {
     return program.exit(error) == 0 ? exit_nothing_to_flag : exit_error;
   }
 
+  if (compare_command->parsed()) return run_compare(compare);
+  if (table_command->parsed()) return run_table(table);
   if (study_command->parsed()) {
     study.benchmark_flags = study_command->remaining();
     return run_study(study);

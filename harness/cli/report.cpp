@@ -37,10 +37,14 @@ void write_page(const std::string& summary, const fs::path& page) {
 
 }  // namespace
 
+void print_output(const std::string& text) {
+  fmt::print("{}", text);
+  if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to standard output");
+}
+
 int present(std::span<const result> results, const std::string& format, const fs::path& page) {
   const std::string summary = summary_json(results);
-  fmt::print("{}", format == "json" ? summary : format == "csv" ? to_csv(results) : to_markdown(results));
-  if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to standard output");
+  print_output(format == "json" ? summary : format == "csv" ? to_csv(results) : to_markdown(results));
 
   write_page(summary, page);
   fmt::print(stderr, "\nThe report is {}\n", printable(page.string()));

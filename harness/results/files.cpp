@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <memory>
@@ -37,19 +38,21 @@ std::error_code write_durably(const fs::path& path, std::string_view text) {
   return written ? std::error_code{} : last_error();
 }
 
-std::string read_text(const fs::path& path) {
-  std::error_code error;
-  const std::uintmax_t size = fs::file_size(path, error);
-  if (error) fail(path, error.message());
-  if (size > largest_result_file) fail(path, fmt::format("it is over the limit of {} MiB", largest_result_file >> 20));
+}  // namespace
 
-  std::string text(size, '\0');
-  const open_file file(std::fopen(path.c_str(), "rb"));
-  if (!file || std::fread(text.data(), 1, size, file.get()) != size) fail(path, last_error().message());
+std::string read_file(const fs::path& path) {
+  const open_file file(std::fopen(path == "-" ? "/dev/stdin" : path.c_str(), "rb"));
+  if (!file) fail(path, last_error().message());
+
+  std::string text;
+  std::array<char, 1 << 16> piece{};
+  while (const std::size_t size = std::fread(piece.data(), 1, piece.size(), file.get())) {
+    text.append(piece.data(), size);
+    if (text.size() > largest_file) fail(path, fmt::format("it is over the limit of {} MiB", largest_file >> 20));
+  }
+  if (std::ferror(file.get()) != 0) fail(path, last_error().message());
   return text;
 }
-
-}  // namespace
 
 fs::path result_path(const fs::path& folder, const std::string& study) { return folder / (study + result_suffix); }
 
@@ -67,13 +70,7 @@ void write_atomically(const fs::path& path, std::string_view text) {
 
 void write_result(const fs::path& path, const result& contents) { write_atomically(path, to_json(contents)); }
 
-result read_result(const fs::path& path) {
-  try {
-    return result_from_json(read_text(path));
-  } catch (const std::invalid_argument& error) {
-    fail(path, error.what());
-  }
-}
+result read_result(const fs::path& path) { return parse_file(path, result_from_json); }
 
 std::vector<fs::path> find_results(const std::vector<fs::path>& places) {
   std::vector<fs::path> files;

@@ -1,8 +1,9 @@
-// Result files on disk. Every error is a std::runtime_error that names the file and the cause.
+// Files on disk. Every error is a std::runtime_error that names the file and the cause.
 #pragma once
 
 #include <cstdint>
 #include <filesystem>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,7 +12,19 @@
 
 namespace lockstep::detail {
 
-inline constexpr std::uintmax_t largest_result_file = 64U << 20;
+inline constexpr std::uintmax_t largest_file = 64U << 20;
+
+// Also reads a pipe, and standard input for "-".
+std::string read_file(const std::filesystem::path& path);
+
+// parse(text) says what is wrong with the contents by throwing std::invalid_argument.
+auto parse_file(const std::filesystem::path& path, auto parse) {
+  try {
+    return parse(read_file(path));
+  } catch (const std::invalid_argument& error) {
+    throw std::runtime_error(path.string() + ": " + error.what());
+  }
+}
 
 std::filesystem::path result_path(const std::filesystem::path& folder, const std::string& study);
 

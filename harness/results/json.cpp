@@ -21,12 +21,20 @@ constexpr const char* result_format = "lockstep-result";
 constexpr int result_version = 1;
 constexpr std::int64_t longest_sample_ns = 1'000'000'000'000'000;
 
+// Marks a field that is left out of the file while it has its default value.
+struct may_be_absent {};
+
 // Each stored type lists its fields once, for both directions.
 
 void fields(harness::comparison& value, auto&& field) {
   field("name", value.name);
   field("baseline", value.baseline);
   field("contender", value.contender);
+}
+
+void fields(harness::margin& value, auto&& field) {
+  field("share", value.share);
+  field("us", value.us);
 }
 
 void fields(harness::target& value, auto&& field) {
@@ -57,6 +65,7 @@ void fields(harness::study_description& value, auto&& field) {
   field("answer_by", value.answer_by);
   field("targets", value.targets);
   field("figures", value.figures);
+  field("margin", value.margin, may_be_absent{});
 }
 
 void fields(platform& value, auto&& field) {
@@ -78,9 +87,6 @@ void fields(run& value, auto&& field) {
   field("gpu_uuid", value.gpu_uuid);
   field("seed", value.seed);
 }
-
-// Marks a field that is left out of the file while it has its default value.
-struct may_be_absent {};
 
 void fields(variant_samples& value, auto&& field) {
   field("outcome", value.result, may_be_absent{});
@@ -280,18 +286,6 @@ json summarise(const result& contents) {
   return summary;
 }
 
-json parse(std::string_view text) {
-  if (text.empty()) throw std::invalid_argument("it is empty");
-  try {
-    return json::parse(text);
-  } catch (const json::exception& error) {
-    // The library's message starts with a code of its own, and may end with raw bytes from the file.
-    std::string_view cause = error.what();
-    cause.remove_prefix(cause.find("] ") + 2);
-    throw std::invalid_argument(fmt::format("it is not JSON in UTF-8: {}", cause.substr(0, cause.find("; last read"))));
-  }
-}
-
 }  // namespace
 
 std::string to_json(const result& contents) {
@@ -302,8 +296,10 @@ std::string to_json(const result& contents) {
       one_a_line(document["rows"]));
 }
 
-result result_from_json(std::string_view text) {
-  const json document = parse(text);
+result result_from_json(std::string_view text) { return result_from(parse_json(text)); }
+
+result result_from(const json_node& root) {
+  const json& document = root.value();
   if (!document.contains("format") || document["format"] != result_format) {
     throw std::invalid_argument(fmt::format(R"(it is not a result file: its "format" is not "{}")", result_format));
   }
@@ -318,6 +314,8 @@ result result_from_json(std::string_view text) {
   validate(contents);
   return contents;
 }
+
+std::string json_string(const std::string& text) { return dump(text); }
 
 std::string summary_json(std::span<const result> results) {
   json studies = json::array();

@@ -27,6 +27,8 @@ void validate_study(const harness::study_description& study) {
           "a study's name is made of letters, digits, '-' and '_'");
   require(!study.axes.empty(), "the study has no axes");
   require(std::set(study.axes.begin(), study.axes.end()).size() == study.axes.size(), "two axes have one name");
+  require(study.margin.share >= 0 && study.margin.share < 1 && study.margin.us >= 0,
+          "the margin's share is from 0 to below 1, and its time is not negative");
 
   const auto require_axis = [&](const std::string& axis) { require_named(study.axes, axis, "axis"); };
   const auto require_variants = [&](const auto& pair) {
@@ -75,6 +77,13 @@ std::string list_libraries(const platform& where) {
 
 }  // namespace
 
+flush flush_named(const std::string& name) {
+  for (const flush mode : every_flush) {
+    if (name == name_of(mode)) return mode;
+  }
+  throw std::invalid_argument(fmt::format("there is no cache mode \"{}\"", name));
+}
+
 std::string row_name(const harness::study_description& study, const harness::row_description& row) {
   std::string name = study.name;
   for (std::size_t i = 0; i < study.axes.size(); ++i) name += "/" + study.axes[i] + "=" + row.values.at(i);
@@ -94,6 +103,21 @@ std::size_t runs_of(const row_result& row) {
   std::set<std::size_t> runs;
   for (const measurement& taken : row.measurements) runs.insert(taken.run);
   return runs.size();
+}
+
+std::vector<flush> flushes_in(const result& contents) {
+  std::set<std::string> names;
+  for (const row_result& row : contents.rows) {
+    for (const measurement& taken : row.measurements) {
+      for (const auto& [variant, samples] : taken.variants) {
+        for (const auto& [mode, times] : samples.ns) names.insert(mode);
+      }
+    }
+  }
+  std::vector<flush> modes;
+  std::ranges::copy_if(every_flush, std::back_inserter(modes),
+                       [&](flush mode) { return names.contains(name_of(mode)); });
+  return modes.empty() ? std::vector{flush::nvbench} : modes;
 }
 
 void validate(const result& contents) {

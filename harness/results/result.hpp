@@ -3,6 +3,7 @@
 
 #include <lockstep/harness/description.hpp>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -11,10 +12,18 @@
 
 namespace lockstep::detail {
 
-// How the L2 cache is emptied before a sample. NVBench's way leaves dirty lines for the timed work to evict.
-enum class flush { nvbench, clean };
+using flush = harness::cache;
 
-constexpr const char* name_of(flush mode) { return mode == flush::nvbench ? "nvbench" : "clean"; }
+inline constexpr std::array every_flush{flush::nvbench, flush::clean, flush::hot};
+
+constexpr const char* name_of(flush mode) { return std::array{"nvbench", "clean", "hot"}[static_cast<int>(mode)]; }
+
+constexpr const char* name_of(harness::verdict said) {
+  return std::array{"FAST", "SAME", "SLOW", "UNSURE"}[static_cast<int>(said)];
+}
+
+// Throws std::invalid_argument for any other name.
+flush flush_named(const std::string& name);
 
 // What must agree for two runs to belong in one result.
 struct platform {
@@ -88,6 +97,10 @@ bool selects(const harness::selection& where, const harness::study_description& 
 
 // The number of different processes that have measured or skipped the row.
 std::size_t runs_of(const row_result& row);
+
+// The cache modes that have samples, or NVBench's when none has. Tables and answers speak of the first.
+std::vector<flush> flushes_in(const result& contents);
+inline flush main_flush(const result& contents) { return flushes_in(contents).front(); }
 
 // Throws std::invalid_argument when a name, index or number in it makes no sense.
 void validate(const result& contents);

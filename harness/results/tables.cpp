@@ -6,25 +6,12 @@
 #include <map>
 #include <optional>
 
+#include "results/words.hpp"
 #include "statistics/medians.hpp"
 #include "statistics/targets.hpp"
 
 namespace lockstep::detail {
 namespace {
-
-std::string join(const std::vector<std::string>& words, const char* between) {
-  std::string joined;
-  for (std::size_t i = 0; i < words.size(); ++i) joined += (i == 0 ? "" : between) + words[i];
-  return joined;
-}
-
-std::string count_of(std::size_t count, const char* one, const char* many) {
-  return fmt::format("{} {}", count, count == 1 ? one : many);
-}
-
-std::string rows_text(std::size_t count) { return count_of(count, "row", "rows"); }
-std::string time_text(std::optional<double> time) { return time ? fmt::format("{:.2f}", *time) : "-"; }
-std::string ratio_text(std::optional<double> ratio) { return ratio ? fmt::format("{:.3f}", *ratio) : "-"; }
 
 std::optional<double> ratio_of(const row_result& row, const harness::comparison& pair, flush mode) {
   return median_ratio(paired_medians(row, pair.baseline, pair.contender, mode));

@@ -10,22 +10,13 @@
 namespace lockstep::detail {
 namespace {
 
+// One enormous cell is not padded for in every line.
+constexpr std::size_t widest_padding = 120;
+
 bool is_alphanumeric(unsigned char c) { return std::isalnum(c) != 0; }
 
 bool is_number(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789.-") == std::string_view::npos;
-}
-
-// For text that starts a line, where a few more characters begin a list, a heading or a rule.
-std::string markdown_paragraph(std::string_view text) {
-  std::string escaped = markdown_text(text);
-  escaped.erase(0, escaped.find_first_not_of(' '));
-  const std::size_t mark = escaped.find_first_not_of("0123456789");
-  if (mark != std::string::npos &&
-      std::string_view(mark == 0 ? "-+=" : ".)").find(escaped[mark]) != std::string::npos) {
-    escaped.insert(mark, "\\");
-  }
-  return escaped;
 }
 
 std::string markdown_study(const result& contents) {
@@ -81,6 +72,17 @@ std::string markdown_text(std::string_view text) {
   return escaped;
 }
 
+std::string markdown_paragraph(std::string_view text) {
+  std::string escaped = markdown_text(text);
+  escaped.erase(0, escaped.find_first_not_of(' '));
+  const std::size_t mark = escaped.find_first_not_of("0123456789");
+  if (mark != std::string::npos &&
+      std::string_view(mark == 0 ? "-+=" : ".)").find(escaped[mark]) != std::string::npos) {
+    escaped.insert(mark, "\\");
+  }
+  return escaped;
+}
+
 std::string csv_field(std::string_view text) {
   std::string field = printable(text);
   // A spreadsheet would run these as formulas.
@@ -100,7 +102,7 @@ std::string to_markdown(const table& shown) {
     for (const auto& line : shown.lines) cells.push_back(markdown_text(line.at(column)));
 
     const bool numeric = std::all_of(cells.begin() + 2, cells.end(), is_number);
-    const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
+    const std::size_t width = std::min(std::ranges::max(cells, {}, &std::string::size).size(), widest_padding);
     cells[1] = std::string(width - 1, '-') + (numeric ? ':' : '-');
     for (std::size_t i = 0; i < cells.size(); ++i) {
       lines[i] += numeric ? fmt::format(" {:>{}} |", cells[i], width) : fmt::format(" {:<{}} |", cells[i], width);

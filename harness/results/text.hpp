@@ -14,6 +14,10 @@ namespace lockstep::detail {
 std::string printable(std::string_view text);
 
 std::string markdown_text(std::string_view text);
+
+// For text that starts a line, where a few more characters begin a list, a heading or a rule.
+std::string markdown_paragraph(std::string_view text);
+
 std::string csv_field(std::string_view text);
 
 std::string to_markdown(const table& shown);

@@ -63,7 +63,7 @@ TEST(result_file, names_the_place_and_the_cause) {
       {"", "it is empty"},
       {"a,b\n1,2\n", "it is not JSON"},
       {R"({"benchmarks": []})", "it is not a result file"},
-      {std::string(200'000, '[') + std::string(200'000, ']'), "it is not a result file"},
+      {std::string(200'000, '[') + std::string(200'000, ']'), "it is nested more than 64 levels deep"},
       {edited(good, "\"version\":1", "\"version\":2"), "it is version 2, and this program reads 1"},
       {edited(good, "\"gpu\":", "\"card\":"), "platform.gpu is missing"},
       {edited(good, "\"items\":1", "\"items\":\"1\""), "rows[0].items should be a whole number"},

@@ -22,6 +22,24 @@ struct comparison {
   bool operator==(const comparison&) const = default;
 };
 
+// The state of the L2 cache when a sample starts.
+enum class cache {
+  nvbench,  // overwritten, as NVBench does it. That leaves dirty lines for the timed work to evict
+  clean,    // filled with lines that need no writing back
+  hot,      // as a launch of the same variant, and the reset after it, left it
+};
+
+// About the contender's time: beyond the margin below the baseline's, inside it, beyond it above, or not known.
+enum class verdict { fast, same, slow, unsure };
+
+// The largest change that counts as none: a share of the baseline's time or a fixed time, whichever is larger.
+struct margin {
+  double share = 0.01;
+  double us = 0.2;
+
+  bool operator==(const margin&) const = default;
+};
+
 // What the contender of a comparison should reach on some rows.
 struct target {
   std::string name;
@@ -60,6 +78,7 @@ struct study_description {
   std::string answer_by;  // the answer has a sentence for each value of this axis; one for all rows when empty
   std::vector<target> targets;
   std::vector<figure> figures;
+  harness::margin margin;
 
   bool operator==(const study_description&) const = default;
 };

@@ -1,0 +1,29 @@
+// Two sides' timings, judged row by row.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "compare/timings.hpp"
+
+namespace lockstep::detail {
+
+enum class rule { lockstep, nvbench, nvbench_robust };
+
+// The fixed part of the default margin is a GPU timer's. Unless it is given, a time on the host has none.
+struct margin_options {
+  double share = harness::margin{}.share;
+  std::optional<double> us;
+};
+
+// Our rule. One for each pair; nothing where a side has no time.
+std::vector<std::optional<ruling>> unpaired_rulings(std::span<const row_pair> pairs, const margin_options& margin);
+
+// The geometric mean of the runs, of which there must be one.
+double mean_us(const timed_row& row);
+
+// Throws std::runtime_error when no row has a time on both sides.
+listing compare(const timings& reference, const timings& compared, rule judge, const margin_options& margin);
+
+}  // namespace lockstep::detail

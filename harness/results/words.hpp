@@ -1,0 +1,34 @@
+// Numbers and lists as the tables and sentences spell them.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace lockstep::detail {
+
+inline std::string join(const std::vector<std::string>& words, const char* between) {
+  std::string joined;
+  for (std::size_t i = 0; i < words.size(); ++i) joined += (i == 0 ? "" : between) + words[i];
+  return joined;
+}
+
+inline std::string count_of(std::size_t count, const char* one, const char* many) {
+  return fmt::format("{} {}", count, count == 1 ? one : many);
+}
+
+inline std::string rows_text(std::size_t count) { return count_of(count, "row", "rows"); }
+inline std::string time_text(std::optional<double> time) { return time ? fmt::format("{:.2f}", *time) : "-"; }
+inline std::string ratio_text(std::optional<double> ratio) { return ratio ? fmt::format("{:.3f}", *ratio) : "-"; }
+inline std::string change_text(double share) { return fmt::format("{:+.2f}%", 100 * share); }
+
+// In the unit that suits it.
+inline std::string duration_text(double us) {
+  if (us < 1) return fmt::format("{:.3f} ns", us * 1e3);
+  if (us < 1e3) return fmt::format("{:.3f} us", us);
+  return us < 1e6 ? fmt::format("{:.3f} ms", us / 1e3) : fmt::format("{:.3f} s", us / 1e6);
+}
+
+}  // namespace lockstep::detail

@@ -1,0 +1,90 @@
+#include "statistics/paired.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "statistics/medians.hpp"
+
+namespace lockstep::detail {
+namespace {
+
+// A process that set the row up several times speaks once, with the mean of them.
+reading mean_of(const std::vector<reading>& set_ups) {
+  const auto count = static_cast<double>(set_ups.size());
+  reading joined;
+  for (const reading& one : set_ups) {
+    joined.value += one.value / count;
+    joined.variance += one.variance / (count * count);
+    joined.samples += one.samples;
+  }
+  return joined;
+}
+
+std::optional<evidence> evidence_of(const row_result& row, const harness::comparison& pair, flush mode,
+                                    const harness::margin& margin) {
+  if (is_faulty(row, pair.baseline) || is_faulty(row, pair.contender)) return std::nullopt;
+  std::map<std::size_t, std::vector<reading>> by_run;
+  std::vector<reading> baselines;
+  for (const measurement& taken : row.measurements) {
+    const auto* baseline = samples_of(taken, pair.baseline, mode);
+    const auto* contender = samples_of(taken, pair.contender, mode);
+    if (baseline == nullptr || contender == nullptr) continue;
+    by_run[taken.run].push_back(read_ratios(*baseline, *contender));
+    baselines.push_back(read_times(*baseline));
+  }
+  if (by_run.empty()) return std::nullopt;
+
+  std::vector<reading> runs;
+  for (const auto& [process, set_ups] : by_run) runs.push_back(mean_of(set_ups));
+  return paired_evidence(runs, std::exp(mean_of(baselines).value), margin);
+}
+
+}  // namespace
+
+reading trimmed_mean(std::vector<double> values) {
+  std::ranges::sort(values);
+  const std::size_t count = values.size();
+  const std::size_t cut = count < 3 ? 0 : (count + 9) / 10;
+  const auto kept = static_cast<double>(count - 2 * cut);
+  const double mean = std::accumulate(values.begin() + cut, values.end() - cut, 0.0) / kept;
+
+  // Yuen's variance: of the values with those cut off moved in to the nearest that was kept.
+  const double lowest = values[cut];
+  const double highest = values[count - 1 - cut];
+  for (double& value : values) value = std::clamp(value, lowest, highest);
+  const double centre = std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(count);
+  double squares = 0;
+  for (const double value : values) squares += (value - centre) * (value - centre);
+  return {.value = mean, .variance = kept > 1 ? squares / (kept * (kept - 1)) : 0, .samples = count};
+}
+
+reading read_times(std::span<const std::int64_t> ns) {
+  std::vector<double> logarithms;
+  for (const std::int64_t time : ns) logarithms.push_back(std::log(static_cast<double>(time) / 1000));
+  return trimmed_mean(std::move(logarithms));
+}
+
+reading read_ratios(std::span<const std::int64_t> baseline_ns, std::span<const std::int64_t> contender_ns) {
+  std::vector<double> logarithms;
+  for (std::size_t round = 0; round < std::min(baseline_ns.size(), contender_ns.size()); ++round) {
+    logarithms.push_back(std::log(static_cast<double>(contender_ns[round]) / static_cast<double>(baseline_ns[round])));
+  }
+  return trimmed_mean(std::move(logarithms));
+}
+
+const std::vector<std::int64_t>* samples_of(const measurement& taken, const std::string& variant, flush mode) {
+  const auto samples = taken.variants.find(variant);
+  if (samples == taken.variants.end()) return nullptr;
+  const auto times = samples->second.ns.find(name_of(mode));
+  return times == samples->second.ns.end() ? nullptr : &times->second;
+}
+
+std::vector<std::optional<ruling>> paired_rulings(const result& contents, const harness::comparison& pair, flush mode) {
+  std::vector<std::optional<evidence>> rows;
+  for (const row_result& row : contents.rows) rows.push_back(evidence_of(row, pair, mode, contents.study.margin));
+  return rule_on_some(rows);
+}
+
+}  // namespace lockstep::detail

@@ -1,0 +1,27 @@
+// The verdicts of a result's comparisons, from samples that were taken round by round.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "results/result.hpp"
+#include "statistics/verdicts.hpp"
+
+namespace lockstep::detail {
+
+// The mean without the lowest and the highest tenth. The timer's steps would make a median jump. Needs a value.
+reading trimmed_mean(std::vector<double> values);
+
+// Of the logarithms of microseconds, and of each round's contender over its baseline.
+reading read_times(std::span<const std::int64_t> ns);
+reading read_ratios(std::span<const std::int64_t> baseline_ns, std::span<const std::int64_t> contender_ns);
+
+// Nothing when the variant has no samples there.
+const std::vector<std::int64_t>* samples_of(const measurement& taken, const std::string& variant, flush mode);
+
+// One for each row of the result; nothing for a row where either variant has no time.
+std::vector<std::optional<ruling>> paired_rulings(const result& contents, const harness::comparison& pair, flush mode);
+
+}  // namespace lockstep::detail
