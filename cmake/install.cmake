@@ -8,5 +8,5 @@ install(EXPORT lockstep-targets NAMESPACE lockstep:: DESTINATION ${package_folde
 
 write_basic_package_version_file(lockstep-config-version.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(FILES cmake/lockstep-config.cmake cmake/cuda_standard.cmake cmake/simulator_dependencies.cmake
-              ${PROJECT_BINARY_DIR}/lockstep-config-version.cmake
+              cmake/harness_dependencies.cmake ${PROJECT_BINARY_DIR}/lockstep-config-version.cmake
         DESTINATION ${package_folder} COMPONENT library)

@@ -13,10 +13,23 @@ if(EXISTS ${CMAKE_CURRENT_LIST_DIR}/lockstep-simulator-targets.cmake)
   endif()
 endif()
 
+if(EXISTS ${CMAKE_CURRENT_LIST_DIR}/lockstep-harness-targets.cmake)
+  include(${CMAKE_CURRENT_LIST_DIR}/harness_dependencies.cmake)
+  lockstep_find_harness_dependencies()
+  if(lockstep_can_measure)
+    include(${CMAKE_CURRENT_LIST_DIR}/lockstep-harness-targets.cmake)
+    set_property(TARGET lockstep::detail::results PROPERTY INTERFACE_COMPILE_OPTIONS "")
+    lockstep_require_standard(lockstep::detail::results)
+    cmake_path(SET lockstep_plots NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../../../share/lockstep/python)
+    set_property(TARGET lockstep::harness PROPERTY INTERFACE_COMPILE_DEFINITIONS LOCKSTEP_PLOTS_FOLDER="${lockstep_plots}")
+  endif()
+endif()
+
 foreach(component IN LISTS lockstep_FIND_COMPONENTS)
   if(lockstep_FIND_REQUIRED_${component} AND NOT TARGET lockstep::${component})
     set(lockstep_FOUND FALSE)
-    set(lockstep_NOT_FOUND_MESSAGE "There is no lockstep::${component}. The components are lockstep, reference and \
-simulator; the last must have been installed, and needs GCC, Boost.Context and CUDA 13's headers.")
+    set(lockstep_NOT_FOUND_MESSAGE "There is no lockstep::${component}. The components are lockstep, reference, \
+simulator and harness. The last two must have been installed. The simulator needs GCC, Boost.Context and CUDA 13's \
+headers; the harness needs CUDA 13, Google Benchmark and fmt.")
   endif()
 endforeach()

@@ -7,6 +7,9 @@ foreach(example bin_splats median_and_sum)
   endif()
 endforeach()
 
+add_executable(compare_kernels EXCLUDE_FROM_ALL compare_kernels.cu)
+target_link_libraries(compare_kernels PRIVATE lockstep::harness lockstep_warnings)
+
 if(TARGET lockstep::simulator)
   lockstep_add_simulated_executable(find_a_race find_a_race.cu)
   target_link_libraries(find_a_race PRIVATE lockstep_warnings)

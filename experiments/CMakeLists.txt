@@ -1,6 +1,9 @@
 # Each study registers itself, so its object file has to be linked whole.
 add_executable(
   lockstep_program
+  allocation-audit/study.cpp
+  copies/first.cu
+  copies/second.cu
   deferred-reduce/study.cpp
   exact-sum/study.cpp
   pipeline/cub.cu
@@ -26,6 +29,7 @@ add_executable(
   transform-variants/lockstep.cu
   transform-variants/study.cpp
   transform-variants/trial.cu
+  verdict-accuracy/study.cpp
   yardsticks.cpp)
 set_target_properties(lockstep_program PROPERTIES OUTPUT_NAME lockstep INSTALL_RPATH $ORIGIN/../lib)
 target_link_libraries(lockstep_program PRIVATE lockstep_cli lockstep::lockstep lockstep::reference lockstep_warnings)

@@ -1,11 +1,15 @@
-find_package(benchmark 1.6 REQUIRED)
-find_package(Boost 1.74 CONFIG REQUIRED)
-find_package(CLI11 2.1 REQUIRED)
-find_package(fmt 8 REQUIRED)
-find_package(nlohmann_json 3.10 REQUIRED)
+if(NOT lockstep_can_measure)
+  message(FATAL_ERROR "The harness needs CUDA 13, Google Benchmark, Boost, CLI11, Eigen, fmt and nlohmann/json; "
+                      "these are missing: ${lockstep_harness_lacks}. ./run installs them.")
+endif()
 
 # None of this code is ever timed, and -O3 would double the time to compile it.
 add_compile_options($<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>)
+
+set(own_warnings "")
+if(PROJECT_IS_TOP_LEVEL)
+  set(own_warnings lockstep_warnings)
+endif()
 
 # Result files, and all that is computed from them. It needs no CUDA.
 add_library(
@@ -19,20 +23,27 @@ add_library(
   compare/rederive.cpp
   compare/timings.cpp
   results/files.cpp
+  results/findings.cpp
   results/json.cpp
   results/json_node.cpp
   results/listing.cpp
   results/result.cpp
   results/tables.cpp
   results/text.cpp
+  statistics/accuracy.cpp
   statistics/distributions.cpp
+  statistics/fits.cpp
   statistics/medians.cpp
   statistics/nvbench_rules.cpp
   statistics/paired.cpp
   statistics/targets.cpp
   statistics/verdicts.cpp)
-target_include_directories(lockstep_results PUBLIC include .)
-target_link_libraries(lockstep_results PUBLIC fmt::fmt PRIVATE Boost::headers nlohmann_json::nlohmann_json lockstep_warnings)
+target_include_directories(lockstep_results PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                                                   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}> $<INSTALL_INTERFACE:include>)
+target_compile_features(lockstep_results PRIVATE cxx_std_20)
+lockstep_require_standard(lockstep_results)
+target_link_libraries(lockstep_results PUBLIC fmt::fmt
+                      PRIVATE "$<BUILD_INTERFACE:Boost::headers;Eigen3::Eigen;nlohmann_json::nlohmann_json;${own_warnings}>")
 
 # Runs at every build, and touches the file only when the commit or the uncommitted changes are new.
 set(stamp ${CMAKE_CURRENT_BINARY_DIR}/build_stamp.cpp)
@@ -47,19 +58,48 @@ add_custom_target(
   VERBATIM)
 
 add_library(
-  lockstep_harness STATIC timing/cold_stopwatch.cpp timing/kernels.cu timing/pass.cpp timing/provenance.cpp
-                          timing/registry.cpp timing/rounds.cpp timing/trial.cpp workloads/workloads.cu)
-add_library(lockstep::harness ALIAS lockstep_harness)
-target_link_libraries(lockstep_harness PUBLIC lockstep_results CUDA::cudart_static
-                                       PRIVATE benchmark::benchmark ${CMAKE_DL_LIBS} lockstep_warnings)
+  lockstep_timing STATIC
+  audit/call_ledger.cpp
+  audit/call_tracer.cpp
+  timing/benchmark.cpp
+  timing/cold_stopwatch.cpp
+  timing/device.cpp
+  timing/kernels.cu
+  timing/pass.cpp
+  timing/provenance.cpp
+  timing/registry.cpp
+  timing/rounds.cpp
+  timing/schedule.cpp
+  timing/stopping.cpp
+  timing/trial.cpp
+  workloads/workloads.cu)
+target_link_libraries(lockstep_timing PUBLIC lockstep_results CUDA::cudart_static
+                      PRIVATE benchmark::benchmark ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:${own_warnings}>)
+set_source_files_properties(audit/call_tracer.cpp PROPERTIES COMPILE_DEFINITIONS
+                            LOCKSTEP_TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
 
-# The commands, without any study.
-add_library(lockstep_cli OBJECT cli/compare.cpp cli/main.cpp cli/process.cpp cli/report.cpp cli/study.cpp ${stamp})
+# The commands and main(), without any study: what a program of studies or benchmarks links.
+add_library(lockstep_cli STATIC cli/campaign.cpp cli/compare.cpp cli/main.cpp cli/process.cpp cli/report.cpp cli/study.cpp
+                                ${stamp})
+add_library(lockstep::harness ALIAS lockstep_cli)
 add_dependencies(lockstep_cli lockstep_stamp)
-target_link_libraries(lockstep_cli PUBLIC lockstep_harness PRIVATE CLI11::CLI11 lockstep_warnings)
+target_link_libraries(lockstep_cli PUBLIC lockstep_timing PRIVATE "$<BUILD_INTERFACE:CLI11::CLI11;${own_warnings}>")
+target_compile_definitions(lockstep_cli INTERFACE $<BUILD_INTERFACE:LOCKSTEP_PLOTS_FOLDER="${PROJECT_SOURCE_DIR}/plots">)
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 # The program finds the plots package from where it lies itself, in the build folder as when installed.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/lockstep/python)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/plots/lockstep_plots ${PROJECT_BINARY_DIR}/share/lockstep/python/lockstep_plots
      SYMBOLIC)
+
+if(LOCKSTEP_INSTALL)
+  set_target_properties(lockstep_cli PROPERTIES EXPORT_NAME harness)
+  set_target_properties(lockstep_timing PROPERTIES EXPORT_NAME detail::timing)
+  set_target_properties(lockstep_results PROPERTIES EXPORT_NAME detail::results)
+  install(DIRECTORY include/ DESTINATION include COMPONENT harness)
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/plots/lockstep_plots DESTINATION share/lockstep/python COMPONENT harness
+          PATTERN __pycache__ EXCLUDE)
+  install(TARGETS lockstep_cli lockstep_timing lockstep_results EXPORT lockstep-harness-targets
+          ARCHIVE DESTINATION lib COMPONENT harness)
+  install(EXPORT lockstep-harness-targets NAMESPACE lockstep:: DESTINATION lib/cmake/lockstep COMPONENT harness)
+endif()

@@ -4,7 +4,7 @@ source scripts/install.sh
 
 peer_version=13.3.5.0.6 # NVIDIA's package of CCCL 3.5
 toolkit_packages=(nvidia-cuda-nvcc==13.0.88 nvidia-cuda-crt==13.0.88 nvidia-nvvm==13.0.88 nvidia-cuda-runtime==13.0.96
-  nvidia-cuda-cccl==13.0.85)
+  nvidia-cuda-cccl==13.0.85 nvidia-cuda-cupti==13.0.85)
 downloads=$PWD/build/deps
 
 has_gpu() { [[ $(nvidia-smi -L 2>/dev/null) == GPU* ]]; }
@@ -48,6 +48,7 @@ provide_libraries() {
   has_header benchmark/benchmark.h || missing+=(libbenchmark-dev)
   has_header boost/math/distributions/students_t.hpp || missing+=(libboost-dev)
   has_header CLI/CLI.hpp || missing+=(libcli11-dev)
+  has_header eigen3/Eigen/Core || missing+=(libeigen3-dev)
   has_header fmt/format.h || missing+=(libfmt-dev)
   has_header nlohmann/json.hpp || missing+=(nlohmann-json3-dev)
   if [[ $1 == ON ]]; then
@@ -57,7 +58,6 @@ provide_libraries() {
     has_header gtest/gtest.h || missing+=(libgtest-dev)
     has_header gmock/gmock.h || missing+=(libgmock-dev)
     has_header rapidcheck.h || missing+=(librapidcheck-dev)
-    has_header eigen3/Eigen/Core || missing+=(libeigen3-dev)
   fi
   apt_install "${missing[@]}"
 }
@@ -79,7 +79,7 @@ provide_toolkit() {
       return 0
     fi
   done
-  pip_install "$downloads/cuda" "300 MB" --no-deps "${toolkit_packages[@]}" ||
+  pip_install "$downloads/cuda" "340 MB" --no-deps "${toolkit_packages[@]}" ||
     fail "cannot go on without a CUDA 13 compiler"
   # The packages leave out two names that nvcc and CMake look for.
   ln -sfn lib "$root/lib64"

@@ -17,6 +17,9 @@ inline constexpr int exit_nothing_to_flag = 0;
 inline constexpr int exit_flagged = 1;
 inline constexpr int exit_error = 2;
 
+// In the order of harness::stopping.
+inline const std::vector<std::string> stopping_names{"time", "precision", "count", "entropy"};
+
 struct study_arguments {
   std::vector<std::string> names;
   bool list = false;
@@ -25,12 +28,29 @@ struct study_arguments {
   std::string filter;
   std::string out = "results";
   std::string format = "markdown";
-  std::size_t processes = 0;  // 0 for the default
   std::uint32_t seed = 0;
-  double seconds_per_row = 0;
   double time_limit = 1e9;
   std::vector<std::string> benchmark_flags;
-  std::size_t pass = 0;  // set in the processes that the command starts
+
+  // In place of the study's own sampling and margin. What is empty or negative was not given.
+  std::vector<std::string> caches;
+  std::string stop;
+  double seconds_per_row = -1;
+  int samples = -1;
+  int processes = -1;
+  int most_processes = -1;
+  int allocations = -1;
+  int repeats = -1;
+  int runs_alone = -1;
+  double margin_percent = -1;
+  double margin_us = -1;
+  bool audit = false;
+
+  // Set in the processes that the command starts.
+  std::size_t pass = 0;
+  std::vector<std::size_t> rows;
+  std::size_t repeat = 0;
+  std::string alone;
 };
 
 struct report_arguments {
@@ -73,7 +93,11 @@ int run_merge(const merge_arguments& arguments);
 // Throws when standard output does not take it.
 void print_output(const std::string& text);
 
+// What to do when Python cannot make the page. A measurement is worth having without it.
+enum class without_page { fail, go_on };
+
 // Prints the tables, writes the page, and says where it is.
-int present(std::span<const result> results, const std::string& format, const std::filesystem::path& page);
+int present(std::span<const result> results, const std::string& format, const std::filesystem::path& page,
+            without_page otherwise = without_page::fail);
 
 }  // namespace lockstep::detail

@@ -2,12 +2,13 @@
 #include <fmt/core.h>
 #include <CLI/CLI.hpp>
 
+#include <cerrno>
 #include <random>
 
 #include "cli/commands.hpp"
 #include "results/text.hpp"
 #include "timing/provenance.hpp"
-#include "timing/rounds.hpp"
+#include "timing/registry.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -18,9 +19,40 @@ void add_format(CLI::App& command, std::string& format) {
       ->capture_default_str();
 }
 
+void add_margin(CLI::App& command, double& percent, double& us) {
+  command.add_option("--margin", percent, "The largest change that is SAME, in percent; 1 by default")
+      ->check(CLI::Range(0.0, 99.0).description(""));
+  command.add_option("--margin-us", us, "Or in microseconds, if that is more; 0.2 by default for times on a GPU")
+      ->check(CLI::Range(0.0, 1e9).description(""));
+}
+
+// Each study has its own defaults for these.
+void add_sampling(CLI::App& command, study_arguments& arguments) {
+  const auto add_count = [&](const char* name, int& count, int least, int most, const char* meaning) {
+    command.add_option(name, count, meaning)->check(CLI::Range(least, most).description(""));
+  };
+  command.add_option("--cache", arguments.caches, "The state of the L2 cache before a sample; several go with commas")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember({"nvbench", "clean", "hot"}));
+  command.add_option("--stop", arguments.stop, "When a process has sampled a row enough")
+      ->check(CLI::IsMember(stopping_names));
+  command
+      .add_option("--seconds-per-row", arguments.seconds_per_row, "The most time for a row's samples in each process")
+      ->check(CLI::Range(0.0, 3600.0).description(""));
+  add_count("--samples", arguments.samples, 1, 100'000, "How many each process takes, with --stop count");
+  add_count("--processes", arguments.processes, 1, 1000, "How many fresh processes measure each row");
+  add_count("--most-processes", arguments.most_processes, 1, 1000,
+            "And at most for a row in doubt, with --stop precision");
+  add_count("--allocations", arguments.allocations, 1, 1000, "How often a process sets a row up in new memory");
+  add_count("--repeats", arguments.repeats, 1, 1000, "How often all of that is done, for a study of the verdicts");
+  add_count("--runs-alone", arguments.runs_alone, 0, 1000, "How many processes then time each variant by itself");
+  add_margin(command, arguments.margin_percent, arguments.margin_us);
+  command.add_flag("--audit", arguments.audit, "Count each variant's allocations, frees and synchronisations");
+}
+
 CLI::App* add_study(CLI::App& program, study_arguments& arguments) {
   arguments.seed = std::random_device{}();
-  arguments.seconds_per_row = sampling_budget{}.per_row.count();
 
   CLI::App* command = program.add_subcommand("study", "Run studies on the GPU; write result files and the report");
   command->add_option("NAME", arguments.names, "The studies to run; all by default");
@@ -32,13 +64,12 @@ CLI::App* add_study(CLI::App& program, study_arguments& arguments) {
   command->add_flag("--resume", arguments.resume, "Keep the results in DIR, and measure what they lack");
   command->add_option("--time-limit", arguments.time_limit, "Start no row after this many seconds")
       ->check(CLI::Range(0.001, 1e9).description(""));
-  command->add_option("--processes", arguments.processes, "How many fresh processes measure each row; 3 by default")
-      ->check(CLI::Range(1, 1000).description(""));
-  command->add_option("--seconds-per-row", arguments.seconds_per_row, "The time for a row's samples in each process")
-      ->check(CLI::Range(0.0, 3600.0).description(""))
-      ->capture_default_str();
   command->add_option("--seed", arguments.seed, "Fixes the order of the samples; random by default");
+  add_sampling(*command, arguments);
   command->add_option("--pass", arguments.pass)->group("");
+  command->add_option("--row", arguments.rows)->group("");
+  command->add_option("--repeat", arguments.repeat)->group("");
+  command->add_option("--alone", arguments.alone)->group("");
   command->allow_extras()->footer("Flags that begin with --benchmark_ go to Google Benchmark.");
   return command;
 }
@@ -65,11 +96,7 @@ CLI::App* add_compare(CLI::App& program, compare_arguments& arguments) {
   command->add_option("--rule", arguments.rule, "Whose verdicts to give")
       ->check(CLI::IsMember({"lockstep", "nvbench", "nvbench-robust"}))
       ->capture_default_str();
-  command->add_option("--margin", arguments.margin_percent, "The largest change that is SAME, in percent")
-      ->check(CLI::Range(0.0, 99.0).description(""))
-      ->capture_default_str();
-  command->add_option("--margin-us", arguments.margin_us, "Or in microseconds, if larger; 0.2 for times on a GPU")
-      ->check(CLI::Range(0.0, 1e9).description(""));
+  add_margin(*command, arguments.margin_percent, arguments.margin_us);
   command->add_option("--cache", arguments.cache, "Which samples of a lockstep file to use")
       ->check(CLI::IsMember({"nvbench", "clean", "hot"}))
       ->capture_default_str();
@@ -98,7 +125,7 @@ CLI::App* add_table(CLI::App& program, table_arguments& arguments) {
 }
 
 int run_program(int count, char** words) {
-  CLI::App program("Measures GPU primitives against their peers.", "lockstep");
+  CLI::App program("Measures GPU primitives against their peers.", program_invocation_short_name);
   program.set_version_flag("--version", fmt::format("lockstep, commit {}", this_build.commit));
   program.require_subcommand(1);
   program.footer("Exit status: 0 nothing to flag, 1 a SLOW row, a wrong output or a missed target, 2 an error.");
@@ -113,8 +140,15 @@ int run_program(int count, char** words) {
   table_arguments table;
   const CLI::App* compare_command = add_compare(program, compare);
   const CLI::App* table_command = add_table(program, table);
+
+  // A program of benchmarks runs them when it is given no command.
+  std::vector<const char*> line(words, words + count);
+  const auto is_first = [&](const CLI::App* command) { return count > 1 && command->check_name(words[1]); };
+  const bool asks_version = count > 1 && std::string_view(words[1]) == "--version";
+  if (has_benchmarks() && !asks_version && program.get_subcommands(is_first).empty())
+    line.insert(line.begin() + 1, "study");
   try {
-    program.parse(count, words);
+    program.parse(static_cast<int>(line.size()), line.data());
   } catch (const CLI::ParseError& error) {
     return program.exit(error) == 0 ? exit_nothing_to_flag : exit_error;
   }

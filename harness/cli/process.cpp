@@ -5,11 +5,31 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <stdexcept>
 #include <system_error>
 
 namespace lockstep::detail {
+namespace {
+
+std::atomic<bool> interrupted = false;
+std::atomic<pid_t> running_child = 0;
+
+void on_interruption(int /*signal*/) {
+  const bool is_second = interrupted.exchange(true);
+  if (const pid_t child = running_child; child != 0) kill(child, is_second ? SIGKILL : SIGTERM);
+}
+
+}  // namespace
+
+void catch_interruptions() {
+  std::signal(SIGINT, on_interruption);
+  std::signal(SIGTERM, on_interruption);
+}
+
+bool was_interrupted() { return interrupted; }
 
 std::filesystem::path this_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
@@ -23,7 +43,10 @@ int run_process(std::vector<std::string> command) {
     throw std::system_error(error, std::generic_category(), "cannot start " + command[0]);
   }
   int status = 0;
-  if (waitpid(child, &status, 0) < 0) throw std::system_error(errno, std::generic_category(), "lost " + command[0]);
+  running_child = child;
+  const pid_t ended = waitpid(child, &status, 0);
+  running_child = 0;
+  if (ended < 0) throw std::system_error(errno, std::generic_category(), "lost " + command[0]);
   if (WIFSIGNALED(status)) throw std::runtime_error(fmt::format("signal {} ended {}", WTERMSIG(status), command[0]));
   return WEXITSTATUS(status);
 }

@@ -18,6 +18,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+const char* plots_folder = nullptr;
+
 std::vector<fs::path> files_in(const std::vector<std::string>& places) {
   return find_results({places.begin(), places.end()});
 }
@@ -28,26 +30,37 @@ void write_page(const std::string& summary, const fs::path& page) {
   write_atomically(summary_file, summary);
 
   std::string python_path = this_program().parent_path().parent_path() / "share/lockstep/python";
+  if (plots_folder != nullptr) python_path += fmt::format(":{}", plots_folder);
   if (const char* given = std::getenv("PYTHONPATH")) python_path += fmt::format(":{}", given);
   setenv("PYTHONPATH", python_path.c_str(), 1);
   if (run_process({"python3", "-m", "lockstep_plots", fs::absolute(summary_file), fs::absolute(page)}) != 0) {
-    throw std::runtime_error(page.string() + ": Python could not make the page");
+    throw std::runtime_error(page.string() + ": Python could not make the page; it needs matplotlib and Jinja2");
   }
 }
 
 }  // namespace
+
+bool find_plots_in(const char* folder) {
+  plots_folder = folder;
+  return true;
+}
 
 void print_output(const std::string& text) {
   fmt::print("{}", text);
   if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to standard output");
 }
 
-int present(std::span<const result> results, const std::string& format, const fs::path& page) {
+int present(std::span<const result> results, const std::string& format, const fs::path& page, without_page otherwise) {
   const std::string summary = summary_json(results);
   print_output(format == "json" ? summary : format == "csv" ? to_csv(results) : to_markdown(results));
 
-  write_page(summary, page);
-  fmt::print(stderr, "\nThe report is {}\n", printable(page.string()));
+  try {
+    write_page(summary, page);
+    fmt::print(stderr, "\nThe report is {}\n", printable(page.string()));
+  } catch (const std::runtime_error& error) {
+    if (otherwise == without_page::fail) throw;
+    fmt::print(stderr, "\nThe results are saved, but there is no report. {}\n", printable(error.what()));
+  }
   return std::ranges::any_of(results, flagged) ? exit_flagged : exit_nothing_to_flag;
 }
 

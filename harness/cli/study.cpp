@@ -1,18 +1,19 @@
-// lockstep study. The command itself never touches the GPU: it starts a fresh process for each pass over each study.
+// lockstep study: which studies and rows to run, and how. It is also the entry of the processes that measure them.
 #include <fmt/core.h>
 #include <regex.h>
+#include <sys/prctl.h>
 
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <csignal>
 #include <memory>
 #include <stdexcept>
 
-#include "cli/commands.hpp"
+#include "cli/campaign.hpp"
 #include "cli/process.hpp"
 #include "results/files.hpp"
 #include "results/text.hpp"
-#include "statistics/targets.hpp"
 #include "timing/pass.hpp"
 #include "timing/registry.hpp"
 
@@ -21,9 +22,7 @@ namespace {
 
 using seconds = std::chrono::duration<double>;
 
-// How a pass tells the command that it wrote to the result file. Not 0, with which Google Benchmark exits at a bad
-// flag.
-constexpr int exit_measured = 10;
+moment in_seconds(double count) { return std::chrono::steady_clock::now() + seconds(count); }
 
 std::vector<harness::study> choose_studies(const std::vector<std::string>& names) {
   std::vector<harness::study> studies = registered_studies();
@@ -71,59 +70,66 @@ void list(const std::vector<harness::study>& studies, const study_arguments& arg
   }
 }
 
-int be_a_pass(const harness::study& study, const study_arguments& arguments) {
-  const pass_settings settings{.number = arguments.pass,
-                               .resume = arguments.resume,
-                               .file = result_path(arguments.out, study.description.name),
-                               .rows = choose_rows(study, arguments),
-                               .seed = arguments.seed,
-                               .budget = {.per_row = seconds(arguments.seconds_per_row)},
-                               .time_left = seconds(arguments.time_limit),
-                               .benchmark_flags = arguments.benchmark_flags};
-  return run_pass(study, settings) ? exit_measured : exit_nothing_to_flag;
+void apply_options(const study_arguments& arguments, harness::study& study) {
+  harness::sampling& plan = study.sampling;
+  if (arguments.quick) {
+    plan.processes = plan.most_processes = plan.repeats = 1;
+    plan.runs_alone = 0;
+  }
+  if (!arguments.caches.empty()) {
+    plan.caches.clear();
+    for (const flush mode : every_flush) {
+      if (std::ranges::count(arguments.caches, name_of(mode)) > 0) plan.caches.push_back(mode);
+    }
+  }
+  if (const auto stop = std::ranges::find(stopping_names, arguments.stop); stop != stopping_names.end()) {
+    plan.stop = static_cast<harness::stopping>(stop - stopping_names.begin());
+  } else if (arguments.samples > 0 && arguments.pass == 0) {
+    throw std::runtime_error("--samples goes with --stop count");
+  }
+  if (arguments.processes > 0) plan.processes = plan.most_processes = arguments.processes;
+  if (arguments.most_processes > 0) plan.most_processes = arguments.most_processes;
+  if (arguments.samples > 0) plan.samples = arguments.samples;
+  if (arguments.allocations > 0) plan.allocations = arguments.allocations;
+  if (arguments.repeats > 0) plan.repeats = arguments.repeats;
+  if (arguments.runs_alone >= 0) plan.runs_alone = arguments.runs_alone;
+  if (arguments.seconds_per_row >= 0) plan.seconds_per_row = arguments.seconds_per_row;
+  if (arguments.margin_percent >= 0) study.description.margin.share = arguments.margin_percent / 100;
+  if (arguments.margin_us >= 0) study.description.margin.us = arguments.margin_us;
+  plan.audit |= arguments.audit;
+  if (plan.caches.empty() || std::min({plan.processes, plan.samples, plan.allocations, plan.repeats}) < 1) {
+    throw std::runtime_error(study.description.name + ": its sampling needs a cache mode, and counts of at least 1");
+  }
 }
 
-// Returns whether the pass measured any row.
-bool start_pass(const std::string& study, std::size_t pass, seconds time_left, const study_arguments& arguments) {
-  std::vector<std::string> command{this_program(), "study", study};
-  const auto add = [&](const char* option, const auto& value) {
-    command.insert(command.end(), {option, fmt::format("{}", value)});
-  };
-  add("--pass", pass);
-  add("--out", arguments.out);
-  add("--seed", static_cast<std::uint32_t>(arguments.seed + pass - 1));
-  add("--seconds-per-row", arguments.seconds_per_row);
-  add("--time-limit", time_left.count());
-  if (!arguments.filter.empty()) add("--filter", arguments.filter);
-  if (arguments.quick) command.emplace_back("--quick");
-  if (arguments.resume) command.emplace_back("--resume");
-  command.insert(command.end(), arguments.benchmark_flags.begin(), arguments.benchmark_flags.end());
-
-  const int status = run_process(command);
-  if (status != exit_measured && status != exit_nothing_to_flag) {
-    throw std::runtime_error(fmt::format("{} stopped in process {}", study, pass));
-  }
-  return status == exit_measured;
+void be_a_pass(const harness::study& study, const study_arguments& arguments) {
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  const std::string& name = study.description.name;
+  const moment deadline = in_seconds(arguments.time_limit);
+  run_pass(study, {.number = arguments.pass,
+                   .file = part_path(arguments.out, name),
+                   .must_match = arguments.resume ? result_path(arguments.out, name) : "",
+                   .rows = arguments.rows,
+                   .seed = arguments.seed,
+                   .repeat = arguments.repeat,
+                   .audits = arguments.audit,
+                   .alone = arguments.alone,
+                   .must_stop = [deadline] { return was_interrupted() || in_seconds(0) > deadline; },
+                   .benchmark_flags = arguments.benchmark_flags});
 }
 
 std::vector<result> measure(const std::vector<harness::study>& studies, const study_arguments& arguments) {
-  const std::size_t usual_processes = arguments.quick ? 1 : processes_for_a_verdict;
-  const std::size_t processes = arguments.processes > 0 ? arguments.processes : usual_processes;
-  const auto deadline = std::chrono::steady_clock::now() + seconds(arguments.time_limit);
-  const auto time_left = [&] { return seconds(deadline - std::chrono::steady_clock::now()); };
-  const auto has_time = [&] { return time_left() > seconds(0.01); };
-
+  const moment deadline = in_seconds(arguments.time_limit);
   std::vector<result> results;
   for (const harness::study& study : studies) {
-    const std::filesystem::path file = result_path(arguments.out, study.description.name);
-    // A file left by an earlier command counts only when resuming.
-    bool has_result = arguments.resume && std::filesystem::exists(file);
-    for (std::size_t pass = 1; pass <= processes && has_time() && (pass == 1 || has_result); ++pass) {
-      has_result |= start_pass(study.description.name, pass, std::max(time_left(), seconds(0.01)), arguments);
+    if (auto measured = run_campaign(study, choose_rows(study, arguments), arguments, deadline))
+      results.push_back(*std::move(measured));
+    if (was_interrupted()) {
+      throw std::runtime_error(
+          fmt::format("interrupted. The finished rows are in {}; add --resume to go on from here", arguments.out));
     }
-    if (has_result) results.push_back(read_result(file));
   }
-  if (!has_time()) fmt::print(stderr, "The time limit is up. Add --resume to go on from here.\n");
+  if (in_seconds(0) >= deadline) fmt::print(stderr, "The time limit is up. Add --resume to go on from here.\n");
   return results;
 }
 
@@ -141,13 +147,18 @@ int run_study(const study_arguments& arguments) {
     list(studies, arguments);
     return exit_nothing_to_flag;
   }
-  if (arguments.pass > 0) return be_a_pass(studies.front(), arguments);
+  for (harness::study& study : studies) apply_options(arguments, study);
+  catch_interruptions();
+  if (arguments.pass > 0) {
+    be_a_pass(studies.front(), arguments);
+    return exit_nothing_to_flag;
+  }
 
   // Finds out now, and not after the first rows, that the folder cannot be made.
   std::filesystem::create_directories(arguments.out);
   const std::vector<result> results = measure(studies, arguments);
   if (results.empty()) throw std::runtime_error("no row was measured");
-  return present(results, arguments.format, std::filesystem::path(arguments.out) / "report.html");
+  return present(results, arguments.format, std::filesystem::path(arguments.out) / "report.html", without_page::go_on);
 }
 
 }  // namespace lockstep::detail

@@ -10,7 +10,9 @@
 #include <stdexcept>
 
 #include "results/tables.hpp"
+#include "statistics/fits.hpp"
 #include "statistics/medians.hpp"
+#include "statistics/paired.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -47,6 +49,15 @@ void fields(harness::target& value, auto&& field) {
   field("extra_us", value.extra_us);
 }
 
+void fields(harness::verdict_target& value, auto&& field) {
+  field("name", value.name);
+  field("comparison", value.comparison);
+  field("counted", value.counted);
+  field("least", value.least);
+  field("most", value.most);
+  field("verdicts", value.verdicts);
+}
+
 void fields(harness::figure& value, auto&& field) {
   field("title", value.title);
   field("shows", value.shows);
@@ -66,6 +77,10 @@ void fields(harness::study_description& value, auto&& field) {
   field("targets", value.targets);
   field("figures", value.figures);
   field("margin", value.margin, may_be_absent{});
+  field("flags_slow_rows", value.flags_slow_rows, may_be_absent{});
+  field("allocation_free", value.allocation_free, may_be_absent{});
+  field("verdict_targets", value.verdict_targets, may_be_absent{});
+  field("most_seconds_per_row", value.most_seconds_per_row, may_be_absent{});
 }
 
 void fields(platform& value, auto&& field) {
@@ -86,6 +101,8 @@ void fields(run& value, auto&& field) {
   field("started", value.started);
   field("gpu_uuid", value.gpu_uuid);
   field("seed", value.seed);
+  field("repeat", value.repeat, may_be_absent{});
+  field("seconds", value.seconds, may_be_absent{});
 }
 
 void fields(variant_samples& value, auto&& field) {
@@ -99,6 +116,23 @@ void fields(measurement& value, auto&& field) {
   field("run", value.run);
   field("skipped", value.skipped, may_be_absent{});
   field("variants", value.variants, may_be_absent{});
+  field("clock_mhz", value.clock_mhz, may_be_absent{});
+  field("clock_drops", value.clock_drops, may_be_absent{});
+}
+
+void fields(call_counts& value, auto&& field) {
+  field("allocations", value.allocations, may_be_absent{});
+  field("frees", value.frees, may_be_absent{});
+  field("synchronisations", value.synchronisations, may_be_absent{});
+  field("pool_requests", value.pool_requests, may_be_absent{});
+  field("functions", value.functions, may_be_absent{});
+}
+
+void fields(variant_audit& value, auto&& field) {
+  field("skipped", value.skipped, may_be_absent{});
+  field("first", value.first, may_be_absent{});
+  field("steady", value.steady, may_be_absent{});
+  field("steady_launches", value.steady_launches, may_be_absent{});
 }
 
 void fields(row_result& value, auto&& field) {
@@ -107,6 +141,8 @@ void fields(row_result& value, auto&& field) {
   field("bytes", value.description.bytes);
   field("published_us", value.description.published_us, may_be_absent{});
   field("measurements", value.measurements);
+  field("audits", value.audits, may_be_absent{});
+  field("alone", value.alone, may_be_absent{});
 }
 
 void fields(result& value, auto&& field) {
@@ -138,6 +174,7 @@ packed_samples pack(const std::vector<std::int64_t>& times) {
 }
 
 constexpr std::array<const char*, 2> names(harness::quantity) { return {"time", "ratio"}; }
+constexpr std::array<const char*, 4> names(verdict) { return {"FAST", "SAME", "SLOW", "UNSURE"}; }
 constexpr std::array<const char*, 4> names(outcome) { return {"timed", "unavailable", "failed", "wrong"}; }
 
 template <class T>
@@ -195,6 +232,9 @@ void decode(const json& source, const std::string& path, T& value) {
   if constexpr (std::same_as<T, std::string>) {
     expect(source.is_string(), path, "text");
     value = source.get<T>();
+  } else if constexpr (std::same_as<T, bool>) {
+    expect(source.is_boolean(), path, "true or false");
+    value = source.get<T>();
   } else if constexpr (std::floating_point<T>) {
     expect(source.is_number(), path, "a number");
     value = source.get<T>();
@@ -243,18 +283,20 @@ std::string one_a_line(const json& array) {
   return "[\n" + lines + "\n]";
 }
 
-json summarise_row(const harness::study_description& study, const row_result& row) {
+json summarise_row(const harness::study_description& study, const row_result& row, const std::vector<flush>& modes) {
   json summary = json::object();
   summary["values"] = encode(row.description.values);
   summary["items"] = row.description.items;
   summary["bytes"] = row.description.bytes;
   summary["processes"] = runs_of(row);
   summary["published_us"] = encode(row.description.published_us);
+  summary["clock_drops"] = clock_drops(row);
+  summary["audits"] = encode(row.audits);
   for (const std::string& variant : study.variants) {
     summary["host_us"][variant] = encode(host_us(row, variant));
     summary["no_time"][variant] = why_no_time(row, variant);
   }
-  for (const flush mode : {flush::nvbench, flush::clean}) {
+  for (const flush mode : modes) {
     json& times = summary["median_us"][name_of(mode)] = json::object();
     json& ratios = summary["ratios"][name_of(mode)] = json::object();
     for (const std::string& variant : study.variants) times[variant] = encode(median_us(row, variant, mode));
@@ -263,6 +305,76 @@ json summarise_row(const harness::study_description& study, const row_result& ro
     }
   }
   return summary;
+}
+
+void add_intervals(const result& contents, flush mode, json& rows) {
+  for (json& row : rows) row["intervals"][name_of(mode)] = json::object();
+  for (const harness::comparison& pair : contents.study.comparisons) {
+    const std::vector<std::optional<ruling>> rulings = paired_rulings(contents, pair, mode);
+    for (std::size_t row = 0; row < rulings.size(); ++row) {
+      json& entry = rows[row]["intervals"][name_of(mode)][pair.name];
+      if (!rulings[row]) continue;
+      entry["ratio"] = 1 / rulings[row]->ratio;
+      entry["low"] = 1 / rulings[row]->high;
+      entry["high"] = 1 / rulings[row]->low;
+      entry["verdict"] = name_of(rulings[row]->said);
+      entry["why"] = rulings[row]->why;
+    }
+  }
+}
+
+json summarise_fits(const result& contents) {
+  json all = json::array();
+  for (const series_fit& series : fit_series(contents)) {
+    json& entry = all.emplace_back();
+    entry["values"] = encode(series.values);
+    for (const auto& [variant, line] : series.lines) {
+      json& fitted = entry["variants"][variant];
+      fitted["fixed_us"] = line.fixed_us;
+      fitted["us_per_item"] = line.us_per_item;
+      fitted["bytes_per_second"] = encode(line.bytes_per_second);
+      fitted["worst_error"] = line.worst_error;
+    }
+    entry["crossings"] = json::array();
+    for (const crossing& found : series.crossings) {
+      json& crossed = entry["crossings"].emplace_back();
+      crossed["items"] = found.items;
+      crossed["faster_below"] = found.faster_below;
+      crossed["faster_above"] = found.faster_above;
+    }
+  }
+  return all;
+}
+
+// The samples of a few rows, from the smallest to the largest. All of them would make the summary as large as the file.
+json summarise_samples(const result& contents, flush mode) {
+  constexpr std::size_t most_rows = 4;
+  constexpr std::size_t most_set_ups = 8;
+  constexpr std::size_t most_samples = 100;
+  std::vector<const row_result*> timed;
+  for (const row_result& row : contents.rows) {
+    const auto has_time = [&](const std::string& variant) { return median_us(row, variant, mode).has_value(); };
+    if (std::ranges::any_of(contents.study.variants, has_time)) timed.push_back(&row);
+  }
+  std::ranges::stable_sort(timed, {}, [](const row_result* row) { return row->description.items; });
+
+  json shown = json::array();
+  const std::size_t count = std::min(most_rows, timed.size());
+  for (std::size_t i = 0; i < count; ++i) {
+    const row_result& row = *timed[i * (timed.size() - 1) / std::max<std::size_t>(count - 1, 1)];
+    json& entry = shown.emplace_back();
+    entry["values"] = encode(row.description.values);
+    for (const std::string& variant : contents.study.variants) {
+      for (std::size_t set_up = 0; set_up < std::min(most_set_ups, row.measurements.size()); ++set_up) {
+        const auto* ns = is_faulty(row, variant) ? nullptr : samples_of(row.measurements[set_up], variant, mode);
+        if (ns == nullptr) continue;
+        json& times = entry["us"][variant].emplace_back();
+        for (std::size_t k = 0; k < std::min(most_samples, ns->size()); ++k)
+          times.push_back(static_cast<double>((*ns)[k]) / 1000);
+      }
+    }
+  }
+  return shown;
 }
 
 json summarise(const result& contents) {
@@ -279,9 +391,17 @@ json summarise(const result& contents) {
     entry["header"] = encode(shown.header);
     entry["lines"] = encode(shown.lines);
   }
+  const std::vector<flush> modes = flushes_in(contents);
+  summary["cache"] = name_of(modes[0]);
+  summary["fits"] = summarise_fits(contents);
+  summary["samples"] = summarise_samples(contents, modes[0]);
+
+  json rows = json::array();
+  for (const row_result& row : contents.rows) rows.push_back(summarise_row(contents.study, row, modes));
+  for (const flush mode : modes) add_intervals(contents, mode, rows);
   summary["rows"] = json::array();
-  for (const row_result& row : contents.rows) {
-    if (!row.measurements.empty()) summary["rows"].push_back(summarise_row(contents.study, row));
+  for (json& row : rows) {
+    if (row["processes"] != 0) summary["rows"].push_back(std::move(row));
   }
   return summary;
 }

@@ -44,10 +44,26 @@ void validate_study(const harness::study_description& study) {
     require(target.mean.value_or(1) > 0 && target.floor.value_or(1) > 0,
             fmt::format("target \"{}\" has a ratio that is not positive", target.name));
   }
+  for (const std::string& variant : study.allocation_free) require_named(study.variants, variant, "variant");
+  for (const harness::verdict_target& target : study.verdict_targets) {
+    require(std::ranges::count(study.comparisons, target.comparison, &harness::comparison::name) == 1,
+            fmt::format("target \"{}\" does not name one comparison", target.name));
+  }
   for (const harness::figure& figure : study.figures) {
     for (const auto& [axis, values] : figure.where) require_axis(axis);
     std::ranges::for_each(figure.panels, require_axis);
     if (!figure.colour.empty()) require_axis(figure.colour);
+  }
+}
+
+void validate_measurement(const result& contents, const measurement& taken) {
+  require(taken.run < contents.runs.size(), fmt::format("there is no run {}", taken.run));
+  for (const auto& [variant, samples] : taken.variants) {
+    require_named(contents.study.variants, variant, "variant");
+    require(samples.result == outcome::timed || samples.ns.empty(), "a variant that was not timed has samples");
+    for (const auto& [mode, times] : samples.ns) {
+      require(!times.empty() && std::ranges::min(times) > 0, "a list of samples is empty, or has a time of 0");
+    }
   }
 }
 
@@ -57,16 +73,12 @@ void validate_row(const result& contents, const row_result& row) {
     require_named(contents.study.variants, variant, "variant");
     require(time > 0, "a published time is not positive");
   }
-  for (const measurement& taken : row.measurements) {
-    require(taken.run < contents.runs.size(), fmt::format("there is no run {}", taken.run));
-    for (const auto& [variant, samples] : taken.variants) {
-      require_named(contents.study.variants, variant, "variant");
-      require(samples.result == outcome::timed || samples.ns.empty(), "a variant that was not timed has samples");
-      for (const auto& [mode, times] : samples.ns) {
-        require(!times.empty() && std::ranges::min(times) > 0, "a list of samples is empty, or has a time of 0");
-      }
-    }
+  for (const auto& [variant, audit] : row.audits) {
+    require_named(contents.study.variants, variant, "variant");
+    require(!audit.skipped.empty() || audit.steady_launches > 0, "an audit has no launches");
   }
+  for (const measurement& taken : row.measurements) validate_measurement(contents, taken);
+  for (const measurement& taken : row.alone) validate_measurement(contents, taken);
 }
 
 std::string list_libraries(const platform& where) {
@@ -102,6 +114,14 @@ bool selects(const harness::selection& where, const harness::study_description& 
 std::size_t runs_of(const row_result& row) {
   std::set<std::size_t> runs;
   for (const measurement& taken : row.measurements) runs.insert(taken.run);
+  return runs.size();
+}
+
+std::size_t runs_of(const result& contents, const row_result& row, std::size_t repeat) {
+  std::set<std::size_t> runs;
+  for (const measurement& taken : row.measurements) {
+    if (contents.runs[taken.run].repeat == repeat) runs.insert(taken.run);
+  }
   return runs.size();
 }
 
@@ -156,14 +176,23 @@ void merge_into(result& whole, const result& part) {
 
   std::vector<std::size_t> run_in_whole;
   for (const run& process : part.runs) {
-    run_in_whole.push_back(std::ranges::find(whole.runs, process) - whole.runs.begin());
+    const auto is_it = [&](const run& held) {
+      return held.started == process.started && held.gpu_uuid == process.gpu_uuid && held.seed == process.seed;
+    };
+    run_in_whole.push_back(std::ranges::find_if(whole.runs, is_it) - whole.runs.begin());
     if (run_in_whole.back() == whole.runs.size()) whole.runs.push_back(process);
   }
   for (std::size_t i = 0; i < part.rows.size(); ++i) {
-    std::vector<measurement>& held = whole.rows[i].measurements;
-    for (measurement taken : part.rows[i].measurements) {
-      taken.run = run_in_whole[taken.run];
-      if (std::ranges::find(held, taken) == held.end()) held.push_back(std::move(taken));
+    for (const auto list : {&row_result::measurements, &row_result::alone}) {
+      std::vector<measurement>& held = whole.rows[i].*list;
+      for (measurement taken : part.rows[i].*list) {
+        taken.run = run_in_whole[taken.run];
+        if (std::ranges::find(held, taken) == held.end()) held.push_back(std::move(taken));
+      }
+    }
+    for (const auto& [variant, audit] : part.rows[i].audits) {
+      variant_audit& held = whole.rows[i].audits[variant];
+      if (held.steady_launches == 0) held = audit;
     }
   }
 }

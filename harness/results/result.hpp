@@ -47,6 +47,8 @@ struct run {
   std::string started;  // UTC, ISO 8601
   std::string gpu_uuid;
   std::uint32_t seed = 0;
+  std::size_t repeat = 0;
+  double seconds = 0;  // from its start to its end
 
   bool operator==(const run&) const = default;
 };
@@ -68,13 +70,37 @@ struct measurement {
   std::size_t run = 0;  // index into the result's runs
   std::string skipped;  // when not empty, why the row did not run
   std::map<std::string, variant_samples> variants;
+  std::int64_t clock_mhz = 0;    // the median over the rounds that were kept; 0 when unknown
+  std::int64_t clock_drops = 0;  // rounds that were thrown away because the clock had dropped
 
   bool operator==(const measurement&) const = default;
+};
+
+// What a variant asked of CUDA between the start of its launch and the end.
+struct call_counts {
+  std::int64_t allocations = 0;  // from the driver, which includes a pool's growth
+  std::int64_t frees = 0;
+  std::int64_t synchronisations = 0;
+  std::int64_t pool_requests = 0;
+  std::vector<std::string> functions;  // behind the first three counts
+
+  bool operator==(const call_counts&) const = default;
+};
+
+struct variant_audit {
+  std::string skipped;  // when not empty, why there are no counts
+  call_counts first;
+  call_counts steady;  // summed over the launches after the first
+  std::int64_t steady_launches = 0;
+
+  bool operator==(const variant_audit&) const = default;
 };
 
 struct row_result {
   harness::row_description description;
   std::vector<measurement> measurements;
+  std::map<std::string, variant_audit> audits;
+  std::vector<measurement> alone;  // each of one variant, in a process that timed no other
 
   bool operator==(const row_result&) const = default;
 };
@@ -97,6 +123,7 @@ bool selects(const harness::selection& where, const harness::study_description& 
 
 // The number of different processes that have measured or skipped the row.
 std::size_t runs_of(const row_result& row);
+std::size_t runs_of(const result& contents, const row_result& row, std::size_t repeat);
 
 // The cache modes that have samples, or NVBench's when none has. Tables and answers speak of the first.
 std::vector<flush> flushes_in(const result& contents);

@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 
+#include "results/findings.hpp"
 #include "results/words.hpp"
 #include "statistics/medians.hpp"
 #include "statistics/targets.hpp"
@@ -48,12 +49,13 @@ std::vector<std::pair<std::string, harness::selection>> answer_groups(const resu
 }
 
 void add_comparisons(const result& contents, std::vector<std::string>& sentences) {
+  const flush mode = main_flush(contents);
   for (const auto& [lead_in, where] : answer_groups(contents)) {
     for (const harness::comparison& pair : contents.study.comparisons) {
       std::vector<double> ratios;
       for (const row_result& row : contents.rows) {
         if (!selects(where, contents.study, row.description)) continue;
-        if (const auto ratio = ratio_of(row, pair, flush::nvbench)) ratios.push_back(*ratio);
+        if (const auto ratio = ratio_of(row, pair, mode)) ratios.push_back(*ratio);
       }
       if (const auto mean = geometric_mean(ratios)) {
         sentences.push_back(fmt::format("{}{} runs at {:.2f} times the speed of {} ({}).", lead_in, pair.contender,
@@ -90,11 +92,14 @@ table times_table(const result& contents) {
   std::vector<std::string> published;
   std::ranges::copy_if(study.variants, std::back_inserter(published), is_published);
 
-  table times{.title = "Median times in microseconds, and speed-ups", .header = study.axes};
+  table times{.title = "Median times in microseconds" + cache_suffix(main_flush(contents)) + ", and speed-ups",
+              .header = study.axes};
   for (const std::string& variant : published) times.header.push_back(variant + ", published");
   for (const std::string& variant : study.variants) times.header.push_back(variant);
-  for (const harness::comparison& pair : study.comparisons) times.header.push_back(pair.name);
-  for (const harness::comparison& pair : study.comparisons) times.header.push_back(pair.name + ", clean flush");
+  const std::vector<flush> modes = flushes_in(contents);
+  for (const flush mode : modes) {
+    for (const harness::comparison& pair : study.comparisons) times.header.push_back(pair.name + cache_suffix(mode));
+  }
 
   for (const row_result& row : contents.rows) {
     if (!was_set_up(row)) continue;
@@ -102,9 +107,9 @@ table times_table(const result& contents) {
     for (const std::string& variant : published) line.push_back(time_text(published_us(row, variant)));
     for (const std::string& variant : study.variants) {
       const std::string why = why_no_time(row, variant);
-      line.push_back(why.empty() ? time_text(median_us(row, variant, flush::nvbench)) : why.substr(0, why.find(':')));
+      line.push_back(why.empty() ? time_text(median_us(row, variant, modes[0])) : why.substr(0, why.find(':')));
     }
-    for (const flush mode : {flush::nvbench, flush::clean}) {
+    for (const flush mode : modes) {
       for (const harness::comparison& pair : study.comparisons) line.push_back(ratio_text(ratio_of(row, pair, mode)));
     }
   }
@@ -156,8 +161,14 @@ table provenance_table(const result& contents) {
   };
   for (const auto& [name, version] : where.libraries) provenance.lines.push_back({name, version});
   provenance.lines.push_back({"Commit", where.commit});
-  for (const run& process : contents.runs) {
-    provenance.lines.push_back({"Process", fmt::format("{}, seed {}", process.started, process.seed)});
+  constexpr std::size_t most_listed = 12;
+  for (std::size_t i = 0; i < std::min(contents.runs.size(), most_listed); ++i) {
+    provenance.lines.push_back(
+        {"Process", fmt::format("{}, seed {}", contents.runs[i].started, contents.runs[i].seed)});
+  }
+  if (contents.runs.size() > most_listed) {
+    provenance.lines.push_back({"Processes", fmt::format("{} more, the last at {}", contents.runs.size() - most_listed,
+                                                         contents.runs.back().started)});
   }
   return provenance;
 }
@@ -214,9 +225,19 @@ table targets_table(const result& contents) {
   return targets;
 }
 
-// A target stands as its worst part does.
-standing standing_of(const result& contents, const harness::target& target) {
-  return std::ranges::max(judge(contents, target), {}, &judgement::verdict).verdict;
+// What was found beyond the times, in the order in which it is shown.
+std::vector<findings> further_findings(const result& contents) {
+  return {accuracy_findings(contents), audit_findings(contents), verdict_findings(contents), fit_findings(contents)};
+}
+
+std::vector<standing> standings(const result& contents, const std::vector<findings>& further) {
+  std::vector<standing> all;
+  for (const harness::target& target : contents.study.targets) {
+    // A target stands as its worst part does.
+    all.push_back(std::ranges::max(judge(contents, target), {}, &judgement::verdict).verdict);
+  }
+  for (const findings& found : further) all.insert(all.end(), found.targets.begin(), found.targets.end());
+  return all;
 }
 
 }  // namespace
@@ -237,11 +258,17 @@ std::vector<std::string> answer(const result& contents) {
     }
   }
   add_comparisons(contents, sentences);
-  if (sentences.empty()) sentences.emplace_back("No row has times for both sides of a comparison.");
+  if (sentences.empty()) {
+    sentences.emplace_back(contents.study.comparisons.empty() ? "The study compares no variants."
+                                                              : "No row has times for both sides of a comparison.");
+  }
   add_published(contents, sentences);
 
+  const std::vector<findings> further = further_findings(contents);
+  for (const findings& found : further) sentences.insert(sentences.end(), found.answer.begin(), found.answer.end());
+
   std::map<standing, int> targets;
-  for (const harness::target& target : contents.study.targets) ++targets[standing_of(contents, target)];
+  for (const standing one : standings(contents, further)) ++targets[one];
   if (!targets.empty()) {
     sentences.push_back(fmt::format("Targets: {} met, {} missed, {} not judged.",
                                     targets[standing::met] + targets[standing::within_noise], targets[standing::missed],
@@ -252,25 +279,38 @@ std::vector<std::string> answer(const result& contents) {
 
 std::vector<std::string> notes(const result& contents) {
   std::vector<std::string> sentences = contents.study.notes;
+  if (const harness::margin& margin = contents.study.margin; margin != harness::margin{}) {
+    sentences.push_back(
+        fmt::format("The margin is {:g}% or {:g} us, whichever is larger.", 100 * margin.share, margin.us));
+  }
   const auto is_not_run = [](const row_result& row) { return row.measurements.empty(); };
   if (const auto not_run = std::ranges::count_if(contents.rows, is_not_run); not_run > 0) {
     sentences.push_back(fmt::format("Not run: {} of the study's {}.", not_run, rows_text(contents.rows.size())));
+  }
+  const auto has_drops = [](const row_result& row) { return clock_drops(row) > 0; };
+  if (const auto rows = std::ranges::count_if(contents.rows, has_drops); rows > 0) {
+    std::size_t drops = 0;
+    for (const row_result& row : contents.rows) drops += clock_drops(row);
+    sentences.push_back(fmt::format("The GPU's clock dropped during {} of {}; they were taken again.",
+                                    count_of(drops, "round", "rounds"), rows_text(rows)));
   }
   return sentences;
 }
 
 std::vector<table> tables(const result& contents) {
-  std::vector<table> all{times_table(contents), no_time_table(contents), host_table(contents),
-                         provenance_table(contents), targets_table(contents)};
+  std::vector<table> all{times_table(contents), no_time_table(contents)};
+  for (findings& found : further_findings(contents)) std::ranges::move(found.tables, std::back_inserter(all));
+  all.insert(all.end(), {host_table(contents), provenance_table(contents), targets_table(contents)});
   std::erase_if(all, [](const table& one) { return one.lines.empty(); });
   return all;
 }
 
 bool flagged(const result& contents) {
   const auto is_ever_faulty = [&](const std::string& variant) { return faulty_rows(contents, variant) > 0; };
-  const auto is_missed = [&](const auto& target) { return standing_of(contents, target) == standing::missed; };
+  const std::vector<findings> further = further_findings(contents);
   return std::ranges::any_of(contents.study.variants, is_ever_faulty) ||
-         std::ranges::any_of(contents.study.targets, is_missed);
+         std::ranges::any_of(further, &findings::flagged) ||
+         std::ranges::count(standings(contents, further), standing::missed) > 0;
 }
 
 }  // namespace lockstep::detail

@@ -19,13 +19,13 @@ std::string where_and_when(const result& contents);
 // The answer to the study's question, in sentences computed from the samples.
 std::vector<std::string> answer(const result& contents);
 
-// The study's own notes, and how much of it was not run.
+// The study's own notes, how much of it was not run, and how often the clock dropped.
 std::vector<std::string> notes(const result& contents);
 
-// Times, what has no time and why, host times, provenance and targets. Those with no lines are left out.
+// Times, what has no time and why, further findings, host times, provenance and targets; none without lines.
 std::vector<table> tables(const result& contents);
 
-// Whether a variant failed or was wrong, or a target was missed.
+// Whether a variant failed or was wrong, a target was missed, or a row is SLOW in a study that flags those.
 bool flagged(const result& contents);
 
 }  // namespace lockstep::detail

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cctype>
 
+#include "results/findings.hpp"
 #include "statistics/medians.hpp"
+#include "statistics/paired.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -23,13 +25,20 @@ std::string markdown_study(const result& contents) {
   std::string page = fmt::format("## {}\n\n{}\n\n{}\n\n", markdown_text(contents.study.name),
                                  markdown_paragraph(contents.study.question), markdown_text(where_and_when(contents)));
   for (const std::string& note : notes(contents)) page += markdown_paragraph(note) + "\n\n";
-  for (const table& shown : tables(contents)) page += fmt::format("### {}\n\n{}\n", shown.title, to_markdown(shown));
+  for (const table& shown : tables(contents))
+    page += fmt::format("### {}\n\n{}\n", markdown_text(shown.title), to_markdown(shown));
   page += "### Answer\n\n";
   for (const std::string& sentence : answer(contents)) page += "- " + markdown_paragraph(sentence) + "\n";
   return page;
 }
 
-std::string csv_lines(const harness::study_description& study, const row_result& row) {
+// By cache mode and comparison, then by row.
+using all_rulings = std::map<std::pair<flush, std::string>, std::vector<std::optional<ruling>>>;
+
+std::string csv_lines(const result& contents, std::size_t index, const std::vector<flush>& modes,
+                      const all_rulings& rulings) {
+  const harness::study_description& study = contents.study;
+  const row_result& row = contents.rows[index];
   const std::string name = csv_field(row_name(study, row.description));
   std::string lines;
   const auto add = [&](const std::string& subject, const char* figure, const char* mode, std::optional<double> value,
@@ -40,14 +49,20 @@ std::string csv_lines(const harness::study_description& study, const row_result&
   };
   for (const auto& [variant, time] : row.description.published_us) add(variant, "published_us", "", time);
   for (const std::string& variant : study.variants) add(variant, "host_us", "", host_us(row, variant));
-  for (const flush mode : {flush::nvbench, flush::clean}) {
+  for (const flush mode : modes) {
     for (const std::string& variant : study.variants) {
       add(variant, "median_us", name_of(mode), median_us(row, variant, mode), why_no_time(row, variant));
     }
     for (const harness::comparison& pair : study.comparisons) {
       add(pair.name, "ratio", name_of(mode), median_ratio(paired_medians(row, pair.baseline, pair.contender, mode)));
+      if (const std::optional<ruling>& given = rulings.at({mode, pair.name})[index]) {
+        add(pair.name, "ratio_low", name_of(mode), 1 / given->high);
+        add(pair.name, "ratio_high", name_of(mode), 1 / given->low);
+        add(pair.name, "verdict", name_of(mode), std::nullopt, verdict_and_why(*given));
+      }
     }
   }
+  if (clock_drops(row) > 0) add("", "clock_drops", "", clock_drops(row));
   return lines;
 }
 
@@ -122,8 +137,14 @@ std::string to_markdown(std::span<const result> results) {
 std::string to_csv(std::span<const result> results) {
   std::string text = "study,row,items,subject,figure,flush,value,note\n";
   for (const result& contents : results) {
-    for (const row_result& row : contents.rows) {
-      if (!row.measurements.empty()) text += csv_lines(contents.study, row);
+    const std::vector<flush> modes = flushes_in(contents);
+    all_rulings rulings;
+    for (const flush mode : modes) {
+      for (const auto& pair : contents.study.comparisons)
+        rulings[{mode, pair.name}] = paired_rulings(contents, pair, mode);
+    }
+    for (std::size_t row = 0; row < contents.rows.size(); ++row) {
+      if (!contents.rows[row].measurements.empty()) text += csv_lines(contents, row, modes, rulings);
     }
   }
   return text;

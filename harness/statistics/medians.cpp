@@ -89,6 +89,12 @@ std::optional<double> host_us(const row_result& row, const std::string& variant)
   return median(std::move(times));
 }
 
+std::int64_t clock_drops(const row_result& row) {
+  std::uint64_t drops = 0;
+  for (const measurement& taken : row.measurements) drops += taken.clock_drops;
+  return static_cast<std::int64_t>(drops);
+}
+
 std::vector<time_pair> paired_medians(const row_result& row, const std::string& baseline, const std::string& contender,
                                       flush mode) {
   const auto contenders = medians_by_run(row, contender, mode);

@@ -23,6 +23,8 @@ std::string why_no_time(const row_result& row, const std::string& variant);
 std::optional<double> median_us(const row_result& row, const std::string& variant, flush mode);
 std::optional<double> host_us(const row_result& row, const std::string& variant);
 
+std::int64_t clock_drops(const row_result& row);
+
 struct time_pair {
   double baseline_us = 0;
   double contender_us = 0;

@@ -22,12 +22,13 @@ reading mean_of(const std::vector<reading>& set_ups) {
   return joined;
 }
 
-std::optional<evidence> evidence_of(const row_result& row, const harness::comparison& pair, flush mode,
-                                    const harness::margin& margin) {
+std::optional<evidence> evidence_of(const result& contents, const row_result& row, const harness::comparison& pair,
+                                    flush mode, std::optional<std::size_t> repeat) {
   if (is_faulty(row, pair.baseline) || is_faulty(row, pair.contender)) return std::nullopt;
   std::map<std::size_t, std::vector<reading>> by_run;
   std::vector<reading> baselines;
   for (const measurement& taken : row.measurements) {
+    if (repeat && contents.runs[taken.run].repeat != *repeat) continue;
     const auto* baseline = samples_of(taken, pair.baseline, mode);
     const auto* contender = samples_of(taken, pair.contender, mode);
     if (baseline == nullptr || contender == nullptr) continue;
@@ -38,7 +39,7 @@ std::optional<evidence> evidence_of(const row_result& row, const harness::compar
 
   std::vector<reading> runs;
   for (const auto& [process, set_ups] : by_run) runs.push_back(mean_of(set_ups));
-  return paired_evidence(runs, std::exp(mean_of(baselines).value), margin);
+  return paired_evidence(runs, std::exp(mean_of(baselines).value), contents.study.margin);
 }
 
 }  // namespace
@@ -81,9 +82,10 @@ const std::vector<std::int64_t>* samples_of(const measurement& taken, const std:
   return times == samples->second.ns.end() ? nullptr : &times->second;
 }
 
-std::vector<std::optional<ruling>> paired_rulings(const result& contents, const harness::comparison& pair, flush mode) {
+std::vector<std::optional<ruling>> paired_rulings(const result& contents, const harness::comparison& pair, flush mode,
+                                                  std::optional<std::size_t> repeat) {
   std::vector<std::optional<evidence>> rows;
-  for (const row_result& row : contents.rows) rows.push_back(evidence_of(row, pair, mode, contents.study.margin));
+  for (const row_result& row : contents.rows) rows.push_back(evidence_of(contents, row, pair, mode, repeat));
   return rule_on_some(rows);
 }
 

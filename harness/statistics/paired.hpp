@@ -21,7 +21,9 @@ reading read_ratios(std::span<const std::int64_t> baseline_ns, std::span<const s
 // Nothing when the variant has no samples there.
 const std::vector<std::int64_t>* samples_of(const measurement& taken, const std::string& variant, flush mode);
 
-// One for each row of the result; nothing for a row where either variant has no time.
-std::vector<std::optional<ruling>> paired_rulings(const result& contents, const harness::comparison& pair, flush mode);
+// One for each row of the result; nothing for a row where either variant has no time. From all processes, or from
+// those of one repeat.
+std::vector<std::optional<ruling>> paired_rulings(const result& contents, const harness::comparison& pair, flush mode,
+                                                  std::optional<std::size_t> repeat = std::nullopt);
 
 }  // namespace lockstep::detail

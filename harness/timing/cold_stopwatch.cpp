@@ -15,9 +15,6 @@ using harness::throw_on_error;
 // The cache does not evict strictly the oldest line, so a clean flush reads several times its size.
 constexpr std::size_t clean_flush_caches = 3;
 
-// An idle GPU runs at a fraction of its clock rate, and needs a while under load to reach it.
-constexpr std::chrono::milliseconds warm_up{150};
-
 std::shared_ptr<CUstream_st> make_stream() {
   cudaStream_t stream = nullptr;
   throw_on_error(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
@@ -30,10 +27,11 @@ std::shared_ptr<CUevent_st> make_event() {
   return {event, cudaEventDestroy};
 }
 
-std::shared_ptr<gate> make_gate() {
+template <class T>
+std::shared_ptr<T> make_mapped() {
   void* memory = nullptr;
-  throw_on_error(cudaHostAlloc(&memory, sizeof(gate), cudaHostAllocMapped));
-  return {static_cast<gate*>(memory), cudaFreeHost};
+  throw_on_error(cudaHostAlloc(&memory, sizeof(T), cudaHostAllocMapped));
+  return {static_cast<T*>(memory), cudaFreeHost};
 }
 
 // While it lives, work piles up in the stream. It then runs back to back, however slow the host was.
@@ -59,11 +57,28 @@ cold_stopwatch::cold_stopwatch(std::size_t l2_bytes)
       neighbour_stream_(make_stream()),
       start_(make_event()),
       stop_(make_event()),
-      gate_(make_gate()),
+      gate_(make_mapped<gate>()),
+      clock_(make_mapped<clock_reading>()),
       memory_(stream()),
       zeros_(memory_.bytes("zeros", clean_flush_caches * l2_bytes)) {
   throw_on_error(cudaMemsetAsync(zeros_, 0, clean_flush_caches * l2_bytes, stream()));
-  for (const auto end = now() + warm_up; now() < end;) flush_cache(flush::clean);
+}
+
+void cold_stopwatch::warm_up(std::chrono::milliseconds longest) {
+  constexpr int steady_readings = 50;
+  int kilohertz = 0;
+  throw_on_error(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, 0));
+  const auto end = now() + longest;
+  for (int at_full_rate = 0; at_full_rate < steady_readings && now() < end;) {
+    flush_cache(flush::clean);
+    at_full_rate = clock_mhz() * 1000 >= 0.99 * kilohertz ? at_full_rate + 1 : 0;
+  }
+}
+
+double cold_stopwatch::clock_mhz() {
+  enqueue_clock_reading(clock_.get(), stream());
+  throw_on_error(cudaStreamSynchronize(stream()));
+  return 1000 * static_cast<double>(clock_->cycles) / static_cast<double>(clock_->ns);
 }
 
 harness::launch_context cold_stopwatch::prepare(const harness::trial& trial, const harness::variant& variant) {
@@ -75,7 +90,7 @@ harness::launch_context cold_stopwatch::prepare(const harness::trial& trial, con
 void cold_stopwatch::flush_cache(flush mode) {
   if (mode == flush::nvbench) {
     throw_on_error(cudaMemsetAsync(zeros_, 0, l2_bytes_, stream()));
-  } else {
+  } else if (mode == flush::clean) {
     enqueue_read(zeros_, clean_flush_caches * l2_bytes_, stream());
   }
   throw_on_error(cudaStreamSynchronize(stream()));
@@ -122,7 +137,10 @@ sample cold_stopwatch::time(const harness::trial& trial, const harness::variant&
     if (trial.neighbour) trial.neighbour(neighbour_stream_.get());
   }
   wait();
-  if (gate_->gave_up != 0) throw std::runtime_error("it waits for the GPU, and a timed launch may only enqueue");
+  if (gate_->gave_up != 0)
+    throw std::runtime_error(
+        "it waits for the GPU, and a timed launch may only enqueue; --audit names the call, and timed_from_host allows "
+        "it");
 
   float milliseconds = 0;
   throw_on_error(cudaEventElapsedTime(&milliseconds, start_.get(), stop_.get()));

@@ -1,4 +1,4 @@
-// Times one launch on the current GPU, from a cold cache, without the host's cost of launching it.
+// Times one launch on the current GPU, from a cold or a hot cache, without the host's cost of launching it.
 #pragma once
 
 #include <cstddef>
@@ -16,11 +16,15 @@ class cold_stopwatch final : public stopwatch {
 
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
 
+  // Loads the GPU until its clock is at the full rate, or for this long.
+  void warm_up(std::chrono::milliseconds longest);
+
   // Enough for every variant of the next trial.
   void use_scratch(void* scratch) { scratch_ = scratch; }
 
   void run_once(const harness::trial& trial, const harness::variant& variant) override;
   sample time(const harness::trial& trial, const harness::variant& variant, flush mode) override;
+  double clock_mhz() override;
 
  private:
   harness::launch_context prepare(const harness::trial& trial, const harness::variant& variant);
@@ -35,6 +39,7 @@ class cold_stopwatch final : public stopwatch {
   std::shared_ptr<CUevent_st> start_;
   std::shared_ptr<CUevent_st> stop_;
   std::shared_ptr<gate> gate_;
+  std::shared_ptr<clock_reading> clock_;
   harness::workspace memory_;
   void* zeros_;
   void* scratch_ = nullptr;

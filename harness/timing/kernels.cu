@@ -18,6 +18,23 @@ __global__ void wait_at(volatile gate* entry) {
   }
 }
 
+__device__ long long global_ns() {
+  long long ns = 0;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(ns));
+  return ns;
+}
+
+// The timer of some GPUs moves once in a microsecond, so the count starts and ends on one of its steps.
+__global__ void read_clock(clock_reading* reading) {
+  constexpr long long duration_ns = 8000;
+  long long start = global_ns();
+  for (const long long arrived = start; start == arrived;) start = global_ns();
+  const long long first_cycle = clock64();
+  long long end = start;
+  while (end - start < duration_ns) end = global_ns();
+  *reading = {clock64() - first_cycle, end - start};
+}
+
 // The store never happens. It is there so that the compiler keeps the load.
 __global__ void read_zeros(uint4* vectors, std::size_t count) {
   const std::size_t index = std::size_t{blockIdx.x} * read_threads + threadIdx.x;
@@ -27,6 +44,11 @@ __global__ void read_zeros(uint4* vectors, std::size_t count) {
 }
 
 }  // namespace
+
+void enqueue_clock_reading(clock_reading* reading, cudaStream_t stream) {
+  read_clock<<<1, 1, 0, stream>>>(reading);
+  harness::throw_on_error(cudaGetLastError());
+}
 
 void enqueue_wait_at(gate* entry, cudaStream_t stream) {
   wait_at<<<1, 1, 0, stream>>>(entry);

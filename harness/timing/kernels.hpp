@@ -13,6 +13,14 @@ struct gate {
   int gave_up;
 };
 
+struct clock_reading {
+  long long cycles;
+  long long ns;
+};
+
+// Counts a multiprocessor's cycles for some microseconds.
+void enqueue_clock_reading(clock_reading* reading, cudaStream_t stream);
+
 // Holds the stream until the host opens the gate, or for a few seconds.
 void enqueue_wait_at(gate* entry, cudaStream_t stream);
 

@@ -8,9 +8,10 @@
 #include <new>
 #include <stdexcept>
 
+#include "audit/call_ledger.hpp"
 #include "results/files.hpp"
 #include "statistics/medians.hpp"
-#include "timing/cold_stopwatch.hpp"
+#include "timing/device.hpp"
 #include "timing/provenance.hpp"
 #include "timing/registry.hpp"
 #include "workloads/distributions.hpp"
@@ -23,39 +24,58 @@ using steady_clock = std::chrono::steady_clock;
 // The most work that an interruption can cost.
 constexpr std::chrono::seconds between_saves{5};
 
-result starting_point(const harness::study& study, const pass_settings& settings) {
-  result blank = blank_result(study);
-  blank.measured_on = describe_platform();
-  blank.measured_on.libraries = study.libraries;
-  if (settings.number == 1 && !(settings.resume && std::filesystem::exists(settings.file))) return blank;
+constexpr int steady_launches = 8;
 
-  result earlier = read_result(settings.file);
+result starting_point(const harness::study& study, const pass_settings& settings, const device& gpu) {
+  result blank = blank_result(study);
+  blank.measured_on = gpu.describe();
+  blank.measured_on.libraries = study.libraries;
+  if (!settings.audits) {
+    blank.runs = {{.started = utc_now(), .gpu_uuid = gpu.uuid(), .seed = settings.seed, .repeat = settings.repeat}};
+  }
   try {
-    require_compatible(earlier, blank);
+    if (!settings.must_match.empty()) require_compatible(read_result(settings.must_match), blank);
   } catch (const std::invalid_argument& error) {
-    throw std::runtime_error(fmt::format("{}: cannot be resumed, because {}", settings.file.string(), error.what()));
+    throw std::runtime_error(
+        fmt::format("{}: cannot be resumed, because {}", settings.must_match.string(), error.what()));
   }
-  if (settings.number == 1) {
-    // What was skipped then may fit, or be built, now.
-    for (const std::size_t row : settings.rows) {
-      std::erase_if(earlier.rows[row].measurements, [](const measurement& taken) { return !taken.skipped.empty(); });
-    }
+  return blank;
+}
+
+sampling_budget budget_of(const harness::study& study) {
+  const harness::sampling& plan = study.sampling;
+  sampling_budget budget{.caches = plan.caches,
+                         .stop = plan.stop,
+                         .count = plan.samples,
+                         .comparisons = study.description.comparisons,
+                         .margin = study.description.margin};
+  const double usual_seconds = plan.stop == harness::stopping::entropy ? 5 : budget.per_row.count();
+  budget.per_row = std::chrono::duration<double>(plan.seconds_per_row.value_or(usual_seconds));
+  return budget;
+}
+
+variant_audit audit_variant(const harness::trial& trial, const harness::variant& variant, device& gpu) {
+  if (!variant.unavailable.empty()) return {.skipped = variant.unavailable};
+  try {
+    variant_audit audit{.first = gpu.audit(trial, variant), .steady_launches = steady_launches};
+    for (int launch = 0; launch < steady_launches; ++launch) add_calls(audit.steady, gpu.audit(trial, variant));
+    return audit;
+  } catch (const std::runtime_error& error) {
+    return {.skipped = error.what()};
   }
-  return earlier;
 }
 
 // Google Benchmark gets the first variant's time as the row's, and every variant's as a counter.
-void report(const harness::study_description& study, const measurement& taken, benchmark::State& state) {
-  const row_result alone{.measurements = {taken}};
+void report(const harness::study_description& study, const row_result& row, benchmark::State& state) {
   std::optional<double> first;
   for (const std::string& variant : study.variants) {
-    for (const flush mode : {flush::nvbench, flush::clean}) {
-      const std::optional<double> time = median_us(alone, variant, mode);
+    for (const flush mode : every_flush) {
+      const std::optional<double> time = median_us(row, variant, mode);
       if (time) state.counters[fmt::format("{}/{}_us", variant, name_of(mode))] = *time;
       if (!first) first = time;
     }
   }
-  if (!first) return state.SkipWithError(why_no_time(alone, study.variants.at(0)).c_str());
+  if (!first) return state.SkipWithError(why_no_time(row, study.variants.at(0)).c_str());
   while (state.KeepRunning()) state.SetIterationTime(*first * 1e-6);
 }
 
@@ -82,20 +102,13 @@ void initialise_benchmark(const std::string& study, const pass_settings& setting
 
 class pass {
  public:
-  pass(const harness::study& study, const pass_settings& settings)
-      : study_(study),
-        settings_(settings),
-        contents_(starting_point(study, settings)),
-        watch_(contents_.measured_on.l2_bytes),
-        memory_(watch_.stream()) {
-    contents_.runs.push_back(describe_run(settings.seed));
+  pass(const harness::study& study, const pass_settings& settings) : study_(study), settings_(settings) {
+    gpu_->displace_memory(settings.seed);
   }
 
-  bool run() {
+  void run() {
     for (const std::size_t row : settings_.rows) {
-      if (runs_of(contents_.rows[row]) >= settings_.number) continue;
-      ++rows_wanted_;
-      const std::string name = row_name(study_.description, study_.rows[row].description);
+      const std::string name = row_name(study_.description, study_.rows.at(row).description);
       benchmark::RegisterBenchmark(name.c_str(), [this, row](benchmark::State& state) { visit(row, state); })
           ->Iterations(1)
           ->UseManualTime()
@@ -108,34 +121,72 @@ class pass {
       show_progress('\n');
     }
     if (!fatal_error_.empty()) throw std::runtime_error(fatal_error_);
-    return rows_done_ > 0;
   }
 
  private:
   // No exception may pass through Google Benchmark.
   void visit(std::size_t row, benchmark::State& state) {
     if (!fatal_error_.empty()) return state.SkipWithError("an earlier row ended the process");
-    if (steady_clock::now() - started_ > settings_.time_left) return state.SkipWithError("out of time");
+    if (settings_.must_stop()) return state.SkipWithError("stopped");
     try {
-      report(study_.description, measure_and_keep(row), state);
+      keep(row, settings_.audits ? audit(row) : measure(row));
+      report(study_.description, contents_.rows[row], state);
     } catch (const std::exception& error) {
       fatal_error_ = fmt::format("{}: {}", row_name(study_.description, study_.rows[row].description), error.what());
       state.SkipWithError(error.what());
     }
   }
 
-  const measurement& measure_and_keep(std::size_t row) {
-    measurement taken{.run = contents_.runs.size() - 1};
+  row_result audit(std::size_t row) {
+    row_result found;
     try {
-      const harness::trial trial = set_up(study_.rows[row]);
-      taken.variants = sample_variants(trial, watch_, settings_.budget, random_word(settings_.seed, row));
+      const harness::trial trial = set_up(study_.rows[row], row);
+      for (const harness::variant& variant : trial.variants)
+        found.audits[variant.name] = audit_variant(trial, variant, *gpu_);
     } catch (const harness::skip_row& skip) {
-      taken.skipped = skip.what();
+      for (const std::string& variant : study_.description.variants) found.audits[variant].skipped = skip.what();
     }
-    // A kernel's fault spoils the whole process, and the variants that came after it are not to blame.
-    harness::throw_on_error(cudaDeviceSynchronize());
-    validate({.study = contents_.study, .runs = contents_.runs, .rows = {{study_.rows[row].description, {taken}}}});
-    const measurement& kept = contents_.rows[row].measurements.emplace_back(std::move(taken));
+    return found;
+  }
+
+  row_result measure(std::size_t row) {
+    const bool is_alone = !settings_.alone.empty();
+    row_result found;
+    for (int allocation = 0; allocation < (is_alone ? 1 : study_.sampling.allocations); ++allocation) {
+      const std::uint64_t seed = random_word(settings_.seed, row + allocation * study_.rows.size());
+      if (allocation > 0) {
+        memory_.release_all();
+        gpu_->displace_memory(seed);
+      }
+      measurement& taken = (is_alone ? found.alone : found.measurements).emplace_back();
+      try {
+        harness::trial trial = set_up(study_.rows[row], seed);
+        const sampling_budget budget = is_alone ? isolate(trial) : budget_;
+        taken = sample_variants(trial, *gpu_, clock_, budget, seed);
+      } catch (const harness::skip_row& skip) {
+        taken.skipped = skip.what();
+        break;
+      }
+    }
+    return found;
+  }
+
+  // Leaves one variant, which samples for the row's share of the time that the process has left.
+  sampling_budget isolate(harness::trial& trial) const {
+    std::erase_if(trial.variants, [&](const harness::variant& variant) { return variant.name != settings_.alone; });
+    trial.rounds.reset();
+    const auto left = budget_.per_row * settings_.rows.size() - (steady_clock::now() - started_);
+    return {.per_row = left / (settings_.rows.size() - rows_done_),
+            .most_rounds = most_rounds_ever,
+            .caches = {budget_.caches[0]}};
+  }
+
+  void keep(std::size_t row, row_result found) {
+    // After a kernel's fault, the variants that came later failed too, and are not to blame.
+    gpu_->require_sound();
+    found.description = study_.rows[row].description;
+    validate({.study = contents_.study, .runs = contents_.runs, .rows = {found}});
+    contents_.rows[row] = std::move(found);
 
     ++rows_done_;
     if (steady_clock::now() - saved_ > between_saves) {
@@ -144,17 +195,15 @@ class pass {
       if (!on_terminal_) show_progress('\n');
     }
     if (on_terminal_) show_progress('\r');
-    return kept;
   }
 
   // Buffers kept from earlier rows may be all that is in the way, so a row gets a second try without them.
-  harness::trial set_up(const harness::row& row) {
+  harness::trial set_up(const harness::row& row, std::uint64_t seed) {
+    memory_.shift_all(seed);
     for (int attempt = 0; attempt < 2; ++attempt) {
       try {
         harness::trial trial = row.set_up(memory_);
-        std::size_t scratch_bytes = 0;
-        for (const auto& variant : trial.variants) scratch_bytes = std::max(scratch_bytes, variant.scratch_bytes);
-        watch_.use_scratch(memory_.bytes("the harness's scratch", scratch_bytes));
+        gpu_->take_scratch(trial, memory_);
         return trial;
       } catch (const std::bad_alloc&) {
         memory_.release_all();
@@ -165,8 +214,11 @@ class pass {
 
   void show_progress(char end) const {
     const std::chrono::duration<double> spent = steady_clock::now() - started_;
-    fmt::print(stderr, "{}, process {}: {} of {} rows in {:.1f} s{}", study_.description.name, settings_.number,
-               rows_done_, rows_wanted_, spent.count(), end);
+    std::string which = settings_.audits ? "audit" : fmt::format("process {}", settings_.number);
+    if (!settings_.alone.empty()) which += ", " + settings_.alone + " alone";
+    if (settings_.repeat > 0) which += fmt::format(", repeat {}", settings_.repeat + 1);
+    fmt::print(stderr, "{}, {}: {} of {} rows in {:.1f} s{}", study_.description.name, which, rows_done_,
+               settings_.rows.size(), spent.count(), end);
   }
 
   const harness::study& study_;
@@ -174,19 +226,20 @@ class pass {
   steady_clock::time_point started_ = steady_clock::now();
   steady_clock::time_point saved_ = started_;
   bool on_terminal_ = isatty(STDERR_FILENO) != 0;
-  result contents_;
-  cold_stopwatch watch_;
-  harness::workspace memory_;
-  std::size_t rows_wanted_ = 0;
+  sampling_budget budget_ = budget_of(study_);
+  std::unique_ptr<device> gpu_ = open_device();
+  result contents_ = starting_point(study_, settings_, *gpu_);
+  harness::workspace memory_{gpu_->stream()};
+  clock_guard clock_;
   std::size_t rows_done_ = 0;
   std::string fatal_error_;
 };
 
 }  // namespace
 
-bool run_pass(const harness::study& study, const pass_settings& settings) {
+void run_pass(const harness::study& study, const pass_settings& settings) {
   initialise_benchmark(study.description.name, settings);
-  return pass(study, settings).run();
+  pass(study, settings).run();
 }
 
 }  // namespace lockstep::detail

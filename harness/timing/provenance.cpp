@@ -7,6 +7,8 @@
 
 #include <array>
 #include <ctime>
+#include <fstream>
+#include <sstream>
 #include <stdexcept>
 
 namespace lockstep::detail {
@@ -16,7 +18,7 @@ cudaDeviceProp device_properties() {
   cudaDeviceProp properties{};
   if (const cudaError_t code = cudaGetDeviceProperties(&properties, 0); code != cudaSuccess) {
     throw std::runtime_error(fmt::format(
-        "timing needs a GPU, and CUDA finds none ({}). `lockstep report experiments` shows the recorded results",
+        "timing needs a GPU, and CUDA finds none ({}). `lockstep report DIR` shows results that were recorded",
         cudaGetErrorString(code)));
   }
   return properties;
@@ -31,14 +33,6 @@ std::string driver_version() {
   std::array<char, 80> version{};
   const bool told = start != nullptr && ask != nullptr && start() == 0 && ask(version.data(), version.size()) == 0;
   return told ? version.data() : "unknown";
-}
-
-std::string utc_now() {
-  const std::time_t now = std::time(nullptr);
-  std::tm calendar{};
-  std::array<char, 32> text{};
-  std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &calendar));
-  return text.data();
 }
 
 }  // namespace
@@ -59,11 +53,25 @@ platform describe_platform() {
           .commit = this_build.commit};
 }
 
-run describe_run(std::uint32_t seed) {
+std::string gpu_uuid() {
   const cudaDeviceProp device = device_properties();
   std::string uuid;
   for (const char byte : device.uuid.bytes) uuid += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-  return {.started = utc_now(), .gpu_uuid = uuid, .seed = seed};
+  return uuid;
+}
+
+std::string utc_now() {
+  const std::time_t now = std::time(nullptr);
+  std::tm calendar{};
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &calendar));
+  return text.data();
+}
+
+std::string program_digest() {
+  std::ostringstream bytes;
+  bytes << std::ifstream("/proc/self/exe", std::ios::binary).rdbuf();
+  return fmt::format("{:016x}", std::hash<std::string_view>{}(bytes.view()));
 }
 
 }  // namespace lockstep::detail

@@ -18,6 +18,11 @@ extern const build_stamp this_build;
 
 // Both are about CUDA's first device, and throw std::runtime_error when there is none.
 platform describe_platform();
-run describe_run(std::uint32_t seed);
+std::string gpu_uuid();
+
+std::string utc_now();
+
+// Tells one build of a user's program from another, which the commit of this library cannot.
+std::string program_digest();
 
 }  // namespace lockstep::detail

@@ -5,8 +5,10 @@
 namespace lockstep::detail {
 namespace {
 
-std::vector<harness::study (*)()>& study_makers() {
-  static std::vector<harness::study (*)()> makers;
+bool any_benchmark = false;
+
+std::vector<std::function<harness::study()>>& study_makers() {
+  static std::vector<std::function<harness::study()>> makers;
   return makers;
 }
 
@@ -14,10 +16,20 @@ std::vector<harness::study (*)()>& study_makers() {
 
 std::vector<harness::study> registered_studies() {
   std::vector<harness::study> studies;
-  for (const auto make : study_makers()) validate(blank_result(studies.emplace_back(make())));
+  for (const auto& make : study_makers()) validate(blank_result(studies.emplace_back(make())));
   std::ranges::sort(studies, {}, [](const harness::study& study) { return study.description.name; });
+  const auto twin =
+      std::ranges::adjacent_find(studies, {}, [](const harness::study& study) { return study.description.name; });
+  if (twin != studies.end()) throw std::invalid_argument("two studies are named \"" + twin->description.name + "\"");
   return studies;
 }
+
+void register_benchmark(std::function<harness::study()> make) {
+  study_makers().push_back(std::move(make));
+  any_benchmark = true;
+}
+
+bool has_benchmarks() { return any_benchmark; }
 
 result blank_result(const harness::study& study) {
   result blank{.study = study.description};

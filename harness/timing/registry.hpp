@@ -12,6 +12,9 @@ namespace lockstep::detail {
 // In order of name.
 std::vector<harness::study> registered_studies();
 
+void register_benchmark(std::function<harness::study()> make);
+bool has_benchmarks();
+
 // The study's description and rows, with nothing measured.
 result blank_result(const harness::study& study);
 

@@ -1,5 +1,6 @@
 #include "timing/rounds.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <stdexcept>
 #include <utility>
@@ -15,7 +16,9 @@ struct entrant {
   const harness::variant* variant;
   variant_samples samples;
   std::vector<double> host_ns;
-  std::int64_t last_ns = 0;
+  sample last;
+
+  [[nodiscard]] bool is_running() const { return samples.result == outcome::timed; }
 };
 
 // The untimed launch also loads the variant's kernels, which would otherwise wait for a held stream.
@@ -39,52 +42,85 @@ void shuffle(std::vector<entrant>& entrants, std::uint64_t seed) {
   }
 }
 
-void take_sample(const harness::trial& trial, entrant& next, stopwatch& watch, flush mode, bool keep) {
-  if (next.samples.result != outcome::timed) return;
+void take_sample(const harness::trial& trial, entrant& next, stopwatch& watch, flush mode) {
+  if (!next.is_running()) return;
   try {
     // Some launches leave the next one a microsecond slower, flush or no flush. Where that would show, a variant
     // follows a launch of its own, as it does under NVBench, and pays only for what it leaves behind itself.
     constexpr std::int64_t shows_below_ns = 200'000;
-    if (next.last_ns < shows_below_ns) watch.run_once(trial, *next.variant);
-    const sample taken = watch.time(trial, *next.variant, mode);
-    next.last_ns = taken.gpu_ns;
-    if (!keep) return;
-    next.samples.ns[name_of(mode)].push_back(taken.gpu_ns);
-    next.host_ns.push_back(static_cast<double>(taken.host_ns));
+    const bool feels_others = mode == flush::hot || next.last.gpu_ns < shows_below_ns;
+    if (feels_others && trial.variants.size() > 1) watch.run_once(trial, *next.variant);
+    next.last = watch.time(trial, *next.variant, mode);
   } catch (const std::runtime_error& error) {
     next.samples = {.result = outcome::failed, .reason = error.what()};
   }
 }
 
+stopping_rule::samples keep_round(std::vector<entrant>& entrants, flush mode) {
+  stopping_rule::samples so_far;
+  for (entrant& one : entrants) {
+    if (!one.is_running()) continue;
+    std::vector<std::int64_t>& times = one.samples.ns[name_of(mode)];
+    times.push_back(one.last.gpu_ns);
+    one.host_ns.push_back(static_cast<double>(one.last.host_ns));
+    so_far[one.variant->name] = &times;
+  }
+  return so_far;
+}
+
 }  // namespace
 
-std::map<std::string, variant_samples> sample_variants(const harness::trial& trial, stopwatch& watch,
-                                                       const sampling_budget& budget, std::uint64_t seed) {
+bool clock_guard::spoils_round(double mhz) {
+  constexpr double least_share = 0.9;
+  constexpr int most_in_a_row = 8;
+  if (drops_in_a_row_ == most_in_a_row || usual_ == 0) usual_ = last_ = mhz;
+  const bool is_low = std::min(std::exchange(last_, mhz), mhz) < least_share * usual_;
+  usual_ = std::max(usual_, mhz);
+  drops_in_a_row_ = is_low ? drops_in_a_row_ + 1 : 0;
+  return is_low;
+}
+
+measurement sample_variants(const harness::trial& trial, stopwatch& watch, clock_guard& clock,
+                            const sampling_budget& budget, std::uint64_t seed) {
   std::vector<entrant> entrants;
   for (const harness::variant& variant : trial.variants) entrants.push_back({&variant, qualify(trial, variant, watch)});
 
-  // One flush after the other, because what a flush leaves in the cache depends on the sample before it.
-  // For the same reason round 0 is not kept.
-  const harness::round_limits limits =
-      trial.rounds.value_or(harness::round_limits{budget.least_rounds, budget.most_rounds});
+  // One cache mode after the other, because what a flush leaves in the cache depends on the sample before it.
+  // For the same reason the first round is not kept.
+  measurement taken;
+  std::vector<double> clocks;
   std::uint64_t shuffles = 0;
-  for (const flush mode : {flush::nvbench, flush::clean}) {
-    const auto deadline = watch.now() + budget.per_row / 2;
-    for (int round = limits.discards_first ? 0 : 1; round <= limits.most; ++round) {
-      if (round > limits.least && watch.now() >= deadline) break;
+  for (const flush mode : budget.caches) {
+    stopping_rule rule(budget, trial);
+    const auto started = watch.now();
+    for (bool discards = rule.discards_first(); std::ranges::any_of(entrants, &entrant::is_running); discards = false) {
       shuffle(entrants, random_word(seed, shuffles++));
-      for (entrant& next : entrants) take_sample(trial, next, watch, mode, round > 0);
+      for (entrant& next : entrants) take_sample(trial, next, watch, mode);
+      const double mhz = watch.clock_mhz();
+      const bool is_spoiled = clock.spoils_round(mhz);
+      if (discards) continue;
+      if (is_spoiled) {
+        ++taken.clock_drops;
+        continue;
+      }
+      clocks.push_back(mhz);
+      if (rule.is_done(keep_round(entrants, mode), watch.now() - started)) break;
     }
   }
+  taken.clock_mhz = std::llround(median(std::move(clocks)).value_or(0));
 
-  std::map<std::string, variant_samples> by_name;
   for (entrant& done : entrants) {
-    if (done.samples.result == outcome::timed) done.samples.host_ns = std::llround(median(done.host_ns).value_or(0));
-    if (!by_name.emplace(done.variant->name, std::move(done.samples)).second) {
+    // A variant that keeps state may be right only the first time.
+    if (done.is_running()) {
+      done.samples.host_ns = std::llround(median(done.host_ns).value_or(0));
+      if (variant_samples again = qualify(trial, *done.variant, watch); again.result != outcome::timed)
+        done.samples = std::move(again);
+    }
+    if (!taken.variants.emplace(done.variant->name, std::move(done.samples)).second) {
       throw std::logic_error("two variants are named \"" + done.variant->name + "\"");
     }
   }
-  return by_name;
+  return taken;
 }
 
 }  // namespace lockstep::detail

@@ -1,14 +1,13 @@
-// The procedure for one row: check each variant, then time them in rounds, each round in a new random order.
+// The procedure for one row: check each variant, time them in rounds, each in a new random order, and check them again.
 #pragma once
 
 #include <lockstep/harness/trial.hpp>
 
 #include <chrono>
 #include <cstdint>
-#include <map>
-#include <string>
 
 #include "results/result.hpp"
+#include "timing/stopping.hpp"
 
 namespace lockstep::detail {
 
@@ -25,17 +24,25 @@ class stopwatch {
   // Resets the trial, launches the variant and waits for it.
   virtual void run_once(const harness::trial& trial, const harness::variant& variant) = 0;
   virtual sample time(const harness::trial& trial, const harness::variant& variant, flush mode) = 0;
+  virtual double clock_mhz() = 0;
   [[nodiscard]] virtual std::chrono::steady_clock::time_point now() const { return std::chrono::steady_clock::now(); }
 };
 
-// When to stop depends on the wall clock alone, never on the samples, so stopping cannot favour a variant.
-struct sampling_budget {
-  std::chrono::duration<double> per_row{0.08};  // shared between the flushes
-  int least_rounds = 9;
-  int most_rounds = 49;
+// Follows the clock rate from round to round, through all of a process's rows.
+class clock_guard {
+ public:
+  // Whether a round that ended at this rate ran below 90% of the usual one, at its start or its end. A rate that stays
+  // low becomes the usual one: the pairs are still fair, and a GPU that is held back must get times too.
+  bool spoils_round(double mhz);
+
+ private:
+  double usual_ = 0;
+  double last_ = 0;
+  int drops_in_a_row_ = 0;
 };
 
-std::map<std::string, variant_samples> sample_variants(const harness::trial& trial, stopwatch& watch,
-                                                       const sampling_budget& budget, std::uint64_t seed);
+// Its `run` is left for the caller.
+measurement sample_variants(const harness::trial& trial, stopwatch& watch, clock_guard& clock,
+                            const sampling_budget& budget, std::uint64_t seed);
 
 }  // namespace lockstep::detail

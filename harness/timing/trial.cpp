@@ -6,6 +6,8 @@
 #include <new>
 #include <string_view>
 
+#include "workloads/distributions.hpp"
+
 namespace lockstep::harness {
 
 void throw_on_error(cudaError_t code, std::source_location caller) {
@@ -17,19 +19,25 @@ void throw_on_error(cudaError_t code, std::source_location caller) {
 }
 
 void* workspace::bytes(const std::string& name, std::size_t size) {
-  allocation& held = buffers_[name];
-  if (held.memory && held.size >= size) return held.memory.get();
+  // Where buffers lie relative to each other changes a time, and CUDA would lay them out alike in every process.
+  constexpr std::size_t step = 4096;
+  constexpr std::uint32_t steps = 512;
+  const std::size_t offset =
+      step * detail::random_below(detail::random_word(seed_, std::hash<std::string>{}(name)), steps);
 
-  held = {};
-  void* memory = nullptr;
-  const cudaError_t code = cudaMalloc(&memory, std::max<std::size_t>(size, 1));
-  if (code == cudaErrorMemoryAllocation) {
-    cudaGetLastError();
-    throw std::bad_alloc();
+  allocation& held = buffers_[name];
+  if (!held.memory || held.size < size) {
+    held = {};
+    void* memory = nullptr;
+    const cudaError_t code = cudaMalloc(&memory, std::max(size, size + step * steps));
+    if (code == cudaErrorMemoryAllocation) {
+      cudaGetLastError();
+      throw std::bad_alloc();
+    }
+    throw_on_error(code);
+    held = {std::shared_ptr<void>(memory, cudaFree), size};
   }
-  throw_on_error(code);
-  held = {std::shared_ptr<void>(memory, cudaFree), size};
-  return memory;
+  return static_cast<char*>(held.memory.get()) + offset;
 }
 
 }  // namespace lockstep::harness

@@ -4,8 +4,9 @@ import argparse
 import sys
 from pathlib import Path
 
-from .figures import draw, render
+from .figures import figures_of
 from .report import make_page
+from .style import render
 from .summary import Study, read_summary
 
 
@@ -21,9 +22,8 @@ def _write_atomically(path: Path, contents: bytes) -> None:
 
 def _write_figures(studies: list[Study], folder: Path) -> None:
     for study in studies:
-        for number, request in enumerate(study["figures"], start=1):
-            if (figure := draw(study, request)) is not None:
-                _write_atomically(folder / f"{Path(study['name']).name}-{number}.png", render(figure, "png"))
+        for number, (_title, figure) in enumerate(figures_of(study), start=1):
+            _write_atomically(folder / f"{Path(study['name']).name}-{number}.png", render(figure, "png"))
 
 
 def main() -> int:
@@ -37,6 +37,11 @@ def main() -> int:
         _write_atomically(arguments.page, make_page(studies).encode())
         if arguments.figures:
             _write_figures(studies, arguments.figures)
+    except KeyError as error:
+        print(
+            f"lockstep_plots: {arguments.summary}: it lacks {error}; `lockstep report` makes it anew", file=sys.stderr
+        )
+        return 2
     except (OSError, ValueError) as error:
         print(f"lockstep_plots: {error}", file=sys.stderr)
         return 2

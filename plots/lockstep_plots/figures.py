@@ -1,100 +1,132 @@
-"""Draws the figures that a study asks for."""
+"""Draws a study's figures: those that it asks for, and those that every study gets."""
 
-import io
-import math
-from itertools import cycle
+from collections.abc import Iterator
 from typing import Literal
 
-import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from .series import Line, panels
+from .style import finish, make_panels, size_scale, styles_for, time_scale
 from .summary import FigureRequest, Study
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart, each with a marker of its own.
-_STYLES = [("#E69F00", "s"), ("#D55E00", "D"), ("#56B4E9", "^"), ("#0072B2", "o"), ("#009E73", "v"), ("#CC79A7", "P")]
+Titled = tuple[str, Figure]
 
-mpl.rcParams.update(
-    {
-        "axes.spines.right": False,
-        "axes.spines.top": False,
-        "axes.titlesize": 10,
-        "font.size": 9,
-        "svg.hashsalt": "lockstep",  # the same data gives the same file
-        "text.parse_math": False,  # a name with dollar signs is still a name
-    }
-)
-
-
-def _power_of_two(items: float, _position: int | None) -> str:
-    return "2" + str(round(math.log2(items))).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
-
-
-def _styles(labels: list[str]) -> dict[str, tuple[str, str]]:
-    # Two or three lines get colours that lie far apart.
-    palette = [_STYLES[1], _STYLES[3], _STYLES[4]] if len(labels) <= 3 else _STYLES
-    return dict(zip(labels, cycle(palette)))
+_QUANTITIES = {"ratio": "Speed-up, with its 95% interval", "time": "Microseconds", "bandwidth": "% of the peak"}
 
 
 def _draw_line(axes: Axes, line: Line, colour: str, marker: str, crowded: bool) -> None:
-    items, values = zip(*sorted(line.points), strict=True)
+    points = sorted(line.points)
+    items, values = [point.items for point in points], [point.value for point in points]
     if line.published:
         label = f"{line.label}, published"
         axes.plot(items, values, label=label, color=colour, marker=marker, markersize=8, fillstyle="none", linestyle="")
-    else:
-        width, alpha = (0.8, 0.6) if crowded else (1.5, 1.0)
-        axes.plot(items, values, label=line.label, color=colour, marker=marker, markersize=3, lw=width, alpha=alpha)
+        return
+    width, alpha = (0.8, 0.6) if crowded else (1.5, 1.0)
+    axes.plot(items, values, label=line.label, color=colour, marker=marker, markersize=3, lw=width, alpha=alpha)
+    if intervals := [point.interval for point in points if point.interval]:
+        low, high = zip(*intervals, strict=True)
+        axes.vlines(items, low, high, color=colour, lw=3.5, alpha=0.3)
 
 
-def _draw_scales(axes: Axes, shows: str, sizes: list[int]) -> None:
-    axes.set_xscale("log", base=2)
-    powers = sorted({2 ** round(math.log2(items)) for items in sizes})
-    axes.set_xticks(powers[:: math.ceil(len(powers) / 8)])
-    axes.xaxis.set_major_formatter(FuncFormatter(_power_of_two))
-    axes.xaxis.set_minor_formatter(NullFormatter())
-    axes.grid(color="0.92")
-    if shows == "ratio":
-        axes.axhline(1, color="0.3", linewidth=0.8)
-    else:
-        axes.set_yscale("log")
-        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        axes.yaxis.set_major_formatter(FuncFormatter(lambda time, _position: f"{time:g}"))
-        axes.yaxis.set_minor_formatter(NullFormatter())
-
-
-def draw(study: Study, request: FigureRequest) -> Figure | None:
-    """Returns nothing when none of the figure's rows has been measured."""
+def _against_size(study: Study, request: FigureRequest) -> Iterator[Titled]:
     lines_by_panel = panels(study, request)
     if not lines_by_panel:
-        return None
+        return
     every_line = [line for lines in lines_by_panel.values() for line in lines]
-    styles = _styles(list(dict.fromkeys(line.label for line in every_line)))
-    sizes = [items for line in every_line for items, _ in line.points]
+    styles = styles_for(list(dict.fromkeys(line.label for line in every_line)))
+    sizes = [point.items for line in every_line for point in line.points]
 
-    height = math.ceil(len(lines_by_panel) / 4)
-    width = math.ceil(len(lines_by_panel) / height)
-    figure = Figure(figsize=(11, 0.9 + (3.4 if height == 1 else 2.8) * height), layout="constrained")
-    for index, (title, lines) in enumerate(lines_by_panel.items()):
-        axes = figure.add_subplot(height, width, index + 1, sharey=figure.axes[0] if index else None)
+    figure = make_panels(list(lines_by_panel), _QUANTITIES[request["shows"]])
+    for axes, lines in zip(figure.axes, lines_by_panel.values(), strict=True):
         for line in lines:
             _draw_line(axes, line, *styles[line.label], crowded=len(lines) > 2 * len(styles))
-        _draw_scales(axes, request["shows"], sizes)
-        axes.set_title(title)
-        axes.set_xlabel(study["axes"][-1])
-        if index % width == 0:
-            axes.set_ylabel("Speed-up" if request["shows"] == "ratio" else "Microseconds")
-
-    entries = {
-        label: handle for axes in figure.axes for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
-    }
-    figure.suptitle(request["title"], fontsize=12)
-    figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=6, frameon=False)
-    return figure
+        size_scale(axes, study["axes"][-1], sizes)
+        if request["shows"] == "time":
+            time_scale(axes)
+        else:
+            axes.axhline(1 if request["shows"] == "ratio" else 100, color="0.3", linewidth=0.8)
+    yield finish(figure, request["title"])
 
 
-def render(figure: Figure, kind: Literal["svg", "png"]) -> bytes:
-    image = io.BytesIO()
-    figure.savefig(image, format=kind, dpi=130, metadata={"Date": None})
-    return image.getvalue()
+def _request(study: Study, title: str, shows: Literal["ratio", "bandwidth"]) -> FigureRequest:
+    """All rows, with a panel for each value of the first axis if that makes few."""
+    few = len(study["axes"]) > 1 and len({row["values"][0] for row in study["rows"]}) <= 8
+    return {"title": title, "shows": shows, "where": {}, "panels": study["axes"][:1] if few else [], "colour": ""}
+
+
+def _row_by_row(study: Study) -> Iterator[Titled]:
+    """The speed-ups of a study whose rows have no size."""
+    names = [pair["name"] for pair in study["comparisons"]]
+    rows = [row for row in study["rows"] if any(row["intervals"][study["cache"]].values())][:100]
+    if not rows or any(row["items"] for row in rows):
+        return
+    figure = Figure(figsize=(11, 1.5 + 0.22 * len(rows)), layout="constrained")
+    axes = figure.add_subplot()
+    for number, (name, (colour, marker)) in enumerate(styles_for(names).items()):
+        shift = 0.6 * ((number + 0.5) / len(names) - 0.5)
+        for place, row in enumerate(rows):
+            if at := row["intervals"][study["cache"]][name]:
+                axes.hlines(place + shift, at["low"], at["high"], color=colour)
+                axes.plot(at["ratio"], place + shift, label=name, color=colour, marker=marker, markersize=4)
+    axes.set_yticks(range(len(rows)), [" ".join(row["values"]) for row in rows])
+    axes.invert_yaxis()
+    axes.axvline(1, color="0.3", linewidth=0.8)
+    axes.set_xlabel(_QUANTITIES["ratio"])
+    yield finish(figure, "Speed-up")
+
+
+def _fits(study: Study) -> Iterator[Titled]:
+    """A few series, those with a crossing first."""
+    fits = sorted(study["fits"], key=lambda fit: not fit["crossings"])[:4]
+    if not fits:
+        return
+    styles = styles_for(study["variants"])
+    figure = make_panels([" ".join(fit["values"]) for fit in fits], _QUANTITIES["time"])
+    for axes, fit in zip(figure.axes, fits, strict=True):
+        rows = [row for row in study["rows"] if row["values"][:-1] == fit["values"] and row["items"]]
+        sizes = [row["items"] for row in rows]
+        curve = [min(sizes) * (max(sizes) / min(sizes)) ** (step / 60) for step in range(61)]
+        for variant, (colour, marker) in styles.items():
+            if line := fit["variants"].get(variant):
+                axes.plot(
+                    curve, [line["fixed_us"] + line["us_per_item"] * items for items in curve], color=colour, lw=1
+                )
+                times = [row["median_us"][study["cache"]][variant] or float("nan") for row in rows]
+                axes.plot(sizes, times, label=variant, color=colour, marker=marker, markersize=4, linestyle="")
+        for crossing in fit["crossings"]:
+            axes.axvline(crossing["items"], color="0.3", linewidth=0.8, linestyle="--")
+        size_scale(axes, study["axes"][-1], sizes)
+        time_scale(axes)
+    yield finish(figure, "Fitted fixed cost and bandwidth; a dashed line marks a crossing")
+
+
+def _samples(study: Study) -> Iterator[Titled]:
+    if not study["samples"]:
+        return
+    styles = styles_for(study["variants"])
+    figure = make_panels([" ".join(row["values"]) for row in study["samples"]], _QUANTITIES["time"], share_scale=False)
+    for axes, row in zip(figure.axes, study["samples"], strict=True):
+        for place, (variant, (colour, _marker)) in enumerate(styles.items()):
+            set_ups = row["us"].get(variant, [])
+            across = [
+                place + 0.8 * (number + 0.7 * index / len(times)) / len(set_ups)
+                for number, times in enumerate(set_ups)
+                for index in range(len(times))
+            ]
+            if every_time := [time for times in set_ups for time in times]:
+                axes.plot(across, every_time, ".", label=variant, color=colour, markersize=3.5, alpha=0.6)
+        axes.set_xticks([])
+        axes.grid(color="0.92")
+    yield finish(figure, "The samples of a few rows: a column for each process, in the order taken")
+
+
+def figures_of(study: Study) -> Iterator[Titled]:
+    """Leaves out a figure none of whose rows has been measured."""
+    if not any(request["shows"] == "ratio" for request in study["figures"]):
+        yield from _against_size(study, _request(study, "Speed-up", "ratio"))
+    yield from _row_by_row(study)
+    for request in [*study["figures"], _request(study, "Share of the memory's bandwidth", "bandwidth")]:
+        yield from _against_size(study, request)
+    yield from _fits(study)
+    yield from _samples(study)

@@ -5,20 +5,19 @@ import re
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from .figures import draw, render
+from .figures import figures_of
+from .style import render
 from .summary import Study, Table
 
 
 def _images(study: Study) -> list[dict[str, str]]:
     return [
-        {"title": request["title"], "svg": base64.b64encode(render(figure, "svg")).decode()}
-        for request in study["figures"]
-        if (figure := draw(study, request)) is not None
+        {"title": title, "svg": base64.b64encode(render(figure, "svg")).decode()} for title, figure in figures_of(study)
     ]
 
 
 def _numeric_columns(table: Table) -> list[bool]:
-    number = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?( us)?")
+    number = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?( us|%)?")
     return [any(number.fullmatch(cell) for cell in column) for column in zip(*table["lines"], strict=True)]
 
 

@@ -5,12 +5,44 @@ from pathlib import Path
 from typing import Literal, TypedDict
 
 
+class Interval(TypedDict):
+    ratio: float
+    low: float
+    high: float
+    verdict: str
+
+
 class Row(TypedDict):
     values: list[str]
     items: int
+    bytes: int
     published_us: dict[str, float]
     median_us: dict[str, dict[str, float | None]]  # by flush, then by variant
-    ratios: dict[str, dict[str, float | None]]  # by flush, then by comparison
+    intervals: dict[str, dict[str, Interval | None]]  # by flush, then by comparison
+
+
+class FittedLine(TypedDict):
+    fixed_us: float
+    us_per_item: float
+
+
+class Crossing(TypedDict):
+    items: float
+
+
+class Fit(TypedDict):
+    values: list[str]  # on every axis but the last
+    variants: dict[str, FittedLine]
+    crossings: list[Crossing]
+
+
+class Samples(TypedDict):
+    values: list[str]
+    us: dict[str, list[list[float]]]  # by variant, then by set-up
+
+
+class Platform(TypedDict):
+    peak_bytes_per_second: int
 
 
 class Comparison(TypedDict):
@@ -19,7 +51,7 @@ class Comparison(TypedDict):
 
 class FigureRequest(TypedDict):
     title: str
-    shows: Literal["time", "ratio"]
+    shows: Literal["time", "ratio", "bandwidth"]
     where: dict[str, list[str]]
     panels: list[str]
     colour: str
@@ -42,6 +74,10 @@ class Study(TypedDict):
     comparisons: list[Comparison]
     figures: list[FigureRequest]
     tables: list[Table]
+    platform: Platform
+    cache: str  # the flush that the tables and figures speak of
+    fits: list[Fit]
+    samples: list[Samples]
     rows: list[Row]
 
 

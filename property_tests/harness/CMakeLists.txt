@@ -3,21 +3,23 @@ find_package(rapidcheck REQUIRED)
 find_package(Python3 3.10 REQUIRED)
 
 add_executable(harness_tests readers_test.cpp results_test.cpp timing_test.cpp verdicts_test.cpp)
-target_link_libraries(harness_tests PRIVATE lockstep::harness GTest::gtest_main rapidcheck lockstep_warnings)
+target_link_libraries(harness_tests PRIVATE lockstep_timing GTest::gtest_main rapidcheck lockstep_warnings)
 target_compile_options(harness_tests PRIVATE -O0)
 target_compile_definitions(harness_tests PRIVATE TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 add_test(NAME harness COMMAND harness_tests)
 
-add_executable(faulty_study faulty_study.cpp)
-target_link_libraries(faulty_study PRIVATE lockstep_cli lockstep_warnings)
-target_compile_options(faulty_study PRIVATE -O0)
+foreach(program faulty_study scripted_program)
+  add_executable(${program} ${program}.cpp)
+  target_link_libraries(${program} PRIVATE lockstep::harness lockstep_warnings)
+  target_compile_options(${program} PRIVATE -O0)
+endforeach()
 
 add_test(NAME program COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/program_test.py WithoutGpu)
 add_test(NAME program_on_gpu COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/program_test.py OnGpu)
-foreach(command compare table)
+foreach(command compare study table)
   add_test(NAME program_${command} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${command}_test.py)
 endforeach()
-set_tests_properties(program program_on_gpu program_compare program_table
+set_tests_properties(program program_on_gpu program_compare program_study program_table
                      PROPERTIES ENVIRONMENT LOCKSTEP_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 set_tests_properties(program_on_gpu PROPERTIES SKIP_RETURN_CODE 77)
 

@@ -20,6 +20,10 @@ harness::trial set_up(harness::workspace& memory, const std::string& fault) {
     if (fault == "refuses") throw_on_error(cudaErrorInvalidValue);
     right(context);
     if (fault == "synchronises" || fault == "may wait") throw_on_error(cudaStreamSynchronize(context.stream));
+    if (void* more = nullptr; fault == "allocates") {
+      throw_on_error(cudaMallocAsync(&more, count, context.stream));
+      throw_on_error(cudaFreeAsync(more, context.stream));
+    }
     if (fault == "trusts scratch") {
       // It would be right if the scratch kept what the other variant left.
       throw_on_error(cudaMemcpyAsync(output, context.scratch, count, cudaMemcpyDeviceToDevice, context.stream));
@@ -37,7 +41,7 @@ harness::trial set_up(harness::workspace& memory, const std::string& fault) {
   return {.variants = {{"right", right_with_scratch, count}, {"suspect", suspect, count}},
           .reset = [=](cudaStream_t stream) { throw_on_error(cudaMemsetAsync(output, 0, count, stream)); },
           .check = check,
-          .timed_from_host = fault == "may wait"};
+          .timed_from_host = fault == "may wait" || fault == "allocates"};
 }
 
 harness::study make_study() {
@@ -47,7 +51,7 @@ harness::study make_study() {
                                        .variants = {"right", "suspect"},
                                        .comparisons = {{"speed-up", "right", "suspect"}}}};
   for (const std::string fault :
-       {"too large", "none", "idle", "refuses", "trusts scratch", "synchronises", "may wait"}) {
+       {"too large", "none", "idle", "refuses", "trusts scratch", "synchronises", "may wait", "allocates"}) {
     study.rows.push_back({.description = {.values = {fault}, .items = 1000},
                           .set_up = [fault](harness::workspace& memory) { return set_up(memory, fault); }});
   }

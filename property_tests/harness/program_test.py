@@ -10,7 +10,7 @@ import unittest
 from html.parser import HTMLParser
 from pathlib import Path
 
-from program import BIN, MARKUP, ProgramTest, part
+from program import BIN, EXPERIMENTS, MARKUP, ProgramTest, part
 
 
 class Page(HTMLParser):
@@ -70,9 +70,17 @@ class WithoutGpu(ProgramTest):
         page = Page(self.folder / "whole/report.html")
         self.assertIn(f"{MARKUP} runs at 3.00 times the speed of theirs (1 row).", page.texts)
         self.assertIn("Here theirs takes 0.90 times its published time (1 row).", page.texts)
+        self.assertIn(f"Verdicts on {MARKUP} against theirs: 1 UNSURE.", page.texts)
         self.assertIn("Targets: 1 met, 0 missed, 0 not judged.", page.texts)
-        self.assertEqual((page.tags.count("img"), page.tags.count("script")), (2, 0))
+        self.assertEqual((page.tags.count("img"), page.tags.count("script")), (4, 0))
         self.assertEqual([link for link in page.links if not link.startswith(("data:", "#"))], [])
+
+    def test_reads_every_recorded_result_whole(self) -> None:
+        files = sorted(EXPERIMENTS.glob("*/*.result.json"))
+        self.assertTrue(files)
+        self.run_program("merge", *map(str, files), "--out", "again")
+        for file in files:
+            self.assertEqual(json.loads((self.folder / "again" / file.name).read_text()), json.loads(file.read_text()))
 
     def test_flags_a_missed_target(self) -> None:
         self.write_parts(*(part(seed, 6000) for seed in range(3)))
@@ -111,6 +119,14 @@ class OnGpu(ProgramTest):
         google = json.loads((self.folder / "google.faults.1.json").read_text())["benchmarks"][1]
         self.assertAlmostEqual(google["suspect/clean_us"], rows["none"]["median_us"]["clean"]["suspect"])
 
+    def test_audit_names_the_call_that_waits(self) -> None:
+        rows = self.rows("--quick", "--audit", "--filter", "none|may wait|allocates")
+        steady = {fault: row["audits"]["suspect"].get("steady", {}) for fault, row in rows.items()}
+        self.assertEqual(steady["none"], {})
+        self.assertEqual(steady["may wait"], {"synchronisations": 8, "functions": ["cudaStreamSynchronize"]})
+        # The device's own pool gives its memory back at every synchronisation.
+        self.assertEqual(steady["allocates"], {"allocations": 8, "pool_requests": 8, "functions": ["a pool's growth"]})
+
     def test_resumes_with_what_is_lacking(self) -> None:
         self.assertEqual(list(self.rows("--filter", "none", "--processes", "1")), ["none"])
         rows = self.rows("--filter", "none|idle", "--processes", "2", "--resume", status=1)
@@ -120,7 +136,7 @@ class OnGpu(ProgramTest):
 
 def has_gpu() -> bool:
     with tempfile.TemporaryDirectory() as folder:
-        command = [BIN / "faulty_study", "study", "--pass", "1", "--filter", "too large", "--out", folder]
+        command = [BIN / "faulty_study", "study", "--quick", "--filter", "too large", "--out", folder]
         return b"timing needs a GPU" not in subprocess.run(command, capture_output=True).stderr
 
 

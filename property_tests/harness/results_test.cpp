@@ -83,7 +83,7 @@ TEST(result_file, names_the_place_and_the_cause) {
 }
 
 TEST(result_file, may_gain_fields_and_a_byte_order_mark) {
-  const std::string newer = edited(small_file(), "\"run\":0", R"("run":0,"clock_drops":[1,{"a":2}])");
+  const std::string newer = edited(small_file(), "\"run\":0", R"("run":0,"weather":[1,{"a":2}])");
   EXPECT_TRUE(result_from_json("\xEF\xBB\xBF" + newer) == result_from_json(small_file()));
 }
 

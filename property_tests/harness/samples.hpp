@@ -80,6 +80,12 @@ inline detail::result random_result() {
   contents.study.targets = {{.name = awkward_text(), .baseline = "theirs", .contender = "ours", .mean = 1.1},
                             {.baseline = "ours", .contender = "theirs", .where = {{"Items", {"1"}}}, .extra_us = 0.8}};
   contents.study.figures = {{.title = awkward_text(), .shows = harness::quantity::ratio, .panels = {"Type"}}};
+  contents.study.margin.us = pick(0, 4) / 10.0;
+  contents.study.flags_slow_rows = pick(0, 1) == 0;
+  contents.study.allocation_free = {"ours"};
+  contents.study.verdict_targets = {{.comparison = "speed-up", .counted = {harness::verdict::slow}, .most = 0.5}};
+  contents.runs[2].repeat = pick(0, 1);
+  contents.runs[2].seconds = pick(0, 9) / 4.0;
   contents.measured_on.libraries = {{awkward_text(), awkward_text()}};
   for (int rows = pick(0, 4); rows > 0; --rows) {
     detail::row_result& row = add_row(contents, awkward_text(), {});
@@ -90,6 +96,13 @@ inline detail::result random_result() {
       taken.run = process;
       if (pick(0, 6) == 0) taken.skipped = "because " + awkward_text();
       if (taken.skipped.empty()) taken.variants = {{"theirs", random_samples()}, {"ours", random_samples()}};
+      taken.clock_drops = pick(0, 2);
+    }
+    if (pick(0, 1) == 0)
+      row.audits["ours"] = {.steady = {.frees = pick(0, 9), .functions = {awkward_text()}}, .steady_launches = 8};
+    for (const char* variant : {"theirs", "ours"}) {
+      if (pick(0, 1) == 0)
+        row.alone.push_back({.run = 1, .variants = {{variant, random_samples()}}, .clock_mhz = 1980});
     }
   }
   return contents;

@@ -1,11 +1,15 @@
 // The timing procedure against a scripted GPU, the rules for judging a target, and the generated data.
+#include <lockstep/harness/checks.hpp>
+
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <set>
 #include <stdexcept>
 
+#include "audit/call_ledger.hpp"
 #include "samples.hpp"
+#include "statistics/fits.hpp"
 #include "statistics/medians.hpp"
 #include "statistics/targets.hpp"
 #include "timing/rounds.hpp"
@@ -22,13 +26,17 @@ struct scripted_stopwatch final : stopwatch {
   void run_once(const harness::trial& /*trial*/, const harness::variant& variant) override { variant.launch({}); }
   sample time(const harness::trial& /*trial*/, const harness::variant& variant, flush /*mode*/) override {
     variant.launch({});
-    return {.gpu_ns = taken++, .host_ns = 40};
+    return {.gpu_ns = script(taken++), .host_ns = 40};
   }
+  double clock_mhz() override { return clock(readings++); }
   [[nodiscard]] std::chrono::steady_clock::time_point now() const override {
     return std::chrono::steady_clock::time_point(taken * 1ms);
   }
 
+  std::function<std::int64_t(std::int64_t)> script = std::identity{};
+  std::function<double(int)> clock = [](int) { return 1980; };
   std::int64_t taken = 0;
+  int readings = 0;
 };
 
 class rounds : public testing::Test {
@@ -42,11 +50,32 @@ class rounds : public testing::Test {
     return trial.variants.emplace_back(name, [this, writes](const harness::launch_context&) { output = writes; });
   }
 
-  [[nodiscard]] std::map<std::string, variant_samples> measure(sampling_budget budget = {1h}, int seed = 1) const {
-    scripted_stopwatch watch;
-    return sample_variants(trial, watch, budget, seed);
+  [[nodiscard]] measurement measure_all(const sampling_budget& budget, int seed = 1) const {
+    scripted_stopwatch watch = gpu;
+    clock_guard clock;
+    return sample_variants(trial, watch, clock, budget, seed);
   }
 
+  [[nodiscard]] std::map<std::string, variant_samples> measure(const sampling_budget& budget = {1h},
+                                                               int seed = 1) const {
+    return measure_all(budget, seed).variants;
+  }
+
+  // Samples of 100 us with this deviation, on a timer's grid.
+  std::size_t rounds_until(harness::stopping stop, double deviation_ns, std::chrono::seconds limit = 1h) {
+    gpu.script = [=](std::int64_t index) {
+      return 100'000 + 32 * std::llround(deviation_ns / 32 * normal<double>{}(random_word(1, index)));
+    };
+    return measure({.per_row = limit,
+                    .caches = {flush::nvbench},
+                    .stop = stop,
+                    .count = 33,
+                    .comparisons = {{"", "a", "b"}}})["a"]
+        .ns["nvbench"]
+        .size();
+  }
+
+  scripted_stopwatch gpu;
   harness::trial trial;
   int output = 0;
 };
@@ -73,8 +102,8 @@ TEST_F(rounds, time_a_short_variant_only_after_a_launch_of_its_own) {
     variant.launch = [&](const harness::launch_context&) { launched += variant.name, output = 1; };
   }
   const std::size_t kept = measure({.per_row = 1h, .most_rounds = 20})["a"].ns["clean"].size();
-  ASSERT_EQ(launched.size(), 3 + (kept + 1) * 2 * 3 * 2);
-  for (std::size_t i = 3; i < launched.size(); i += 2) EXPECT_EQ(launched[i], launched[i + 1]);
+  ASSERT_EQ(launched.size(), 3 + (kept + 1) * 2 * 3 * 2 + 3);
+  for (std::size_t i = 3; i < launched.size() - 3; i += 2) EXPECT_EQ(launched[i], launched[i + 1]);
 }
 
 TEST_F(rounds, follow_the_seed) {
@@ -116,6 +145,77 @@ TEST_F(rounds, give_no_time_to_a_variant_that_is_wrong_fails_or_is_unavailable) 
   EXPECT_EQ(samples["promises less"].ns["clean"].size(), 49U);
 }
 
+TEST_F(rounds, give_no_time_to_a_variant_that_is_right_only_at_first) {
+  add("stale", 1).launch = [this, launches = 0](const harness::launch_context&) mutable {
+    output = ++launches == 1 ? 1 : 2;
+  };
+  EXPECT_TRUE(measure()["stale"] == (variant_samples{.result = outcome::wrong, .reason = "2 is not 1"}));
+}
+
+TEST_F(rounds, stop_by_count_precision_or_entropy) {
+  using enum harness::stopping;
+  EXPECT_EQ(rounds_until(count, 1000, 0s), 33U);
+  // An error of 0.25% takes 2 * (deviation / 0.25%)^2 rounds, and a few more for the trimming.
+  EXPECT_EQ(rounds_until(precision, 100), 9U);
+  EXPECT_NEAR(rounds_until(precision, 4000), 590, 120);
+  EXPECT_EQ(rounds_until(precision, 4000, 1s), 333U);
+  EXPECT_EQ(rounds_until(entropy, 0), 300U);
+  EXPECT_GT(rounds_until(entropy, 100), 299U);
+  EXPECT_GT(rounds_until(entropy, 4000), rounds_until(entropy, 100) + 200);
+  EXPECT_LT(rounds_until(entropy, 4000), 3000U);
+}
+
+TEST_F(rounds, are_taken_again_and_counted_when_the_clock_drops) {
+  gpu.clock = [](int reading) { return reading == 3 ? 1700 : reading == 6 ? 1800 : 1980; };
+  measurement taken = measure_all({.per_row = 1h, .most_rounds = 9, .caches = {flush::clean}});
+  EXPECT_EQ(taken.clock_drops, 2);
+  EXPECT_EQ(taken.clock_mhz, 1980);
+  for (const char* name : {"a", "b", "c"}) {
+    std::vector<std::int64_t> kept;
+    for (const std::int64_t position : taken.variants[name].ns["clean"]) kept.push_back(position / 3);
+    EXPECT_EQ(kept, (std::vector<std::int64_t>{1, 2, 5, 6, 7, 8, 9, 10, 11}));
+  }
+}
+
+TEST_F(rounds, go_on_at_a_clock_that_stays_low) {
+  gpu.clock = [](int reading) { return reading < 3 ? 1980 : 1100; };
+  const measurement taken = measure_all({1h});
+  EXPECT_EQ(taken.clock_drops, 8);
+  EXPECT_EQ(taken.clock_mhz, 1100);
+}
+
+TEST(checks, allow_the_tolerance_and_no_more) {
+  using harness::mismatch;
+  constexpr float nan = NAN;
+  constexpr float infinity = INFINITY;
+  EXPECT_EQ(mismatch<float>({100.9F, 0.09F, nan, infinity}, {100, 0, nan, infinity}, {0.01, 0.1}), std::nullopt);
+  EXPECT_EQ(mismatch<float>({1, 101.5F, nan, 5, -infinity}, {1, 100, 5, nan, infinity}, {0.01, 0.1}),
+            "4 of 5 items are wrong; item 1 is 101.5, not 100");
+  EXPECT_EQ(mismatch<std::int64_t>({(1LL << 62) + 1}, {1LL << 62}),
+            "1 of 1 items are wrong; item 0 is 4611686018427387905, not 4611686018427387904");
+  EXPECT_EQ(mismatch<int>({1}, {1, 2}), "it has 1 items, not 2");
+}
+
+TEST(audit, counts_a_call_of_the_runtime_once_and_not_the_drivers_under_it) {
+  call_ledger ledger;
+  int depth = 0;
+  const auto call = [&](std::vector<const char*> nested) {
+    for (const char* function : nested) ledger.enter(function, depth);
+    std::ranges::reverse(nested);
+    for (const char* function : nested) ledger.leave(function, depth);
+  };
+  call({"cudaMalloc", "cuMemAlloc_v2"});
+  call({"cudaFree", "cuMemFree_v2", "cuCtxSynchronize"});
+  call({"cudaLaunchKernel", "cuLaunchKernel"});
+  call({"cudaMemcpyAsync", "cuMemcpyDtoDAsync_v2"});
+  call({"cudaMallocFromPoolAsync_ptsz", "cuMemAllocFromPoolAsync"});
+  call({"cudaFreeAsync"});
+  call({"cuMemcpyDtoH_v2"});
+  call({"cudaEventSynchronize"});
+  EXPECT_TRUE(ledger.counts ==
+              (call_counts{1, 1, 2, 1, {"cudaMalloc", "cudaFree", "cuMemcpyDtoH", "cudaEventSynchronize"}}));
+}
+
 TEST_F(rounds, refuse_a_trial_without_a_check) {
   trial.check = nullptr;
   EXPECT_THROW(static_cast<void>(measure()), std::logic_error);
@@ -129,6 +229,18 @@ TEST(medians, pair_the_times_within_each_process) {
   EXPECT_EQ(median_us(row, "ours", flush::clean), 10.0);
   EXPECT_EQ(median({4, 1, 3, 2}), 2.5);
   EXPECT_EQ(median({}), std::nullopt);
+}
+
+TEST(fits, cross_only_where_the_rows_do) {
+  const auto crossings = [](const std::vector<duel>& by_size) {
+    result contents = empty_result();
+    std::int64_t items = 1;
+    for (const duel& times : by_size) add_row(contents, "I32", {times}).description.items = items *= 100;
+    return fit_series(contents).at(0).crossings.size();
+  };
+  EXPECT_EQ(crossings({{10, 5}, {10, 5}, {11, 7}, {110, 205}}), 1U);
+  // The lines through these cross too, but ours is never the slower.
+  EXPECT_EQ(crossings({{10, 5}, {10, 5}, {20, 19}, {500, 500}}), 0U);
 }
 
 harness::target duel_target(harness::target limits) {

@@ -22,4 +22,8 @@ if(simulate)
   lockstep_add_simulated_executable(simulated_consumer consumer.cu)
   target_link_libraries(simulated_consumer PRIVATE lockstep::reference)
   add_custom_command(TARGET simulated_consumer POST_BUILD COMMAND simulated_consumer)
+
+  add_executable(compare_kernels ../../../examples/compare_kernels.cu)
+  target_link_libraries(compare_kernels PRIVATE lockstep::harness)
+  add_custom_command(TARGET compare_kernels POST_BUILD COMMAND compare_kernels --list --filter "Block=512/Items=2.22" VERBATIM)
 endif()

@@ -55,6 +55,19 @@ struct target {
   bool operator==(const target&) const = default;
 };
 
+// For a study of the verdicts themselves, where the right one is known: the share of a comparison's verdicts, over all
+// rows and repeats, that should be among `counted`.
+struct verdict_target {
+  std::string name;
+  std::string comparison;
+  std::vector<verdict> counted;
+  double least = 0;
+  double most = 1;
+  std::int64_t verdicts = 0;  // it is not judged on fewer
+
+  bool operator==(const verdict_target&) const = default;
+};
+
 enum class quantity { time, ratio };
 
 // A plot of each variant's time, or each comparison's ratio, against the rows' item counts.
@@ -79,6 +92,10 @@ struct study_description {
   std::vector<target> targets;
   std::vector<figure> figures;
   harness::margin margin;
+  bool flags_slow_rows = false;              // whether a SLOW row makes the exit status 1
+  std::vector<std::string> allocation_free;  // variants whose audit should show nothing in steady state
+  std::vector<verdict_target> verdict_targets;
+  std::optional<double> most_seconds_per_row;  // a target for what one repeat of a row costs, on average
 
   bool operator==(const study_description&) const = default;
 };

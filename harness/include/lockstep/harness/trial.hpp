@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
@@ -40,7 +41,7 @@ struct variant {
   std::string unavailable;  // when not empty, why this variant cannot run here
 };
 
-// How many rounds are kept under each flush. Between the two limits, the row's time decides.
+// How many rounds are kept under each flush, when stopping by time. Between the two limits, the row's time decides.
 struct round_limits {
   int least = 9;
   int most = 49;
@@ -87,21 +88,36 @@ class workspace {
   // A buffer of one item, holding `value`.
   template <class T>
   T* upload(const std::string& name, const T& value) {
-    T* item = buffer<T>(name, 1);
-    throw_on_error(cudaMemcpyAsync(item, &value, sizeof(T), cudaMemcpyHostToDevice, stream_));
-    throw_on_error(cudaStreamSynchronize(stream_));
-    return item;
+    return upload_items(name, &value, 1);
+  }
+
+  // A buffer that holds a copy of `items`.
+  template <class T>
+  T* copy_of(const std::string& name, const std::vector<T>& items) {
+    return upload_items(name, items.data(), items.size());
   }
 
   void release_all() { buffers_.clear(); }
 
+  // Gives every buffer another address, by a multiple of 4 KiB. The harness does this before each set-up.
+  void shift_all(std::uint64_t seed) { seed_ = seed; }
+
  private:
+  template <class T>
+  T* upload_items(const std::string& name, const T* items, std::size_t count) {
+    T* copy = buffer<T>(name, count);
+    throw_on_error(cudaMemcpyAsync(copy, items, count * sizeof(T), cudaMemcpyHostToDevice, stream_));
+    throw_on_error(cudaStreamSynchronize(stream_));
+    return copy;
+  }
+
   struct allocation {
     std::shared_ptr<void> memory;
     std::size_t size = 0;
   };
 
   cudaStream_t stream_;
+  std::uint64_t seed_ = 0;
   std::map<std::string, allocation> buffers_;
 };
 

@@ -1,0 +1,16 @@
+# Sets lockstep_can_measure, and lockstep_harness_lacks to the packages that are missing. An installed harness needs only
+# those that it links. The header-only ones that it takes to build it are the arguments.
+function(lockstep_find_harness_dependencies)
+  set(lacking "")
+  foreach(request IN ITEMS "CUDAToolkit 13" "benchmark 1.6" "fmt 8" ${ARGN})
+    separate_arguments(words UNIX_COMMAND ${request})
+    find_package(${words} QUIET GLOBAL)
+    list(GET words 0 package)
+    if(NOT ${package}_FOUND)
+      list(APPEND lacking ${package})
+    endif()
+  endforeach()
+  string(COMPARE EQUAL "${lacking}" "" has_all)
+  set(lockstep_can_measure ${has_all} PARENT_SCOPE)
+  set(lockstep_harness_lacks "${lacking}" PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,181 @@
+#include "cli/campaign.hpp"
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+
+#include "cli/process.hpp"
+#include "results/files.hpp"
+#include "statistics/accuracy.hpp"
+#include "timing/registry.hpp"
+
+namespace lockstep::detail {
+namespace {
+
+namespace fs = std::filesystem;
+using seconds = std::chrono::duration<double>;
+using words = std::vector<std::string>;
+
+// A file of megabytes is not written again after every short process.
+constexpr seconds between_saves{5};
+
+moment now() { return std::chrono::steady_clock::now(); }
+
+class campaign {
+ public:
+  campaign(const harness::study& study, const row_indices& rows, const study_arguments& arguments, moment deadline)
+      : study_(study),
+        rows_(rows),
+        arguments_(arguments),
+        deadline_(deadline),
+        file_(result_path(arguments.out, study.description.name)),
+        part_(part_path(arguments.out, study.description.name)),
+        held_(blank_result(study)) {}
+
+  std::optional<result> run() {
+    if (arguments_.resume) resume();
+    try {
+      measure();
+    } catch (const std::exception&) {
+      save();
+      throw;
+    }
+    save();
+    return has_result_ ? std::optional(std::move(held_)) : std::nullopt;
+  }
+
+ private:
+  void resume() {
+    if (fs::exists(file_)) add(read_result(file_), file_);
+    if (fs::exists(part_)) add(read_result(part_), part_);  // of a command that was killed
+    if (!has_result_) return;
+    result expected = blank_result(study_);
+    expected.measured_on = held_.measured_on;
+    refusing(file_, [&] { require_compatible(held_, expected); });
+    forget_skips(held_, rows_);
+    save();
+    must_match_ = true;
+  }
+
+  void measure() {
+    const harness::sampling& plan = study_.sampling;
+    // In a process of its own: the first calls are then the first, and tracing slows no timed one.
+    if (plan.audit && !start(rows_to_audit(held_, rows_), {"--audit"})) return;
+
+    const int most =
+        plan.stop == harness::stopping::precision ? std::max(plan.processes, plan.most_processes) : plan.processes;
+    for (int repeat = 0; repeat < plan.repeats; ++repeat) {
+      for (int process = 1; process <= most; ++process) {
+        if (!start(rows_to_time(held_, rows_, plan, repeat, process), {"--repeat", std::to_string(repeat)})) return;
+      }
+    }
+    // Two of these runs make a comparison, so each gets half of what a paired one took.
+    const double per_row = seconds_per_row(held_).value_or(0) / 2;
+    for (int run = 1; run <= plan.runs_alone; ++run) {
+      for (const std::string& variant : study_.description.variants) {
+        if (!start(rows_to_time_alone(held_, rows_, variant, run),
+                   {"--alone", variant, "--seconds-per-row", fmt::format("{}", per_row)}))
+          return;
+      }
+    }
+  }
+
+  [[nodiscard]] words command_for(const row_indices& rows, const words& job) const {
+    words command{this_program(), "study", study_.description.name};
+    const auto add = [&](const char* option, const auto& value) {
+      command.push_back(fmt::format("{}={}", option, value));
+    };
+    add("--pass", held_.runs.size() + 1);
+    add("--out", arguments_.out);
+    add("--seed", static_cast<std::uint32_t>(arguments_.seed + held_.runs.size()));
+    add("--time-limit", std::max((deadline_ - now()).count(), 0.001));
+    add("--samples", study_.sampling.samples);
+    add("--allocations", study_.sampling.allocations);
+    if (!arguments_.stop.empty()) add("--stop", arguments_.stop);
+    if (arguments_.seconds_per_row >= 0 && job[0] != "--alone") add("--seconds-per-row", arguments_.seconds_per_row);
+    if (arguments_.margin_percent >= 0) add("--margin", arguments_.margin_percent);
+    if (arguments_.margin_us >= 0) add("--margin-us", arguments_.margin_us);
+    for (const std::string& mode : arguments_.caches) add("--cache", mode);
+    for (const std::size_t row : rows) add("--row", row);
+    if (must_match_) command.emplace_back("--resume");
+    command.insert(command.end(), job.begin(), job.end());
+    command.insert(command.end(), arguments_.benchmark_flags.begin(), arguments_.benchmark_flags.end());
+    return command;
+  }
+
+  // Returns whether to go on.
+  bool start(const row_indices& rows, const words& job) {
+    if (now() >= deadline_ || was_interrupted()) return false;
+    if (rows.empty()) return true;
+
+    fs::remove(part_);
+    const std::size_t number = held_.runs.size() + 1;
+    const moment started = now();
+    std::string failure;
+    try {
+      if (run_process(command_for(rows, job)) != 0) failure = "it met an error";
+    } catch (const std::runtime_error& error) {
+      failure = error.what();
+    }
+    const bool has_measured = fs::exists(part_);
+    if (has_measured) {
+      const double lifetime = (now() - started).count();
+      result part = read_result(part_);
+      for (detail::run& process : part.runs) process.seconds = lifetime;
+      add(part, part_);
+      must_match_ = false;
+      if (now() - saved_ > between_saves) save();
+      fs::remove(part_);
+    }
+    if (!failure.empty() && !was_interrupted()) {
+      throw std::runtime_error(fmt::format("{} stopped in process {}: {}", study_.description.name, number, failure));
+    }
+    return has_measured;
+  }
+
+  static void refusing(const fs::path& source, auto action) {
+    try {
+      action();
+    } catch (const std::invalid_argument& error) {
+      throw std::runtime_error(fmt::format("{}: cannot be resumed, because {}", source.string(), error.what()));
+    }
+  }
+
+  void add(const result& part, const fs::path& source) {
+    if (has_result_) {
+      refusing(source, [&] { merge_into(held_, part); });
+    } else {
+      held_ = part;
+    }
+    has_result_ = is_unsaved_ = true;
+  }
+
+  void save() {
+    if (is_unsaved_) write_result(file_, held_);
+    is_unsaved_ = false;
+    saved_ = now();
+  }
+
+  const harness::study& study_;
+  const row_indices& rows_;
+  const study_arguments& arguments_;
+  moment deadline_;
+  moment saved_{};
+  fs::path file_;
+  fs::path part_;
+  result held_;
+  bool has_result_ = false;  // a file left by an earlier command counts only when resuming
+  bool is_unsaved_ = false;
+  bool must_match_ = false;  // whether no process has yet seen that the file is of this GPU and build
+};
+
+}  // namespace
+
+fs::path part_path(const fs::path& folder, const std::string& study) { return folder / (study + ".part.json"); }
+
+std::optional<result> run_campaign(const harness::study& study, const row_indices& rows,
+                                   const study_arguments& arguments, moment deadline) {
+  return campaign(study, rows, arguments, deadline).run();
+}
+
+}  // namespace lockstep::detail

@@ -1,0 +1,55 @@
+// The short way to compare your own kernels: axes, a set-up, variants and a check. See docs/benchmarks.md.
+// Link lockstep::harness, which brings main().
+#pragma once
+
+#include <lockstep/harness/checks.hpp>
+#include <lockstep/harness/study.hpp>
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace lockstep::harness {
+
+struct axis {
+  std::string name;
+  std::vector<std::string> values;
+};
+
+// "2^first", "2^(first + step)", and so on up to "2^last".
+axis powers_of_two(const std::string& name, int first, int last, int step = 1);
+
+// One row's value on each axis.
+class point {
+ public:
+  explicit point(std::map<std::string, std::string> values) : values_(std::move(values)) {}
+
+  // Both throw std::invalid_argument for an axis that there is not. A number is written as 1024 or as 2^10.
+  [[nodiscard]] const std::string& text(const std::string& axis) const;
+  [[nodiscard]] std::int64_t number(const std::string& axis) const;
+
+ private:
+  std::map<std::string, std::string> values_;
+};
+
+// Write it with designated initialisers: fields are only ever appended.
+struct benchmark {
+  std::string name;  // of letters, digits, '-' and '_'
+  std::string question;
+  std::vector<axis> axes;             // there is a row for each combination. The last is the size, if it is a number
+  std::vector<std::string> variants;  // each of the others is compared with the first
+  std::function<trial(workspace&, const point&)> set_up;
+  std::int64_t bytes_per_item = 0;  // the least that a variant must read and write, for the bandwidth
+  harness::margin margin;
+  harness::sampling sampling;
+};
+
+// Adds a benchmark to the program: `const benchmark_registration registration{{.name = ...}};` at namespace scope.
+struct benchmark_registration {
+  explicit benchmark_registration(benchmark added);
+};
+
+}  // namespace lockstep::harness

@@ -1,0 +1,143 @@
+// Benchmarks on a scripted GPU, so that all of `study` but the timer itself runs without one. A launch states its own
+// time; the device adds noise, and an error of its own for each variant in each process.
+#include <lockstep/harness/benchmark.hpp>
+
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+
+#include "timing/device.hpp"
+#include "workloads/distributions.hpp"
+
+namespace lockstep {
+namespace {
+
+// What the latest launch did.
+struct {
+  double us = 0;
+  double deviation_between_processes = 0;
+  int output = 0;
+  detail::call_counts calls;
+} launched;
+
+class scripted_device final : public detail::device {
+ public:
+  [[nodiscard]] detail::platform describe() const override {
+    const char* name = std::getenv("SCRIPTED_GPU");
+    return {.gpu = name != nullptr ? name : "A scripted GPU", .peak_bytes_per_second = 2'000'000'000'000};
+  }
+  [[nodiscard]] std::string uuid() const override { return "0"; }
+  [[nodiscard]] cudaStream_t stream() const override { return nullptr; }
+  void displace_memory(std::uint64_t seed) override { seed_ = seed; }
+  void take_scratch(const harness::trial& /*trial*/, harness::workspace& /*memory*/) override { ++set_ups_; }
+  void require_sound() override {}
+  double clock_mhz() override { return ++readings_ == 5 ? 900 : 1980; }
+  [[nodiscard]] std::chrono::steady_clock::time_point now() const override {
+    return std::chrono::steady_clock::time_point(std::chrono::microseconds(200 * samples_));
+  }
+
+  void run_once(const harness::trial& /*trial*/, const harness::variant& variant) override { variant.launch({}); }
+
+  detail::call_counts audit(const harness::trial& /*trial*/, const harness::variant& variant) override {
+    variant.launch({});
+    return launched.calls;
+  }
+
+  detail::sample time(const harness::trial& /*trial*/, const harness::variant& variant, detail::flush mode) override {
+    variant.launch({});
+    const double of_process = gauss(std::hash<std::string>{}(variant.name) + set_ups_);
+    const double error = launched.deviation_between_processes * of_process + 0.002 * gauss(++samples_);
+    return {.gpu_ns =
+                32 * std::llround(launched.us * (mode == detail::flush::hot ? 0.5 : 1) * (1 + error) * 1000 / 32)};
+  }
+
+ private:
+  [[nodiscard]] double gauss(std::uint64_t index) const {
+    return detail::normal<double>{}(detail::random_word(seed_, index));
+  }
+
+  std::uint64_t seed_ = 0;
+  std::uint64_t set_ups_ = 0;
+  std::int64_t samples_ = 0;
+  int readings_ = 0;
+};
+
+harness::variant taking(const std::string& name, double us, double deviation = 0, int output = 1) {
+  return {name, [=](const harness::launch_context&) { launched = {us, deviation, output}; }};
+}
+
+harness::trial trial_of(std::vector<harness::variant> variants) {
+  return {.variants = std::move(variants), .check = [] { return harness::mismatch<int>({launched.output}, {1}); }};
+}
+
+harness::trial set_up_case(harness::workspace& /*memory*/, const harness::point& at) {
+  const std::string& name = at.text("Case");
+  if (const char* signal = std::getenv("SCRIPTED_SIGNAL"); signal != nullptr && name == "faster") {
+    // As a terminal does it: the command and its process both get the signal.
+    kill(getppid(), std::atoi(signal));
+    std::raise(SIGINT);
+  }
+  if (std::getenv("SCRIPTED_FAULT") != nullptr && name == "faster") throw std::runtime_error("the set-up broke");
+  const std::map<std::string, double> times{{"slower", 105}, {"faster", 80}};
+  return trial_of({taking("old", 100), taking("new", times.contains(name) ? times.at(name) : 100,
+                                              name == "unsteady" ? 0.03 : 0, name == "wrong" ? 2 : 1)});
+}
+
+const harness::benchmark_registration cases{{.name = "cases",
+                                             .axes = {{"Case", {"same", "slower", "faster", "unsteady", "wrong"}}},
+                                             .variants = {"old", "new"},
+                                             .set_up = set_up_case}};
+
+// 10 us and 1,000 GB/s, against 4 us and 500 GB/s. At 8 bytes an item they cross at 750,000 items.
+harness::trial set_up_size(harness::workspace& /*memory*/, const harness::point& at) {
+  const auto items = static_cast<double>(at.number("Items"));
+  harness::trial trial = trial_of({taking("wide", 10 + items * 8e-6), taking("light", 4 + items * 16e-6)});
+  trial.variants[0].launch = [launch = trial.variants[0].launch,
+                              is_first = true](const harness::launch_context& context) mutable {
+    launch(context);
+    if (std::exchange(is_first, false)) launched.calls = {.allocations = 1, .functions = {"cudaMalloc"}};
+  };
+  trial.variants[1].launch = [launch = trial.variants[1].launch](const harness::launch_context& context) {
+    launch(context);
+    launched.calls = {.synchronisations = 2, .functions = {"cudaMemcpy"}};
+  };
+  return trial;
+}
+
+const harness::benchmark_registration sizes{{.name = "sizes",
+                                             .axes = {harness::powers_of_two("Items", 12, 28, 4)},
+                                             .variants = {"wide", "light"},
+                                             .set_up = set_up_size,
+                                             .bytes_per_item = 8}};
+
+// The processes differ by more than the samples' noise, which misleads NVBench's rule.
+harness::study make_control() {
+  using enum harness::verdict;
+  harness::study study{
+      .description =
+          {.name = "control",
+           .axes = {"Row"},
+           .variants = {"a", "b"},
+           .comparisons = {{"identical", "a", "b"}},
+           .allocation_free = {"a"},
+           .verdict_targets =
+               {{.name = "alarms", .comparison = "identical", .counted = {fast, slow}, .most = 0, .verdicts = 20},
+                {.name = "hopeless", .comparison = "identical", .counted = {slow}, .least = 0.5, .verdicts = 20}},
+           .most_seconds_per_row = 1e6},
+      .sampling = {.repeats = 2, .runs_alone = 2}};
+  for (int row = 0; row < 10; ++row) {
+    study.rows.push_back({.description = {.values = {std::to_string(row)}}, .set_up = [](harness::workspace&) {
+                            return trial_of({taking("a", 50, 0.003), taking("b", 50, 0.003)});
+                          }});
+  }
+  return study;
+}
+
+const harness::study_registration control{make_control};
+
+}  // namespace
+
+std::unique_ptr<detail::device> detail::open_device() { return std::make_unique<scripted_device>(); }
+
+}  // namespace lockstep

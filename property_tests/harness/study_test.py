@@ -1,0 +1,135 @@
+"""lockstep study from its options to its files, on the scripted GPU of scripted_program.cpp."""
+
+import json
+import os
+import re
+import signal
+import unittest
+from unittest import mock
+
+from program import ProgramTest
+
+PATH = os.environ["PATH"]
+
+
+class Studies(ProgramTest):
+    program = "scripted_program"
+
+    def setUp(self) -> None:
+        super().setUp()
+        # Without Python on the path there is no page, which saves seconds and must not fail a study.
+        path = mock.patch.dict(os.environ, PATH="")
+        path.start()
+        self.addCleanup(path.stop)
+
+    def study(self, *arguments: str, status: int = 0) -> dict:
+        return self.listing(*arguments, "--seed", "1", status=status)["studies"][0]
+
+    def saved(self, name: str = "cases") -> dict:
+        return json.loads((self.folder / f"results/{name}.result.json").read_text())
+
+    def processes(self) -> list[int]:
+        return [len({taken["run"] for taken in row["measurements"]}) for row in self.saved()["rows"]]
+
+    def counts(self, cache: str = "nvbench") -> set[int]:
+        """How many samples each measurement of the first row has."""
+        return {
+            len(taken["variants"]["new"]["ns"][cache]["steps"]) for taken in self.saved()["rows"][0]["measurements"]
+        }
+
+    def test_gives_verdicts_and_more_processes_to_the_row_in_doubt(self) -> None:
+        study = self.study("cases", status=1)
+        *judged, wrong = (row["intervals"]["nvbench"]["new speed-up"] for row in study["rows"])
+        self.assertEqual([row["verdict"] for row in judged], ["SAME", "SLOW", "FAST", "UNSURE"])
+        self.assertLess(judged[2]["low"], 1.25)
+        self.assertGreater(judged[2]["high"], 1.25)
+        self.assertIsNone(wrong)
+        self.assertEqual(study["rows"][4]["no_time"]["new"], "wrong: 1 of 1 items are wrong; item 0 is 2, not 1")
+        self.assertEqual(self.processes(), [5, 5, 5, 12, 5])
+        self.assertIn("The GPU's clock dropped during 24 rounds of 2 rows; they were taken again.", study["notes"])
+        self.assertEqual(sorted(path.name for path in (self.folder / "results").glob("cases*")), ["cases.result.json"])
+
+    def test_flags_a_slow_row_beyond_the_margin(self) -> None:
+        self.run_program("--filter", "same|faster")
+        self.run_program("--filter", "slower", status=1)
+        self.run_program("--filter", "slower", "--margin", "8")
+
+    def test_follows_the_options_of_sampling(self) -> None:
+        options = ["--filter", "same", "--processes", "2"]
+        row = self.study(*options, "--stop", "count", "--samples", "7", "--allocations", "3", "--cache", "hot,clean")
+        self.assertEqual((self.counts("hot"), self.counts("clean")), ({7}, {7}))
+        self.assertEqual((len(self.saved()["rows"][0]["measurements"]), self.processes()[0]), (6, 2))
+        times = {cache: round(time["old"]) for cache, time in row["rows"][0]["median_us"].items()}
+        self.assertEqual(times, {"clean": 100, "hot": 50})
+
+        self.study(*options, "--stop", "entropy")
+        self.assertGreater(min(self.counts()), 299)
+        self.study(*options, "--stop", "time")
+        self.assertEqual(self.counts(), {49})
+        self.assert_refused("--samples goes with --stop count", "--samples", "7")
+
+    def test_keeps_finished_rows_when_it_is_interrupted_or_a_row_breaks(self) -> None:
+        for setting, cause, kept in [
+            ({"SCRIPTED_SIGNAL": str(int(signal.SIGINT))}, "interrupted. The finished rows are in results", 3),
+            ({"SCRIPTED_FAULT": "1"}, "cases/Case=faster: the set-up broke", 2),
+        ]:
+            with mock.patch.dict(os.environ, setting):
+                self.assert_refused(cause, "cases")
+            before = self.saved()["rows"][0]["measurements"]
+            self.assertEqual(self.processes(), [1] * kept + [0] * (5 - kept))
+            self.study("cases", "--resume", "--processes", "2", status=1)
+            self.assertEqual(self.processes(), [2] * 5)
+            self.assertEqual(self.saved()["rows"][0]["measurements"][:1], before)
+
+    def test_resumes_from_the_part_of_a_command_that_was_killed(self) -> None:
+        with mock.patch.dict(os.environ, SCRIPTED_SIGNAL=str(int(signal.SIGKILL))):
+            self.run_program("cases", "--seed", "77", status=-signal.SIGKILL)
+        self.study("cases", "--resume", "--processes", "1", status=1)
+        self.assertEqual(([run["seed"] for run in self.saved()["runs"]], self.processes()), ([77, 2], [1] * 5))
+
+    def test_refuses_to_resume_on_another_gpu(self) -> None:
+        self.study("--filter", "same", "--quick")
+        before = self.saved()
+        with mock.patch.dict(os.environ, SCRIPTED_GPU="Another"):
+            self.assert_refused("cannot be resumed, because the GPU differs", "cases", "--resume")
+        self.assertEqual(self.saved(), before)
+
+    def test_fits_a_fixed_cost_and_a_bandwidth(self) -> None:
+        (fit,) = self.study("sizes", status=1)["fits"]
+        for variant, fixed_us, bandwidth in [("wide", 10, 1e12), ("light", 4, 5e11)]:
+            self.assertAlmostEqual(fit["variants"][variant]["fixed_us"], fixed_us, delta=0.05)
+            self.assertAlmostEqual(fit["variants"][variant]["bytes_per_second"] / bandwidth, 1, delta=0.005)
+        (crossing,) = fit["crossings"]
+        self.assertAlmostEqual(crossing["items"], 750_000, delta=10_000)
+        self.assertEqual((crossing["faster_below"], crossing["faster_above"]), ("light", "wide"))
+
+    def test_draws_every_kind_of_figure(self) -> None:
+        self.study("sizes", "cases", "--processes", "3", status=1)
+        with mock.patch.dict(os.environ, PATH=PATH):
+            self.run_program("report", "results", status=1)
+        titles = re.findall(r'<img alt="([\w-]+)', (self.folder / "results/report.html").read_text())
+        self.assertEqual(titles, ["Speed-up", "The", "Speed-up", "Time", "Share", "Fitted", "The"])
+
+    def test_audits_the_first_call_apart_from_the_steady_state(self) -> None:
+        answer = self.study("sizes", "--audit", "--quick", status=1)["answer"]
+        self.assertIn(
+            "In steady state, wide does not allocate, free or synchronise; its first call does, on 5 rows.", answer
+        )
+        self.assertIn("In steady state, light allocates, frees or synchronises on 5 of 5 rows (cudaMemcpy).", answer)
+
+    def test_counts_each_rules_verdicts_over_the_repeats(self) -> None:
+        study = self.study("control", "--audit", status=1)
+        (table,) = (table for table in study["tables"] if table["title"] == "Targets for the verdicts")
+        alarms, hopeless, cost = table["lines"]
+        self.assertEqual((alarms[2], alarms[5], hopeless[5], cost[5]), ("0.0% (0 of 20)", "met", "MISSED", "met"))
+        self.assertRegex(alarms[3], r"\([1-9]\d of 40\)")
+        self.assertIn("Targets: 3 met, 1 missed, 0 not judged.", study["answer"])
+
+        whole = self.saved("control")
+        self.study("control", "--audit", "--resume", status=1)
+        self.assertEqual(self.saved("control"), whole)
+        self.assertIn("Targets: 0 met, 0 missed, 4 not judged.", self.study("control", "--quick")["answer"])
+
+
+if __name__ == "__main__":
+    unittest.main()
