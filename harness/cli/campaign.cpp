@@ -47,6 +47,7 @@ class campaign {
  private:
   void resume() {
     if (fs::exists(file_)) add(read_result(file_), file_);
+    is_unsaved_ = false;
     if (fs::exists(part_)) add(read_result(part_), part_);  // of a command that was killed
     if (!has_result_) return;
     result expected = blank_result(study_);
@@ -54,6 +55,7 @@ class campaign {
     refusing(file_, [&] { require_compatible(held_, expected); });
     forget_skips(held_, rows_);
     save();
+    fs::remove(part_);
     must_match_ = true;
   }
 

@@ -364,6 +364,7 @@ json summarise_samples(const result& contents, flush mode) {
     const row_result& row = *timed[i * (timed.size() - 1) / std::max<std::size_t>(count - 1, 1)];
     json& entry = shown.emplace_back();
     entry["values"] = encode(row.description.values);
+    entry["us"] = json::object();
     for (const std::string& variant : contents.study.variants) {
       for (std::size_t set_up = 0; set_up < std::min(most_set_ups, row.measurements.size()); ++set_up) {
         const auto* ns = is_faulty(row, variant) ? nullptr : samples_of(row.measurements[set_up], variant, mode);

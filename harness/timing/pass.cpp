@@ -129,8 +129,9 @@ class pass {
     if (!fatal_error_.empty()) return state.SkipWithError("an earlier row ended the process");
     if (settings_.must_stop()) return state.SkipWithError("stopped");
     try {
-      keep(row, settings_.audits ? audit(row) : measure(row));
-      report(study_.description, contents_.rows[row], state);
+      const row_result found = settings_.audits ? audit(row) : measure(row);
+      keep(row, found);
+      report(study_.description, found, state);
     } catch (const std::exception& error) {
       fatal_error_ = fmt::format("{}: {}", row_name(study_.description, study_.rows[row].description), error.what());
       state.SkipWithError(error.what());
@@ -176,7 +177,7 @@ class pass {
     std::erase_if(trial.variants, [&](const harness::variant& variant) { return variant.name != settings_.alone; });
     trial.rounds.reset();
     const auto left = budget_.per_row * settings_.rows.size() - (steady_clock::now() - started_);
-    return {.per_row = left / (settings_.rows.size() - rows_done_),
+    return {.per_row = left / std::max<std::size_t>(settings_.rows.size() - rows_done_, 1),
             .most_rounds = most_rounds_ever,
             .caches = {budget_.caches[0]}};
   }
@@ -186,9 +187,14 @@ class pass {
     gpu_->require_sound();
     found.description = study_.rows[row].description;
     validate({.study = contents_.study, .runs = contents_.runs, .rows = {found}});
-    contents_.rows[row] = std::move(found);
 
-    ++rows_done_;
+    // Google Benchmark's repetitions visit a row again.
+    row_result& held = contents_.rows[row];
+    if (held.measurements.empty() && held.alone.empty() && held.audits.empty()) ++rows_done_;
+    std::ranges::move(found.measurements, std::back_inserter(held.measurements));
+    std::ranges::move(found.alone, std::back_inserter(held.alone));
+    held.audits.merge(found.audits);
+
     if (steady_clock::now() - saved_ > between_saves) {
       write_result(settings_.file, contents_);
       saved_ = steady_clock::now();

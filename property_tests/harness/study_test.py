@@ -68,6 +68,14 @@ class Studies(ProgramTest):
         self.assertEqual(self.counts(), {49})
         self.assert_refused("--samples goes with --stop count", "--samples", "7")
 
+    def test_passes_flags_to_google_benchmark_and_compares_its_files(self) -> None:
+        flags = ["--benchmark_repetitions=5", "--benchmark_out=google.json"]
+        self.study("--filter", "same", "--processes", "4", *flags)
+        self.assertEqual(len(self.saved()["rows"][0]["measurements"]), 20)
+        files = [f"google.cases.{process}.json" for process in range(1, 5)]
+        (row,) = self.listing("compare", "--ref", *files[:2], "--cmp", *files[2:])["rows"]
+        self.assertEqual((round(row["ref_us"]), row["ref_runs"], row["verdict"]), (100, 2, "SAME"))
+
     def test_keeps_finished_rows_when_it_is_interrupted_or_a_row_breaks(self) -> None:
         for setting, cause, kept in [
             ({"SCRIPTED_SIGNAL": str(int(signal.SIGINT))}, "interrupted. The finished rows are in results", 3),
