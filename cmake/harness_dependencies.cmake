@@ -2,7 +2,7 @@
 # those that it links. The header-only ones that it takes to build it are the arguments.
 function(lockstep_find_harness_dependencies)
   set(lacking "")
-  foreach(request IN ITEMS "CUDAToolkit 13" "benchmark 1.6" "fmt 8" ${ARGN})
+  foreach(request IN ITEMS "CUDAToolkit 13" "benchmark 1.6" "fmt 8" Threads ${ARGN})
     separate_arguments(words UNIX_COMMAND ${request})
     find_package(${words} QUIET GLOBAL)
     list(GET words 0 package)

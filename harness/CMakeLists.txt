@@ -2,6 +2,7 @@ if(NOT lockstep_can_measure)
   message(FATAL_ERROR "The harness needs CUDA 13, Google Benchmark, Boost, CLI11, Eigen, fmt and nlohmann/json; "
                       "these are missing: ${lockstep_harness_lacks}. ./run installs them.")
 endif()
+find_package(CUDAToolkit 13 REQUIRED) # for its variables
 
 # None of this code is ever timed, and -O3 would double the time to compile it.
 add_compile_options($<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>)

@@ -84,7 +84,8 @@ void apply_options(const study_arguments& arguments, harness::study& study) {
   }
   if (const auto stop = std::ranges::find(stopping_names, arguments.stop); stop != stopping_names.end()) {
     plan.stop = static_cast<harness::stopping>(stop - stopping_names.begin());
-  } else if (arguments.samples > 0 && arguments.pass == 0) {
+  }
+  if (arguments.samples > 0 && plan.stop != harness::stopping::count && arguments.pass == 0) {
     throw std::runtime_error("--samples goes with --stop count");
   }
   if (arguments.processes > 0) plan.processes = plan.most_processes = arguments.processes;
