@@ -8,6 +8,7 @@
 #include <cmath>
 #include <memory>
 #include <numeric>
+#include <random>
 
 #include "copies/copies.hpp"
 #include "sorts/sorts.hpp"
@@ -28,10 +29,12 @@ int attribute(cudaDeviceAttr which) {
   return value;
 }
 
-// Sizes the slowdown by timing the row, so that it is the same share on any GPU.
+// Sizes the slowdown by timing the row, so that it is the same share on any GPU. That loads a copy's code before the
+// harness can draw the order, so the copy is drawn here.
 class planter {
  public:
-  long long cycles_for(const harness::trial& trial, const harness::variant& variant, harness::workspace& memory) {
+  long long cycles_for(const harness::trial& trial, harness::workspace& memory) {
+    const harness::variant& variant = trial.variants.at(copy_);
     if (!watch_) watch_ = std::make_unique<detail::cold_stopwatch>(attribute(cudaDevAttrL2CacheSize));
     watch_->use_scratch(memory.bytes("the planter's scratch", variant.scratch_bytes));
     harness::throw_on_error(cudaStreamSynchronize(memory.stream()));
@@ -46,6 +49,7 @@ class planter {
 
  private:
   std::unique_ptr<detail::cold_stopwatch> watch_;
+  std::size_t copy_ = std::random_device{}() % 2;
 };
 
 harness::trial set_up_sum(harness::workspace& memory, std::int32_t items, planter& plant) {
@@ -57,9 +61,8 @@ harness::trial set_up_sum(harness::workspace& memory, std::int32_t items, plante
   const integer_problem problem{reinterpret_cast<std::int32_t*>(input), memory.buffer<std::int32_t>("output", 1),
                                 items};
   harness::trial trial = harness::expecting(memory, problem.output, std::vector{sum});
-  const harness::variant plain = second_sum(second, problem, 0);
-  trial.variants = {first_sum(first, problem, 0), plain,
-                    second_sum(slowed, problem, plant.cycles_for(trial, plain, memory))};
+  trial.variants = {first_sum(first, problem, 0), second_sum(second, problem, 0)};
+  trial.variants.push_back(second_sum(slowed, problem, plant.cycles_for(trial, memory)));
   return trial;
 }
 
@@ -68,9 +71,8 @@ harness::trial set_up_keys(harness::workspace& memory, std::int32_t items, int w
   harness::trial trial = set_up_sort(memory, problem, key_data::random_bits, words_anded);
   const integer_problem keys{static_cast<const std::int32_t*>(problem.keys),
                              static_cast<std::int32_t*>(problem.sorted_keys), items};
-  const harness::variant plain = with_tail(second_sort(second, keys), 0);
-  trial.variants = {with_tail(lockstep_sort_keys(first, problem, false), 0), plain,
-                    with_tail(second_sort(slowed, keys), plant.cycles_for(trial, plain, memory))};
+  trial.variants = {with_tail(lockstep_sort_keys(first, problem, false), 0), with_tail(second_sort(second, keys), 0)};
+  trial.variants.push_back(with_tail(second_sort(slowed, keys), plant.cycles_for(trial, memory)));
   return trial;
 }
 

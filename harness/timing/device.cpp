@@ -33,6 +33,7 @@ class gpu final : public device {
 
   void displace_memory(std::uint64_t seed) override {
     constexpr std::size_t page = 2 << 20;
+    load_padding_code(static_cast<unsigned>(random_word(seed, 1)));
     spacer_.release_all();
     spacer_.bytes("spacer", page * random_below(random_word(seed, 0), 32));
   }

@@ -14,7 +14,7 @@ class device : public stopwatch {
   [[nodiscard]] virtual std::string uuid() const = 0;
   [[nodiscard]] virtual cudaStream_t stream() const = 0;
 
-  // Makes the allocations that follow land elsewhere in the GPU's memory.
+  // Makes the allocations and the kernels that follow land elsewhere in the GPU's memory.
   virtual void displace_memory(std::uint64_t seed) = 0;
 
   // Enough for every variant of the trial. Throws std::bad_alloc.

@@ -2,6 +2,8 @@
 
 #include <lockstep/harness/trial.hpp>
 
+#include <utility>
+
 namespace lockstep::detail {
 namespace {
 
@@ -35,6 +37,24 @@ __global__ void read_clock(clock_reading* reading) {
   *reading = {clock64() - first_cycle, end - start};
 }
 
+// Never launched. It only takes up room, 16 bytes for each instruction.
+template <int Instructions>
+__global__ void padding(float* value) {
+  float x = *value;
+#pragma unroll
+  for (int i = 0; i < Instructions; ++i) x = x * x + 1;
+  *value = x;
+}
+
+template <int... Powers>
+void load_padding(unsigned chosen, std::integer_sequence<int, Powers...>) {
+  for (const auto kernel : {padding<(32 << Powers)>...}) {
+    cudaFuncAttributes attributes{};
+    if (chosen % 2 == 1) harness::throw_on_error(cudaFuncGetAttributes(&attributes, kernel));
+    chosen /= 2;
+  }
+}
+
 // The store never happens. It is there so that the compiler keeps the load.
 __global__ void read_zeros(uint4* vectors, std::size_t count) {
   const std::size_t index = std::size_t{blockIdx.x} * read_threads + threadIdx.x;
@@ -44,6 +64,8 @@ __global__ void read_zeros(uint4* vectors, std::size_t count) {
 }
 
 }  // namespace
+
+void load_padding_code(unsigned random_bits) { load_padding(random_bits, std::make_integer_sequence<int, 8>{}); }
 
 void enqueue_clock_reading(clock_reading* reading, cudaStream_t stream) {
   read_clock<<<1, 1, 0, stream>>>(reading);

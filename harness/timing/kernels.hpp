@@ -21,6 +21,9 @@ struct clock_reading {
 // Counts a multiprocessor's cycles for some microseconds.
 void enqueue_clock_reading(clock_reading* reading, cudaStream_t stream);
 
+// Loads from none to 128 KiB of code, so that the kernels loaded after it lie elsewhere.
+void load_padding_code(unsigned random_bits);
+
 // Holds the stream until the host opens the gate, or for a few seconds.
 void enqueue_wait_at(gate* entry, cudaStream_t stream);
 

@@ -45,9 +45,9 @@ void shuffle(std::vector<entrant>& entrants, std::uint64_t seed) {
 void take_sample(const harness::trial& trial, entrant& next, stopwatch& watch, flush mode) {
   if (!next.is_running()) return;
   try {
-    // Some launches leave the next one a microsecond slower, flush or no flush. Where that would show, a variant
-    // follows a launch of its own, as it does under NVBench, and pays only for what it leaves behind itself.
-    constexpr std::int64_t shows_below_ns = 200'000;
+    // Flush or no flush, a launch is up to 4 us slower after other code than after its own. Where that would show, a
+    // variant follows a launch of its own, as it does under NVBench.
+    constexpr std::int64_t shows_below_ns = 2'000'000;
     const bool feels_others = mode == flush::hot || next.last.gpu_ns < shows_below_ns;
     if (feels_others && trial.variants.size() > 1) watch.run_once(trial, *next.variant);
     next.last = watch.time(trial, *next.variant, mode);
@@ -83,7 +83,10 @@ bool clock_guard::spoils_round(double mhz) {
 measurement sample_variants(const harness::trial& trial, stopwatch& watch, clock_guard& clock,
                             const sampling_budget& budget, std::uint64_t seed) {
   std::vector<entrant> entrants;
-  for (const harness::variant& variant : trial.variants) entrants.push_back({&variant, qualify(trial, variant, watch)});
+  for (const harness::variant& variant : trial.variants) entrants.push_back({&variant});
+  // CUDA loads a kernel when it is first launched, and where its code lies changes its time.
+  shuffle(entrants, ~seed);
+  for (entrant& next : entrants) next.samples = qualify(trial, *next.variant, watch);
 
   // One cache mode after the other, because what a flush leaves in the cache depends on the sample before it.
   // For the same reason the first round is not kept.

@@ -101,9 +101,24 @@ TEST_F(rounds, time_a_short_variant_only_after_a_launch_of_its_own) {
   for (harness::variant& variant : trial.variants) {
     variant.launch = [&](const harness::launch_context&) { launched += variant.name, output = 1; };
   }
+  gpu.script = [](std::int64_t) { return 1'000'000; };
   const std::size_t kept = measure({.per_row = 1h, .most_rounds = 20})["a"].ns["clean"].size();
   ASSERT_EQ(launched.size(), 3 + (kept + 1) * 2 * 3 * 2 + 3);
   for (std::size_t i = 3; i < launched.size() - 3; i += 2) EXPECT_EQ(launched[i], launched[i + 1]);
+}
+
+TEST_F(rounds, launch_no_variant_first_every_time) {
+  std::string launched;
+  for (harness::variant& variant : trial.variants) {
+    variant.launch = [&](const harness::launch_context&) { launched += variant.name, output = 1; };
+  }
+  std::set<std::string> orders;
+  for (int seed = 0; seed < 50; ++seed) {
+    launched.clear();
+    static_cast<void>(measure({.per_row = 0ms}, seed));
+    orders.insert(launched.substr(0, 3));
+  }
+  EXPECT_EQ(orders.size(), 6U);
 }
 
 TEST_F(rounds, follow_the_seed) {
