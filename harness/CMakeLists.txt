@@ -95,12 +95,18 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/plots/lockstep_plots ${PROJECT_BINARY_DIR
 
 if(LOCKSTEP_INSTALL)
   set_target_properties(lockstep_cli PROPERTIES EXPORT_NAME harness)
-  set_target_properties(lockstep_timing PROPERTIES EXPORT_NAME detail::timing)
-  set_target_properties(lockstep_results PROPERTIES EXPORT_NAME detail::results)
+  # The libraries behind it are installed under names that mark them as internal.
+  get_target_property(parts lockstep_cli LINK_LIBRARIES)
+  list(FILTER parts INCLUDE REGEX "^lockstep_[a-z]+$")
+  list(APPEND parts lockstep_results)
+  foreach(part IN LISTS parts)
+    string(REPLACE lockstep_ detail:: name ${part})
+    set_target_properties(${part} PROPERTIES EXPORT_NAME ${name})
+  endforeach()
   install(DIRECTORY include/ DESTINATION include COMPONENT harness)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/plots/lockstep_plots DESTINATION share/lockstep/python COMPONENT harness
           PATTERN __pycache__ EXCLUDE)
-  install(TARGETS lockstep_cli lockstep_timing lockstep_results EXPORT lockstep-harness-targets
+  install(TARGETS lockstep_cli ${parts} EXPORT lockstep-harness-targets
           ARCHIVE DESTINATION lib COMPONENT harness)
   install(EXPORT lockstep-harness-targets NAMESPACE lockstep:: DESTINATION lib/cmake/lockstep COMPONENT harness)
 endif()
