@@ -3,6 +3,7 @@
 
 #include <lockstep/harness/description.hpp>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -11,10 +12,18 @@
 
 namespace lockstep::detail {
 
-// How the L2 cache is emptied before a sample. NVBench's way leaves dirty lines for the timed work to evict.
-enum class flush { nvbench, clean };
+using flush = harness::cache;
 
-constexpr const char* name_of(flush mode) { return mode == flush::nvbench ? "nvbench" : "clean"; }
+inline constexpr std::array every_flush{flush::nvbench, flush::clean, flush::hot};
+
+constexpr const char* name_of(flush mode) { return std::array{"nvbench", "clean", "hot"}[static_cast<int>(mode)]; }
+
+constexpr const char* name_of(harness::verdict said) {
+  return std::array{"FAST", "SAME", "SLOW", "UNSURE"}[static_cast<int>(said)];
+}
+
+// Throws std::invalid_argument for any other name.
+flush flush_named(const std::string& name);
 
 // What must agree for two runs to belong in one result.
 struct platform {
@@ -38,6 +47,8 @@ struct run {
   std::string started;  // UTC, ISO 8601
   std::string gpu_uuid;
   std::uint32_t seed = 0;
+  std::size_t repeat = 0;
+  double seconds = 0;  // from its start to its end
 
   bool operator==(const run&) const = default;
 };
@@ -59,13 +70,37 @@ struct measurement {
   std::size_t run = 0;  // index into the result's runs
   std::string skipped;  // when not empty, why the row did not run
   std::map<std::string, variant_samples> variants;
+  std::int64_t clock_mhz = 0;    // the median over the rounds that were kept; 0 when unknown
+  std::int64_t clock_drops = 0;  // rounds that were thrown away because the clock had dropped
 
   bool operator==(const measurement&) const = default;
+};
+
+// What a variant asked of CUDA between the start of its launch and the end.
+struct call_counts {
+  std::int64_t allocations = 0;  // from the driver, which includes a pool's growth
+  std::int64_t frees = 0;
+  std::int64_t synchronisations = 0;
+  std::int64_t pool_requests = 0;
+  std::vector<std::string> functions;  // behind the first three counts
+
+  bool operator==(const call_counts&) const = default;
+};
+
+struct variant_audit {
+  std::string skipped;  // when not empty, why there are no counts
+  call_counts first;
+  call_counts steady;  // summed over the launches after the first
+  std::int64_t steady_launches = 0;
+
+  bool operator==(const variant_audit&) const = default;
 };
 
 struct row_result {
   harness::row_description description;
   std::vector<measurement> measurements;
+  std::map<std::string, variant_audit> audits;
+  std::vector<measurement> alone;  // each of one variant, in a process that timed no other
 
   bool operator==(const row_result&) const = default;
 };
@@ -88,6 +123,11 @@ bool selects(const harness::selection& where, const harness::study_description& 
 
 // The number of different processes that have measured or skipped the row.
 std::size_t runs_of(const row_result& row);
+std::size_t runs_of(const result& contents, const row_result& row, std::size_t repeat);
+
+// The cache modes that have samples, or NVBench's when none has. Tables and answers speak of the first.
+std::vector<flush> flushes_in(const result& contents);
+inline flush main_flush(const result& contents) { return flushes_in(contents).front(); }
 
 // Throws std::invalid_argument when a name, index or number in it makes no sense.
 void validate(const result& contents);

@@ -5,10 +5,15 @@
 #include <algorithm>
 #include <cctype>
 
+#include "results/findings.hpp"
 #include "statistics/medians.hpp"
+#include "statistics/paired.hpp"
 
 namespace lockstep::detail {
 namespace {
+
+// One enormous cell is not padded for in every line.
+constexpr std::size_t widest_padding = 120;
 
 bool is_alphanumeric(unsigned char c) { return std::isalnum(c) != 0; }
 
@@ -16,29 +21,24 @@ bool is_number(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789.-") == std::string_view::npos;
 }
 
-// For text that starts a line, where a few more characters begin a list, a heading or a rule.
-std::string markdown_paragraph(std::string_view text) {
-  std::string escaped = markdown_text(text);
-  escaped.erase(0, escaped.find_first_not_of(' '));
-  const std::size_t mark = escaped.find_first_not_of("0123456789");
-  if (mark != std::string::npos &&
-      std::string_view(mark == 0 ? "-+=" : ".)").find(escaped[mark]) != std::string::npos) {
-    escaped.insert(mark, "\\");
-  }
-  return escaped;
-}
-
 std::string markdown_study(const result& contents) {
   std::string page = fmt::format("## {}\n\n{}\n\n{}\n\n", markdown_text(contents.study.name),
                                  markdown_paragraph(contents.study.question), markdown_text(where_and_when(contents)));
   for (const std::string& note : notes(contents)) page += markdown_paragraph(note) + "\n\n";
-  for (const table& shown : tables(contents)) page += fmt::format("### {}\n\n{}\n", shown.title, to_markdown(shown));
+  for (const table& shown : tables(contents))
+    page += fmt::format("### {}\n\n{}\n", markdown_text(shown.title), to_markdown(shown));
   page += "### Answer\n\n";
   for (const std::string& sentence : answer(contents)) page += "- " + markdown_paragraph(sentence) + "\n";
   return page;
 }
 
-std::string csv_lines(const harness::study_description& study, const row_result& row) {
+// By cache mode and comparison, then by row.
+using all_rulings = std::map<std::pair<flush, std::string>, std::vector<std::optional<ruling>>>;
+
+std::string csv_lines(const result& contents, std::size_t index, const std::vector<flush>& modes,
+                      const all_rulings& rulings) {
+  const harness::study_description& study = contents.study;
+  const row_result& row = contents.rows[index];
   const std::string name = csv_field(row_name(study, row.description));
   std::string lines;
   const auto add = [&](const std::string& subject, const char* figure, const char* mode, std::optional<double> value,
@@ -49,14 +49,20 @@ std::string csv_lines(const harness::study_description& study, const row_result&
   };
   for (const auto& [variant, time] : row.description.published_us) add(variant, "published_us", "", time);
   for (const std::string& variant : study.variants) add(variant, "host_us", "", host_us(row, variant));
-  for (const flush mode : {flush::nvbench, flush::clean}) {
+  for (const flush mode : modes) {
     for (const std::string& variant : study.variants) {
       add(variant, "median_us", name_of(mode), median_us(row, variant, mode), why_no_time(row, variant));
     }
     for (const harness::comparison& pair : study.comparisons) {
       add(pair.name, "ratio", name_of(mode), median_ratio(paired_medians(row, pair.baseline, pair.contender, mode)));
+      if (const std::optional<ruling>& given = rulings.at({mode, pair.name})[index]) {
+        add(pair.name, "ratio_low", name_of(mode), 1 / given->high);
+        add(pair.name, "ratio_high", name_of(mode), 1 / given->low);
+        add(pair.name, "verdict", name_of(mode), std::nullopt, verdict_and_why(*given));
+      }
     }
   }
+  if (clock_drops(row) > 0) add("", "clock_drops", "", clock_drops(row));
   return lines;
 }
 
@@ -81,6 +87,17 @@ std::string markdown_text(std::string_view text) {
   return escaped;
 }
 
+std::string markdown_paragraph(std::string_view text) {
+  std::string escaped = markdown_text(text);
+  escaped.erase(0, escaped.find_first_not_of(' '));
+  const std::size_t mark = escaped.find_first_not_of("0123456789");
+  if (mark != std::string::npos &&
+      std::string_view(mark == 0 ? "-+=" : ".)").find(escaped[mark]) != std::string::npos) {
+    escaped.insert(mark, "\\");
+  }
+  return escaped;
+}
+
 std::string csv_field(std::string_view text) {
   std::string field = printable(text);
   // A spreadsheet would run these as formulas.
@@ -100,7 +117,7 @@ std::string to_markdown(const table& shown) {
     for (const auto& line : shown.lines) cells.push_back(markdown_text(line.at(column)));
 
     const bool numeric = std::all_of(cells.begin() + 2, cells.end(), is_number);
-    const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
+    const std::size_t width = std::min(std::ranges::max(cells, {}, &std::string::size).size(), widest_padding);
     cells[1] = std::string(width - 1, '-') + (numeric ? ':' : '-');
     for (std::size_t i = 0; i < cells.size(); ++i) {
       lines[i] += numeric ? fmt::format(" {:>{}} |", cells[i], width) : fmt::format(" {:<{}} |", cells[i], width);
@@ -120,8 +137,14 @@ std::string to_markdown(std::span<const result> results) {
 std::string to_csv(std::span<const result> results) {
   std::string text = "study,row,items,subject,figure,flush,value,note\n";
   for (const result& contents : results) {
-    for (const row_result& row : contents.rows) {
-      if (!row.measurements.empty()) text += csv_lines(contents.study, row);
+    const std::vector<flush> modes = flushes_in(contents);
+    all_rulings rulings;
+    for (const flush mode : modes) {
+      for (const auto& pair : contents.study.comparisons)
+        rulings[{mode, pair.name}] = paired_rulings(contents, pair, mode);
+    }
+    for (std::size_t row = 0; row < contents.rows.size(); ++row) {
+      if (!contents.rows[row].measurements.empty()) text += csv_lines(contents, row, modes, rulings);
     }
   }
   return text;

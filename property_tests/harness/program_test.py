@@ -1,4 +1,4 @@
-"""The lockstep program, as a user runs it. The environment variable LOCKSTEP_BIN names the folder that it is in."""
+"""The lockstep program, as a user runs it."""
 
 import csv
 import json
@@ -10,48 +10,7 @@ import unittest
 from html.parser import HTMLParser
 from pathlib import Path
 
-BIN = Path(os.environ["LOCKSTEP_BIN"])
-MARKUP = "<script>alert(1)</script> | $x_$ =1"
-
-
-def part(seed: int, ours_ns: int, commit: str = "abc") -> str:
-    """A result file from one process, in which the peer takes 9 us."""
-
-    def timed(ns: int) -> dict:
-        samples = {"least": ns, "step": 32, "steps": [0, 0, 90]}
-        return {"host_ns": 2000, "ns": {"nvbench": samples, "clean": samples}}
-
-    pair = {"baseline": "theirs", "contender": MARKUP}
-    figure = {"title": MARKUP, "where": {}, "panels": ["Type"], "colour": ""}
-    text_fields = ["gpu", "compute_capability", "driver", "toolkit", "host_compiler", "architectures"]
-    document = {
-        "format": "lockstep-result",
-        "version": 1,
-        "study": {
-            "name": "duel",
-            "question": MARKUP,
-            "notes": [],
-            "axes": ["Type", "Items"],
-            "variants": ["theirs", MARKUP],
-            "comparisons": [{"name": "speed-up", **pair}],
-            "answer_by": "",
-            "targets": [{"name": "all", **pair, "where": {}, "mean": 2, "floor": None, "extra_us": None}],
-            "figures": [{**figure, "shows": "time"}, {**figure, "shows": "ratio"}],
-        },
-        "platform": dict.fromkeys(text_fields, "x")
-        | {"multiprocessors": 1, "l2_bytes": 1, "peak_bytes_per_second": 1, "libraries": {}, "commit": commit},
-        "runs": [{"started": "2026-01-01T00:00:00Z", "gpu_uuid": "0", "seed": seed}],
-        "rows": [
-            {
-                "values": [MARKUP, "2^4"],
-                "items": 16,
-                "bytes": 64,
-                "published_us": {"theirs": 10},
-                "measurements": [{"run": 0, "variants": {"theirs": timed(9000), MARKUP: timed(ours_ns)}}],
-            }
-        ],
-    }
-    return json.dumps(document)
+from program import BIN, EXPERIMENTS, MARKUP, ProgramTest, part
 
 
 class Page(HTMLParser):
@@ -68,20 +27,6 @@ class Page(HTMLParser):
 
     def handle_data(self, data: str) -> None:
         self.texts.append(data)
-
-
-class ProgramTest(unittest.TestCase):
-    program = "lockstep"
-
-    def setUp(self) -> None:
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-
-    def run_program(self, *arguments: str, status: int = 0) -> subprocess.CompletedProcess[str]:
-        done = subprocess.run([BIN / self.program, *arguments], cwd=self.folder, capture_output=True, text=True)
-        self.assertEqual(done.returncode, status, done.stderr)
-        return done
 
 
 class WithoutGpu(ProgramTest):
@@ -125,9 +70,17 @@ class WithoutGpu(ProgramTest):
         page = Page(self.folder / "whole/report.html")
         self.assertIn(f"{MARKUP} runs at 3.00 times the speed of theirs (1 row).", page.texts)
         self.assertIn("Here theirs takes 0.90 times its published time (1 row).", page.texts)
+        self.assertIn(f"Verdicts on {MARKUP} against theirs: 1 UNSURE.", page.texts)
         self.assertIn("Targets: 1 met, 0 missed, 0 not judged.", page.texts)
-        self.assertEqual((page.tags.count("img"), page.tags.count("script")), (2, 0))
+        self.assertEqual((page.tags.count("img"), page.tags.count("script")), (4, 0))
         self.assertEqual([link for link in page.links if not link.startswith(("data:", "#"))], [])
+
+    def test_reads_every_recorded_result_whole(self) -> None:
+        files = sorted(EXPERIMENTS.glob("*/*.result.json"))
+        self.assertTrue(files)
+        self.run_program("merge", *map(str, files), "--out", "again")
+        for file in files:
+            self.assertEqual(json.loads((self.folder / "again" / file.name).read_text()), json.loads(file.read_text()))
 
     def test_flags_a_missed_target(self) -> None:
         self.write_parts(*(part(seed, 6000) for seed in range(3)))
@@ -166,6 +119,14 @@ class OnGpu(ProgramTest):
         google = json.loads((self.folder / "google.faults.1.json").read_text())["benchmarks"][1]
         self.assertAlmostEqual(google["suspect/clean_us"], rows["none"]["median_us"]["clean"]["suspect"])
 
+    def test_audit_names_the_call_that_waits(self) -> None:
+        rows = self.rows("--quick", "--audit", "--filter", "none|may wait|allocates")
+        steady = {fault: row["audits"]["suspect"].get("steady", {}) for fault, row in rows.items()}
+        self.assertEqual(steady["none"], {})
+        self.assertEqual(steady["may wait"], {"synchronisations": 8, "functions": ["cudaStreamSynchronize"]})
+        # The device's own pool gives its memory back at every synchronisation.
+        self.assertEqual(steady["allocates"], {"allocations": 8, "pool_requests": 8, "functions": ["a pool's growth"]})
+
     def test_resumes_with_what_is_lacking(self) -> None:
         self.assertEqual(list(self.rows("--filter", "none", "--processes", "1")), ["none"])
         rows = self.rows("--filter", "none|idle", "--processes", "2", "--resume", status=1)
@@ -175,7 +136,7 @@ class OnGpu(ProgramTest):
 
 def has_gpu() -> bool:
     with tempfile.TemporaryDirectory() as folder:
-        command = [BIN / "faulty_study", "study", "--pass", "1", "--filter", "too large", "--out", folder]
+        command = [BIN / "faulty_study", "study", "--quick", "--filter", "too large", "--out", folder]
         return b"timing needs a GPU" not in subprocess.run(command, capture_output=True).stderr
 
 

@@ -22,6 +22,24 @@ struct comparison {
   bool operator==(const comparison&) const = default;
 };
 
+// The state of the L2 cache when a sample starts.
+enum class cache {
+  nvbench,  // overwritten, as NVBench does it. That leaves dirty lines for the timed work to evict
+  clean,    // filled with lines that need no writing back
+  hot,      // as a launch of the same variant, and the reset after it, left it
+};
+
+// About the contender's time: beyond the margin below the baseline's, inside it, beyond it above, or not known.
+enum class verdict { fast, same, slow, unsure };
+
+// The largest change that counts as none: a share of the baseline's time or a fixed time, whichever is larger.
+struct margin {
+  double share = 0.01;
+  double us = 0.2;
+
+  bool operator==(const margin&) const = default;
+};
+
 // What the contender of a comparison should reach on some rows.
 struct target {
   std::string name;
@@ -35,6 +53,19 @@ struct target {
   std::optional<double> extra_us;
 
   bool operator==(const target&) const = default;
+};
+
+// For a study of the verdicts themselves, where the right one is known: the share of a comparison's verdicts, over all
+// rows and repeats, that should be among `counted`.
+struct verdict_target {
+  std::string name;
+  std::string comparison;
+  std::vector<verdict> counted;
+  double least = 0;
+  double most = 1;
+  std::int64_t verdicts = 0;  // it is not judged on fewer
+
+  bool operator==(const verdict_target&) const = default;
 };
 
 enum class quantity { time, ratio };
@@ -60,6 +91,11 @@ struct study_description {
   std::string answer_by;  // the answer has a sentence for each value of this axis; one for all rows when empty
   std::vector<target> targets;
   std::vector<figure> figures;
+  harness::margin margin;
+  bool flags_slow_rows = false;              // whether a SLOW row makes the exit status 1
+  std::vector<std::string> allocation_free;  // variants whose audit should show nothing in steady state
+  std::vector<verdict_target> verdict_targets;
+  std::optional<double> most_seconds_per_row;  // a target for what one repeat of a row costs, on average
 
   bool operator==(const study_description&) const = default;
 };
