@@ -1,0 +1,102 @@
+#include "sass/attributes.hpp"
+
+#include <algorithm>
+
+#include "sass/words.hpp"
+
+namespace lockstep::detail::sass {
+namespace {
+
+// The numbers are those that nvdisasm prints beside the names EIATTR_*.
+enum attribute : std::uint8_t {
+  max_threads = 0x05,
+  required_threads = 0x10,
+  min_stack_size = 0x12,
+  register_count = 0x2f,
+  indirect_branch_targets = 0x34,
+  annotations = 0x55,
+};
+constexpr std::uint8_t sized_format = 4;
+constexpr std::uint32_t spill_annotation = 1;
+constexpr std::uint32_t unknown_stack = UINT32_MAX;  // that of a kernel with recursion
+
+// An entry is a format, an attribute and two bytes, which in one format are the size of what follows.
+std::multimap<std::uint8_t, byte_reader> entries_of(const elf_section* section) {
+  std::multimap<std::uint8_t, byte_reader> entries;
+  for (byte_reader reader(section ? section->bytes : std::string_view()); !reader.done();) {
+    const auto format = reader.read<std::uint8_t>();
+    const auto kind = reader.read<std::uint8_t>();
+    const auto size = reader.read<std::uint16_t>();
+    if (format == sized_format) entries.emplace(kind, reader.take(size));
+  }
+  return entries;
+}
+
+std::int64_t size_of(const elf_section* section) { return section ? static_cast<std::uint32_t>(section->size) : 0; }
+
+void read_jump_tables(byte_reader entry, kernel& function) {
+  while (!entry.done()) {
+    std::vector<std::uint32_t>& targets = function.jump_tables[entry.read<std::uint32_t>()];
+    entry.take(4);
+    for (auto count = entry.read<std::uint32_t>(); count > 0; --count) targets.push_back(entry.read<std::uint32_t>());
+  }
+}
+
+// Annotations of other kinds have other sizes, so the first of them ends the count.
+void read_spills(byte_reader entry, const kernel& function, spills& total) {
+  while (!entry.done() && entry.read<std::uint32_t>() == spill_annotation) {
+    const std::size_t index = entry.read<std::uint32_t>() / instruction_bytes;
+    if (index >= function.code.size()) continue;
+    const std::string_view opcode = instruction_words(function.code[index].text).opcode;
+    const int bytes = contains(opcode, ".128") ? 16 : contains(opcode, ".64") ? 8 : 4;
+    if (opcode.starts_with("ST")) total.stored_bytes += bytes;
+    if (opcode.starts_with("LD")) total.loaded_bytes += bytes;
+  }
+}
+
+void read_own_attributes(const elf_section* section, kernel& function) {
+  spills total;
+  for (auto [kind, entry] : entries_of(section)) {
+    if (kind == indirect_branch_targets) read_jump_tables(entry, function);
+    if (kind == annotations) read_spills(entry, function, total);
+    if (kind == max_threads || kind == required_threads) {
+      std::uint32_t threads = 1;
+      while (!entry.done()) threads *= entry.read<std::uint32_t>();
+      function.launch_bound = static_cast<int>(std::clamp(threads, 1U, 1024U));
+    }
+  }
+  function.spilled = total;
+}
+
+}  // namespace
+
+void add_attributes(const elf_file& cubin, std::span<kernel> kernels) {
+  std::map<std::string_view, resources> usages;
+  for (auto [kind, entry] : entries_of(cubin.find(".nv.info"))) {
+    if (kind != register_count && kind != min_stack_size) continue;
+    const auto symbol = entry.read<std::uint32_t>();
+    const auto value = entry.read<std::uint32_t>();
+    if (symbol >= cubin.symbols.size() || value == unknown_stack) continue;
+    resources& usage = usages[cubin.symbols[symbol].name];
+    (kind == register_count ? usage.registers : usage.local_bytes) = value;
+  }
+  std::map<std::string_view, bool> is_entry;
+  for (const elf_symbol& symbol : cubin.symbols) is_entry[symbol.name] |= symbol.is_entry;
+
+  for (kernel& function : kernels) {
+    function.is_entry = is_entry[function.symbol];
+    resources& usage = function.usage.emplace(usages[function.symbol]);
+    usage.local_bytes += size_of(cubin.find(".nv.local." + function.symbol));
+    usage.shared_bytes =
+        own_shared_bytes(size_of(cubin.find(".nv.shared." + function.symbol)), function.architecture, cubin.is_linked);
+    read_own_attributes(cubin.find(".nv.info." + function.symbol), function);
+  }
+}
+
+std::int64_t own_shared_bytes(std::int64_t section_bytes, std::string_view architecture, bool is_linked) {
+  constexpr std::int64_t reserved = 1024;
+  const bool includes_reserve = is_linked && architecture_number(architecture) >= 90 && section_bytes >= reserved;
+  return includes_reserve ? section_bytes - reserved : section_bytes;
+}
+
+}  // namespace lockstep::detail::sass

@@ -1,0 +1,17 @@
+// What a cubin says about its kernels in its .nv.info sections and the sizes of its others.
+#pragma once
+
+#include <span>
+
+#include "sass/elf.hpp"
+#include "sass/kernel.hpp"
+
+namespace lockstep::detail::sass {
+
+// Fills in resources, spills, launch bounds and jump tables.
+void add_attributes(const elf_file& cubin, std::span<kernel> kernels);
+
+// From sm_90 on, linking adds the driver's kibibyte to a kernel's section of shared memory.
+std::int64_t own_shared_bytes(std::int64_t section_bytes, std::string_view architecture, bool is_linked);
+
+}  // namespace lockstep::detail::sass

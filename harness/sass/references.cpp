@@ -1,0 +1,183 @@
+#include "sass/references.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "sass/names.hpp"
+#include "sass/words.hpp"
+
+namespace lockstep::detail::sass {
+namespace {
+
+constexpr std::uint64_t user_bank = 3;  // __constant__ variables
+
+// Where in bank 0 the driver puts the generic address of the user's bank. A kernel that takes the address of a
+// __constant__ variable adds an offset to it, and names the variable nowhere.
+std::uint64_t user_bank_address_slot(int architecture) {
+  return architecture >= 100 ? 0x120 : architecture >= 90 ? 0xd0 : 0x50;
+}
+
+std::string_view bytes_at(const elf_section& section, std::uint64_t offset, std::uint64_t size) {
+  return std::string_view(section.bytes).substr(std::min<std::uint64_t>(offset, section.bytes.size()), size);
+}
+
+std::string with_offset(const std::string& name, std::uint64_t offset) {
+  return offset == 0 ? name : fmt::format("{}+{:#x}", name, offset);
+}
+
+class data_index {
+ public:
+  explicit data_index(const elf_file& cubin) : cubin_(cubin), objects_(cubin.sections.size()) {
+    for (const elf_symbol& symbol : cubin.symbols) {
+      if (symbol.size > 0) objects_[symbol.section].push_back(&symbol);
+    }
+  }
+
+  void annotate(kernel& function) {
+    function_ = &function;
+    numbers_.clear();
+    const elf_section* text = cubin_.find(".text." + function.symbol);
+    if (text == nullptr) return;
+    function.has_data = true;
+    for (instruction& one : function.code) {
+      std::optional<reference> found = constant_operand(one.text);
+      const auto end = text->relocations.lower_bound(one.address + instruction_bytes);
+      for (auto entry = text->relocations.lower_bound(one.address); entry != end; ++entry) {
+        const bool is_own = cubin_.symbols[entry->second.symbol].name == function.symbol;
+        const reference target =
+            is_own ? reference{with_offset("this function", entry->second.addend)} : relocated(entry->second);
+        const std::string& kind = entry->second.kind;
+        const char* half = contains(kind, "_LO_") ? "low half of " : contains(kind, "_HI_") ? "high half of " : "";
+        found = reference{half + target.name, digest_of(kind, target.digest + (found ? found->digest : 0))};
+      }
+      if (found) one.reference = add(*found);
+    }
+  }
+
+ private:
+  std::int32_t add(const reference& found) {
+    std::vector<reference>& all = function_->references;
+    const auto [place, is_new] =
+        numbers_.try_emplace({found.name, found.digest}, static_cast<std::int32_t>(all.size()));
+    if (is_new) all.push_back(found);
+    return place->second;
+  }
+
+  // The first c[bank][offset] of the instruction; none has two.
+  std::optional<reference> constant_operand(std::string_view text) {
+    const std::size_t start = text.find("c[0x");
+    if (start == std::string_view::npos) return std::nullopt;
+    std::string_view rest = text.substr(start + 2);
+    const std::uint64_t bank = to_number(take_until(rest, ']'), 16).value_or(0);
+    take_until(rest, '[');
+    const std::string_view index = take_until(rest, ']');
+    const auto offset = index == "RZ" || index == "URZ" ? 0 : to_number(index, 16);
+
+    const bool takes_address =
+        bank == 0 && offset == user_bank_address_slot(architecture_number(function_->architecture));
+    if (bank == 0 && !takes_address) return std::nullopt;
+    const std::uint64_t meant = takes_address ? user_bank : bank;
+    const elf_section* section = cubin_.find(fmt::format(".nv.constant{}.{}", meant, function_->symbol));
+    if (section == nullptr) section = cubin_.find(fmt::format(".nv.constant{}", meant));
+    if (section == nullptr) return std::nullopt;
+    if (takes_address || !offset) return whole_bank(meant, *section);
+
+    const std::string_view opcode = instruction_words(text).opcode;
+    const bool is_pair =
+        opcode.starts_with('D') || contains(opcode, "64") || contains(opcode, "WIDE") || contains(opcode, "IMAD.HI");
+    return slot(*section, *offset, contains(opcode, "128") ? 16 : is_pair ? 8 : 4);
+  }
+
+  // An index in a register may reach anything in the bank.
+  reference whole_bank(std::uint64_t bank, const elf_section& section) {
+    const auto [known, is_new] = banks_.try_emplace(&section);
+    if (is_new) known->second = contents(section, 0, section.size);
+    const reference whole{fmt::format("constant bank {}", bank), known->second};
+    if (!numbers_.contains({whole.name, whole.digest})) {
+      for (const elf_symbol* object : objects_in(section)) add(describe(*object));
+    }
+    return whole;
+  }
+
+  reference slot(const elf_section& section, std::uint64_t offset, std::uint64_t size) {
+    const std::uint64_t read = contents(section, offset, size);
+    // Code for sm_80 may read the two halves of an address one by one.
+    if (const auto entry = section.relocations.find(offset & ~std::uint64_t{7}); entry != section.relocations.end()) {
+      const reference target = relocated(entry->second);
+      return {with_offset("&" + target.name, offset % 8), read + target.digest, true};
+    }
+    for (const elf_symbol* object : objects_in(section)) {
+      if (offset - object->value >= object->size || contains(object->name, ".const_opt.")) continue;
+      const reference whole = describe(*object);
+      return {with_offset(whole.name, offset - object->value), read + whole.digest, true};
+    }
+    std::string literal;
+    for (const char byte : bytes_at(section, offset, size)) literal.insert(0, fmt::format("{:02x}", byte & 0xff));
+    return literal.empty() ? reference{"unknown data"} : reference{"=0x" + literal, read, true};
+  }
+
+  reference relocated(const elf_relocation& relocation) {
+    const reference target = describe(cubin_.symbols[relocation.symbol]);
+    return {with_offset(target.name, relocation.addend), target.digest};
+  }
+
+  reference describe(const elf_symbol& symbol) {
+    const elf_section& home = cubin_.sections[symbol.section];
+    // The numbers in $str$3 and in the names of shared variables only count what came before them in the file.
+    std::string_view name = symbol.name;
+    if (consume(name, "$__")) name = name.substr(0, name.rfind("__"));
+    if (contains(name, ".const_opt.")) name = "literals";
+    const std::string_view bytes = bytes_at(home, symbol.value, symbol.size);
+    const bool is_string = name.starts_with("$str") || name.starts_with("__unnamed_");
+    const std::string shown = is_string ? fmt::format("\"{}\"", abbreviated(bytes.substr(0, bytes.find('\0'))))
+                                        : without_versions(demangled(name));
+    if (home.bytes.empty()) return {shown};
+
+    // Variables may point at one another, in a circle.
+    if (!visiting_.insert(&symbol).second) return {shown};
+    const bool is_outermost = visiting_.size() == 1;
+    const auto known = digests_.find(&symbol);
+    const std::uint64_t digest =
+        is_outermost && known != digests_.end() ? known->second : contents(home, symbol.value, symbol.size);
+    if (is_outermost) {
+      digests_[&symbol] = digest;
+      visiting_.clear();
+    }
+    return {shown, digest};
+  }
+
+  // A digest of the bytes, and of what the addresses among them point at.
+  std::uint64_t contents(const elf_section& section, std::uint64_t offset, std::uint64_t size) {
+    std::uint64_t digest = digest_of(bytes_at(section, offset, size));
+    const auto& all = section.relocations;
+    for (auto entry = all.lower_bound(offset); entry != all.end() && entry->first - offset < size; ++entry) {
+      const reference target = relocated(entry->second);
+      digest = digest_of(target.name, digest_of(std::to_string(entry->first - offset), digest) + target.digest);
+    }
+    return digest;
+  }
+
+  const std::vector<const elf_symbol*>& objects_in(const elf_section& section) const {
+    return objects_[&section - cubin_.sections.data()];
+  }
+
+  const elf_file& cubin_;
+  std::vector<std::vector<const elf_symbol*>> objects_;  // by section
+  std::map<const elf_section*, std::uint64_t> banks_;
+  std::map<const elf_symbol*, std::uint64_t> digests_;
+  std::set<const elf_symbol*> visiting_;
+
+  kernel* function_ = nullptr;
+  std::map<std::pair<std::string, std::uint64_t>, std::int32_t> numbers_;
+};
+
+}  // namespace
+
+void add_references(const elf_file& cubin, std::span<kernel> kernels) {
+  data_index index(cubin);
+  for (kernel& function : kernels) index.annotate(function);
+}
+
+}  // namespace lockstep::detail::sass

@@ -1,0 +1,14 @@
+// Which constants, variables and functions each instruction depends on.
+#pragma once
+
+#include <span>
+
+#include "sass/elf.hpp"
+#include "sass/kernel.hpp"
+
+namespace lockstep::detail::sass {
+
+// Fills in the references of the kernels that came from this cubin.
+void add_references(const elf_file& cubin, std::span<kernel> kernels);
+
+}  // namespace lockstep::detail::sass

@@ -1,0 +1,24 @@
+// Running cuobjdump, and the files that go to it and come from it. Errors are std::runtime_error.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace lockstep::detail::sass {
+
+// The first folder that holds both cuobjdump and nvdisasm: $LOCKSTEP_DISASSEMBLER_DIR alone if that is set; otherwise
+// the one that ./run fills, those on PATH, and that of the toolkit which built this program.
+std::filesystem::path disassembler_folder();
+
+// The cubins of a fat binary.
+std::vector<std::string> unpack(std::string_view fatbin);
+
+// What `cuobjdump -sass` prints.
+std::string disassemble(std::string_view cubin);
+
+// Also of a pipe.
+std::string contents_of(const std::filesystem::path& file);
+
+}  // namespace lockstep::detail::sass
