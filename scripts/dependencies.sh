@@ -5,6 +5,7 @@ source scripts/install.sh
 peer_version=13.3.5.0.6 # NVIDIA's package of CCCL 3.5
 toolkit_packages=(nvidia-cuda-nvcc==13.0.88 nvidia-cuda-crt==13.0.88 nvidia-nvvm==13.0.88 nvidia-cuda-runtime==13.0.96
   nvidia-cuda-cccl==13.0.85)
+disassembler_version=13.5.76
 downloads=$PWD/build/deps
 
 has_gpu() { [[ $(nvidia-smi -L 2>/dev/null) == GPU* ]]; }
@@ -86,6 +87,25 @@ provide_toolkit() {
   export CUDACXX=$root/bin/nvcc
 }
 
+# has_disassembler FOLDER VERSION
+has_disassembler() { at_least "$2" "$1/cuobjdump" --version && at_least "$2" "$1/nvdisasm" --version; }
+
+# Looks where `lockstep sass` does, in the same order.
+provide_disassembler() {
+  local folder=$downloads/disassembler on_path candidate
+  if [[ -n ${LOCKSTEP_DISASSEMBLER_DIR:-} ]]; then return 0; fi
+  if [[ -d $folder ]]; then
+    if has_disassembler "$folder/nvidia/cu13/bin" "${disassembler_version%.*}"; then return 0; fi
+  else
+    on_path=$(command -v cuobjdump) || on_path=$CUDACXX
+    for candidate in "$on_path" "$CUDACXX"; do
+      if has_disassembler "${candidate%/*}" 13.0; then return 0; fi
+    done
+  fi
+  pip_install "$folder" "7 MB" --no-deps nvidia-cuda-{cuobjdump,nvdisasm}=="$disassembler_version" ||
+    fail "cannot go on without cuobjdump and nvdisasm"
+}
+
 # Sets peer_include_dir, to nothing when the pinned CCCL cannot be had.
 provide_peer() {
   local folder=$downloads/cccl-$peer_version
@@ -101,6 +121,7 @@ provide_dependencies() {
   provide_tools
   provide_libraries "$1" "$2"
   provide_toolkit
+  provide_disassembler
   provide_plotting
   provide_peer
 }
