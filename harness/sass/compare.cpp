@@ -167,8 +167,8 @@ class matchmaker {
   std::vector<kernel_pair>& pairs_;
 };
 
-std::set<std::string> architectures_of(const binary& file) {
-  std::set<std::string> names;
+std::set<std::string, by_generation> architectures_of(const binary& file) {
+  std::set<std::string, by_generation> names;
   for (const kernel& function : file.kernels) names.insert(function.architecture);
   return names;
 }
@@ -180,8 +180,8 @@ std::size_t comparison::count(grade given) const {
 }
 
 comparison compare(const binary& ref, const binary& cmp) {
-  const std::set<std::string> before = architectures_of(ref), after = architectures_of(cmp);
-  std::set<std::string> all = before;
+  const auto before = architectures_of(ref), after = architectures_of(cmp);
+  auto all = before;
   all.insert(after.begin(), after.end());
   if (all.size() == before.size() + after.size()) {
     throw std::runtime_error(fmt::format("there is no architecture in common: {} has {}, and {} has {}", ref.name,
@@ -196,9 +196,8 @@ comparison compare(const binary& ref, const binary& cmp) {
   });
   std::stable_sort(result.pairs.begin(), result.pairs.end(), [](const kernel_pair& x, const kernel_pair& y) {
     const kernel &one = x.newest(), &other = y.newest();
-    if (one.architecture == other.architecture) return one.name < other.name;
-    return std::pair(architecture_number(one.architecture), one.architecture) <
-           std::pair(architecture_number(other.architecture), other.architecture);
+    return one.architecture == other.architecture ? one.name < other.name
+                                                  : by_generation{}(one.architecture, other.architecture);
   });
   return result;
 }

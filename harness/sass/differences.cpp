@@ -11,7 +11,7 @@
 namespace lockstep::detail::sass {
 namespace {
 
-constexpr std::uint64_t label_key = 1, nop_key = 2;
+constexpr std::uint64_t label_key = 1, nop_key = 2, first_tied_key = 3;
 
 // A kernel as a list of labels and instructions.
 struct side {
@@ -66,6 +66,33 @@ struct side {
   std::map<std::size_t, std::string> labels;  // by operation
   std::vector<difference> by_block = std::vector<difference>(graph.blocks.size());
 };
+
+// Two labels are the same if they stand before the same instruction or, failing that, if the same branch leads to them.
+// They then get a key of their own. The others keep the key that fits any label.
+void tie_labels(side& ref, side& cmp) {
+  const auto shapes = [](const side& one) {
+    std::vector<std::uint64_t> all;
+    for (const operation& each : one.graph.operations) all.push_back(each.shape);
+    return all;
+  };
+  std::map<std::size_t, std::uint64_t> ref_keys, cmp_keys;
+  const auto tie = [&](std::size_t i, std::size_t j) {
+    if (!ref.labels.contains(i) || !cmp.labels.contains(j) || ref_keys.contains(i) || cmp_keys.contains(j)) return;
+    ref_keys[i] = cmp_keys[j] = first_tied_key + i;
+  };
+  const index_pairs matches = align(shapes(ref), shapes(cmp));
+  for (const auto& [i, j] : matches) tie(i, j);
+  for (const auto& [i, j] : matches) {
+    const auto &before = ref.graph.operations[i].targets, &after = cmp.graph.operations[j].targets;
+    if (before.size() == 1 && after.size() == 1) tie(before[0], after[0]);
+  }
+  for (const auto& [one, keys] : {std::pair(&ref, &ref_keys), std::pair(&cmp, &cmp_keys)}) {
+    for (std::size_t k = 0; k < one->items.size(); ++k) {
+      const side::item& label = one->items[k];
+      if (label.source == nullptr && keys->contains(label.operation)) one->keys[k] = keys->at(label.operation);
+    }
+  }
+}
 
 // Visits the lines of the diff in order. A side that has no line there gets nothing.
 template <class Visit>
@@ -126,11 +153,12 @@ differences differences_between(const kernel& ref_kernel, const kernel& cmp_kern
   using place = std::optional<std::size_t>;
   const bool with_data = ref_kernel.has_data && cmp_kernel.has_data;
   side ref(ref_kernel, with_data), cmp(cmp_kernel, with_data);
+  tie_labels(ref, cmp);
   const index_pairs matches = align(ref.keys, cmp.keys);
 
   int label_count = 0;
   walk(ref, cmp, matches, [&](place i, place j) {
-    if ((i ? ref.keys[*i] : cmp.keys[*j]) != label_key) return;
+    if ((i ? ref.items[*i] : cmp.items[*j]).source != nullptr) return;
     const std::string name = fmt::format("L{}", label_count++);
     if (i) ref.labels[ref.items[*i].operation] = name;
     if (j) cmp.labels[cmp.items[*j].operation] = name;

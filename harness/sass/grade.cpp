@@ -40,7 +40,7 @@ grading grade_code(const kernel& ref, const kernel& cmp) {
     return {std::ranges::equal(ref.code, cmp.code, same_schedule) ? grade::identical : grade::scheduling};
   }
   const proof result = prove_same_data_flow(before, after);
-  if (!result.doubt.empty()) return {grade::changed, result.doubt};
+  if (!result.doubt.empty()) return {grade::changed, result.doubt, result.doubted};
   return {result.moved ? grade::reordered : grade::renamed};
 }
 
@@ -50,7 +50,10 @@ grading grade_pair(const kernel& ref, const kernel& cmp) {
   const grading code = grade_code(ref, cmp);
   if (code.given == grade::changed) {
     const std::vector<std::string> data = changed_data(ref, cmp);
-    return data.empty() ? code : grading{grade::changed, "data differs: " + joined(data)};
+    if (data.empty()) return code;
+    const char* lead_in =
+        ref.code.size() == cmp.code.size() ? "data differs: " : "instructions differ, and so does data: ";
+    return {grade::changed, lead_in + joined(data)};
   }
   if (!ref.usage || !cmp.usage) return code;
   if (ref.usage->shared_bytes != cmp.usage->shared_bytes) return {grade::changed, "the size of shared memory differs"};

@@ -109,7 +109,6 @@ meaning memory_access(const opcode_parts& opcode) {
   access.observes = space | convergence | (is_local || opcode.has("CONSTANT") ? 0 : visibility);
   access.alters = (opcode.family.starts_with("LD") ? 0 : space) | (may_acquire ? visibility : 0);
 
-  if (opcode.has("CAST") && opcode.has("64")) return std::nullopt;  // its result is a flag, in a register or not
   if (opcode.in("LDSM STSM")) {
     if (!opcode.has("M88 MT88")) return std::nullopt;
     access.widths = opcode.has("4") ? "4" : opcode.has("2") ? "2" : "1";

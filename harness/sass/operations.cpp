@@ -319,6 +319,18 @@ std::string register_name(register_id id) {
 
 std::vector<operation> decode(const kernel& function, bool with_data) { return decoder(function, with_data).run(); }
 
+std::optional<local_range> local_range_of(const operation& one) {
+  const instruction_words words(one.source->text);
+  if (words.family() != "LDL" && words.family() != "STL") return std::nullopt;
+  std::string_view rest = words.operands;
+  take_until(rest, '[');
+  std::string_view address = take_until(rest, ']');
+  const auto base = consume(address, "R") ? to_number(take_until(address, '+')) : std::nullopt;
+  const auto offset = address.empty() ? 0 : to_number(address, 16);
+  if (one.is_opaque || !base || !offset) return std::nullopt;
+  return local_range{static_cast<register_id>(*base), *offset, *offset + 4 * (one.meaning.widths[0] - '0')};
+}
+
 std::string readable_text(const kernel& function, const operation& one, bool with_data, const std::string& label) {
   const reference* data = reference_of(function, *one.source, with_data);
   if (one.meaning.control == transfer::indirect_branch)

@@ -61,6 +61,13 @@ struct operation {
 // One for each instruction but the NOPs, which only carry control bits. References count only `with_data`.
 std::vector<operation> decode(const kernel& function, bool with_data);
 
+// The bytes that an LDL or STL touches, from the register that it reads as its address.
+struct local_range {
+  register_id base;
+  std::uint64_t begin, end;
+};
+std::optional<local_range> local_range_of(const operation& one);
+
 // The instruction as a diff shows it: with names for its data, and with `label` for the address that it holds.
 std::string readable_text(const kernel& function, const operation& one, bool with_data, const std::string& label);
 

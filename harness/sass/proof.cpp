@@ -17,6 +17,7 @@ constexpr std::size_t none = SIZE_MAX;
 
 struct doubt {
   std::string cause;
+  const instruction* about = nullptr;
 };
 
 // A register just before an operation, and what is known whenever its value there matters.
@@ -93,7 +94,7 @@ class prover {
  private:
   [[noreturn]] void give_up(std::size_t at, std::string_view cause) const {
     const operation& one = ref_.operations[at];
-    throw doubt{fmt::format("{:04x} {}: {}", one.source->address, one.source->text, cause)};
+    throw doubt{fmt::format("{:04x} {}: {}", one.source->address, one.source->text, cause), one.source};
   }
 
   [[noreturn]] void give_up(const need& unmet) const {
@@ -222,6 +223,15 @@ class prover {
     }
   }
 
+  // Offsets tell accesses apart only in local memory. Elsewhere, one thread's [R0+4] may be another's [R0].
+  bool are_other_local_bytes(std::size_t first, std::size_t second) const {
+    const auto one = local_range_of(ref_.operations[first]), other = local_range_of(ref_.operations[second]);
+    if (!one || !other || one->base != other->base || (one->begin < other->end && other->begin < one->end))
+      return false;
+    const std::size_t writer = trace(ref_, ref_.block_of[second], {second, one->base, 0}).writer;
+    return writer == none || writer < first;
+  }
+
   void check_order(const block& here) const {
     std::vector<std::size_t> earlier;
     std::size_t latest = 0;
@@ -231,6 +241,7 @@ class prover {
       for (std::size_t k = 0; partners_[i] < latest && k < earlier.size(); ++k) {
         const operation& passed = ref_.operations[earlier[k]];
         if (partners_[earlier[k]] < partners_[i] || !must_keep_order(meaning, passed.meaning)) continue;
+        if (are_other_local_bytes(earlier[k], i)) continue;
         give_up(i, fmt::format("it moved above {}, and their order may matter", passed.source->text));
       }
       earlier.push_back(i);
@@ -253,7 +264,7 @@ proof prove_same_data_flow(const flow_graph& ref, const flow_graph& cmp) {
   try {
     return {.moved = prover(ref, cmp).run()};
   } catch (const doubt& unproven) {
-    return {.doubt = unproven.cause};
+    return {.doubt = unproven.cause, .doubted = unproven.about};
   }
 }
 

@@ -8,7 +8,8 @@
 namespace lockstep::detail::sass {
 
 struct proof {
-  std::string doubt;  // empty if it holds
+  std::string doubt;                     // empty if it holds
+  const instruction* doubted = nullptr;  // of ref, if the doubt is about one
   bool moved = false;
 };
 

@@ -19,7 +19,7 @@ namespace {
 struct input {
   binary result;
   std::vector<std::string> cubins;
-  std::set<std::string> architectures;  // also those that were not asked for
+  std::set<std::string, by_generation> architectures;  // also those that were not asked for
   const char* why_empty = "it holds no device code";
 };
 

@@ -5,13 +5,15 @@
 #include <algorithm>
 #include <set>
 
+#include "sass/flow.hpp"
 #include "sass/names.hpp"
 #include "sass/words.hpp"
 
 namespace lockstep::detail::sass {
 namespace {
 
-constexpr std::uint64_t user_bank = 3;  // __constant__ variables
+constexpr std::uint64_t user_bank = 3;     // __constant__ variables
+constexpr std::uint64_t address_bank = 4;  // the addresses of variables and functions
 
 // Where in bank 0 the driver puts the generic address of the user's bank. A kernel that takes the address of a
 // __constant__ variable adds an offset to it, and names the variable nowhere.
@@ -27,6 +29,20 @@ std::string with_offset(const std::string& name, std::uint64_t offset) {
   return offset == 0 ? name : fmt::format("{}+{:#x}", name, offset);
 }
 
+// A call of printf or assert finds its function by MOV R2, 0x10 and then LDC.64 R2, c[0x4][R2].
+std::optional<std::uint64_t> fixed_index(const flow_graph& graph, const instruction& load) {
+  const auto user = std::ranges::find(graph.operations, &load, &operation::source);
+  if (graph.unknown_jump || user->reads.size() != 1 || user->guard != 0) return std::nullopt;
+  const std::size_t at = user - graph.operations.begin();
+  for (std::size_t i = at; i-- > graph.blocks[graph.block_of[at]].begin;) {
+    const operation& writer = graph.operations[i];
+    if (!writer.is_opaque && std::ranges::count(writer.writes, user->reads[0]) == 0) continue;
+    const std::string_view text = writer.source->text;
+    return text.starts_with("MOV R") ? to_number(text.substr(text.rfind(' ') + 1), 16) : std::nullopt;
+  }
+  return std::nullopt;
+}
+
 class data_index {
  public:
   explicit data_index(const elf_file& cubin) : cubin_(cubin), objects_(cubin.sections.size()) {
@@ -38,11 +54,12 @@ class data_index {
   void annotate(kernel& function) {
     function_ = &function;
     numbers_.clear();
+    graph_.reset();
     const elf_section* text = cubin_.find(".text." + function.symbol);
     if (text == nullptr) return;
     function.has_data = true;
     for (instruction& one : function.code) {
-      std::optional<reference> found = constant_operand(one.text);
+      std::optional<reference> found = constant_operand(one);
       const auto end = text->relocations.lower_bound(one.address + instruction_bytes);
       for (auto entry = text->relocations.lower_bound(one.address); entry != end; ++entry) {
         const bool is_own = cubin_.symbols[entry->second.symbol].name == function.symbol;
@@ -66,7 +83,8 @@ class data_index {
   }
 
   // The first c[bank][offset] of the instruction; none has two.
-  std::optional<reference> constant_operand(std::string_view text) {
+  std::optional<reference> constant_operand(const instruction& one) {
+    const std::string_view text = one.text;
     const std::size_t start = text.find("c[0x");
     if (start == std::string_view::npos) return std::nullopt;
     std::string_view rest = text.substr(start + 2);
@@ -82,6 +100,13 @@ class data_index {
     const elf_section* section = cubin_.find(fmt::format(".nv.constant{}.{}", meant, function_->symbol));
     if (section == nullptr) section = cubin_.find(fmt::format(".nv.constant{}", meant));
     if (section == nullptr) return std::nullopt;
+    if (bank == address_bank && !offset && !contains(index, "+")) {
+      if (!graph_) graph_.emplace(*function_, false);
+      if (const auto fixed = fixed_index(*graph_, one)) {
+        const reference entry = slot(*section, *fixed, 8);
+        return reference{entry.name, entry.digest};
+      }
+    }
     if (takes_address || !offset) return whole_bank(meant, *section);
 
     const std::string_view opcode = instruction_words(text).opcode;
@@ -170,6 +195,7 @@ class data_index {
   std::set<const elf_symbol*> visiting_;
 
   kernel* function_ = nullptr;
+  std::optional<flow_graph> graph_;
   std::map<std::pair<std::string, std::uint64_t>, std::int32_t> numbers_;
 };
 

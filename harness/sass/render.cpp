@@ -31,13 +31,19 @@ class diff_writer {
   void begin_hunk(const aligned_line& first) {
     const code_line& line = first.cmp.text.empty() ? first.ref : first.cmp;
     if (!lines.empty() || (line.source != nullptr && line.source->address > 0)) lines.emplace_back("@@");
-    last_source_.clear();
+    last_sources_ = {};
+  }
+
+  bool is_marked(const aligned_line& line) const {
+    const bool is_doubted = line.ref.source != nullptr && line.ref.source == pair_.result.doubted;
+    return line.differs == shown_ || is_doubted;
   }
 
   void add(const aligned_line& line) {
-    if (line.differs < shown_ && !line.cmp.text.empty()) {
+    const bool is_shown_twice = is_marked(line) && line.differs >= std::min(shown_, difference::registers);
+    if (!is_shown_twice && !line.cmp.text.empty()) {
       add(line.differs == difference::registers ? '~' : ' ', *pair_.cmp, line.cmp, "");
-    } else if (line.differs >= shown_) {
+    } else if (is_shown_twice) {
       if (!line.ref.text.empty()) add('-', *pair_.ref, line.ref, unseen(line, line.ref));
       if (!line.cmp.text.empty()) add('+', *pair_.cmp, line.cmp, unseen(line, line.cmp));
     }
@@ -56,15 +62,16 @@ class diff_writer {
   void add(char mark, const kernel& function, const code_line& line, std::string remark) {
     if (line.source == nullptr) return lines.push_back(fmt::format("{} {}", mark, line.text));
     const std::string source = source_of(function, *line.source);
-    if (!source.empty() && source != last_source_) remark += (remark.empty() ? "" : "; ") + source;
-    last_source_ = source;
+    std::string& last_source = last_sources_[mark == '-'];
+    if (!source.empty() && source != last_source) remark += (remark.empty() ? "" : "; ") + source;
+    last_source = source;
     const std::string code = fmt::format("{}   {:04x}  {}", mark, line.source->address, line.text);
     lines.push_back(printable(remark.empty() ? code : fmt::format("{:<64} // {}", code, remark)));
   }
 
   const kernel_pair& pair_;
   difference shown_;
-  std::string last_source_;
+  std::array<std::string, 2> last_sources_;  // of cmp and of ref
 };
 
 }  // namespace
@@ -95,7 +102,7 @@ std::vector<std::string> notes_on(const comparison& result) {
   const auto add_notes = [&](const std::string& name, const kernel* kernel_pair::* side,
                              const kernel* kernel_pair::* other) {
     bool has_data = true, has_usage = true;
-    std::set<std::string> lacking;
+    std::set<std::string, by_generation> lacking;
     for (const kernel_pair& pair : result.pairs) {
       if (pair.*other != nullptr) lacking.insert((pair.*other)->architecture);
     }
@@ -132,14 +139,14 @@ std::vector<const kernel_pair*> pairs_to_detail(const comparison& result, std::s
 std::vector<std::string> unified_diff(const kernel_pair& pair, const differences& found, std::size_t most_lines) {
   const difference greatest = std::ranges::max_element(found.lines, {}, &aligned_line::differs)->differs;
   if (greatest == difference::none || most_lines == 0) return {};
+  diff_writer writer(pair, greatest);
   std::vector<bool> is_shown(found.lines.size());
   for (std::size_t i = 0; i < found.lines.size(); ++i) {
-    if (found.lines[i].differs != greatest) continue;
+    if (!writer.is_marked(found.lines[i])) continue;
     const std::size_t end = std::min(i + context_lines + 1, found.lines.size());
     for (std::size_t k = i - std::min(i, context_lines); k < end; ++k) is_shown[k] = true;
   }
 
-  diff_writer writer(pair, greatest);
   for (std::size_t i = 0; i < found.lines.size(); ++i) {
     if (is_shown[i] && (i == 0 || !is_shown[i - 1])) writer.begin_hunk(found.lines[i]);
     if (is_shown[i]) writer.add(found.lines[i]);

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace lockstep::detail::sass {
@@ -81,6 +82,13 @@ inline int architecture_number(std::string_view name) {
   if (name.ends_with('a') || name.ends_with('f')) name.remove_suffix(1);
   return name.size() > 4 ? 0 : static_cast<int>(to_number(name).value_or(0));
 }
+
+// Puts sm_90 before sm_100.
+struct by_generation {
+  bool operator()(std::string_view one, std::string_view other) const {
+    return std::pair(architecture_number(one), one) < std::pair(architecture_number(other), other);
+  }
+};
 
 inline std::uint64_t digest_of(std::string_view bytes, std::uint64_t seed = 0) {
   return std::hash<std::string_view>{}(bytes) + seed * 0x9e3779b97f4a7c15U;
