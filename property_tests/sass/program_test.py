@@ -1,0 +1,231 @@
+"""lockstep sass, as a user runs it: program_test.py LOCKSTEP FIRST_OBJECT SECOND_OBJECT NVCC CXX"""
+
+import csv
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import unittest
+from functools import cache
+from pathlib import Path
+
+LOCKSTEP, FIRST, SECOND, NVCC, CXX = sys.argv[1:6]
+HERE = Path(__file__).parent
+WORK = tempfile.TemporaryDirectory()
+ARCHITECTURES = ["sm_80", "sm_90", "sm_100", "sm_120"]
+
+GRADES = {
+    "identical": ["untouched", "reads_moved_constant", "prints_the_same", "new_name"],
+    "scheduling": ["stalls"],
+    "renamed": ["other_registers"],
+    "reordered": ["other_order"],
+    "changed": [
+        *("other_immediate", "other_operand_order", "other_addend", "other_store_order", "other_nan", "other_double"),
+        *("reads_constant", "indexes_constant", "points_at_constant", "reads_initialised", "reads_other_variable"),
+        *("prints", "more_shared", "second_loop", "library::v2::versioned"),
+    ],
+    "added": ["fresh"],
+    "removed": ["dropped"],
+}
+EXPECTED = {name: grade for grade, names in GRADES.items() for name in names}
+
+
+def work(name: str, contents: bytes | None = None) -> Path:
+    path = Path(WORK.name, name)
+    if contents is not None:
+        path.write_bytes(contents)
+    return path
+
+
+def tool(*command: object) -> subprocess.CompletedProcess:
+    return subprocess.run([str(word) for word in command], cwd=WORK.name, capture_output=True, check=True)
+
+
+def sass(*arguments: object, **environment: str) -> subprocess.CompletedProcess:
+    command = [LOCKSTEP, "sass", *map(str, arguments)]
+    return subprocess.run(command, cwd=WORK.name, capture_output=True, text=True, env=os.environ | environment)
+
+
+@cache
+def report(*arguments: object) -> dict:
+    done = sass(*arguments, "--format", "json", "--details", 1000)
+    assert done.returncode in (0, 1), done.stderr
+    return json.loads(done.stdout)
+
+
+def kernels(document: dict, architecture: str = "sm_90") -> dict[str, dict]:
+    chosen = [entry for entry in document["kernels"] if entry["architecture"] == architecture]
+    return {(entry["cmp"] or entry["ref"])["name"].split("(")[0]: entry for entry in chosen}
+
+
+def grades(document: dict, architecture: str = "sm_90") -> dict[str, str]:
+    return {name: entry["grade"] for name, entry in kernels(document, architecture).items()}
+
+
+@cache
+def listing(binary: object, *options: str) -> bytes:
+    pinned = HERE.parent.parent / "build/deps/disassembler/nvidia/cu13/bin"
+    folders = [os.environ.get("LOCKSTEP_DISASSEMBLER_DIR", pinned), os.environ["PATH"], Path(NVCC).parent]
+    program = shutil.which("cuobjdump", path=":".join(map(str, folders)))
+    return tool(program, "-sass", "-arch", "sm_90", *options, binary).stdout
+
+
+@cache
+def compiled(name: str, source: str, *options: str) -> Path:
+    tool(NVCC, "-arch=sm_90", *options, work("source.cu", source.encode()), "-o", name)
+    return work(name)
+
+
+class Grades(unittest.TestCase):
+    def test_each_pair_on_each_architecture(self) -> None:
+        for architecture in ARCHITECTURES:
+            self.assertEqual(grades(report(FIRST, SECOND), architecture), EXPECTED, architecture)
+
+    def test_pairing_and_reasons(self) -> None:
+        found = kernels(report(FIRST, SECOND))
+        self.assertEqual(found["new_name"]["paired_by"], "body")
+        self.assertEqual(found["library::v2::versioned"]["paired_by"], "name without versions")
+        self.assertEqual(found["reads_constant"]["reason"], "data differs: weights")
+        self.assertRegex(found["other_addend"]["reason"], "FFMA .*: an operand may hold another value")
+
+    def test_a_changed_loop_is_named_with_its_line(self) -> None:
+        entry = kernels(report(FIRST, SECOND))["second_loop"]
+        lines = (HERE / "pairs.cu").read_text().splitlines()
+        source = next(f"pairs.cu:{n}" for n, line in enumerate(lines, 1) if "the loop that changes" in line)
+        self.assertEqual([loop["state"] == "changed" for loop in entry["loops"]], [False, True])
+        self.assertEqual(entry["loops"][1]["source"], source)
+        self.assertIn({"opcode": "MUFU.SIN", "ref": 0, "cmp": 1}, entry["opcodes"])
+        self.assertRegex("\n".join(entry["diff"]), r"(?m)^\+ +[0-9a-f]{4}  MUFU.SIN")
+        self.assertRegex("\n".join(entry["diff"]), f"BRA {entry['loops'][1]['label']}")
+
+    def test_occupancy_follows_shared_memory_and_the_launch(self) -> None:
+        def figures(*options: object) -> list:
+            entry = kernels(report(FIRST, SECOND, *options))["more_shared"]
+            keys = ["shared_bytes", "block_size", "resident_blocks", "occupancy_percent"]
+            return [[entry[side][key] for key in keys] for side in ("ref", "cmp")]
+
+        self.assertEqual(figures(), [[4096, 128, 16, 100], [40960, 128, 5, 31]])
+        options = ("--arch", "sm_90", "--block-size", 64, "--dynamic-shared", 60000)
+        self.assertEqual(figures(*options), [[4096, 64, 3, 9], [40960, 64, 2, 6]])
+
+    def test_resources_are_those_that_ptxas_reports(self) -> None:
+        log = tool(NVCC, "-arch=sm_90", "-cubin", "-Xptxas=-v", HERE / "opcodes.cu", "-o", "verbose.cubin").stderr
+        found = {entry["ref"]["symbol"]: entry["ref"] for entry in report("verbose.cubin", "verbose.cubin")["kernels"]}
+        self.assertGreater(found["_Z8spillingPfi"]["spill_store_bytes"], 0)
+        phrases = {"registers": "registers", "shared_bytes": "bytes smem", "local_bytes": "bytes stack frame"}
+        phrases |= {"spill_store_bytes": "bytes spill stores", "spill_load_bytes": "bytes spill loads"}
+        for part in log.decode().split("Compiling entry function '")[1:]:
+            figures = found.pop(part.split("'")[0])
+            for key, phrase in phrases.items():
+                self.assertEqual(figures[key], int([*re.findall(rf"(\d+) {phrase}", part), 0][0]), (key, part))
+        self.assertEqual(found, {})
+
+
+class Inputs(unittest.TestCase):
+    def test_every_kind_of_binary_holds_the_same(self) -> None:
+        tool(CXX, "-shared", FIRST, "-o", "libfirst.so")
+        main = work("main.cpp", b"int main() {}")
+        tool(CXX, "-c", main, "-o", "host.o")
+        tool(CXX, "host.o", FIRST, "-Wl,--unresolved-symbols=ignore-all", "-o", "program")
+        tool("ar", "qc", "libfirst.a", "host.o", FIRST, FIRST)
+        tool(NVCC, "-arch=sm_90", "-cubin", HERE / "pairs.cu", "-o", "first.cubin")
+        for name in ["libfirst.so", "program", "libfirst.a", "first.cubin"]:
+            document = report(name, SECOND, "--arch", "sm_90")
+            self.assertEqual((grades(document), len(document["kernels"])), (EXPECTED, len(EXPECTED)), name)
+        self.assertIn("host.o: it holds no device code", sass("host.o", "host.o").stderr)
+
+    def test_objects_from_sources_of_one_name_are_all_read(self) -> None:
+        tool("ar", "qc", "both.a", FIRST, SECOND)
+        found = [entry["grade"] for entry in report("both.a", SECOND, "--arch", "sm_90")["kernels"]]
+        self.assertEqual(found.count("identical"), len(EXPECTED) - 1)
+        self.assertEqual(set(found), {"identical", "removed"})
+
+    def test_a_full_listing_is_as_good_as_the_binary(self) -> None:
+        saved = work("full.txt", b"\xef\xbb\xbf" + listing(FIRST, "-elf", "-res-usage").replace(b"\n", b"\r\n"))
+        self.assertEqual(sass(saved, FIRST, "--arch", "sm_90").returncode, 0)
+        document = report(saved, SECOND, "--arch", "sm_90")
+        self.assertEqual((grades(document), document["notes"]), (EXPECTED, []))
+
+    def test_a_plain_listing_says_what_it_lacks(self) -> None:
+        document = report(work("plain.txt", listing(FIRST)).name, FIRST)
+        self.assertEqual(set(grades(document).values()), {"identical"})
+        self.assertEqual(set(grades(document, "sm_80").values()), {"added"})
+        notes = [
+            "Constant data was not compared: plain.txt was listed without -elf.",
+            "Resources were not compared: plain.txt was listed without -res-usage.",
+            "There is no kernel for sm_80, sm_100, sm_120 in plain.txt.",
+        ]
+        self.assertEqual(document["notes"], notes)
+
+    def test_relocations_count_in_separately_compiled_code(self) -> None:
+        source = """__device__ int left, right;
+                    __device__ __noinline__ int helper(int x) { return x * NUMBER; }
+                    __global__ void calls(int* p) { *p = helper(*p); }
+                    __global__ void reads(int* p) { *p = VARIABLE; }"""
+        one = compiled("one.cubin", source, "-cubin", "-rdc=true", "-DNUMBER=3", "-DVARIABLE=left")
+        two = compiled("two.cubin", source, "-cubin", "-rdc=true", "-DNUMBER=5", "-DVARIABLE=right")
+        for ref in [one, work("one.txt", listing(one, "-elf"))]:
+            self.assertEqual(grades(report(ref, two)), {"helper": "changed", "calls": "identical", "reads": "changed"})
+
+    def test_errors(self) -> None:
+        text = listing(FIRST)
+        middle = text.index(b"/*0020*/")
+        tool("ar", "qcT", "thin.a", FIRST)
+        cases = [
+            ("absent", "absent: No such file"),
+            (".", "Is a directory"),
+            (work("empty", b""), "neither a binary"),
+            (work("short.o", Path(FIRST).read_bytes()[:3000]), "cut short"),
+            ("thin.a", "thin archive"),
+            (compiled("ptx.fatbin", "__global__ void k() {}", "-fatbin", "-code=compute_90", "-arch=compute_90"), "PTX"),
+            (work("cut.txt", text[:middle]), r"line \d+: .* is cut short"),
+            (work("gap.txt", text.replace(b"/*0020*/", b"/*0030*/")), r"line \d+: the instruction at 0020 is missing"),
+            (work("bare.txt", re.sub(rb"/\* 0x\w+ \*/", b"", text)), "lacks its encoding"),
+            (work("wide.txt", text.decode().encode("utf-16")), "UTF-16"),
+        ]
+        runs = [((name, name), message) for name, message in cases] + [
+            ((FIRST, SECOND, "--arch", "sm_90,sm_89"), "no kernel for sm_89, only for sm_80, sm_90, sm_100, sm_120"),
+            ((FIRST, SECOND, "--arch", "hopper"), "not an architecture"),
+            ((FIRST, SECOND, "--filter", "("), "--filter"),
+            ((work("90.txt", text), "90.txt", "--filter", "nothing"), "no kernel matches"),
+            (("90.txt", work("89.txt", text.replace(b"sm_90", b"sm_89"))), "no architecture in common"),
+        ]
+        for arguments, message in runs:
+            done = sass(*arguments)
+            self.assertEqual((done.returncode, done.stdout), (2, ""), arguments)
+            self.assertRegex(done.stderr, message)
+        self.assertIn("lacks cuobjdump", sass(FIRST, FIRST, LOCKSTEP_DISASSEMBLER_DIR=WORK.name).stderr)
+
+
+class Output(unittest.TestCase):
+    def test_status_is_1_for_anything_but_identical(self) -> None:
+        ref, cmp = work("ref.txt", listing(FIRST)), work("cmp.txt", listing(SECOND))
+        for name, status in [("untouched", 0), ("old_name", 0), ("stalls", 1), ("fresh", 1), ("dropped", 1)]:
+            self.assertEqual(sass(ref, cmp, "--filter", name).returncode, status, name)
+
+    def test_markdown_keeps_to_its_limits(self) -> None:
+        page = sass(FIRST, SECOND, "--arch", "sm_90", "--details", 2, "--diff-lines", 3).stdout
+        self.assertRegex(page, r"\| more_shared.* \| sm_90 +\| changed +\| +\d+ +\| +\d+ +\| 4096 to 40960 .* 100 to 31")
+        self.assertNotIn("untouched", page)
+        self.assertEqual([block.count("\n") for block in re.findall(r"(?s)```diff\n(.*?)```", page)], [4, 4])
+        self.assertIn("untouched", sass(FIRST, FIRST, "--arch", "sm_90", "--all").stdout)
+
+    def test_names_stay_text(self) -> None:
+        name = '=1|<b>`*"x'
+        files = [
+            work(f"-$(touch x) <{side}>", listing(binary).replace(b"_Z6stallsPi", name.encode() + b"\x1b"))
+            for side, binary in [("i", FIRST), ("u", SECOND)]
+        ]
+        page = sass(*files, "--filter", "^=").stdout
+        self.assertIn(r'| =1\|\<b\>\`\*"x ', page)
+        self.assertNotRegex(page, "\x1b|<[biu]>")
+        rows = list(csv.DictReader(sass(*files, "--filter", "^=", "--format", "csv").stdout.splitlines()))
+        self.assertEqual([(row["ref"], row["grade"]) for row in rows], [(f"'{name} ", "scheduling")])
+
+
+if __name__ == "__main__":
+    with WORK:
+        unittest.main(argv=sys.argv[:1] + sys.argv[6:])
