@@ -11,7 +11,8 @@ namespace {
 enum attribute : std::uint8_t {
   max_threads = 0x05,
   required_threads = 0x10,
-  min_stack_size = 0x12,
+  frame_size = 0x11,
+  min_stack_size = 0x12,  // with the frames of what it calls, once that is linked
   register_count = 0x2f,
   indirect_branch_targets = 0x34,
   annotations = 0x55,
@@ -73,12 +74,13 @@ void read_own_attributes(const elf_section* section, kernel& function) {
 void add_attributes(const elf_file& cubin, std::span<kernel> kernels) {
   std::map<std::string_view, resources> usages;
   for (auto [kind, entry] : entries_of(cubin.find(".nv.info"))) {
-    if (kind != register_count && kind != min_stack_size) continue;
+    if (kind != register_count && kind != frame_size && kind != min_stack_size) continue;
     const auto symbol = entry.read<std::uint32_t>();
     const auto value = entry.read<std::uint32_t>();
     if (symbol >= cubin.symbols.size() || value == unknown_stack) continue;
     resources& usage = usages[cubin.symbols[symbol].name];
-    (kind == register_count ? usage.registers : usage.local_bytes) = value;
+    std::int64_t& figure = kind == register_count ? usage.registers : usage.local_bytes;
+    figure = std::max<std::int64_t>(figure, value);
   }
   std::map<std::string_view, bool> is_entry;
   for (const elf_symbol& symbol : cubin.symbols) is_entry[symbol.name] |= symbol.is_entry;

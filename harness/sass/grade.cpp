@@ -57,7 +57,6 @@ grading grade_pair(const kernel& ref, const kernel& cmp) {
   }
   if (!ref.usage || !cmp.usage) return code;
   if (ref.usage->shared_bytes != cmp.usage->shared_bytes) return {grade::changed, "the size of shared memory differs"};
-  if (ref.usage->local_bytes != cmp.usage->local_bytes) return {grade::changed, "the size of local memory differs"};
   if (ref.usage->registers != cmp.usage->registers && code.given < grade::renamed) {
     return {grade::changed, "the same instructions are given another number of registers"};
   }

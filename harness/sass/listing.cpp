@@ -139,7 +139,8 @@ class listing_parser {
     }
     function.code.shrink_to_fit();
     function.is_entry = std::ranges::none_of(function.code, [](auto& one) { return contains(one.text, "RET.ABS"); });
-    if (const auto found = usages_.find(function.symbol); found != usages_.end()) {
+    // For a device function, -res-usage prints zeros.
+    if (const auto found = usages_.find(function.symbol); found != usages_.end() && function.is_entry) {
       function.usage = found->second;
       function.usage->shared_bytes = own_shared_bytes(found->second.shared_bytes, architecture_, is_linked_);
     }

@@ -28,7 +28,7 @@ struct opcode_parts {
   // Whether a modifier that is not among these could stand for more than one register.
   bool may_be_wider_than(std::string_view known) const {
     return std::ranges::any_of(modifiers, [&](std::string_view modifier) {
-      if (is_among(modifier, known) || is_among(modifier, "F16x2 BF16x2 S16x2 U16x2 S8x4 U8x4")) return false;
+      if (is_among(modifier, known) || is_among(modifier, "16x2 F16x2 BF16x2 S16x2 U16x2 S8x4 U8x4")) return false;
       return modifier == "WIDE" || contains(modifier, "x") || contains(modifier, "64") || contains(modifier, "128") ||
              contains(modifier, "256");
     });

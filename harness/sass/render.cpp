@@ -110,7 +110,7 @@ std::vector<std::string> notes_on(const comparison& result) {
       const kernel* function = pair.*side;
       if (function == nullptr) continue;
       has_data &= function->has_data;
-      has_usage &= function->usage.has_value();
+      has_usage &= function->usage.has_value() || !function->is_entry;
       lacking.erase(function->architecture);
     }
     if (!has_data) notes.push_back(fmt::format("Constant data was not compared: {} was listed without -elf.", name));

@@ -10,11 +10,11 @@ namespace {
 
 enum class edit { none, registers, order_and_names, instructions_and_names };
 
-sass::kernel edited(sass::kernel function, edit way, random_bits& random) {
+sass::kernel edited(sass::kernel function, edit way, std::uint64_t seed) {
   if (way == edit::none) return function;
-  function = renamed(function, random);
+  function = renamed(function, seed);
   if (way == edit::registers) return function;
-  function.symbol = "new_" + std::to_string(random());
+  function.symbol = "new_" + std::to_string(seed * 7919 % 1000);
   const std::vector<std::size_t> places = arithmetic_neighbours(function);
   for (std::size_t k = 0; k < places.size(); k += 8) {
     const std::size_t i = places[k];
@@ -29,13 +29,12 @@ void thousand_kernels(benchmark::State& state, edit way) {
   for (const sass::kernel& function : real_kernels()) {
     if (function.architecture == "sm_90") models.push_back(&function);
   }
-  random_bits random(1);
   std::string before, after;
   for (std::size_t i = 0; i < 1000; ++i) {
     sass::kernel function = *models.at(i % models.size());
     function.symbol = "kernel_" + std::to_string(i);
     before += listing_of(function);
-    after += listing_of(edited(function, way, random));
+    after += listing_of(edited(function, way, i));
     state.counters["instructions"] += static_cast<double>(function.code.size());
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <random>
 #include <set>
 
 #include "sass/words.hpp"
@@ -10,10 +11,10 @@ namespace lockstep::testing {
 namespace {
 
 // One cycle through all of `count` places: Sattolo's shuffle.
-std::vector<int> cycle(int count, random_bits& random) {
+std::vector<int> cycle(int count, std::mt19937_64& random) {
   std::vector<int> places(count);
   std::iota(places.begin(), places.end(), 0);
-  for (int i = count - 1; i > 0; --i) std::swap(places[i], places[random.below(i)]);
+  for (int i = count - 1; i > 0; --i) std::swap(places[i], places[random() % i]);
   return places;
 }
 
@@ -42,7 +43,8 @@ std::string with_registers(std::string_view text, const std::function<int(std::s
   return result;
 }
 
-sass::kernel renamed(sass::kernel function, random_bits& random) {
+sass::kernel renamed(sass::kernel function, std::uint64_t seed) {
+  std::mt19937_64 random(seed);
   const std::vector<int> groups = cycle(63, random), uniform_groups = cycle(15, random);
   const std::vector<int> predicates = cycle(7, random), uniform_predicates = cycle(7, random),
                          barriers = cycle(16, random);

@@ -167,7 +167,8 @@ class Inputs(unittest.TestCase):
                     __global__ void reads(int* p) { *p = VARIABLE; }"""
         one = compiled("one.cubin", source, "-cubin", "-rdc=true", "-DNUMBER=3", "-DVARIABLE=left")
         two = compiled("two.cubin", source, "-cubin", "-rdc=true", "-DNUMBER=5", "-DVARIABLE=right")
-        for ref in [one, work("one.txt", listing(one, "-elf"))]:
+        for ref in [one, work("one.txt", listing(one, "-elf", "-res-usage"))]:
+            self.assertEqual(set(grades(report(ref, one)).values()), {"identical"})
             self.assertEqual(grades(report(ref, two)), {"helper": "changed", "calls": "identical", "reads": "changed"})
 
     def test_errors(self) -> None:
