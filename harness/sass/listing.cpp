@@ -181,7 +181,8 @@ std::vector<kernel> parse_listing(std::string_view text) {
   try {
     while (!text.empty()) {
       ++number;
-      parser.read_line(trimmed(take_until(text, '\n')));
+      std::string_view line = take_until(text, '\n');
+      while (!line.empty()) parser.read_line(trimmed(take_until(line, '\r')));
     }
     return parser.finish();
   } catch (const std::invalid_argument& error) {

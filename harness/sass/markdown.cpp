@@ -11,6 +11,7 @@ namespace lockstep::detail::sass {
 namespace {
 
 constexpr std::size_t most_opcodes = 15;
+constexpr std::size_t most_kernels = 100;  // a comment on a pull request has room for about so many
 
 template <class Number>
 std::string cell(const std::optional<Number>& value) {
@@ -36,7 +37,7 @@ table grade_counts(const comparison& result) {
   return counts;
 }
 
-table kernel_table(const comparison& result, const render_options& options) {
+std::string kernel_section(const comparison& result, const render_options& options) {
   static constexpr std::pair<std::string_view, const char*> columns[] = {{"instructions", "Instructions"},
                                                                          {"registers", "Registers"},
                                                                          {"shared_bytes", "Shared"},
@@ -45,11 +46,18 @@ table kernel_table(const comparison& result, const render_options& options) {
   table kernels{.header = {"Kernel", "Architecture", "Grade"}};
   for (const auto& [key, title] : columns) kernels.header.emplace_back(title);
 
-  for (const kernel_pair& pair : result.pairs) {
-    if (pair.result.given == grade::identical && !options.lists_identical) continue;
+  std::vector<kernel_pair> listed = result.pairs;
+  if (!options.lists_all)
+    std::erase_if(listed, [](const kernel_pair& pair) { return pair.result.given == grade::identical; });
+  std::stable_sort(listed.begin(), listed.end(), [](const kernel_pair& x, const kernel_pair& y) {
+    return std::min(x.result.given, grade::changed) > std::min(y.result.given, grade::changed);
+  });
+  const std::size_t shown = options.lists_all ? listed.size() : std::min(listed.size(), most_kernels);
+
+  for (const kernel_pair& pair : std::span(listed).first(shown)) {
     std::vector<std::string> line{abbreviated(pair.newest().name), pair.newest().architecture,
                                   name_of(pair.result.given)};
-    if (pair.paired_by >= pairing::body && pair.paired_by != pairing::none)
+    if (pair.ref && template_name(pair.ref->name) != template_name(pair.newest().name))
       line[0] += ", was " + abbreviated(pair.ref->name);
     const std::vector<figure> before = figures_of(pair.ref ? pair.ref : pair.cmp, options.launch);
     const std::vector<figure> after = figures_of(&pair.newest(), options.launch);
@@ -60,7 +68,9 @@ table kernel_table(const comparison& result, const render_options& options) {
     }
     kernels.lines.push_back(std::move(line));
   }
-  return kernels;
+  if (shown == listed.size()) return section(kernels);
+  return fmt::format("{}\nThese are {} of the {} kernels that differ; --all lists every kernel.\n", section(kernels),
+                     shown, listed.size());
 }
 
 table figure_table(const kernel_pair& pair, const launch_shape& launch) {
@@ -128,7 +138,7 @@ std::string to_markdown(const comparison& result, const render_options& options)
       fmt::format("## SASS of {} against {}\n\nKernels that are identical: {} of {}.\n", markdown_text(result.cmp_name),
                   markdown_text(result.ref_name), result.count(grade::identical), result.pairs.size());
   for (const std::string& note : notes_on(result)) text += "\n" + markdown_text(note) + "\n";
-  text += section(grade_counts(result)) + section(kernel_table(result, options));
+  text += section(grade_counts(result)) + kernel_section(result, options);
 
   const std::vector<const kernel_pair*> differing = pairs_to_detail(result, SIZE_MAX);
   const std::size_t shown = std::min(differing.size(), options.details);

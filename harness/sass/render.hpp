@@ -11,9 +11,9 @@ namespace lockstep::detail::sass {
 
 struct render_options {
   launch_shape launch;
-  bool lists_identical = false;  // in Markdown; the other formats list every kernel
-  std::size_t details = 5;       // how many kernels get a diff
-  std::size_t diff_lines = 60;   // of each
+  bool lists_all = false;       // otherwise Markdown lists the worst 100 kernels that differ
+  std::size_t details = 5;      // how many kernels get a diff
+  std::size_t diff_lines = 60;  // of each
 };
 
 std::string to_markdown(const comparison& result, const render_options& options = {});

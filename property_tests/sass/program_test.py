@@ -181,7 +181,10 @@ class Inputs(unittest.TestCase):
             (work("empty", b""), "neither a binary"),
             (work("short.o", Path(FIRST).read_bytes()[:3000]), "cut short"),
             ("thin.a", "thin archive"),
-            (compiled("ptx.fatbin", "__global__ void k() {}", "-fatbin", "-code=compute_90", "-arch=compute_90"), "PTX"),
+            (
+                compiled("ptx.fatbin", "__global__ void k() {}", "-fatbin", "-code=compute_90", "-arch=compute_90"),
+                "PTX",
+            ),
             (work("cut.txt", text[:middle]), r"line \d+: .* is cut short"),
             (work("gap.txt", text.replace(b"/*0020*/", b"/*0030*/")), r"line \d+: the instruction at 0020 is missing"),
             (work("bare.txt", re.sub(rb"/\* 0x\w+ \*/", b"", text)), "lacks its encoding"),
@@ -209,10 +212,25 @@ class Output(unittest.TestCase):
 
     def test_markdown_keeps_to_its_limits(self) -> None:
         page = sass(FIRST, SECOND, "--arch", "sm_90", "--details", 2, "--diff-lines", 3).stdout
-        self.assertRegex(page, r"\| more_shared.* \| sm_90 +\| changed +\| +\d+ +\| +\d+ +\| 4096 to 40960 .* 100 to 31")
+        self.assertRegex(
+            page, r"\| more_shared.* \| sm_90 +\| changed +\| +\d+ +\| +\d+ +\| 4096 to 40960 .* 100 to 31"
+        )
         self.assertNotIn("untouched", page)
         self.assertEqual([block.count("\n") for block in re.findall(r"(?s)```diff\n(.*?)```", page)], [4, 4])
         self.assertIn("untouched", sass(FIRST, FIRST, "--arch", "sm_90", "--all").stdout)
+
+    def test_a_long_table_keeps_the_worst_grades(self) -> None:
+        def copies(binary: str, symbol: bytes, count: int) -> bytes:
+            code = re.search(rb"(?s)Function : " + symbol + rb".*?\.{10}\n", listing(binary))[0]
+            return b"code for sm_90\n" + b"".join(code.replace(symbol, b"k%d%s" % (n, symbol)) for n in range(count))
+
+        files = [
+            work(name, copies(binary, b"_Z6stallsPi", 110) + copies(binary, b"_Z9other_nanPf", 20))
+            for name, binary in [("many_ref.txt", FIRST), ("many_cmp.txt", SECOND)]
+        ]
+        for options, counts in [((), [20, 80]), (("--all",), [20, 110])]:
+            page = sass(*files, *options).stdout
+            self.assertEqual([page.count(f"| sm_90        | {grade}") for grade in ("changed", "scheduling")], counts)
 
     def test_names_stay_text(self) -> None:
         name = '=1|<b>`*"x'

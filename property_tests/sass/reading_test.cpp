@@ -133,7 +133,7 @@ CASE(reading, source_lines_are_those_that_nvdisasm_gives) {
 PROPERTY(reading, a_kernel_survives_being_listed) {
   const sass::kernel& function = draw_item("kernel", real_kernels());
   std::string text = draw_bool("byte order mark") ? "\xef\xbb\xbf" : "";
-  const char* newline = draw_bool("carriage returns") ? " \r\n" : "\n";
+  const char* newline = draw_from("line end", {"\n", " \r\n", "\r"});
   for (const char c : listing_of(function)) text += c == '\n' ? newline : c == '\t' ? "  " : std::string(1, c);
   const std::vector<sass::kernel> parsed = sass::parse_listing(text);
   REQUIRE(parsed.size() == 1 && parsed[0].name == function.name);
