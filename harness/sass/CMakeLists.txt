@@ -1,6 +1,4 @@
 # Reading, grading and showing machine code. It needs no GPU and links no CUDA library.
-find_package(Threads REQUIRED)
-
 add_library(
   lockstep_sass STATIC
   align.cpp
@@ -25,8 +23,12 @@ add_library(
   render.cpp
   source_lines.cpp
   tools.cpp)
-target_link_libraries(lockstep_sass PUBLIC lockstep_results PRIVATE nlohmann_json::nlohmann_json Threads::Threads
-                                                                    lockstep_warnings)
+set_target_properties(lockstep_sass PROPERTIES EXPORT_NAME detail::sass)
+target_compile_features(lockstep_sass PRIVATE cxx_std_20)
+target_link_libraries(lockstep_sass PUBLIC lockstep_results PRIVATE pthread $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+if(PROJECT_IS_TOP_LEVEL)
+  target_link_libraries(lockstep_sass PRIVATE $<BUILD_INTERFACE:lockstep_warnings>)
+endif()
 target_include_directories(lockstep_sass SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 set_source_files_properties(json.cpp markdown.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

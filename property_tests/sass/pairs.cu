@@ -86,11 +86,16 @@ __global__ void second_loop(float* data, int count) {
 }
 
 __global__ void EITHER(old_name, new_name)(unsigned* data) { *data = __brev(*data); }
-__global__ void EITHER(
-    dropped(long long* data) { *data *= *data; }, fresh(short* data) { data[threadIdx.y] = 3; })
 
-    namespace library {
-  inline namespace EITHER(v1, v2) {
-  __global__ void versioned(int* data) { *data = EITHER(11, 12); }
-  }  // namespace EITHER(v1,v2)
+#ifdef SECOND
+__global__ void fresh(short* data) { data[threadIdx.y] = 3; }
+#else
+__global__ void dropped(long long* data) { *data *= *data; }
+#endif
+
+#define VERSION EITHER(v1, v2)
+namespace library {
+inline namespace VERSION {
+__global__ void versioned(int* data) { *data = EITHER(11, 12); }
+}  // namespace VERSION
 }  // namespace library
