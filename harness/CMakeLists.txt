@@ -37,6 +37,10 @@ add_dependencies(lockstep_cli lockstep_stamp)
 target_link_libraries(lockstep_cli PUBLIC lockstep_harness PRIVATE CLI11::CLI11 lockstep_warnings)
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
+add_subdirectory(sass)
+target_sources(lockstep_cli PRIVATE cli/sass.cpp)
+target_link_libraries(lockstep_cli PUBLIC lockstep_sass)
+
 # The program finds the plots package from where it lies itself, in the build folder as when installed.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/lockstep/python)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/plots/lockstep_plots ${PROJECT_BINARY_DIR}/share/lockstep/python/lockstep_plots

@@ -72,6 +72,7 @@ target_sources(transform_simulated PRIVATE transform/traffic_test.cpp)
 
 add_subdirectory(builds)
 add_subdirectory(harness)
+add_subdirectory(sass)
 add_subdirectory(scan)
 add_subdirectory(simulator)
 add_subdirectory(sort)

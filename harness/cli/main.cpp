@@ -6,6 +6,7 @@
 
 #include "cli/commands.hpp"
 #include "results/text.hpp"
+#include "sass/command.hpp"
 #include "timing/provenance.hpp"
 #include "timing/rounds.hpp"
 
@@ -57,6 +58,28 @@ void add_merge(CLI::App& program, merge_arguments& arguments) {
   command->add_option("--out", arguments.out, "Where the joined files go")->type_name("DIR")->required();
 }
 
+CLI::App* add_sass(CLI::App& program, sass_arguments& arguments) {
+  CLI::App* command = program.add_subcommand("sass", "Compare the machine code of two binaries, kernel by kernel");
+  sass::render_options& shown = arguments.shown;
+  const auto count = CLI::Range(0, 1'000'000'000).description("");
+  command->add_option("REF", arguments.ref, "A cubin, object, library, program or cuobjdump listing")->required();
+  command->add_option("CMP", arguments.cmp, "Another")->required();
+  command->add_option("--arch", arguments.architectures, "Such as sm_90,sm_120; both must have them. All by default")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command->add_option("--filter", arguments.filter, "Keep the kernels whose names match")->type_name("REGEX");
+  add_format(*command, arguments.format);
+  command->add_flag("--all", shown.lists_all, "List every kernel, also those that are identical");
+  command->add_option("--details", shown.details, "How many kernels get a diff")->check(count)->capture_default_str();
+  command->add_option("--diff-lines", shown.diff_lines, "The most lines of each")->check(count)->capture_default_str();
+  command->add_option("--block-size", shown.launch.block_size, "For occupancy; the launch bound or 256 by default")
+      ->check(CLI::Range(1, 1024).description(""));
+  command->add_option("--dynamic-shared", shown.launch.dynamic_shared_bytes, "Bytes for each block, for occupancy")
+      ->check(count);
+  command->footer("Exit status: 0 every kernel is identical, 1 some are not, 2 an error.");
+  return command;
+}
+
 int run_program(int count, char** words) {
   CLI::App program("Measures GPU primitives against their peers.", "lockstep");
   program.set_version_flag("--version", fmt::format("lockstep, commit {}", this_build.commit));
@@ -69,12 +92,15 @@ int run_program(int count, char** words) {
   const CLI::App* study_command = add_study(program, study);
   const CLI::App* report_command = add_report(program, report);
   add_merge(program, merge);
+  sass_arguments sass;
+  const CLI::App* sass_command = add_sass(program, sass);
   try {
     program.parse(count, words);
   } catch (const CLI::ParseError& error) {
     return program.exit(error) == 0 ? exit_nothing_to_flag : exit_error;
   }
 
+  if (sass_command->parsed()) return run_sass(sass);
   if (study_command->parsed()) {
     study.benchmark_flags = study_command->remaining();
     return run_study(study);
