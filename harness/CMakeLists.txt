@@ -88,6 +88,10 @@ target_link_libraries(lockstep_cli PUBLIC lockstep_timing PRIVATE "$<BUILD_INTER
 target_compile_definitions(lockstep_cli INTERFACE $<BUILD_INTERFACE:LOCKSTEP_PLOTS_FOLDER="${PROJECT_SOURCE_DIR}/plots">)
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
+add_subdirectory(sass)
+target_sources(lockstep_cli PRIVATE cli/sass.cpp)
+target_link_libraries(lockstep_cli PUBLIC lockstep_sass)
+
 # The program finds the plots package from where it lies itself, in the build folder as when installed.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/lockstep/python)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/plots/lockstep_plots ${PROJECT_BINARY_DIR}/share/lockstep/python/lockstep_plots

@@ -71,7 +71,8 @@ harness::trial set_up_keys(harness::workspace& memory, std::int32_t items, int w
   harness::trial trial = set_up_sort(memory, problem, key_data::random_bits, words_anded);
   const integer_problem keys{static_cast<const std::int32_t*>(problem.keys),
                              static_cast<std::int32_t*>(problem.sorted_keys), items};
-  trial.variants = {with_tail(lockstep_sort_keys(first, problem, false), 0), with_tail(second_sort(second, keys), 0)};
+  trial.variants = {with_tail(lockstep_sort_keys(first, problem, our_call::plain), 0),
+                    with_tail(second_sort(second, keys), 0)};
   trial.variants.push_back(with_tail(second_sort(slowed, keys), plant.cycles_for(trial, memory)));
   return trial;
 }

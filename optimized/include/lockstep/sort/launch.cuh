@@ -90,21 +90,19 @@ class sort_launcher {
     return takes_one_block() ? 0 : sizeof(board) + records * sizeof(record);
   }
 
-  // `other` is idle here, and only picks the kernel.
-  template <class Count, class OtherPath>
-  status launch(const Job& job, const Count& count, const OtherPath& other, unsigned char* scratch,
-                cudaStream_t stream) const {
-    const auto kernel = sort_kernel<threads, method, slots, Job, Count, OtherPath>;
+  template <class Count>
+  status launch(const Job& job, const Count& count, unsigned char* scratch, cudaStream_t stream) const {
+    const auto kernel = sort_kernel<threads, method, slots, Job, Count, no_other_path>;
     simt::launch_config config{
         .block = threads, .shared_bytes = static_cast<std::size_t>(shape_.shared_bytes), .stream = stream};
-    if (takes_one_block()) return simt::launch(kernel, config, job, count, shape_, nullptr, nullptr, other);
+    if (takes_one_block()) return simt::launch(kernel, config, job, count, shape_, nullptr, nullptr, {});
 
     LOCKSTEP_DETAIL_TRY(simt::launch(clear_board_kernel<uint4>, {.block = 256, .stream = stream},
                                      reinterpret_cast<uint4*>(scratch), sizeof(board) / sizeof(uint4)));
     config.grid = grid_;
     config.dependent = true;
     return simt::launch(kernel, config, job, count, shape_, reinterpret_cast<board*>(scratch),
-                        reinterpret_cast<record*>(scratch + sizeof(board)), other);
+                        reinterpret_cast<record*>(scratch + sizeof(board)), {});
   }
 
   // A block on each multiprocessor, all of which first try the other path. It may return not_resident.

@@ -69,10 +69,8 @@ class sort_planner {
                                                      first.shared_bytes(), scratch, device_, stream);
         if (!is_not_resident(launched)) return launched;
       }
-      return stable_.launch(placed, count, partition_path<typename Job::digits_type>{}, scratch, stream);
-    } else {
-      return stable_.launch(placed, count, no_other_path{}, scratch, stream);
     }
+    return stable_.launch(placed, count, scratch, stream);
   }
 
  private:

@@ -282,20 +282,20 @@ class partitioning_block {
   partition_progress& now_;
 };
 
-// What the sort's kernel tries first. As it stands, it is idle.
+// What the sort's kernel tries first.
 template <class Digits>
 struct partition_path {
-  partition_shape shape{};
-  key_reader<Digits> read{};
-  partition_scratch scratch{};
+  partition_shape shape;
+  key_reader<Digits> read;
+  partition_scratch scratch;
 
   template <class Job, class Board>
   __device__ bool sorts(Job& job, std::int64_t n, const sort_shape& stable, Board* board) const {
-    if (shape.most_items == 0) return false;
     const bool takes_one_block = n <= stable.one_block_items;
     if (blockIdx.x + 1 == gridDim.x) clear_words(reinterpret_cast<uint4*>(board), sizeof(Board) / sizeof(uint4));
     partitioning_block<Job, key_reader<Digits>> rounds(job, read, shape, scratch);
     const bool is_sorted = n <= shape.most_items && rounds.try_to_sort(static_cast<std::uint32_t>(n), takes_one_block);
+    // Unless the compiler knows that all lanes agree, the stable path after this takes up to 45% longer.
     if (block::any(is_sorted)) return true;
     if (!takes_one_block) cooperative_groups::this_grid().sync();
     return false;
