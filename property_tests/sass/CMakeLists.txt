@@ -19,7 +19,8 @@ target_compile_definitions(
   sass_samples PUBLIC OPCODES_OBJECT="$<TARGET_OBJECTS:sass_opcodes>" PAIRS_OBJECT="$<TARGET_OBJECTS:sass_first>"
                       LIBRARY_OBJECT="$<TARGET_OBJECTS:every_architecture>")
 
-add_executable(sass_tests cases_test.cpp mutation_test.cpp reading_test.cpp soundness_test.cpp ../support/host.cpp)
+add_executable(sass_tests cases_test.cpp miscompilation_test.cpp mutation_test.cpp reading_test.cpp soundness_test.cpp
+                          ../support/host.cpp)
 target_link_libraries(sass_tests PRIVATE sass_samples property_runner)
 add_dependencies(sass_tests sass_opcodes sass_first every_architecture)
 add_properties_test(sass sass_tests)

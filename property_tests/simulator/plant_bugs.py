@@ -14,7 +14,7 @@ KERNEL, INPUT, EXACT, BLOCK = "reduce/kernel.cuh", "reduce/input.cuh", "reduce/e
 
 # Name: file, the text to find, and what replaces it. In that, @ is the text itself and BUG is the switch.
 BUGS = {
-    "dropped_barrier": (BLOCK, "__syncthreads();", "if (!BUG) @"),
+    "dropped_barrier": (BLOCK, "__syncthreads();\n  if (warp::index() > 0)", "if (!BUG) @"),
     "half_mask": (BLOCK, "all_lanes, mine.word[i]", "BUG ? 0xffffU : @"),
     "idle_lane_combined": (BLOCK, "lane() + distance < valid", "@ + BUG"),
     "unwritten_total_read": (BLOCK, "warp::lane() < valid_warps", "@ + BUG"),
@@ -56,18 +56,16 @@ BUGS = {
     "lanes_trusted": ("sort/ranking.cuh", "Method != sort_ranking::ballot", "!BUG && @"),
     "placed_before_layout": ("sort/ranking.cuh", "__syncthreads();\n    return start;", "if (!BUG) @"),
     "final_copy_forgotten": ("sort/route.cuh", "|| first_writes_input", "|| (!BUG && first_writes_input)"),
-    "groups_out_of_order": (
-        "scan/look_back.cuh",
-        "warp::from_lane(seen, lane)",
-        "warp::from_lane(seen, BUG ? nearest - 1 - lane : lane)",
-    ),
-    "gap_not_awaited": ("scan/look_back.cuh", "starts | gaps", "starts | (BUG ? 0 : gaps)"),
-    "reads_not_released": ("scan/look_back.cuh", "if (orders_reads_)", "if (orders_reads_ && !BUG)"),
+    "digits_not_awaited": ("sort/partitions/moving.cuh", "digit_copy.wait();", "if (!BUG) @"),
+    "ties_not_settled": ("sort/partitions/bucket.cuh", "&& !is_exact", "@ && !BUG"),
+    "group_folded_twice": ("scan/look_back.cuh", "if (left >= 32)", "if (left >= 32 - BUG)"),
+    "total_not_awaited": ("scan/look_back.cuh", "!Polls ||", "BUG || @"),
+    "reads_not_released": ("scan/look_back.cuh", "if (orders_reads_) simt::fence();", "if (!BUG) @"),
     "records_not_cleared": ("scan/kernel.cuh", "divide_up<std::int64_t>(bytes, 32) * 2", "@ - 2 * BUG"),
     "count_read_late": ("scan/kernel.cuh", "board != nullptr ? board->items", "!BUG && @"),
     "neighbour_overwritten": ("select/job.cuh", "left_out = 1", "left_out = !BUG"),
     "buffer_reused_too_soon": ("transform/bulk.cuh", "if (!is_first)", "if (!is_first && !BUG)"),
-    "head_not_checked": ("transform/launch.cuh", "aligns_all ?", "BUG || @"),
+    "margin_forgotten": ("transform/alignment.cuh", "head() < shift_margin", "!BUG && @"),
 }
 
 SWITCH = """

@@ -20,27 +20,34 @@ constexpr measurement on_gpu[] = {
     {"probes::scattering", 2048, 8192, 2048, 46336, 0},
     {"probes::transposing", 2048, 8192, 2048, 8192, 14336},
 };
-constexpr measurement sum_on_gpu = {"sum", 32810, 524571, 299, 446, 46};
+constexpr measurement sum_in_one_launch = {"", 33122, 525191, 537, 601, 0};
+constexpr measurement sum_in_two_launches[] = {{"", 32768, 524288, 263, 263, 0}, {"", 9, 66, 1, 1, 0}};
+
+void expect_global_traffic(const sim::counters& counted, const measurement& measured, double tolerance) {
+  EXPECT_NEAR(counted.global_load_requests, measured.load_requests, tolerance * measured.load_requests);
+  EXPECT_NEAR(counted.sectors_read, measured.sectors_read, tolerance * measured.sectors_read);
+  EXPECT_NEAR(counted.global_store_requests, measured.store_requests, tolerance * measured.store_requests);
+  EXPECT_NEAR(counted.sectors_written, measured.sectors_written, tolerance * measured.sectors_written);
+}
 
 TEST_F(traffic, agrees_with_nsight_compute) {
+  sim::set_device({.multiprocessors = 132});
+  sim::set_schedule(sim::schedule::in_order);
+  sim::set_seed(1);
   const buffer<int> in(probes::summed_items), out(probes::summed_items);
   require(probes::run(in.get(), out.get()));
   const std::vector launches = sim::take_launches();
-  ASSERT_EQ(launches.size(), std::size(on_gpu) + 1);
+  ASSERT_EQ(launches.size(), std::size(on_gpu) + 3);
   for (std::size_t i = 0; i < std::size(on_gpu); ++i) {
     SCOPED_TRACE(on_gpu[i].kernel);
-    const sim::counters& counted = launches[i].counted;
     EXPECT_EQ(launches[i].kernel, on_gpu[i].kernel);
-    EXPECT_EQ(counted.global_load_requests, on_gpu[i].load_requests);
-    EXPECT_EQ(counted.sectors_read, on_gpu[i].sectors_read);
-    EXPECT_EQ(counted.global_store_requests, on_gpu[i].store_requests);
-    EXPECT_EQ(counted.sectors_written, on_gpu[i].sectors_written);
-    EXPECT_EQ(counted.bank_conflicts, on_gpu[i].bank_conflicts);
+    expect_global_traffic(launches[i].counted, on_gpu[i], 0);
+    EXPECT_EQ(launches[i].counted.bank_conflicts, on_gpu[i].bank_conflicts);
   }
-  // The rest of sum's traffic is between its blocks, and depends on their number and on timing.
-  const sim::counters& counted = launches.back().counted;
-  EXPECT_NEAR(counted.sectors_read, sum_on_gpu.sectors_read, 0.01 * sum_on_gpu.sectors_read);
-  EXPECT_NEAR(counted.global_load_requests, sum_on_gpu.load_requests, 0.05 * sum_on_gpu.load_requests);
+  // In one launch, how often the blocks write to each other depends on timing.
+  expect_global_traffic(launches[4].counted, sum_in_one_launch, 0.05);
+  expect_global_traffic(launches[5].counted, sum_in_two_launches[0], 0);
+  expect_global_traffic(launches[6].counted, sum_in_two_launches[1], 0);
 }
 
 __global__ void known_counts(int* words) {

@@ -59,6 +59,18 @@ CASE(sort_partitions, under_default_policies) {
   for (const char* name : {"i64_keys", "i128_keys", "i32_with_4_bytes"}) check_shapes(name, 20'011);
 }
 
+// Of wide keys, one block of the stable path takes more than a bucket holds. Here the sample speaks for that path.
+CASE(sort_partitions, give_way_to_one_block_in_place) {
+  const subject& sort = subject_named("i128_keys");
+  const auto n = static_cast<std::int32_t>(tile_of(sort));
+  const sort_trial trial(sort, keys_for(sort, n, shapes[1].second), {.form = sort_form::in_place, .spare_capacity = n});
+  const buffer<std::int32_t> count(std::vector{n});
+  sort_call call = trial.call();
+  call.n = narrow_count{count.data(), 2 * std::int64_t{n}};
+  check(sort.call(call));
+  trial.require_sorted(call);
+}
+
 // Only a GPU is quick enough for two rounds of full buckets, and for more segments than one round takes.
 CASE(sort_partitions, of_millions) {
   needs_gpu_with(std::int64_t{1} << 30);

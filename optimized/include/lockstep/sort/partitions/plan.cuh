@@ -48,7 +48,8 @@ class partition_plan {
 
   // Whether the host cannot rule out that partitions will sort the items.
   [[nodiscard]] bool could_pay(bool is_deferred) const {
-    if (shape_.most_items == 0 || (!is_deferred && capacity_ > shape_.most_items)) return false;
+    if (shape_.most_items == 0 || job_.range.passes() == 0 || (!is_deferred && capacity_ > shape_.most_items))
+      return false;
     const auto pays_at_best = [&](std::uint32_t n) {
       return partitions_pay(shape_, n, item_bytes, job_.range.passes(), true, {.repeated = 1});
     };

@@ -35,6 +35,8 @@ class partitioning_block {
     // Items that fit one block are its first bucket.
     const bool fits = n <= static_cast<std::uint32_t>(shape_.bucket);
     if (n == 0 || (fits && blockIdx.x > 0)) return true;
+    // One block of the stable path would write the keys while the others still sample them.
+    if (!fits && stable_takes_one_block) return false;
     if (!begin_first_round(n) && (!fits || stable_takes_one_block)) return false;
     if (speaks_for_grid()) *scratch_.board = {.seed = static_cast<std::uint32_t>(clock64())};
     do {
