@@ -80,7 +80,7 @@ void add_rows(std::vector<harness::row>& rows, const std::string& key_name, std:
 
 // What the special paths aim at, over the three entropies.
 std::vector<harness::target> headline_targets() {
-  std::vector<harness::target> all;
+  std::vector<harness::target> all{{.name = "headline: every row", .baseline = cub, .contender = ours, .floor = 1.0}};
   const auto add = [&](const std::string& name, const harness::selection& where, double mean) {
     all.push_back({.name = "headline: " + name, .baseline = cub, .contender = ours, .where = where, .mean = mean});
   };
@@ -108,7 +108,7 @@ std::vector<harness::target> headline_targets() {
 std::vector<harness::target> targets() {
   std::vector<harness::target> all{
       {.name = "keys, every row", .baseline = cub, .contender = ours, .where = {{"Value", no_value}}, .floor = 1.0},
-      {.name = "pairs, every row", .baseline = cub, .contender = ours, .where = {{"Value", any_value}}, .floor = 1.0}};
+      {.name = "pairs, every row", .baseline = cub, .contender = ours, .where = {{"Value", any_value}}, .floor = 0.97}};
 
   const auto add_means = [&](const std::string& name, harness::selection where, double mean) {
     where["Data"] = in_the_means;

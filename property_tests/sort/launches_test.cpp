@@ -102,12 +102,11 @@ CASE(sort_launches, passes_over_constant_digits_move_no_keys) {
   }
 }
 
-// Only the stable path adds up each digit's count by global atomics.
+// Whether the kernel that follows the partitions' had to move the items.
 bool takes_the_stable_path(const subject& sort, const bytes& keys) {
-  simulator::set_schedule(simulator::schedule::in_order);
   const auto launches = launches_of(sort, keys, {});
-  REQUIRE(launches.size() == 1);
-  return launches[0].counted.global_atomics > 500;
+  REQUIRE(launches.size() == 2 && launches[0].kernel.find("partition_kernel") != std::string::npos);
+  return launches[1].counted.sectors_written > 0;
 }
 
 CASE(sort_launches, the_keys_decide_between_partitions_and_passes) {

@@ -4,7 +4,7 @@
 namespace lockstep::testing {
 namespace {
 
-constexpr sort_policy small_buckets{.threads = 1024, .items = 1, .path = sort_path::partitions, .bucket_items = 256};
+constexpr sort_policy small_buckets{.threads = 256, .items = 1, .path = sort_path::partitions, .bucket_items = 256};
 constexpr sort_policy by_counting{.threads = 256, .items = 1, .path = sort_path::counting};
 
 SORT_PROPERTY(sort_paths, partitioned_pairs, tuned<pairs_of<std::int64_t, opaque<12, 4>>, small_buckets>)

@@ -43,6 +43,7 @@ struct sort_job {
 template <int Passes>
 struct sort_board {
   ticket_counters tickets;
+  alignas(128) std::uint32_t is_sorted;  // by the kernel before
   alignas(128) std::uint32_t finished[tile_ring::most_slots];
   std::uint64_t totals[Passes][digit_values];
 };
@@ -87,7 +88,8 @@ struct sort_shape {
   int largest_tile;
   int one_block_items;  // up to this many, one block sorts them in shared memory
   int shared_bytes;
-  bool has_two_buffers;  // otherwise the values take the keys' place, once those are written
+  bool has_two_buffers;        // otherwise the values take the keys' place, once those are written
+  bool may_be_sorted = false;  // by the kernel before
 
   // Below this a tile's fixed costs outweigh the gain from another multiprocessor.
   static constexpr int least_good_tile = 2048;

@@ -43,12 +43,14 @@ class sorting_block {
     }
     // While the board is being cleared, ask for what this block is likeliest to read first.
     const auto own = static_cast<int>(blockIdx.x);
-    prefetch(job_.keys, place::input, tiles_.first(own), tiles_.size(own));
+    if (!shape_.may_be_sorted) prefetch(job_.keys, place::input, tiles_.first(own), tiles_.size(own));
     if (tiles_.count <= static_cast<int>(gridDim.x))
       prefetch(job_.values, place::input, tiles_.first(own), tiles_.size(own));
     simt::wait_for_previous_kernel();
 
+    const bool is_sorted = board_.is_sorted != 0;
     work_.draw();
+    if (is_sorted) return;
     std::uint64_t ticket = work_.take(), first_ticket = chunks_;
     for (; ticket < first_ticket; ticket = work_.take()) count_chunk(static_cast<int>(ticket));
     work_.report();
@@ -148,17 +150,21 @@ class sorting_block {
   int chunks_;
 };
 
-// Another path may try first, in the same launch. It clears the board if it gives up.
-struct no_other_path {
-  __device__ static bool sorts(const auto&... /*arguments*/) { return false; }
-};
-
-template <int Threads, sort_ranking Method, int Slots, class Job, class Count, class OtherPath>
+template <int Threads, sort_ranking Method, int Slots, class Job, class Count>
 __global__ void __launch_bounds__(Threads, 1024 / Threads)
     sort_kernel(Job job, Count count, sort_shape shape, sort_board<Job::most_passes>* board,
-                std::uint64_t (*records)[digit_values], OtherPath other) {
+                std::uint64_t (*records)[digit_values]) {
+  // After the partitions, a deferred count and their verdict come in one trip to memory.
+  std::uint32_t is_sorted = 0;
+  if (shape.may_be_sorted) {
+    simt::let_next_kernel_start();
+    if (count.is_deferred()) {
+      simt::wait_for_previous_kernel();
+      is_sorted = board->is_sorted;
+    }
+  }
   const std::int64_t n = count.read();
-  if (other.sorts(job, n, shape, board)) return;
+  if (is_sorted != 0) return;
   if (n > shape.one_block_items) return sorting_block<Threads, Method, Slots, Job>(job, n, shape, board, records).run();
   if (blockIdx.x > 0) return;
   if constexpr (Job::only_counts) {

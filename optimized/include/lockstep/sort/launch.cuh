@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <lockstep/call/cooperative.cuh>
 #include <lockstep/call/scratch.cuh>
 #include <lockstep/sort/kernel.cuh>
 #include <lockstep/sort/policy.cuh>
@@ -90,33 +89,25 @@ class sort_launcher {
     return takes_one_block() ? 0 : sizeof(board) + records * sizeof(record);
   }
 
+  // With `may_be_sorted`, the launch before has either sorted the items or cleared the board.
   template <class Count>
-  status launch(const Job& job, const Count& count, unsigned char* scratch, cudaStream_t stream) const {
-    const auto kernel = sort_kernel<threads, method, slots, Job, Count, no_other_path>;
+  status launch(const Job& job, const Count& count, unsigned char* scratch, cudaStream_t stream,
+                bool may_be_sorted = false) const {
+    const auto kernel = sort_kernel<threads, method, slots, Job, Count>;
     simt::launch_config config{
         .block = threads, .shared_bytes = static_cast<std::size_t>(shape_.shared_bytes), .stream = stream};
-    if (takes_one_block()) return simt::launch(kernel, config, job, count, shape_, nullptr, nullptr, {});
+    if (takes_one_block()) return simt::launch(kernel, config, job, count, shape_, nullptr, nullptr);
 
-    LOCKSTEP_DETAIL_TRY(simt::launch(clear_board_kernel<uint4>, {.block = 256, .stream = stream},
-                                     reinterpret_cast<uint4*>(scratch), sizeof(board) / sizeof(uint4)));
+    if (!may_be_sorted) {
+      LOCKSTEP_DETAIL_TRY(simt::launch(clear_board_kernel<uint4>, {.block = 256, .stream = stream},
+                                       reinterpret_cast<uint4*>(scratch), sizeof(board) / sizeof(uint4)));
+    }
+    sort_shape shape = shape_;
+    shape.may_be_sorted = may_be_sorted;
     config.grid = grid_;
     config.dependent = true;
-    return simt::launch(kernel, config, job, count, shape_, reinterpret_cast<board*>(scratch),
-                        reinterpret_cast<record*>(scratch + sizeof(board)), {});
-  }
-
-  // A block on each multiprocessor, all of which first try the other path. It may return not_resident.
-  template <class Count, class OtherPath>
-  status launch_after(const Job& job, const Count& count, const OtherPath& other, std::size_t its_shared_bytes,
-                      unsigned char* scratch, const device_info& device, cudaStream_t stream) const {
-    if (device.multiprocessors > slots) return not_resident;
-    return launch_together(sort_kernel<threads, method, slots, Job, Count, OtherPath>,
-                           {.grid = static_cast<unsigned>(device.multiprocessors),
-                            .block = threads,
-                            .shared_bytes = larger<std::size_t>(shape_.shared_bytes, its_shared_bytes),
-                            .stream = stream},
-                           device, job, count, shape_, reinterpret_cast<board*>(scratch),
-                           reinterpret_cast<record*>(scratch + sizeof(board)), other);
+    return simt::launch(kernel, config, job, count, shape, reinterpret_cast<board*>(scratch),
+                        reinterpret_cast<record*>(scratch + sizeof(board)));
   }
 
  private:

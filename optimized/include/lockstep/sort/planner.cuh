@@ -14,7 +14,7 @@
 
 #include <lockstep/sort/few_keys.cuh>
 #include <lockstep/sort/launch.cuh>
-#include <lockstep/sort/partitions/plan.cuh>
+#include <lockstep/sort/partitions/launch.cuh>
 #include <lockstep/sort/wide_counting.cuh>
 
 namespace lockstep::detail {
@@ -51,7 +51,7 @@ class sort_planner {
   }
 
   template <class Count>
-  status launch(const Job& placed, const Count& count, unsigned char* scratch, cudaStream_t stream) const {
+  status launch(const Job& placed, Count count, unsigned char* scratch, cudaStream_t stream) const {
     if constexpr (may_be_few) {
       if (are_few() && !placed.places.input_is_result) return launch_few_keys(placed, count, stream);
     }
@@ -65,9 +65,12 @@ class sort_planner {
 
     if constexpr (may_partition) {
       if (const auto first = partitions(); !takes_one_block() && first.could_pay(count.is_deferred())) {
-        const status launched = stable_.launch_after(placed, count, first.path(scratch + stable_bytes()),
-                                                     first.shared_bytes(), scratch, device_, stream);
-        if (!is_not_resident(launched)) return launched;
+        const status launched = first.launch(placed, count, scratch + stable_bytes(), scratch, stream);
+        if (!is_not_resident(launched)) {
+          LOCKSTEP_DETAIL_TRY(launched);
+          count.flag_bytes = 0;  // The first launch reports an overflow, and may still be running.
+          return stable_.launch(placed, count, scratch, stream, true);
+        }
       }
     }
     return stable_.launch(placed, count, scratch, stream);
@@ -76,7 +79,7 @@ class sort_planner {
  private:
   [[nodiscard]] bool are_few() const { return may_be_few && capacity_ <= few_keys::most; }
   [[nodiscard]] std::size_t stable_bytes() const { return aligned_for_scratch(stable_.scratch_bytes()); }
-  [[nodiscard]] auto partitions() const { return partition_plan<Policy, Job>(job_, capacity_, device_); }
+  [[nodiscard]] auto partitions() const { return partition_launcher<Policy, Job>(job_, capacity_, device_); }
 
   const Job& job_;
   std::int64_t capacity_;

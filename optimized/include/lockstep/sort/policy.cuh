@@ -19,7 +19,7 @@ enum class sort_path {
   stable,
   // For whole 8- and 16-bit integers without values: count each value, and fill in the runs. Bytes always take it.
   counting,
-  // A sample sort, for fewer than 2^31 numbers through pointers, with values of up to 32 bytes. It needs 1,024 threads.
+  // A sample sort, for fewer than 2^31 numbers through pointers, with values of up to 32 bytes.
   partitions,
 };
 

@@ -44,7 +44,8 @@ __device__ key_texture texture_of(const Whole* sample, Whole differing) {
 __host__ __device__ inline bool partitions_pay(const partition_shape& shape, std::uint32_t n, int item_bytes,
                                                int passes, bool is_even, key_texture keys) {
   // One round is mostly fixed costs, and to sort a sample would double them.
-  if (n <= shape.one_round()) return is_even && passes >= 3;
+  // Few wide items gain least, and could least afford a sample that says no.
+  if (n <= shape.one_round()) return is_even && passes >= (item_bytes >= 20 && n < 200'000 ? 5 : 3);
 
   const float narrowness = 8 / static_cast<float>(larger(item_bytes, 8)), others = 1 - keys.repeated;
   const float later_rounds = (n <= shape.two_rounds() ? 1.0F : 2.0F) * smaller(2.5F * others, 1.0F);

@@ -1,20 +1,20 @@
-// From the device and a sort's capacity to the partitions' sizes and scratch.
+// From the device and a sort's capacity to the partitions' sizes, scratch and launch.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <utility>
 
+#include <lockstep/call/cooperative.cuh>
 #include <lockstep/call/scratch.cuh>
-#include <lockstep/sort/partitions/rounds.cuh>
+#include <lockstep/sort/partitions/kernel.cuh>
 #include <lockstep/sort/policy.cuh>
 
 namespace lockstep::detail {
+inline namespace LOCKSTEP_DETAIL_BUILD {
 
 template <sort_policy Policy, class Job>
-class partition_plan {
-  static_assert(Policy.threads == 0 || Policy.threads == partition_threads,
-                "lockstep: sort_path::partitions needs 1024 threads");
+class partition_launcher {
   static_assert(Policy.bucket_items == 0 || Policy.bucket_items >= 256,
                 "lockstep: sort_policy::bucket_items is at least 256");
   using whole = typename Job::digits_type::whole;
@@ -26,7 +26,7 @@ class partition_plan {
                        in_tile = sizeof(tile_entry) + 1 + item_bytes;
 
  public:
-  partition_plan(const Job& job, std::int64_t capacity, const device_info& device)
+  partition_launcher(const Job& job, std::int64_t capacity, const device_info& device)
       : job_(job), capacity_(capacity), device_(device) {
     const auto fitting = [&](int each, int most) {
       if (Policy.bucket_items != 0) most = smaller(most, Policy.bucket_items);
@@ -58,12 +58,17 @@ class partition_plan {
 
   [[nodiscard]] std::size_t scratch_bytes() const { return shape_.most_items > 0 ? lay_out(nullptr).second : 0; }
 
-  [[nodiscard]] std::size_t shared_bytes() const {
-    return fixed_bytes + larger(shape_.bucket * in_bucket, shape_.tile * in_tile);
-  }
-
-  [[nodiscard]] partition_path<typename Job::digits_type> path(unsigned char* scratch) const {
-    return {shape_, {job_.digits.map, job_.range.begin, job_.digits.mask_of(job_.range)}, lay_out(scratch).first};
+  // It may return not_resident.
+  template <class Count>
+  status launch(const Job& placed, const Count& count, unsigned char* scratch, void* stable_board, cudaStream_t stream) const {
+    const std::size_t shared_bytes = fixed_bytes + larger(shape_.bucket * in_bucket, shape_.tile * in_tile);
+    return launch_together(partition_kernel<Job, Count>,
+                           {.grid = static_cast<unsigned>(device_.multiprocessors),
+                            .block = partition_threads,
+                            .shared_bytes = shared_bytes,
+                            .stream = stream},
+                           device_, placed, count, {job_.digits.map, job_.range.begin, job_.digits.mask_of(job_.range)}, shape_,
+                           lay_out(scratch).first, static_cast<sort_board<Job::most_passes>*>(stable_board));
   }
 
  private:
@@ -93,4 +98,5 @@ class partition_plan {
   partition_shape shape_{};
 };
 
+}  // namespace LOCKSTEP_DETAIL_BUILD
 }  // namespace lockstep::detail

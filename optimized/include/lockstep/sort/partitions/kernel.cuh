@@ -1,8 +1,8 @@
-// A stable sample sort, within a cooperative launch. Each round splits the segments that are too large for a block:
+// A stable sample sort, as one cooperative launch. Each round splits the segments that are too large for a block:
 //   1. the blocks share the segments' items evenly, and each notes and counts the buckets of its pieces;
 //   2. each moves its pieces' items to their buckets, and the buckets are listed;
 //   3. they draw the buckets that fit a block, and sort each into the result. The others wait for a later round.
-// If the stable path would be quicker for these keys, the blocks go on to that.
+// If the stable path would be quicker for these keys, the kernel only clears that path's board. In one kernel the two would compete for registers, which slows the stable path by up to 15%.
 #pragma once
 
 #include <cooperative_groups.h>
@@ -29,15 +29,11 @@ class partitioning_block {
         shared_(simt::shared<partition_shared<whole>>()),
         now_(shared_.progress) {}
 
-  // Without success nothing has been written but scratch. All blocks get the same answer, unless the stable path would
-  // also use only the first.
-  __device__ bool try_to_sort(std::uint32_t n, bool stable_takes_one_block) {
+  // All blocks that have work get the same answer. Without success nothing has been written but scratch.
+  __device__ bool try_to_sort(std::uint32_t n) {
     // Items that fit one block are its first bucket.
-    const bool fits = n <= static_cast<std::uint32_t>(shape_.bucket);
-    if (n == 0 || (fits && blockIdx.x > 0)) return true;
-    // One block of the stable path would write the keys while the others still sample them.
-    if (!fits && stable_takes_one_block) return false;
-    if (!begin_first_round(n) && (!fits || stable_takes_one_block)) return false;
+    if (n == 0 || (n <= static_cast<std::uint32_t>(shape_.bucket) && blockIdx.x > 0)) return true;
+    if (!begin_first_round(n)) return false;
     if (speaks_for_grid()) *scratch_.board = {.seed = static_cast<std::uint32_t>(clock64())};
     do {
       if (shared_.ends[0] > static_cast<std::uint32_t>(shape_.bucket) && !split_segments()) return false;
@@ -284,24 +280,24 @@ class partitioning_block {
   partition_progress& now_;
 };
 
-// What the sort's kernel tries first.
-template <class Digits>
-struct partition_path {
-  partition_shape shape;
-  key_reader<Digits> read;
-  partition_scratch scratch;
+inline namespace LOCKSTEP_DETAIL_BUILD {
 
-  template <class Job, class Board>
-  __device__ bool sorts(Job& job, std::int64_t n, const sort_shape& stable, Board* board) const {
-    const bool takes_one_block = n <= stable.one_block_items;
-    if (blockIdx.x + 1 == gridDim.x) clear_words(reinterpret_cast<uint4*>(board), sizeof(Board) / sizeof(uint4));
-    partitioning_block<Job, key_reader<Digits>> rounds(job, read, shape, scratch);
-    const bool is_sorted = n <= shape.most_items && rounds.try_to_sort(static_cast<std::uint32_t>(n), takes_one_block);
-    // Unless the compiler knows that all lanes agree, the stable path after this takes up to 45% longer.
-    if (block::any(is_sorted)) return true;
-    if (!takes_one_block) cooperative_groups::this_grid().sync();
-    return false;
+template <class Job, class Count>
+__global__ void __launch_bounds__(partition_threads, 1)
+    partition_kernel(Job job, Count count, key_reader<typename Job::digits_type> read, partition_shape shape,
+                     partition_scratch scratch, sort_board<Job::most_passes>* stable_board) {
+  simt::let_next_kernel_start();
+  const std::int64_t n = count.read();
+  const bool is_sorted =
+      n <= shape.most_items &&
+      partitioning_block<Job, decltype(read)>(job, read, shape, scratch).try_to_sort(static_cast<std::uint32_t>(n));
+  if (blockIdx.x > 0) return;
+  if (!is_sorted) {
+    clear_words(reinterpret_cast<uint4*>(stable_board), sizeof(*stable_board) / sizeof(uint4));
+  } else if (threadIdx.x == 0) {
+    stable_board->is_sorted = 1;
   }
-};
+}
 
+}  // namespace LOCKSTEP_DETAIL_BUILD
 }  // namespace lockstep::detail
