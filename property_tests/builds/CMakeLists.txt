@@ -14,6 +14,10 @@ set_tests_properties(kernels_call_no_driver PROPERTIES PASS_REGULAR_EXPRESSION "
 if(LOCKSTEP_PEER_INCLUDE_DIR)
   add_every_architecture(every_architecture_newest_cccl)
   target_include_directories(every_architecture_newest_cccl BEFORE PRIVATE ${LOCKSTEP_PEER_INCLUDE_DIR})
+  # Another libcu++ matters to the front end alone.
+  target_compile_options(every_architecture_newest_cccl PRIVATE --Ofast-compile=max)
+  set_target_properties(every_architecture_newest_cccl PROPERTIES CUDA_ARCHITECTURES
+                                                                  "80-virtual;90-virtual;100-virtual;120-virtual")
 endif()
 
 # The host compiler reports every failed assertion of a file, and is quicker.

@@ -38,8 +38,8 @@ void misuse(float* floats, short* shorts, int* integers, cudaStream_t stream) {
   (void)ls::unique(shorts, shorts, integers, ls::deferred{integers});
   // expect: a scan's determinism::gpu_to_gpu needs integers
   (void)ls::inclusive_sum(floats, floats, 1, ls::determinism::gpu_to_gpu);
-  // expect: a selection's threads is a multiple of 32, from 64
-  (void)ls::unique(shorts, shorts, integers, 1, ls::tune<ls::select_policy{.threads = 32}>);
+  // expect: a selection's threads is a multiple of 32, up to 992
+  (void)ls::unique(shorts, shorts, integers, 1, ls::tune<ls::select_policy{.threads = 1024}>);
   // expect: stable_addresses needs the for_each or the prefetch variant
   (void)ls::transform(floats, floats, 1, cuda::std::negate<>{}, ls::stable_addresses,
                       ls::tune<ls::transform_policy{ls::transform_variant::vectorised}>);

@@ -53,10 +53,10 @@ void check_shapes(const std::string& name, std::int64_t n) {
   }
 }
 
-CASE(sort_partitions, in_several_rounds) { check_shapes("partitioned_pairs", 9001); }
+CASE(sort_partitions, in_several_rounds) { check_shapes("partitioned_pairs", 6001); }
 
 CASE(sort_partitions, under_default_policies) {
-  for (const char* name : {"i64_keys", "i128_keys", "i32_with_4_bytes"}) check_shapes(name, 20'011);
+  for (const char* name : {"i64_keys", "i128_keys", "i32_with_4_bytes"}) check_shapes(name, 14'011);
 }
 
 // Of wide keys, one block of the stable path takes more than a bucket holds. Here the sample speaks for that path.

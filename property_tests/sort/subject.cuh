@@ -147,15 +147,19 @@ status with_direction(sort_call& call, const Arguments&... arguments) {
 template <class Types>
 status call_sort(sort_call& call) {
   using key = typename Types::key;
-  return std::visit(
-      [&](const auto& n, const auto& bundle) {
-        if constexpr (decomposed<key>) {
-          return with_direction<Types>(call, n, bundle, typename Types::tuning{}, decompose(typename key::fields{}));
-        } else {
-          return with_direction<Types>(call, n, bundle, typename Types::tuning{});
-        }
-      },
-      call.n, call.bundle);
+  const auto in_form = [&](const auto& n, const auto& bundle) {
+    if constexpr (decomposed<key>) {
+      return with_direction<Types>(call, n, bundle, typename Types::tuning{}, decompose(typename key::fields{}));
+    } else {
+      return with_direction<Types>(call, n, bundle, typename Types::tuning{});
+    }
+  };
+#ifdef __clang_analyzer__
+  // The nine forms share their source lines, and each would cost the linter as much time again.
+  return in_form(std::get<1>(call.n), std::get<1>(call.bundle));
+#else
+  return std::visit(in_form, call.n, call.bundle);
+#endif
 }
 
 template <class Key>
