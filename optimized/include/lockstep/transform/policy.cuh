@@ -9,8 +9,8 @@ enum class transform_variant {
   for_each,
   // The same, after the block has asked for its whole tile of each input.
   prefetch,
-  // Each thread moves consecutive items in accesses of up to 16 bytes. Pointers that cannot all be aligned by skipping
-  // the same number of items are read and written one item at a time.
+  // Each thread moves consecutive items in accesses of up to 16 bytes. Misaligned inputs are shifted in registers. If
+  // no one skip aligns all the outputs, it works item by item.
   vectorised,
   // Tiles pass through shared memory, in accesses of 16 bytes at any alignment. Hopper's copy engine brings them in.
   bulk_copy,

@@ -2,7 +2,8 @@
 //   1. the blocks share the segments' items evenly, and each notes and counts the buckets of its pieces;
 //   2. each moves its pieces' items to their buckets, and the buckets are listed;
 //   3. they draw the buckets that fit a block, and sort each into the result. The others wait for a later round.
-// If the stable path would be quicker for these keys, the kernel only clears that path's board. In one kernel the two would compete for registers, which slows the stable path by up to 15%.
+// If the stable path would be quicker for these keys, the kernel only clears that path's board. In one kernel the two
+// would compete for registers, which slows the stable path by up to 15%.
 #pragma once
 
 #include <cooperative_groups.h>

@@ -60,15 +60,16 @@ class partition_launcher {
 
   // It may return not_resident.
   template <class Count>
-  status launch(const Job& placed, const Count& count, unsigned char* scratch, void* stable_board, cudaStream_t stream) const {
+  status launch(const Job& placed, const Count& count, unsigned char* scratch, void* stable_board,
+                cudaStream_t stream) const {
     const std::size_t shared_bytes = fixed_bytes + larger(shape_.bucket * in_bucket, shape_.tile * in_tile);
     return launch_together(partition_kernel<Job, Count>,
                            {.grid = static_cast<unsigned>(device_.multiprocessors),
                             .block = partition_threads,
                             .shared_bytes = shared_bytes,
                             .stream = stream},
-                           device_, placed, count, {job_.digits.map, job_.range.begin, job_.digits.mask_of(job_.range)}, shape_,
-                           lay_out(scratch).first, static_cast<sort_board<Job::most_passes>*>(stable_board));
+                           device_, placed, count, {job_.digits.map, job_.range.begin, job_.digits.mask_of(job_.range)},
+                           shape_, lay_out(scratch).first, static_cast<sort_board<Job::most_passes>*>(stable_board));
   }
 
  private:
