@@ -41,6 +41,17 @@ CASE(transform_traffic, misaligned_and_mixed_ranges_keep_wide_accesses) {
   }
 }
 
+// The bytes before a misaligned range belong to its allocation, so the simulator would not report a read of them.
+CASE(transform_traffic, shifted_runs_start_within_their_input) {
+  for (std::uintptr_t from = 0; from < 128; ++from) {
+    for (std::uintptr_t to = 0; to < 128; ++to) {
+      const detail::run_plan plan = detail::plan_runs({{from, 1, 16, true}}, {{to, 1, 16}});
+      REQUIRE(plan.shifts == (from % 16 != to % 16) && (to + plan.head) % 16 == 0);
+      REQUIRE((from + plan.head) / 16 * 16 >= from);
+    }
+  }
+}
+
 CASE(transform_traffic, a_common_offset_writes_whole_sectors) {
   REQUIRE(copy_with_offsets<float, float>(1, 1).counted.sectors_partly_written <= 2);
 }
