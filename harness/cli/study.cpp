@@ -1,16 +1,15 @@
 // lockstep study: which studies and rows to run, and how. It is also the entry of the processes that measure them.
 #include <fmt/core.h>
-#include <regex.h>
 #include <sys/prctl.h>
 
 #include <algorithm>
-#include <array>
 #include <chrono>
 #include <csignal>
 #include <memory>
 #include <stdexcept>
 
 #include "cli/campaign.hpp"
+#include "cli/name_filter.hpp"
 #include "cli/process.hpp"
 #include "results/files.hpp"
 #include "results/text.hpp"
@@ -38,18 +37,10 @@ std::vector<harness::study> choose_studies(const std::vector<std::string>& names
 }
 
 std::vector<std::size_t> choose_rows(const harness::study& study, const study_arguments& arguments) {
-  regex_t filter;
-  if (const int error = regcomp(&filter, arguments.filter.c_str(), REG_EXTENDED | REG_NOSUB); error != 0) {
-    std::array<char, 200> cause{};
-    regerror(error, &filter, cause.data(), cause.size());
-    throw std::runtime_error(fmt::format("--filter {}: {}", arguments.filter, cause.data()));
-  }
-  const std::unique_ptr<regex_t, void (*)(regex_t*)> release(&filter, regfree);
-
+  const name_filter filter(arguments.filter);
   std::vector<std::size_t> chosen;
   for (std::size_t i = 0; i < study.rows.size(); ++i) {
-    const std::string name = row_name(study.description, study.rows[i].description);
-    const bool matches = regexec(&filter, name.c_str(), 0, nullptr, 0) == 0;
+    const bool matches = filter.matches(row_name(study.description, study.rows[i].description));
     if (matches && (study.rows[i].quick || !arguments.quick)) chosen.push_back(i);
   }
   return chosen;

@@ -10,7 +10,7 @@
 namespace lockstep::testing {
 namespace {
 
-enum class kind { add, widen, compare, load, store, branch, exit, call, give_back };
+enum class kind { add, widen, compare, load, store, branch, exit, call, return_to_caller };
 
 struct step {
   kind what;
@@ -53,7 +53,7 @@ std::string text_of(const program& steps) {
       case kind::call:
         text += fmt::format("CALL.REL.NOINC {:#x};", 16 * subroutine_start);
         break;
-      case kind::give_back:
+      case kind::return_to_caller:
         text += "RET.REL.NODEC R100 0x0;";
         break;
     }
@@ -99,7 +99,7 @@ std::uint64_t run(const program& steps, std::uint64_t input) {
       case kind::call:
         back = std::exchange(at, subroutine_start);
         break;
-      case kind::give_back:
+      case kind::return_to_caller:
         at = back;
         break;
     }
@@ -125,7 +125,7 @@ program random_program(random_bits& random) {
   for (int n = 0; n < body_length; ++n) steps.push_back(any_step(kind::call));
   steps.insert(steps.end(), {{kind::store, -1, 0, below(registers), below(registers)}, {kind::exit}});
   for (int n = 0; n < subroutine_length; ++n) steps.push_back(any_step(kind::store));
-  steps.push_back({kind::give_back});
+  steps.push_back({kind::return_to_caller});
   return steps;
 }
 

@@ -42,7 +42,7 @@ allocation_state* take_run(std::size_t pages) {
   return made;
 }
 
-void give_back(allocation_state* run) {
+void retire_run(allocation_state* run) {
   run->live_bytes = 0;
   run->freed = true;
   if (run->bytes > std::size_t{16} << 20) release_pages(run->first_page * page_bytes, run->pages * page_bytes);
@@ -64,7 +64,7 @@ allocation reserve_allocation(std::size_t bytes, cudaMemoryType kind, const void
           .first_page = run->first_page,
           .pages = run->pages};
   run->first_actor = next_actor();
-  return {run, give_back};
+  return {run, retire_run};
 }
 
 void begin_life(allocation_state& memory) {
