@@ -35,6 +35,8 @@ add_executable(
   yardsticks.cpp)
 set_target_properties(lockstep_program PROPERTIES OUTPUT_NAME lockstep INSTALL_RPATH $ORIGIN/../lib)
 target_link_libraries(lockstep_program PRIVATE lockstep_cli lockstep::lockstep lockstep::reference lockstep_warnings)
+# What is timed is in the .cu files. The rest describes the studies.
+target_compile_options(lockstep_program PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>)
 
 # The peer's folder also holds its libcu++. Every file gets it, because one program must not mix two.
 target_include_directories(lockstep_program PRIVATE . ${CMAKE_CURRENT_BINARY_DIR} ${LOCKSTEP_PEER_INCLUDE_DIR})

@@ -56,6 +56,7 @@ endfunction()
 add_executable(reference_tests reference/reduce_test.cpp reference/scan_test.cpp reference/select_test.cpp
                                reference/sort_test.cpp reference/transform_test.cpp support/host.cpp)
 target_link_libraries(reference_tests PRIVATE property_runner)
+target_compile_options(reference_tests PRIVATE -O1)
 add_properties_test(reference reference_tests)
 
 add_properties(call call/options_test.cu)

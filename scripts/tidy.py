@@ -32,6 +32,8 @@ def source_flags(command: str) -> list[str]:
     for word in words:
         if word in ("-isystem", "-include"):
             flags += [word, next(words)]
+        elif word.startswith("-I") and Path(word[2:], "cub/version.cuh").exists():
+            flags += ["-isystem", word[2:]]  # the peer's headers, which are then not searched for faults
         elif word.startswith(("-I", "-D", "-U")):
             flags.append(word)
     return flags
@@ -54,10 +56,29 @@ def cuda_flags(toolkit: Path, stand_ins: str) -> list[str]:
     ]
 
 
+def sources_in(file: str) -> set[str]:
+    """A shared unit, or a simulated .cu file, is a generated file that includes the sources."""
+    if "/Unity/" in file or ".simulated/" in file:
+        return set(re.findall(r'^#include "(.*)"$', Path(file).read_text(), re.MULTILINE))
+    return {file}
+
+
+def units_to_check(entries: list[dict[str, str]], pattern: str) -> dict[str, str]:
+    """A source that several targets compile is checked once, and as C++ if any target compiles it so."""
+    commands = {}
+    covered: set[str] = set()
+    for entry in sorted(entries, key=lambda entry: " -x cu " in entry["command"]):
+        wanted = {source for source in sources_in(entry["file"]) if re.search(pattern, source)}
+        if not wanted <= covered:
+            commands[entry["file"]] = entry["command"]
+            covered |= wanted
+    return commands
+
+
 def tidy(file: str, flags: list[str]) -> bool:
     started = time.monotonic()
     configuration = Path(__file__).parent.parent / ".clang-tidy"
-    command = ["clang-tidy-19", "--quiet", f"--config-file={configuration}", file, "--", *flags]
+    command = ["clang-tidy-22", "--quiet", f"--config-file={configuration}", file, "--", *flags]
     done = subprocess.run(command, capture_output=True, text=True)
     findings = done.stdout + done.stderr if done.returncode != 0 else ""
     print(f"{time.monotonic() - started:5.1f} s  {os.path.relpath(file)}\n{findings}", end="", flush=True)
@@ -69,17 +90,13 @@ def main(build: str, pattern: str = "") -> int:
     settings = (Path(build) / "CMakeCache.txt").read_text()
     toolkit = Path(re.findall(r"^CUDAToolkit_BIN_DIR:\w+=(.*)$", settings, re.MULTILINE)[0]).parent
 
-    # A file that several targets compile is checked once, and as C++ if any target compiles it so.
-    commands = {entry["file"]: entry["command"] for entry in reversed(entries) if re.search(pattern, entry["file"])}
-    simulated = "".join(Path(file).read_text() for file in commands if ".simulated/" in file)
     with tempfile.TemporaryDirectory() as stand_ins:
         for header in ABSENT_HEADERS:
             Path(stand_ins, header).touch()
         Path(stand_ins, "absent.h").write_text(ABSENT_FUNCTIONS)
         jobs = {
             file: source_flags(command) + (cuda_flags(toolkit, stand_ins) if " -x cu " in command else host_flags())
-            for file, command in commands.items()
-            if f'"{file}"' not in simulated
+            for file, command in units_to_check(entries, pattern).items()
         }
         workers = int(os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or len(os.sched_getaffinity(0)))
         with ThreadPoolExecutor(workers) as pool:

@@ -13,7 +13,7 @@ enum attribute : std::uint8_t {
   required_threads = 0x10,
   frame_size = 0x11,
   min_stack_size = 0x12,  // with the frames of what it calls, once that is linked
-  register_count = 0x2f,
+  registers_used = 0x2f,
   indirect_branch_targets = 0x34,
   annotations = 0x55,
 };
@@ -74,12 +74,12 @@ void read_own_attributes(const elf_section* section, kernel& function) {
 void add_attributes(const elf_file& cubin, std::span<kernel> kernels) {
   std::map<std::string_view, resources> usages;
   for (auto [kind, entry] : entries_of(cubin.find(".nv.info"))) {
-    if (kind != register_count && kind != frame_size && kind != min_stack_size) continue;
+    if (kind != registers_used && kind != frame_size && kind != min_stack_size) continue;
     const auto symbol = entry.read<std::uint32_t>();
     const auto value = entry.read<std::uint32_t>();
     if (symbol >= cubin.symbols.size() || value == unknown_stack) continue;
     resources& usage = usages[cubin.symbols[symbol].name];
-    std::int64_t& figure = kind == register_count ? usage.registers : usage.local_bytes;
+    std::int64_t& figure = kind == registers_used ? usage.registers : usage.local_bytes;
     figure = std::max<std::int64_t>(figure, value);
   }
   std::map<std::string_view, bool> is_entry;

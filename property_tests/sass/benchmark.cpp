@@ -12,7 +12,7 @@ enum class edit { none, registers, order_and_names, instructions_and_names };
 
 sass::kernel edited(sass::kernel function, edit way, std::uint64_t seed) {
   if (way == edit::none) return function;
-  function = renamed(function, seed);
+  function = with_registers_renamed(function, seed);
   if (way == edit::registers) return function;
   function.symbol = "new_" + std::to_string(seed * 7919 % 1000);
   const std::vector<std::size_t> places = arithmetic_neighbours(function);

@@ -31,7 +31,7 @@ std::pair<const sass::kernel&, std::size_t> draw_place(Find places_in) {
 // Half the time, the edit must be found through a renaming as well.
 sass::kernel perhaps_renamed(const sass::kernel& function) {
   random_bits random = random_bits::drawn();
-  return draw_bool("renamed too") && may_be_renamed(function) ? renamed(function, random()) : function;
+  return draw_bool("renamed too") && may_be_renamed(function) ? with_registers_renamed(function, random()) : function;
 }
 
 CASE(mutation, every_kernel_is_renamed_by_a_consistent_renaming) {
@@ -39,7 +39,7 @@ CASE(mutation, every_kernel_is_renamed_by_a_consistent_renaming) {
   std::size_t tried = 0;
   for (const sass::kernel& function : real_kernels()) {
     if (!may_be_renamed(function)) continue;
-    require_grade(function, renamed(function, random()), grade::renamed, "");
+    require_grade(function, with_registers_renamed(function, random()), grade::renamed, "");
     ++tried;
   }
   require(tried * 10 >= real_kernels().size() * 9,
@@ -49,7 +49,7 @@ CASE(mutation, every_kernel_is_renamed_by_a_consistent_renaming) {
 PROPERTY(mutation, a_consistent_renaming_is_renamed) {
   const auto [function, unused] = draw_place([](auto& one) { return std::vector<std::size_t>(may_be_renamed(one)); });
   random_bits random = random_bits::drawn();
-  require_grade(function, renamed(function, random()), grade::renamed, "");
+  require_grade(function, with_registers_renamed(function, random()), grade::renamed, "");
 }
 
 PROPERTY(mutation, a_control_bit_is_scheduling) {
@@ -148,7 +148,8 @@ PROPERTY(pairing, kernels_find_their_partners_when_every_name_is_new) {
   for (const sass::kernel& function : real_kernels()) {
     if (function.architecture != architecture || random.below(4) != 0 || !may_be_renamed(function)) continue;
     ref.kernels.push_back(function);
-    cmp.kernels.insert(cmp.kernels.begin(), renamed(function, random()))->name = "k" + std::to_string(random());
+    cmp.kernels.insert(cmp.kernels.begin(), with_registers_renamed(function, random()))->name =
+        "k" + std::to_string(random());
   }
   if (ref.kernels.empty()) return;
   const sass::comparison result = sass::compare(ref, cmp);

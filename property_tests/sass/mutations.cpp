@@ -43,7 +43,7 @@ std::string with_registers(std::string_view text, const std::function<int(std::s
   return result;
 }
 
-sass::kernel renamed(sass::kernel function, std::uint64_t seed) {
+sass::kernel with_registers_renamed(sass::kernel function, std::uint64_t seed) {
   std::mt19937_64 random(seed);
   const std::vector<int> groups = cycle(63, random), uniform_groups = cycle(15, random);
   const std::vector<int> predicates = cycle(7, random), uniform_predicates = cycle(7, random),

@@ -12,7 +12,7 @@ namespace lockstep::testing {
 std::string with_registers(std::string_view text, const std::function<int(std::string_view file, int number)>& replace);
 
 // Permutes the groups of registers, the predicates and the barriers. Every register that may move does.
-sass::kernel renamed(sass::kernel function, std::uint64_t seed);
+sass::kernel with_registers_renamed(sass::kernel function, std::uint64_t seed);
 
 // Exchanges two instructions, and leaves the addresses.
 void exchange(sass::kernel& function, std::size_t first, std::size_t second);

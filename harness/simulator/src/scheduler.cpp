@@ -51,8 +51,8 @@ room empty_multiprocessor() {
           device.shared_bytes_per_multiprocessor};
 }
 
-unsigned volume(dim3 size) { return size.x * size.y * size.z; }
-int warps_of(const simt::launch_config& config) { return static_cast<int>((volume(config.block) + 31) / 32); }
+unsigned thread_count(dim3 size) { return size.x * size.y * size.z; }
+int warps_of(const simt::launch_config& config) { return static_cast<int>((thread_count(config.block) + 31) / 32); }
 
 block& spare_block() {
   if (state().spare.empty()) {
@@ -66,7 +66,7 @@ block& spare_block() {
 
 void start_warp(block& owner, unsigned index) {
   const dim3 size = owner.launch->work->config.block;
-  const unsigned count = std::min(32U, volume(size) - 32 * index);
+  const unsigned count = std::min(32U, thread_count(size) - 32 * index);
   warp& lanes = owner.warps[index];
   lanes.lanes = &owner.threads[std::size_t{32} * index];
   lanes.index = index;
@@ -95,9 +95,9 @@ void start_block(task& launch, std::size_t multiprocessor) {
   started.multiprocessor = multiprocessor;
   started.shared_bytes = config.shared_bytes;
   std::memset(pointer_to(space.checked + started.shared_offset), poison, config.shared_bytes);
-  started.live = started.holding_next_kernel = static_cast<int>(volume(config.block));
+  started.live = started.holding_next_kernel = static_cast<int>(thread_count(config.block));
   started.warp_count = static_cast<unsigned>(warps_of(config));
-  started.threads.resize(volume(config.block));
+  started.threads.resize(thread_count(config.block));
   if (started.warps.size() < started.warp_count) started.warps.resize(started.warp_count);
   for (unsigned index = 0; index < started.warp_count; ++index) start_warp(started, index);
   started.ready = ~0U >> (32 - started.warp_count);
