@@ -94,7 +94,7 @@ __global__ void make_keys(Key* keys, key_shape shape, std::uint32_t n, int bits)
 // Just the keys that the first sample reads are even.
 template <class Key>
 __global__ void plant_even_sample(Key* keys, std::uint32_t n, int bits) {
-  const std::uint32_t i = detail::scattered(threadIdx.x, n);
+  const std::uint32_t i = detail::sampled_place(n, threadIdx.x);
   keys[i] = static_cast<Key>(key_at(key_shape::random, i, n, bits));
 }
 

@@ -55,7 +55,7 @@ std::vector<workload> workloads() {
                                       {"one crowded bucket", crowded_bucket},
                                       {"even above, clumped below", clumped_below},
                                       {"fools the sample", fools_the_sample}}) {
-      all.push_back({hostile, data, shape, key, keys, {}, {700'000, 50'000'000}});
+      all.push_back({hostile, data, shape, key, keys, {}, {100'000, 700'000, 14'000'000, 50'000'000}});
     }
   }
   return all;

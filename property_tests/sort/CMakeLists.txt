@@ -4,9 +4,9 @@ if(LOCKSTEP_FULL)
   add_compile_definitions(LOCKSTEP_FULL)
 endif()
 add_properties(sort keys_test.cu pairs_test.cu decomposer_test.cu policy_test.cu paths_test.cu cases_test.cpp
-               partitions_test.cpp refusals_test.cpp scratch_test.cpp keys.cpp subject.cpp trial.cpp)
+               refusals_test.cpp scratch_test.cpp shapes_test.cpp keys.cpp subject.cpp trial.cpp)
 set_tests_properties(sort.simulated PROPERTIES COST 1000)  # the longest, so it starts first
-target_sources(sort_simulated PRIVATE launches_test.cpp)
+target_sources(sort_simulated PRIVATE choices_test.cpp launches_test.cpp)
 if(LOCKSTEP_GPU_TESTS)
   target_sources(sort_gpu PRIVATE large_test.cu)
 endif()

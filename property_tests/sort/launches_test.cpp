@@ -1,41 +1,17 @@
 // What only the simulator can see: the launches of a sort, and the memory that they move.
 #include <algorithm>
 
-#include <lockstep/simulator.hpp>
-#include <lockstep/sort/partitions/splitting.cuh>
-
-#include "sort/keys.hpp"
-#include "sort/trial.hpp"
+#include "sort/launches.hpp"
 
 namespace lockstep::testing {
 namespace {
-
-std::vector<simulator::launch_record> launches_of(const subject& sort, bytes keys, const trial_settings& settings,
-                                                  bool is_deferred = false) {
-  tidy_keys(sort, keys);
-  const auto n = static_cast<std::int32_t>(keys.size() / sort.key.size);
-  const sort_trial trial(sort, keys, settings);
-  const buffer<std::int32_t> count(std::vector{n});
-  sort_call call = trial.call();
-  if (is_deferred) call.n = narrow_count{count.data(), n + settings.spare_capacity};
-  simulator::take_launches();
-  check(sort.call(call));
-  auto launches = simulator::take_launches();
-  trial.require_sorted(call);
-  return launches;
-}
-
-bytes random_keys(const subject& sort, std::int64_t n) {
-  random_bits random(1);
-  return random_bytes(static_cast<std::size_t>(n) * sort.key.size, random);
-}
 
 bool has_whole_policy(const subject& sort) { return sort.tuned_threads > 0 && sort.tuned_items > 0; }
 
 // Among them are keys, pairs, argsort and decomposers.
 CASE(sort_launches, the_tuned_policy_shapes_the_launch_in_every_form) {
   for (const subject& sort : all_subjects()) {
-    if (!has_whole_policy(sort) || sort.name.starts_with("counted")) continue;
+    if (!has_whole_policy(sort) || sort.name.starts_with("counted") || sort.name.starts_with("sliced")) continue;
     const auto is_tuned = [&](const auto& launch) { return static_cast<int>(launch.block.x) == sort.tuned_threads; };
     for (const sort_form form : forms_of(sort)) {
       for (const bool is_deferred : {false, true}) {
@@ -50,7 +26,7 @@ CASE(sort_launches, the_tuned_policy_shapes_the_launch_in_every_form) {
   }
 }
 
-// Each tile has counters of its own, so the small tiles of these policies need more room than the default's.
+// These policies' tiles are smaller than the default's, so they need scratch where it needs none.
 CASE(sort_launches, the_tuned_policy_shapes_the_scratch_in_every_form) {
   const auto check_against = [](const char* tuned_name, const char* default_name) {
     const subject &tuned = subject_named(tuned_name), &plain = subject_named(default_name);
@@ -100,43 +76,6 @@ CASE(sort_launches, passes_over_constant_digits_move_no_keys) {
     REQUIRE(times_read(0x10, form) < 4);
     REQUIRE(times_read(0x81, form) < 5);
   }
-}
-
-// Whether the kernel that follows the partitions' had to move the items.
-bool takes_the_stable_path(const subject& sort, const bytes& keys) {
-  const auto launches = launches_of(sort, keys, {});
-  REQUIRE(launches.size() == 2 && launches[0].kernel.find("partition_kernel") != std::string::npos);
-  return launches[1].counted.sectors_written > 0;
-}
-
-CASE(sort_launches, the_keys_decide_between_partitions_and_passes) {
-  const subject& sort = subject_named("i64_keys");
-  const std::int64_t n = 30'000;
-  random_bits random(1);
-  REQUIRE(!takes_the_stable_path(sort, random_keys(sort, n)));
-  REQUIRE(takes_the_stable_path(sort, random_bytes(8 * n, random, 3)));
-  bytes two_digits = random_keys(sort, n);
-  for (std::size_t i = 0; i < two_digits.size(); ++i) two_digits[i] = i % 8 < 2 ? two_digits[i] : 0;
-  REQUIRE(takes_the_stable_path(sort, two_digits));
-}
-
-// The few keys that the sample reads are even, and all others crowd into one bucket.
-CASE(sort_launches, keys_that_fool_the_sample_take_the_stable_path) {
-  const subject& sort = subject_named("i64_keys");
-  const std::uint32_t n = 30'000;
-  const bytes even = random_keys(sort, n);
-  bytes keys = even;
-  for (std::size_t i = 0; i < n; ++i) keys[8 * i + 7] = keys[8 * i + 6] = 0;
-  for (std::uint32_t i = 0; i < detail::partition_threads; ++i) {
-    std::copy_n(&even[8 * std::size_t{i}], 8, &keys[8 * std::size_t{detail::scattered(i, n)}]);
-  }
-  REQUIRE(takes_the_stable_path(sort, keys));
-}
-
-CASE(sort_launches, counting_reads_and_writes_16_bit_keys_in_one_launch) {
-  const subject& sort = subject_named("u16_keys");
-  const auto launches = launches_of(sort, random_keys(sort, 30'000), {});
-  REQUIRE(launches.size() == 1 && launches[0].kernel.find("wide_counting") != std::string::npos);
 }
 
 // With one block no look-back has to poll. With lanes in order no tile is written again, but runs start and end inside

@@ -20,6 +20,18 @@ constexpr std::size_t aligned_for_scratch(std::size_t bytes) {
   return divide_up(bytes, scratch_alignment) * scratch_alignment;
 }
 
+// Hands out one array after another. With a null `start` it only adds up their sizes.
+struct scratch_cutter {
+  unsigned char* start;
+  std::size_t used = 0;
+
+  template <class T>
+  void take(T*& array, std::size_t count) {
+    array = start != nullptr ? reinterpret_cast<T*>(start + used) : nullptr;
+    used += aligned_for_scratch(count * sizeof(T));
+  }
+};
+
 inline status answer_query(const query_scratch& query, std::size_t needed) {
   if (query.bytes == nullptr) return refuse("query_scratch holds a null pointer");
   *query.bytes = reported_bytes(needed);

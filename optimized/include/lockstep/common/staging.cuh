@@ -57,9 +57,12 @@ __device__ void copy_in_vectors(const T* items, int size, void* staged, Copy cop
 template <class Stored, class Source>
 __device__ void stage(Source source, std::int64_t first, int begin, int end, Stored* staged, copy_barrier& barrier) {
   if constexpr (std::is_pointer_v<Source>) {
-    copy_in_vectors(
-        source + first + begin, end - begin, staged + begin,
-        [&](uint4* to, const uint4* from, int vectors) { warp_copy_to_shared(to, from, vectors, barrier); });
+    copy_in_vectors(source + first + begin, end - begin, staged + begin,
+                    [&](uint4* to, const uint4* from, int vectors) {
+                      bulk_copy copy(barrier);
+                      copy.start(to, from, vectors);
+                      copy.wait();
+                    });
   } else {
 #pragma unroll 4
     for (int i = begin + warp::lane(); i < end; i += 32) staged[i] = source[first + i];

@@ -39,6 +39,19 @@ struct sort_job {
   sort_places places;
 };
 
+// Where an earlier launch has taken the small counts, later ones see none.
+template <class Count>
+struct count_left {
+  Count given;
+  int taken_up_to = 0;
+
+  [[nodiscard]] __host__ __device__ bool is_deferred() const { return given.is_deferred(); }
+  __device__ std::int64_t read() {
+    const std::int64_t n = given.read();
+    return n > taken_up_to ? n : 0;
+  }
+};
+
 // In scratch, and zeroed before the sort starts.
 template <int Passes>
 struct sort_board {
@@ -52,6 +65,17 @@ struct sort_board {
 template <class Word>
 __device__ void clear_words(Word* words, int count) {
   for (int i = static_cast<int>(threadIdx.x); i < count; i += static_cast<int>(blockDim.x)) words[i] = Word{};
+}
+
+// A kernel that tries another path first ends with this.
+template <int Passes>
+__device__ void hand_over(sort_board<Passes>& board, bool is_sorted) {
+  if (blockIdx.x > 0) return;
+  if (!is_sorted) {
+    clear_words(reinterpret_cast<uint4*>(&board), sizeof(board) / sizeof(uint4));
+  } else if (threadIdx.x == 0) {
+    board.is_sorted = 1;
+  }
 }
 
 // The start of a block's shared memory. The tile follows: its entries, then its keys and its values.

@@ -21,6 +21,10 @@ enum class sort_path {
   counting,
   // A sample sort, for fewer than 2^31 numbers through pointers, with values of up to 32 bytes.
   partitions,
+  // For up to 2^17 such numbers: each block gathers one slice of the result, and sorts it.
+  slices,
+  // For fewer than 2^31 whole numbers of 32 or 64 bits without values: two unordered passes, and a finish in place.
+  prefixes,
 };
 
 // A 0 leaves the choice to the library.
@@ -35,7 +39,8 @@ struct sort_policy {
   int ring_slots = 0;
   // With any other field set, `automatic` means `stable`.
   sort_path path = sort_path::automatic;
-  // For partitions: the most items that a block sorts or moves at once, from 256. By default, what shared memory holds.
+  // For partitions, slices and prefixes: the most items that a block sorts or moves at once, from 256. By default, what
+  // shared memory holds.
   int bucket_items = 0;
 
   friend constexpr bool operator==(const sort_policy&, const sort_policy&) = default;

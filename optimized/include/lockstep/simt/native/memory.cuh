@@ -24,43 +24,12 @@ __device__ __forceinline__ unsigned shared_address(const void* pointer) {
   return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
 }
 
-// Room in shared memory that warp_copy_to_shared() uses while it runs.
+// Room in shared memory that a bulk_copy uses while it runs.
 using copy_barrier = std::uint64_t;
 
-// A copy by a whole warp, which may read it after a __syncwarp(). It passes through neither registers nor L1, of which
-// little is left beside a large tile. Hopper's copy engine also leaves the load-store unit to the other warps.
-__device__ __forceinline__ void warp_copy_to_shared(uint4* shared, const uint4* global, int vectors,
-                                                    [[maybe_unused]] copy_barrier& barrier) {
-#if __CUDA_ARCH__ >= 900
-  if (threadIdx.x % 32 > 0 || vectors == 0) return;
-  asm volatile(
-      R"({
-        .reg .pred done;
-        mbarrier.init.shared::cta.b64 [%3], 1;
-        fence.proxy.async.shared::cta;
-        mbarrier.arrive.expect_tx.shared::cta.b64 _, [%3], %2;
-        cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];
-      waiting:
-        mbarrier.try_wait.parity.shared::cta.b64 done, [%3], 0;
-        @!done bra waiting;
-        mbarrier.inval.shared::cta.b64 [%3];
-      })" ::"r"(shared_address(shared)),
-      "l"(__cvta_generic_to_global(global)), "r"(vectors * 16), "r"(shared_address(&barrier))
-      : "memory");
-#elif __CUDA_ARCH__ >= 800
-#pragma unroll 2
-  for (int i = static_cast<int>(threadIdx.x % 32); i < vectors; i += 32) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(shared + i)),
-                 "l"(__cvta_generic_to_global(global + i))
-                 : "memory");
-  }
-  asm volatile("cp.async.wait_all;" ::: "memory");
-#else
-  for (int i = static_cast<int>(threadIdx.x % 32); i < vectors; i += 32) shared[i] = global[i];
-#endif
-}
-
-// The same in two steps, between which the warp is free. Only Hopper's copy engine never holds it up.
+// A copy to shared memory by a whole warp, which may read it after wait() and a __syncwarp(). It passes through neither
+// registers nor L1, of which little is left beside a large tile. Hopper's copy engine also leaves the warp free between
+// the two steps, and the load-store unit to the other warps.
 class bulk_copy {
  public:
   __device__ explicit bulk_copy(copy_barrier& barrier) : barrier_(barrier) {}
@@ -77,8 +46,16 @@ class bulk_copy {
             shared_address(shared)),
         "l"(__cvta_generic_to_global(global)), "r"(vectors * 16), "r"(shared_address(&barrier_))
         : "memory");
+#elif __CUDA_ARCH__ >= 800
+#pragma unroll 2
+    for (int i = static_cast<int>(threadIdx.x % 32); i < vectors; i += 32) {
+      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(shared + i)),
+                   "l"(__cvta_generic_to_global(global + i))
+                   : "memory");
+    }
+    asm volatile("cp.async.wait_all;" ::: "memory");
 #else
-    warp_copy_to_shared(shared, global, vectors, barrier_);
+    for (int i = static_cast<int>(threadIdx.x % 32); i < vectors; i += 32) shared[i] = global[i];
 #endif
   }
 
@@ -103,7 +80,7 @@ class bulk_copy {
   bool is_under_way_ = false;
 };
 
-// Copies to shared memory that a warp starts, and waits for later. They start up sooner than the copy engine's.
+// Copies to shared memory that a warp starts, and waits for later.
 struct copy_batches {
   // At most `Most` vectors for each lane.
   template <int Most>
@@ -136,6 +113,41 @@ struct copy_batches {
                  : "memory");
 #else
     *shared = *global;
+#endif
+  }
+};
+
+// Copies from shared memory that one thread starts. Hopper's copy engine makes them while the block goes on.
+struct bulk_store {
+  // By each thread that wrote any of the source, before the barrier that start() follows.
+  __device__ __forceinline__ static void show_writes() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+#endif
+  }
+
+  __device__ __forceinline__ void start(uint4* global, const uint4* shared, int vectors) {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2; cp.async.bulk.commit_group;" ::"l"(
+                     __cvta_generic_to_global(global)),
+                 "r"(shared_address(shared)), "r"(vectors * 16)
+                 : "memory");
+#else
+    for (int i = 0; i < vectors; ++i) global[i] = shared[i];
+#endif
+  }
+
+  // Then the source may be overwritten.
+  __device__ __forceinline__ void wait_until_read() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
+#endif
+  }
+
+  // Then the copies count as this thread's writes.
+  __device__ __forceinline__ void wait() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("cp.async.bulk.wait_group 0;" ::: "memory");
 #endif
   }
 };

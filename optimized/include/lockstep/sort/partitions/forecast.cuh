@@ -43,15 +43,18 @@ __device__ key_texture texture_of(const Whole* sample, Whole differing) {
 // The stable path would make `passes`.
 __host__ __device__ inline bool partitions_pay(const partition_shape& shape, std::uint32_t n, int item_bytes,
                                                int passes, bool is_even, key_texture keys) {
-  // One round is mostly fixed costs, and to sort a sample would double them.
-  // Few wide items gain least, and could least afford a sample that says no.
-  if (n <= shape.one_round()) return is_even && passes >= (item_bytes >= 20 && n < 200'000 ? 5 : 3);
+  // One round is mostly fixed costs, and to sort a sample would double them. Beside fewer passes, a count that shows
+  // the sample to have misled would cost too much.
+  if (n <= shape.one_round()) return is_even && passes >= 5;
 
   const float narrowness = 8 / static_cast<float>(larger(item_bytes, 8)), others = 1 - keys.repeated;
-  const float later_rounds = (n <= shape.two_rounds() ? 1.0F : 2.0F) * smaller(2.5F * others, 1.0F);
+  // Where some smooth keys are common, many more repeat too seldom for the sample. They crowd bins and buckets.
+  const bool has_tail = !keys.is_rough && keys.repeated > 0.1F && others > 0.1F;
+  const float later_rounds =
+      (n <= shape.two_rounds() ? 1.0F : 2.0F) * smaller(2.5F * others, 1.0F) + (has_tail ? 1.0F : 0.0F);
   const auto merges = static_cast<float>(divide_up(larger(digit_bits * passes - 16, 1), 50));
   const float splitting = (1 + later_rounds) * (1.1F + 0.55F * narrowness);
-  const float finishing = others * (0.8F + narrowness * (keys.is_rough ? 1 + 5 * merges : 1));
+  const float finishing = others * (0.8F + narrowness * (keys.is_rough || has_tail ? 1 + 5 * merges : 1));
   const float fixed = (is_even ? 6e6F : 12e6F) * narrowness / static_cast<float>(n);
   return splitting + finishing + fixed < static_cast<float>(passes) + 0.35F;
 }

@@ -13,6 +13,7 @@
 #include <lockstep/sort/partitions/forecast.cuh>
 #include <lockstep/sort/partitions/moving.cuh>
 #include <lockstep/sort/partitions/splitting.cuh>
+#include <lockstep/sort/presorted.cuh>
 
 namespace lockstep::detail {
 
@@ -34,7 +35,12 @@ class partitioning_block {
   __device__ bool try_to_sort(std::uint32_t n) {
     // Items that fit one block are its first bucket.
     if (n == 0 || (n <= static_cast<std::uint32_t>(shape_.bucket) && blockIdx.x > 0)) return true;
-    if (!begin_first_round(n)) return false;
+    const auto sampled = job_.keys.input[sampled_place(n, threadIdx.x)], first_key = job_.keys.input[0];
+    const bool is_in_no_order = take_first_sample(n, read_(sampled), read_(first_key));
+    if (!is_in_no_order && n > static_cast<std::uint32_t>(shape_.bucket) &&
+        presorted_keys(job_, read_, n).try_to_sort(scratch_.reports))
+      return true;
+    if (!expects_gain(n)) return false;
     if (speaks_for_grid()) *scratch_.board = {.seed = static_cast<std::uint32_t>(clock64())};
     do {
       if (shared_.ends[0] > static_cast<std::uint32_t>(shape_.bucket) && !split_segments()) return false;
@@ -56,9 +62,10 @@ class partitioning_block {
 
   __device__ static bool speaks_for_grid() { return blockIdx.x == 0 && threadIdx.x == 0; }
 
-  // Returns false if the stable path will be quicker. It ends with a barrier.
-  __device__ bool begin_first_round(std::uint32_t n) {
-    const auto sampled = job_.keys.input[scattered(threadIdx.x, n)], first_key = job_.keys.input[0];
+  [[nodiscard]] __device__ whole* first_sample() const { return reinterpret_cast<whole*>(shared_.bins); }
+
+  // Sets up the first round too. Returns whether the sample is jumbled. It ends with a barrier.
+  __device__ bool take_first_sample(std::uint32_t n, whole sampled, whole first_key) {
     const std::uint32_t share = share_of(n), first = smaller(blockIdx.x * share, n);
     // Every path starts by reading an even share of the keys.
     prefetch(job_.keys, place::input, first, static_cast<int>(smaller(smaller(share, n - first), 16384U)));
@@ -66,16 +73,16 @@ class partitioning_block {
       now_ = {.segments = 1, .share = share},
       shared_.buckets[0] = shared_.segments[0] = {0, n, place::input, false, most_ways}, shared_.ends[0] = n;
 
-    // The stable path would make a pass for each digit that differs within the sample, if not more.
-    auto* sample = reinterpret_cast<whole*>(shared_.bins);
-    const whole own = sample[threadIdx.x] = read_(sampled);
-    whole differing = warp::any_bits(own ^ read_(first_key));
+    first_sample()[threadIdx.x] = sampled;
+    const whole differing = warp::any_bits(sampled ^ first_key);
     if (warp::lane() == 0) shared_.tree[warp::index()] = differing;
-    __syncthreads();
-    differing = warp::any_bits(shared_.tree[warp::lane()]);
-    const auto digit =
-        static_cast<std::uint8_t>(differing >> read_.lowest_bit >> warp::lane() % sizeof(whole) * digit_bits);
-    const int passes = __popc(__ballot_sync(all_lanes, warp::lane() < int{sizeof(whole)} && digit != 0));
+    return block::any(is_jumbled(sampled));
+  }
+
+  // Returns false if the stable path will be quicker. It ends with a barrier.
+  __device__ bool expects_gain(std::uint32_t n) {
+    const whole own = first_sample()[threadIdx.x], differing = warp::any_bits(shared_.tree[warp::lane()]);
+    const int passes = passes_over(differing >> read_.lowest_bit);
 
     // Each question costs time, so first ask whether its best answer would do.
     const auto pays = [&](bool is_even, key_texture keys) {
@@ -88,7 +95,7 @@ class partitioning_block {
     if (threadIdx.x == 0) shared_.first_split = split;
     __syncthreads();
     if (n <= shape_.one_round() || shape_.is_forced) return true;
-    const key_texture keys = texture_of(sample, differing);
+    const key_texture keys = texture_of(first_sample(), differing);
     __syncthreads();
     return pays(split.ways > 0, keys);
   }
@@ -178,7 +185,7 @@ class partitioning_block {
     bool is_sorted;
   };
 
-  // For the threads that own a digit. It holds two barriers.
+  // For the threads that own a digit. It holds a barrier.
   __device__ bucket_counts add_up_pieces(int number) {
     const std::uint32_t first = start_of(number) / now_.share, last = (shared_.ends[number] - 1) / now_.share;
     const unsigned column = threadIdx.x % 64, team = threadIdx.x / 64, ways = shared_.segments[number].ways;
@@ -288,16 +295,13 @@ __global__ void __launch_bounds__(partition_threads, 1)
     partition_kernel(Job job, Count count, key_reader<typename Job::digits_type> read, partition_shape shape,
                      partition_scratch scratch, sort_board<Job::most_passes>* stable_board) {
   simt::let_next_kernel_start();
+  const bool was_sorted = scratch.is_sorted != nullptr && *scratch.is_sorted != 0;
   const std::int64_t n = count.read();
+  if (was_sorted) return;
   const bool is_sorted =
       n <= shape.most_items &&
       partitioning_block<Job, decltype(read)>(job, read, shape, scratch).try_to_sort(static_cast<std::uint32_t>(n));
-  if (blockIdx.x > 0) return;
-  if (!is_sorted) {
-    clear_words(reinterpret_cast<uint4*>(stable_board), sizeof(*stable_board) / sizeof(uint4));
-  } else if (threadIdx.x == 0) {
-    stable_board->is_sorted = 1;
-  }
+  hand_over(*stable_board, is_sorted);
 }
 
 }  // namespace LOCKSTEP_DETAIL_BUILD

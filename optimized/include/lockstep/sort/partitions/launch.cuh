@@ -15,8 +15,6 @@ inline namespace LOCKSTEP_DETAIL_BUILD {
 
 template <sort_policy Policy, class Job>
 class partition_launcher {
-  static_assert(Policy.bucket_items == 0 || Policy.bucket_items >= 256,
-                "lockstep: sort_policy::bucket_items is at least 256");
   using whole = typename Job::digits_type::whole;
   using shared_type = partition_shared<whole>;
   static constexpr int item_bytes = Job::key_bytes + Job::value_bytes;
@@ -50,10 +48,8 @@ class partition_launcher {
   [[nodiscard]] bool could_pay(bool is_deferred) const {
     if (shape_.most_items == 0 || job_.range.passes() == 0 || (!is_deferred && capacity_ > shape_.most_items))
       return false;
-    const auto pays_at_best = [&](std::uint32_t n) {
-      return partitions_pay(shape_, n, item_bytes, job_.range.passes(), true, {.repeated = 1});
-    };
-    return shape_.is_forced || pays_at_best(shape_.most_items) || (is_deferred && pays_at_best(1));
+    // At best the keys are in order, but to look costs too much beside two passes.
+    return shape_.is_forced || job_.range.passes() >= 3;
   }
 
   [[nodiscard]] std::size_t scratch_bytes() const { return shape_.most_items > 0 ? lay_out(nullptr).second : 0; }
@@ -61,36 +57,35 @@ class partition_launcher {
   // It may return not_resident.
   template <class Count>
   status launch(const Job& placed, const Count& count, unsigned char* scratch, void* stable_board,
-                cudaStream_t stream) const {
+                const std::uint32_t* is_sorted, cudaStream_t stream) const {
+    partition_scratch parts = lay_out(scratch).first;
+    parts.is_sorted = is_sorted;
     const std::size_t shared_bytes = fixed_bytes + larger(shape_.bucket * in_bucket, shape_.tile * in_tile);
     return launch_together(partition_kernel<Job, Count>,
                            {.grid = static_cast<unsigned>(device_.multiprocessors),
                             .block = partition_threads,
                             .shared_bytes = shared_bytes,
                             .stream = stream},
-                           device_, placed, count, {job_.digits.map, job_.range.begin, job_.digits.mask_of(job_.range)},
-                           shape_, lay_out(scratch).first, static_cast<sort_board<Job::most_passes>*>(stable_board));
+                           device_, placed, count, reader_for(job_), shape_, parts,
+                           static_cast<sort_board<Job::most_passes>*>(stable_board));
   }
 
  private:
   [[nodiscard]] std::pair<partition_scratch, std::size_t> lay_out(unsigned char* scratch) const {
-    std::size_t used = 0;
-    const auto take = [&]<class T>(T*& array, std::size_t count) {
-      array = scratch != nullptr ? reinterpret_cast<T*>(scratch + used) : nullptr;
-      used += aligned_for_scratch(count * sizeof(T));
-    };
+    scratch_cutter cutter{scratch};
     // Each block reads a slot of the list. No segment but the first makes more than twice the buckets it needs, or
     // three.
     const std::size_t segments = smaller<std::size_t>(shape_.queue_slots, most_ways);
     const std::size_t buckets = 2 * shape_.buckets_needed(shape_.most_items) + 3 * segments + most_ways;
     partition_scratch parts{};
-    take(parts.board, 1);
-    take(parts.counts, device_.multiprocessors + segments);
-    take(parts.queue, shape_.queue_slots);
-    take(parts.list,
-         larger<std::size_t>(smaller<std::size_t>(buckets, most_ways * most_ways), device_.multiprocessors));
-    take(parts.digits, shape_.most_items);
-    return {parts, used};
+    cutter.take(parts.board, 1);
+    cutter.take(parts.counts, device_.multiprocessors + segments);
+    cutter.take(parts.queue, shape_.queue_slots);
+    cutter.take(parts.list,
+                larger<std::size_t>(smaller<std::size_t>(buckets, most_ways * most_ways), device_.multiprocessors));
+    cutter.take(parts.reports, device_.multiprocessors);
+    cutter.take(parts.digits, shape_.most_items);
+    return {parts, cutter.used};
   }
 
   const Job& job_;

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <lockstep/sort/job.cuh>
-#include <lockstep/sort/partitions/spread.cuh>
+#include <lockstep/sort/sample.cuh>
+#include <lockstep/sort/spread.cuh>
 
 namespace lockstep::detail {
 
@@ -20,18 +20,6 @@ struct alignas(16) sort_segment {
   place where;
   bool is_sorted;      // its keys are equal, so it only has to reach the result
   std::uint16_t ways;  // once it has been split
-};
-
-// A key as one unsigned number, with the bits outside the range cleared.
-template <class Digits>
-struct key_reader {
-  using stored = typename Digits::stored;
-  using whole = typename Digits::whole;
-  decltype(Digits::map) map;
-  int lowest_bit;
-  whole mask;
-
-  __device__ whole operator()(const stored& key) const { return map(key.unit[0]) & mask; }
 };
 
 struct partition_progress {
@@ -108,6 +96,8 @@ struct partition_scratch {
   std::uint32_t (*counts)[digit_values];  // a row for each block's piece of a segment
   sort_segment* queue;                    // a ring of the segments that are too large to finish
   sort_segment* list;                     // the round's buckets to finish
+  std::uint32_t* reports;                 // a word for each block
+  const std::uint32_t* is_sorted;         // by the kernel before, if there is one
   std::uint8_t* digits;                   // each item's bucket
 };
 

@@ -8,14 +8,6 @@
 
 namespace lockstep::detail {
 
-// A number below `limit` that looks random.
-__host__ __device__ inline std::uint32_t scattered(std::uint32_t number, std::uint32_t limit) {
-  number = (number + 1) * 0x9e3779b1U;
-  number = (number ^ number >> 15) * 0x85ebca6bU;
-  number = (number ^ number >> 13) * 0xc2b2ae35U;
-  return static_cast<std::uint32_t>(std::uint64_t{number} * limit >> 32);
-}
-
 // How many buckets a segment is cut into now, if it must end as `needed`. `is_all` says that there is no other
 // segment, so its buckets alone must keep every block busy.
 __device__ inline int ways_for(std::uint32_t size, int needed, int allowed, bool is_all) {
@@ -41,10 +33,7 @@ __device__ even_split<Whole> split_evenly(Whole sampled, std::uint32_t size, con
   if (owns_digit()) shared.per_digit[threadIdx.x] = 0;
   auto spread = key_spread<Whole>::of_block(sampled, sampled, shared.extremes);
   if (spread.span == 0) return {};
-  // The sample's extremes fall a little short of the segment's.
-  const Whole margin = spread.span / 128, below = smaller(margin, spread.least);
-  spread.span += below + smaller<Whole>(margin, ~(spread.least + spread.span));
-  spread.least -= below;
+  spread.widen();
   spread.divide_into(digit_values);
   if (block::any(atomicAdd(&shared.per_digit[spread.part_of(sampled)], 1U) > 24)) {
     if (owns_digit()) shared.per_digit[threadIdx.x] = 0;

@@ -22,26 +22,18 @@ inline namespace simulated {
 
 using copy_barrier = std::uint64_t;
 
-inline void warp_copy_to_shared(uint4* shared, const uint4* global, int vectors, copy_barrier& barrier) {
-  if (threadIdx.x % 32 == 0) barrier = 0;
-  for (int i = static_cast<int>(threadIdx.x % 32); i < vectors; i += 32) {
-    const uint4 vector = engine::load(global + i);
-    engine::store_aligned(shared + i, &vector, sizeof vector);
-  }
-}
-
 // A copy spoils its target when it starts, and reads its source as late as it may.
 class copy_batches {
  public:
   template <int Most>
   void start(uint4* shared, const uint4* global, int vectors) {
-    start({shared, global, static_cast<int>(threadIdx.x % 32), vectors < 32 * Most ? vectors : 32 * Most, 32});
+    start({shared, global, static_cast<int>(threadIdx.x % 32), vectors < 32 * Most ? vectors : 32 * Most});
   }
 
   void wait_for_batch_before() {
     for (std::size_t k = 0; k < ended_.count; ++k) {
       const copy& each = ended_.copies[k];
-      for (int i = each.first; i < each.end; i += each.stride) {
+      for (int i = each.first; i < each.end; i += 32) {
         const uint4 vector = engine::load(each.global + i);
         engine::store_aligned(each.shared + i, &vector, sizeof vector);
       }
@@ -56,13 +48,12 @@ class copy_batches {
   struct copy {
     uint4* shared;
     const uint4* global;
-    int first, end, stride;
+    int first, end;
   };
 
   void start(const copy& given) {
     const uint4 garbage{~0U, ~0U, ~0U, ~0U};
-    for (int i = given.first; i < given.end; i += given.stride)
-      engine::store_aligned(given.shared + i, &garbage, sizeof garbage);
+    for (int i = given.first; i < given.end; i += 32) engine::store_aligned(given.shared + i, &garbage, sizeof garbage);
     open_.copies.at(open_.count++) = given;
   }
 
@@ -86,6 +77,32 @@ class bulk_copy {
  private:
   copy_barrier& barrier_;
   copy_batches copies_;
+};
+
+// It reads its source as late as it may. One that is never waited for is never made.
+class bulk_store {
+ public:
+  static void show_writes() {}
+
+  void start(uint4* global, const uint4* shared, int vectors) {
+    wait();
+    global_ = global, shared_ = shared, vectors_ = vectors;
+  }
+
+  void wait_until_read() { wait(); }
+
+  void wait() {
+    for (int i = 0; i < vectors_; ++i) {
+      const uint4 vector = engine::load(shared_ + i);
+      engine::store_aligned(global_ + i, &vector, sizeof vector);
+    }
+    vectors_ = 0;
+  }
+
+ private:
+  uint4* global_ = nullptr;
+  const uint4* shared_ = nullptr;
+  int vectors_ = 0;
 };
 
 inline void show_writes_to_copies() {}

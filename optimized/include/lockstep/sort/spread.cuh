@@ -35,6 +35,13 @@ struct key_spread {
     return {least, ~warp::least(extremes[1][warp::lane()]) - least};
   }
 
+  // A sample's extremes fall a little short of those of all keys.
+  __device__ void widen() {
+    const Whole margin = span / 128, below = smaller(margin, least);
+    span += below + smaller<Whole>(margin, ~(least + span));
+    least -= below;
+  }
+
   // The span is not 0, and there are at most 2^30 parts. The factor just below 1 covers the rounding of floats.
   __device__ void divide_into(int parts) {
     shift = leading_zeros(span);
