@@ -33,7 +33,7 @@ int attribute(cudaDeviceAttr which) {
 // harness can draw the order, so the copy is drawn here.
 class planter {
  public:
-  long long cycles_for(const harness::trial& trial, harness::workspace& memory) {
+  long long cycles_for(const harness::trial& trial, harness::workspace& memory, bool is_small) {
     const harness::variant& variant = trial.variants.at(copy_);
     if (!watch_) watch_ = std::make_unique<detail::cold_stopwatch>(attribute(cudaDevAttrL2CacheSize));
     watch_->use_scratch(memory.bytes("the planter's scratch", variant.scratch_bytes));
@@ -44,7 +44,8 @@ class planter {
     for (double& us : times)
       us = static_cast<double>(watch_->time(trial, variant, harness::cache::nvbench).gpu_ns) / 1000;
     const double us = detail::median(times).value_or(0);
-    return std::llround(us * (us >= 20 ? 0.03 : 0.1) * watch_->clock_mhz());
+    // By its time alone, a large row near 20 us would get 3% in one process and 10% in the next.
+    return std::llround(us * (is_small && us < 20 ? 0.1 : 0.03) * watch_->clock_mhz());
   }
 
  private:
@@ -62,7 +63,7 @@ harness::trial set_up_sum(harness::workspace& memory, std::int32_t items, plante
                                 items};
   harness::trial trial = harness::expecting(memory, problem.output, std::vector{sum});
   trial.variants = {first_sum(first, problem, 0), second_sum(second, problem, 0)};
-  trial.variants.push_back(second_sum(slowed, problem, plant.cycles_for(trial, memory)));
+  trial.variants.push_back(second_sum(slowed, problem, plant.cycles_for(trial, memory, items < 1 << 24)));
   return trial;
 }
 
@@ -73,7 +74,7 @@ harness::trial set_up_keys(harness::workspace& memory, std::int32_t items, int w
                              static_cast<std::int32_t*>(problem.sorted_keys), items};
   trial.variants = {with_tail(lockstep_sort_keys(first, problem, our_call::plain), 0),
                     with_tail(second_sort(second, keys), 0)};
-  trial.variants.push_back(with_tail(second_sort(slowed, keys), plant.cycles_for(trial, memory)));
+  trial.variants.push_back(with_tail(second_sort(slowed, keys), plant.cycles_for(trial, memory, items < 1 << 17)));
   return trial;
 }
 
@@ -112,13 +113,12 @@ harness::study make_study() {
           {.name = "verdict-accuracy",
            .question = "How often is a verdict right, on identical code and on a planted slowdown, and how often are "
                        "NVBench's?",
-           .notes = {"The two copies are one source, compiled twice. The slowed copy is the second with 3% more work "
-                     "on rows from "
-                     "20 us, and 10% more below. Every copy of the sort ends in a kernel of one thread, which does "
-                     "that work.",
+           .notes = {"The two copies are one source, compiled twice. In the slowed copy, one thread counts cycles for "
+                     "3% of the row's time, or 10% on small rows below 20 us. The sum does so before its last store. "
+                     "Every copy of the sort ends in a kernel of one thread, so the slowed one has no more launches.",
                      "NVBench's rules judge this harness's samples, from processes that each time one copy. Two of "
-                     "them get as "
-                     "much time as one repeat of the paired procedure. The targets were set for an H200."},
+                     "them get as much time as one repeat of the paired procedure. Every pairing of those processes "
+                     "is judged, so these verdicts are not independent. The targets were set for an H200."},
            .axes = {"Operation", "Items"},
            .variants = {first, second, slowed},
            .comparisons = {{identical, first, second}, {planted, first, slowed}},

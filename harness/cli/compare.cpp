@@ -1,7 +1,7 @@
 // lockstep compare and lockstep table: the commands that judge timings taken earlier, by anyone.
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <map>
 #include <stdexcept>
 
 #include "cli/commands.hpp"
@@ -20,14 +20,27 @@ int show(const listing& shown, const std::string& format) {
   return shown.flagged ? exit_flagged : exit_nothing_to_flag;
 }
 
+// Alike only for one run, under whatever name.
+std::vector<double> figures_of(const timings& run) {
+  std::vector<double> figures;
+  for (const timed_row& row : run.rows) {
+    for (const reading& one : row.runs) figures.insert(figures.end(), {one.value, one.variance});
+  }
+  return figures;
+}
+
 timings read_side(const std::vector<std::string>& files, const reading_options& options) {
   timings side;
   std::string gpus;
+  std::map<std::vector<double>, std::string> seen;
   for (auto file = files.begin(); file != files.end(); ++file) {
     timings run = read_timings(*file, options);
-    const auto is_this = [&](const std::string& earlier) { return std::filesystem::equivalent(earlier, *file); };
-    if (std::any_of(files.begin(), file, is_this)) {
-      throw std::runtime_error(*file + ": it is given twice on one side, and a repeat must be a run of its own");
+    // A copy would pass for a repeat that shows no error between runs.
+    if (const auto [earlier, is_new] = seen.emplace(figures_of(run), *file); !is_new && !earlier->first.empty()) {
+      throw std::runtime_error(
+          fmt::format("{}: it is given twice on one side, first as {}, and a repeat must be a run "
+                      "of its own",
+                      *file, earlier->second));
     }
     if (file != files.begin() && gpus_of(run) != gpus) {
       throw std::runtime_error(fmt::format("{}: it ran on {}, and {} on {}", *file, gpus_of(run), files[0], gpus));

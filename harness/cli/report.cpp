@@ -33,6 +33,7 @@ void write_page(const std::string& summary, const fs::path& page) {
   if (plots_folder != nullptr) python_path += fmt::format(":{}", plots_folder);
   if (const char* given = std::getenv("PYTHONPATH")) python_path += fmt::format(":{}", given);
   setenv("PYTHONPATH", python_path.c_str(), 1);
+  setenv("PYTHONSAFEPATH", "1", 1);  // or a file such as numbers.py in the user's folder would be imported
   if (run_process({"python3", "-m", "lockstep_plots", fs::absolute(summary_file), fs::absolute(page)}) != 0) {
     throw std::runtime_error(page.string() + ": Python could not make the page; it needs matplotlib and Jinja2");
   }

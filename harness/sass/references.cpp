@@ -156,8 +156,8 @@ class data_index {
     if (contains(name, ".const_opt.")) name = "literals";
     const std::string_view bytes = bytes_at(home, symbol.value, symbol.size);
     const bool is_string = name.starts_with("$str") || name.starts_with("__unnamed_");
-    const std::string shown = is_string ? fmt::format("\"{}\"", abbreviated(bytes.substr(0, bytes.find('\0'))))
-                                        : without_versions(demangled(name));
+    const std::string shown =
+        is_string ? fmt::format("\"{}\"", abbreviated(bytes.substr(0, bytes.find('\0')))) : distinct_name(name);
     if (home.bytes.empty()) return {shown};
 
     // Variables may point at one another, in a circle.
@@ -171,6 +171,18 @@ class data_index {
       visiting_.clear();
     }
     return {shown, digest};
+  }
+
+  // Without its versions, unless they are all that tells it from another symbol of the cubin.
+  std::string distinct_name(std::string_view symbol) {
+    if (namesakes_.empty()) {
+      for (const elf_symbol& other : cubin_.symbols) {
+        const std::string name = demangled(other.name);
+        namesakes_[without_versions(name)].insert(name);
+      }
+    }
+    const std::string name = demangled(symbol), plain = without_versions(name);
+    return namesakes_[plain].size() > 1 ? name : plain;
   }
 
   // A digest of the bytes, and of what the addresses among them point at.
@@ -193,6 +205,7 @@ class data_index {
   std::map<const elf_section*, std::uint64_t> banks_;
   std::map<const elf_symbol*, std::uint64_t> digests_;
   std::set<const elf_symbol*> visiting_;
+  std::map<std::string, std::set<std::string>> namesakes_;  // by the name without versions
 
   kernel* function_ = nullptr;
   std::optional<flow_graph> graph_;

@@ -127,7 +127,7 @@ double threshold_for_same(std::span<const test> tests) {
 std::size_t runs_to_settle(const evidence& row, const test& made, double threshold) {
   for (std::size_t more = 1; more <= most_practical_runs; more += 1 + more / 10) {
     const double growth = static_cast<double>(row.runs + more) / static_cast<double>(row.runs);
-    const double degrees = made.degrees + static_cast<double>(row.paired ? more : 2 * more);
+    const double degrees = made.degrees + static_cast<double>(more);
     if (t_tail(made.distance / made.error * std::sqrt(growth), degrees) <= threshold) return more;
   }
   return 0;

@@ -214,6 +214,8 @@ class OtherFiles(ProgramTest):
     def test_refuses_what_cannot_be_compared(self) -> None:
         self.assert_refused("no row has a time on both sides", "compare", RUN1, self.write("a", google(timed("a", 1))))
         self.assert_refused("given twice", "compare", "--ref", RUN1, RUN1, "--cmp", RUN2, RUN3)
+        copy = self.write("copy", json.dumps(json.loads(Path(RUN2).read_text()), indent=1))
+        self.assert_refused("copy: it is given twice", "compare", "--ref", RUN1, RUN3, "--cmp", RUN2, copy)
         self.assert_refused("one file a side", "compare", "--ref", RUN1, RUN2, "--cmp", RUN3, "--rule", "nvbench")
         self.assert_refused("compare takes two files", "compare", RUN1)
         other = self.write("other", Path(RUN2).read_text().replace("H200", "H100"))

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import signal
+import sys
 import unittest
 from unittest import mock
 
@@ -113,6 +114,8 @@ class Studies(ProgramTest):
 
     def test_draws_every_kind_of_figure(self) -> None:
         self.study("sizes", "cases", "--processes", "3", status=1)
+        if sys.version_info >= (3, 11):
+            self.write("numbers.py", "raise SystemExit('a script in the folder was run')")
         with mock.patch.dict(os.environ, PATH=PATH):
             self.run_program("report", "results", status=1)
         titles = re.findall(r'<img alt="([\w-]+)', (self.folder / "results/report.html").read_text())

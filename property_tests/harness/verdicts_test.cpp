@@ -193,5 +193,16 @@ TEST(verdicts, say_how_many_more_samples_would_settle_them) {
   EXPECT_EQ(rule_on_runs({0.0, 0.01, 0.02}, 100).more_runs, 0U);
 }
 
+TEST(verdicts, are_settled_by_as_many_unpaired_runs_as_they_ask_for) {
+  const std::vector<reading> baseline{{4.99}, {5.01}}, contender{{5.04}, {5.06}};
+  evidence row = unpaired_evidence(baseline, contender, {}, timed_on::gpu);
+  const std::size_t more = rule_on({&row, 1})[0].more_runs;
+  ASSERT_GT(more, 0U);
+  row.runs += more;
+  row.degrees = static_cast<double>(row.runs - 1);
+  row.weight = 2.0 / static_cast<double>(row.runs);
+  EXPECT_EQ(rule_on({&row, 1})[0].said, verdict::slow);
+}
+
 }  // namespace
 }  // namespace lockstep::test

@@ -99,3 +99,11 @@ inline namespace VERSION {
 __global__ void versioned(int* data) { *data = EITHER(11, 12); }
 }  // namespace VERSION
 }  // namespace library
+
+namespace v1 {
+__device__ int counter;
+}
+namespace v2 {
+__device__ int counter;
+}
+__global__ void reads_other_version(int* out) { *out = VERSION::counter; }

@@ -25,7 +25,7 @@ GRADES = {
     "changed": [
         *("other_immediate", "other_operand_order", "other_addend", "other_store_order", "other_nan", "other_double"),
         *("reads_constant", "indexes_constant", "points_at_constant", "reads_initialised", "reads_other_variable"),
-        *("prints", "more_shared", "second_loop", "library::v2::versioned"),
+        *("prints", "more_shared", "second_loop", "library::v2::versioned", "reads_other_version"),
     ],
     "added": ["fresh"],
     "removed": ["dropped"],
