@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <chrono>
 #include <csignal>
 #include <stdexcept>
 #include <system_error>
@@ -14,11 +15,16 @@
 namespace lockstep::detail {
 namespace {
 
+using steady_clock = std::chrono::steady_clock;
+
 std::atomic<bool> interrupted = false;
+std::atomic<steady_clock::time_point> first_interruption;
 std::atomic<pid_t> running_child = 0;
 
 void on_interruption(int /*signal*/) {
-  const bool is_second = interrupted.exchange(true);
+  if (!interrupted.exchange(true)) first_interruption = steady_clock::now();
+  // `timeout` sends its one signal twice: to the command, and then to the command's group.
+  const bool is_second = steady_clock::now() - first_interruption.load() > std::chrono::milliseconds(100);
   if (const pid_t child = running_child; child != 0) kill(child, is_second ? SIGKILL : SIGTERM);
 }
 

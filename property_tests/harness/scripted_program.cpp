@@ -74,8 +74,9 @@ harness::trial trial_of(std::vector<harness::variant> variants) {
 harness::trial set_up_case(harness::workspace& /*memory*/, const harness::point& at) {
   const std::string& name = at.text("Case");
   if (const char* signal = std::getenv("SCRIPTED_SIGNAL"); signal != nullptr && name == "faster") {
-    // As a terminal does it: the command and its process both get the signal.
-    kill(getppid(), std::atoi(signal));
+    // As `timeout` does it: the command gets the signal, and then both the command and its process do.
+    const pid_t command = getppid();
+    for (int sent = 0; sent < 2; ++sent, usleep(2000)) kill(command, std::atoi(signal));
     std::raise(SIGINT);
   }
   if (std::getenv("SCRIPTED_FAULT") != nullptr && name == "faster") throw std::runtime_error("the set-up broke");
