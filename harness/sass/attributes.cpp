@@ -13,22 +13,25 @@ enum attribute : std::uint8_t {
   required_threads = 0x10,
   frame_size = 0x11,
   min_stack_size = 0x12,  // with the frames of what it calls, once that is linked
+  parameter_bytes = 0x19,
   registers_used = 0x2f,
   indirect_branch_targets = 0x34,
+  blocks_per_cluster = 0x3d,
   annotations = 0x55,
 };
-constexpr std::uint8_t sized_format = 4;
+constexpr std::uint8_t short_format = 3, sized_format = 4;
 constexpr std::uint32_t spill_annotation = 1;
 constexpr std::uint32_t unknown_stack = UINT32_MAX;  // that of a kernel with recursion
 
-// An entry is a format, an attribute and two bytes, which in one format are the size of what follows.
+// An entry is a format, an attribute and two bytes: its value, or the size of the value that follows.
 std::multimap<std::uint8_t, byte_reader> entries_of(const elf_section* section) {
   std::multimap<std::uint8_t, byte_reader> entries;
   for (byte_reader reader(section ? section->bytes : std::string_view()); !reader.done();) {
     const auto format = reader.read<std::uint8_t>();
     const auto kind = reader.read<std::uint8_t>();
-    const auto size = reader.read<std::uint16_t>();
-    if (format == sized_format) entries.emplace(kind, reader.take(size));
+    const byte_reader two_bytes(reader.take(2));
+    if (format == short_format && kind == parameter_bytes) entries.emplace(kind, two_bytes);
+    if (format == sized_format) entries.emplace(kind, reader.take(byte_reader(two_bytes).read<std::uint16_t>()));
   }
   return entries;
 }
@@ -57,7 +60,10 @@ void read_spills(byte_reader entry, const kernel& function, spills& total) {
 
 void read_own_attributes(const elf_section* section, kernel& function) {
   spills total;
+  std::uint64_t& launch = function.launch_attributes.emplace();
   for (auto [kind, entry] : entries_of(section)) {
+    if (kind == max_threads || kind == required_threads || kind == blocks_per_cluster || kind == parameter_bytes)
+      launch = digest_of(entry.rest(), launch + kind);
     if (kind == indirect_branch_targets) read_jump_tables(entry, function);
     if (kind == annotations) read_spills(entry, function, total);
     if (kind == max_threads || kind == required_threads) {

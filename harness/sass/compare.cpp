@@ -188,7 +188,8 @@ comparison compare(const binary& ref, const binary& cmp) {
                                          joined(before), cmp.name, joined(after)));
   }
 
-  comparison result{ref.name, cmp.name};
+  comparison result{
+      .ref_name = ref.name, .cmp_name = cmp.name, .uncompiled_parts_differ = ref.uncompiled != cmp.uncompiled};
   for (const std::string& architecture : all) matchmaker(ref, cmp, architecture, result.pairs).run();
   in_parallel(result.pairs.size(), [&](std::size_t i) {
     kernel_pair& pair = result.pairs[i];

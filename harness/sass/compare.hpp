@@ -26,10 +26,11 @@ struct kernel_pair {
 // It points into the two binaries, which must outlive it.
 struct comparison {
   std::string ref_name, cmp_name;
-  std::vector<kernel_pair> pairs;  // by architecture, then by name
+  std::vector<kernel_pair> pairs;        // by architecture, then by name
+  bool uncompiled_parts_differ = false;  // those that are only PTX or LTO IR, and so have no grade
 
   std::size_t count(grade given) const;
-  bool all_identical() const { return count(grade::identical) == pairs.size(); }
+  bool all_identical() const { return count(grade::identical) == pairs.size() && !uncompiled_parts_differ; }
 };
 
 // Throws std::runtime_error if the two have no architecture in common.

@@ -31,6 +31,15 @@ bool same_schedule(const instruction& ref, const instruction& cmp) {
          contains(ref.text, ".reuse") == contains(cmp.text, ".reuse");
 }
 
+std::set<std::string> changed_external_data(const kernel& ref, const kernel& cmp) {
+  std::set<std::string> names;
+  for (const auto& [name, digest] : ref.external_data) {
+    const auto other = cmp.external_data.find(name);
+    if (digest && other != cmp.external_data.end() && other->second && other->second != digest) names.insert(name);
+  }
+  return names;
+}
+
 grading grade_code(const kernel& ref, const kernel& cmp) {
   if (is_same_to_the_bit(ref, cmp)) return {grade::identical};
   const bool with_data = ref.has_data && cmp.has_data;
@@ -48,7 +57,7 @@ grading grade_code(const kernel& ref, const kernel& cmp) {
 
 grading grade_pair(const kernel& ref, const kernel& cmp) {
   const grading code = grade_code(ref, cmp);
-  if (code.given == grade::changed) {
+  if (code.given == grade::changed || !changed_external_data(ref, cmp).empty()) {
     const std::vector<std::string> data = changed_data(ref, cmp);
     if (data.empty()) return code;
     const char* lead_in =
@@ -70,7 +79,7 @@ std::vector<std::string> changed_data(const kernel& ref, const kernel& cmp) {
     return digests;
   };
   const auto after = by_name(cmp);
-  std::set<std::string> names;
+  std::set<std::string> names = changed_external_data(ref, cmp);
   for (const auto& [name, digests] : by_name(ref)) {
     const auto found = after.find(name);
     if (found == after.end() || found->second == digests) continue;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -63,15 +64,19 @@ struct kernel {
   std::optional<resources> usage;
   std::optional<spills> spilled;
   std::optional<int> launch_bound;
-  bool has_data = false;  // whether `references` is filled in
+  std::optional<std::uint64_t> launch_attributes;  // a digest of its bounds, cluster shape and parameters' size
+  bool has_data = false;                           // whether `references` is filled in
   std::vector<reference> references;
+  // What it uses from another cubin, by name: a digest of the contents, if the same file holds that cubin.
+  std::map<std::string, std::optional<std::uint64_t>> external_data;
   std::vector<std::string> files;
   std::map<std::uint32_t, std::vector<std::uint32_t>> jump_tables;  // by the address of the indirect branch
 };
 
 struct binary {
   std::string name;
-  std::vector<kernel> kernels;  // of every architecture
+  std::vector<kernel> kernels;         // of every architecture
+  std::set<std::uint64_t> uncompiled;  // a digest of each part that is only PTX or LTO IR
 };
 
 }  // namespace lockstep::detail::sass

@@ -28,6 +28,7 @@ struct unit {
   std::string_view bytes;
   std::vector<input*> holders;
   std::vector<kernel> kernels;
+  std::map<std::string, std::uint64_t> data;  // that other cubins may use
 };
 
 template <class Step>
@@ -50,12 +51,14 @@ void open_input(const std::string& bytes, input& file) {
   in_parallel(images.size(), [&](std::size_t i) {
     unpacked[i] = is_cubin(images[i]) ? std::vector{std::string(images[i])} : unpack(images[i]);
   });
-  for (std::vector<std::string>& cubins : unpacked) std::ranges::move(cubins, std::back_inserter(file.cubins));
+  for (std::size_t i = 0; i < images.size(); ++i) {
+    if (unpacked[i].empty()) file.result.uncompiled.insert(digest_of(images[i]));
+    std::ranges::move(unpacked[i], std::back_inserter(file.cubins));
+  }
   if (!images.empty()) file.why_empty = "it holds no kernel as machine code; PTX and LTO IR cannot be compared";
 }
 
-std::vector<kernel> read_cubin(std::string_view bytes) {
-  const elf_file cubin = parse_cubin(bytes);
+std::vector<kernel> read_kernels(std::string_view bytes, const elf_file& cubin) {
   const auto functions =
       std::ranges::count_if(cubin.sections, [](auto& one) { return one.name.starts_with(".text."); });
   if (functions == 0) return {};
@@ -85,6 +88,20 @@ std::vector<unit> wanted_units(std::vector<input>& inputs, const std::vector<std
     }
   }
   return units;
+}
+
+// Separately compiled code may use a variable that another object of its library defines.
+void link_data(input& file, const std::vector<unit>& units) {
+  for (const unit& cubin : units) {
+    if (cubin.data.empty() || std::ranges::count(cubin.holders, &file) == 0) continue;
+    for (kernel& function : file.result.kernels) {
+      if (function.external_data.empty()) continue;
+      if (architecture_number(function.architecture) != cubin_architecture(cubin.bytes)) continue;
+      for (auto& [name, digest] : function.external_data) {
+        if (cubin.data.contains(name)) digest = digest.value_or(0) + cubin.data.at(name);
+      }
+    }
+  }
 }
 
 bool is_copy(const kernel& one, const kernel& other) {
@@ -135,7 +152,11 @@ std::vector<binary> read_binaries(const std::vector<std::filesystem::path>& file
 
   std::vector<unit> units = wanted_units(inputs, architectures);
   in_parallel(units.size(), [&](std::size_t i) {
-    blaming(*units[i].holders.front(), [&] { units[i].kernels = read_cubin(units[i].bytes); });
+    blaming(*units[i].holders.front(), [&] {
+      const elf_file cubin = parse_cubin(units[i].bytes);
+      units[i].kernels = read_kernels(units[i].bytes, cubin);
+      units[i].data = data_for_linking(cubin);
+    });
   });
   for (unit& cubin : units) {
     for (input* file : cubin.holders) std::ranges::copy(cubin.kernels, std::back_inserter(file->result.kernels));
@@ -144,6 +165,7 @@ std::vector<binary> read_binaries(const std::vector<std::filesystem::path>& file
 
   std::vector<binary> results;
   for (input& file : inputs) {
+    link_data(file, units);
     blaming(file, [&] { keep_wanted(file, architectures); });
     results.push_back(std::move(file.result));
   }

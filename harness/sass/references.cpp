@@ -73,6 +73,16 @@ class data_index {
     }
   }
 
+  std::map<std::string, std::uint64_t> definitions() {
+    std::map<std::string, std::uint64_t> digests;
+    for (const elf_symbol& symbol : cubin_.symbols) {
+      const std::string& home = cubin_.sections[symbol.section].name;
+      if (symbol.size > 0 && (home.starts_with(".nv.constant") || home.starts_with(".nv.global")))
+        digests[without_versions(demangled(symbol.name))] += describe(symbol).digest;
+    }
+    return digests;
+  }
+
  private:
   std::int32_t add(const reference& found) {
     std::vector<reference>& all = function_->references;
@@ -158,6 +168,7 @@ class data_index {
     const bool is_string = name.starts_with("$str") || name.starts_with("__unnamed_");
     const std::string shown =
         is_string ? fmt::format("\"{}\"", abbreviated(bytes.substr(0, bytes.find('\0')))) : distinct_name(name);
+    if (symbol.section == 0 && function_ != nullptr) function_->external_data[without_versions(demangled(symbol.name))];
     if (home.bytes.empty()) return {shown};
 
     // Variables may point at one another, in a circle.
@@ -181,8 +192,12 @@ class data_index {
         namesakes_[without_versions(name)].insert(name);
       }
     }
-    const std::string name = demangled(symbol), plain = without_versions(name);
-    return namesakes_[plain].size() > 1 ? name : plain;
+    std::string name = demangled(symbol);
+    if (std::string plain = without_versions(name); namesakes_[plain].size() <= 1) name = std::move(plain);
+    // A function's static variables of one name differ only in a number, which demangling drops.
+    const std::size_t mark = symbol.find_last_not_of("0123456789");
+    const bool is_numbered = contains(symbol, "_ZZ") && symbol[mark] == '_' && !name.ends_with(symbol.substr(mark));
+    return is_numbered ? name + std::string(symbol.substr(mark)) : name;
   }
 
   // A digest of the bytes, and of what the addresses among them point at.
@@ -217,6 +232,10 @@ class data_index {
 void add_references(const elf_file& cubin, std::span<kernel> kernels) {
   data_index index(cubin);
   for (kernel& function : kernels) index.annotate(function);
+}
+
+std::map<std::string, std::uint64_t> data_for_linking(const elf_file& cubin) {
+  return cubin.is_linked ? std::map<std::string, std::uint64_t>{} : data_index(cubin).definitions();
 }
 
 }  // namespace lockstep::detail::sass

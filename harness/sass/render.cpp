@@ -6,6 +6,7 @@
 #include <set>
 
 #include "results/text.hpp"
+#include "sass/names.hpp"
 #include "sass/words.hpp"
 
 namespace lockstep::detail::sass {
@@ -120,6 +121,20 @@ std::vector<std::string> notes_on(const comparison& result) {
   };
   add_notes(result.ref_name, &kernel_pair::ref, &kernel_pair::cmp);
   if (result.cmp_name != result.ref_name) add_notes(result.cmp_name, &kernel_pair::cmp, &kernel_pair::ref);
+  if (result.uncompiled_parts_differ)
+    notes.emplace_back("The files differ in parts that are only PTX or LTO IR, whose kernels cannot be compared.");
+
+  std::set<std::string> launched_otherwise;
+  for (const kernel_pair& pair : result.pairs) {
+    if (pair.result.given >= grade::changed || !pair.ref->launch_attributes || !pair.cmp->launch_attributes) continue;
+    if (pair.ref->launch_attributes != pair.cmp->launch_attributes) launched_otherwise.insert(pair.cmp->name);
+  }
+  if (!launched_otherwise.empty()) {
+    notes.push_back(
+        fmt::format("No grade shows that the launch bounds, cluster shape or size of the parameters differ for {}{}.",
+                    abbreviated(*launched_otherwise.begin()),
+                    launched_otherwise.size() > 1 ? fmt::format(" and {} more", launched_otherwise.size() - 1) : ""));
+  }
   return notes;
 }
 

@@ -107,3 +107,16 @@ namespace v2 {
 __device__ int counter;
 }
 __global__ void reads_other_version(int* out) { *out = VERSION::counter; }
+
+__global__ void counts_in_other_static(int* out) {
+  int* counters[2];
+  {
+    static int count;
+    counters[0] = &count;
+  }
+  {
+    static int count;
+    counters[1] = &count;
+  }
+  *out = atomicAdd(counters[EITHER(0, 1)], 1);
+}

@@ -26,6 +26,7 @@ GRADES = {
         *("other_immediate", "other_operand_order", "other_addend", "other_store_order", "other_nan", "other_double"),
         *("reads_constant", "indexes_constant", "points_at_constant", "reads_initialised", "reads_other_variable"),
         *("prints", "more_shared", "second_loop", "library::v2::versioned", "reads_other_version"),
+        "counts_in_other_static",
     ],
     "added": ["fresh"],
     "removed": ["dropped"],
@@ -170,6 +171,31 @@ class Inputs(unittest.TestCase):
         for ref in [one, work("one.txt", listing(one, "-elf", "-res-usage"))]:
             self.assertEqual(set(grades(report(ref, one)).values()), {"identical"})
             self.assertEqual(grades(report(ref, two)), {"helper": "changed", "calls": "identical", "reads": "changed"})
+
+    def test_other_objects_of_a_library_count(self) -> None:
+        user = "extern __constant__ int a; extern __device__ int b, c; __global__ void k(int* p) { *p = a + b + c; }"
+        compiled("user.o", user, "-cubin", "-rdc=true")
+        for side in "12":
+            data = f"__constant__ int a = {side}; __device__ int b = {side} - 1, c = 7, unused = {side};"
+            tool("ar", "qc", f"data{side}.a", "user.o", compiled(f"data{side}.o", data, "-cubin", "-rdc=true"))
+            only_ptx = ("-fatbin", "-code=compute_90", "-arch=compute_90")
+            ptx = compiled(f"ptx{side}.o", f"__global__ void other(int* p) {{ *p = {side}; }}", *only_ptx)
+            tool("ar", "qc", f"ptx{side}.a", "user.o", ptx)
+        self.assertEqual(kernels(report("data1.a", "data2.a"))["k"]["reason"], "data differs: a, b")
+        done = sass("ptx1.a", "ptx2.a")
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("differ in parts that are only PTX", done.stdout)
+        self.assertEqual([sass(name, name).returncode for name in ("data1.a", "ptx1.a")], [0, 0])
+
+    def test_launch_attributes_get_a_note(self) -> None:
+        source = """struct block { int items[N]; };
+                    __global__ void __launch_bounds__(32 * N) bounded() {}
+                    __global__ void __cluster_dims__(N, 1, 1) clustered() {}
+                    __global__ void takes(block) {}
+                    __global__ void __launch_bounds__(64) alike(int) {}"""
+        document = report(*(compiled(f"launch{n}.cubin", source, "-cubin", f"-DN={n}") for n in (2, 4)))
+        self.assertEqual(set(grades(document).values()), {"identical"})
+        self.assertRegex("".join(document["notes"]), r"launch bounds.* differ for bounded\(\) and 2 more")
 
     def test_errors(self) -> None:
         text = listing(FIRST)
