@@ -7,12 +7,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .series import Line, panels
-from .style import finish, make_panels, size_scale, styles_for, time_scale
+from .style import MOST_STYLES, finish, make_panels, size_scale, styles_for, time_scale
 from .summary import FigureRequest, Study
 
 Titled = tuple[str, Figure]
 
 _QUANTITIES = {"ratio": "Speed-up, with its 95% interval", "time": "Microseconds", "bandwidth": "% of the peak"}
+_MOST_NAMED_ROWS = 100
 
 
 def _draw_line(axes: Axes, line: Line, colour: str, marker: str, crowded: bool) -> None:
@@ -34,13 +35,19 @@ def _against_size(study: Study, request: FigureRequest) -> Iterator[Titled]:
     if not lines_by_panel:
         return
     every_line = [line for lines in lines_by_panel.values() for line in lines]
-    styles = styles_for(list(dict.fromkeys(line.label for line in every_line)))
+    labels = list(dict.fromkeys(line.label for line in every_line))
+    could_name_rows = request["shows"] == "ratio" and not request["where"] and len(study["rows"]) <= _MOST_NAMED_ROWS
+    if len(labels) > MOST_STYLES and could_name_rows:
+        yield from _row_by_row(study, request["title"])  # no legend could tell so many lines apart
+        return
+    # A variant keeps its colour from figure to figure.
+    styles = styles_for(study["variants"] if set(labels) <= set(study["variants"]) else labels)
     sizes = [point.items for line in every_line for point in line.points]
 
     figure = make_panels(list(lines_by_panel), _QUANTITIES[request["shows"]])
     for axes, lines in zip(figure.axes, lines_by_panel.values(), strict=True):
         for line in lines:
-            _draw_line(axes, line, *styles[line.label], crowded=len(lines) > 2 * len(styles))
+            _draw_line(axes, line, *styles[line.label], crowded=len(lines) > 2 * len(labels))
         size_scale(axes, study["axes"][-1], sizes)
         if request["shows"] == "time":
             time_scale(axes)
@@ -55,13 +62,13 @@ def _request(study: Study, title: str, shows: Literal["ratio", "bandwidth"]) -> 
     return {"title": title, "shows": shows, "where": {}, "panels": study["axes"][:1] if few else [], "colour": ""}
 
 
-def _row_by_row(study: Study) -> Iterator[Titled]:
-    """The speed-ups of a study whose rows have no size."""
+def _row_by_row(study: Study, title: str) -> Iterator[Titled]:
+    """Each row's speed-ups beside its name."""
     names = [pair["name"] for pair in study["comparisons"]]
-    rows = [row for row in study["rows"] if any(row["intervals"][study["cache"]].values())][:100]
-    if not rows or any(row["items"] for row in rows):
+    rows = [row for row in study["rows"] if any(row["intervals"][study["cache"]].values())][:_MOST_NAMED_ROWS]
+    if not rows:
         return
-    figure = Figure(figsize=(11, 1.5 + 0.22 * len(rows)), layout="constrained")
+    figure = Figure(figsize=(11, 0.3 + 0.22 * len(rows)))
     axes = figure.add_subplot()
     for number, (name, (colour, marker)) in enumerate(styles_for(names).items()):
         shift = 0.6 * ((number + 0.5) / len(names) - 0.5)
@@ -70,10 +77,12 @@ def _row_by_row(study: Study) -> Iterator[Titled]:
                 axes.hlines(place + shift, at["low"], at["high"], color=colour)
                 axes.plot(at["ratio"], place + shift, label=name, color=colour, marker=marker, markersize=4)
     axes.set_yticks(range(len(rows)), [" ".join(row["values"]) for row in rows])
-    axes.invert_yaxis()
+    axes.set_ylim(len(rows) - 0.5, -0.5)
+    axes.grid(color="0.92")
     axes.axvline(1, color="0.3", linewidth=0.8)
     axes.set_xlabel(_QUANTITIES["ratio"])
-    yield finish(figure, "Speed-up")
+    widest = max(label.get_window_extent().width for label in axes.get_yticklabels())
+    yield finish(figure, title, left=min(0.02 + widest / figure.bbox.width, 0.7))
 
 
 def _fits(study: Study) -> Iterator[Titled]:
@@ -125,7 +134,8 @@ def figures_of(study: Study) -> Iterator[Titled]:
     """Leaves out a figure none of whose rows has been measured."""
     if not any(request["shows"] == "ratio" for request in study["figures"]):
         yield from _against_size(study, _request(study, "Speed-up", "ratio"))
-    yield from _row_by_row(study)
+    if not any(row["items"] for row in study["rows"]):
+        yield from _row_by_row(study, "Speed-up")
     for request in [*study["figures"], _request(study, "Share of the memory's bandwidth", "bandwidth")]:
         yield from _against_size(study, request)
     yield from _fits(study)

@@ -1,7 +1,9 @@
 """The report: one HTML page that needs no other file."""
 
 import base64
+import os
 import re
+from concurrent.futures import ProcessPoolExecutor
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -26,4 +28,6 @@ def make_page(studies: list[Study]) -> str:
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     environment.filters["numeric_columns"] = _numeric_columns
-    return environment.get_template("report.html.jinja").render(studies=[(study, _images(study)) for study in studies])
+    with ProcessPoolExecutor(max(1, min(len(studies), len(os.sched_getaffinity(0))))) as pool:
+        drawn = list(zip(studies, pool.map(_images, studies), strict=True))
+    return environment.get_template("report.html.jinja").render(studies=drawn)

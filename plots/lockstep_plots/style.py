@@ -2,22 +2,26 @@
 
 import io
 import math
+import textwrap
 from itertools import cycle
 from typing import Literal
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, NullLocator
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, each with a marker of its own.
 _STYLES = [("#E69F00", "s"), ("#D55E00", "D"), ("#56B4E9", "^"), ("#0072B2", "o"), ("#009E73", "v"), ("#CC79A7", "P")]
+_STYLES += [("#000000", "X"), ("#999999", "<")]
+MOST_STYLES = len(_STYLES)
 
 mpl.rcParams.update(
     {
         "axes.spines.right": False,
         "axes.spines.top": False,
         "axes.titlesize": 10,
+        "axes.titley": 1.0,  # or every title is placed by measuring the axes under it
         "font.size": 9,
         "svg.hashsalt": "lockstep",  # the same data gives the same file
         "text.parse_math": False,  # a name with dollar signs is still a name
@@ -37,10 +41,14 @@ def styles_for(labels: list[str]) -> dict[str, tuple[str, str]]:
 
 def size_scale(axes: Axes, name: str, sizes: list[int]) -> None:
     axes.set_xscale("log", base=2)
-    powers = sorted({2 ** round(math.log2(items)) for items in sizes})
-    axes.set_xticks(powers[:: math.ceil(len(powers) / 8)])
+    powers = sorted({round(math.log2(items)) for items in sizes})
+    shown = powers[:1]
+    for power in powers[1:]:
+        if 7 * (power - shown[-1]) >= powers[-1] - powers[0]:  # room for the label
+            shown.append(power)
+    axes.set_xticks([2**power for power in shown])
     axes.xaxis.set_major_formatter(FuncFormatter(_power_of_two))
-    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.xaxis.set_minor_locator(NullLocator())
     axes.set_xlabel(name)
     axes.grid(color="0.92")
 
@@ -55,22 +63,30 @@ def time_scale(axes: Axes) -> None:
 def make_panels(titles: list[str], quantity: str, share_scale: bool = True) -> Figure:
     height = math.ceil(len(titles) / 4)
     width = math.ceil(len(titles) / height)
-    figure = Figure(figsize=(11, 0.9 + (3.4 if height == 1 else 2.8) * height), layout="constrained")
+    figure = Figure(figsize=(11, 2.9 if height == 1 else 2.9 * height - 0.8))
     for index, title in enumerate(titles):
         axes = figure.add_subplot(height, width, index + 1, sharey=figure.axes[0] if index and share_scale else None)
-        axes.set_title(title)
+        axes.set_title(textwrap.fill(title, 136 // width, max_lines=2, placeholder="..."))
         if index % width == 0:
             axes.set_ylabel(quantity)
     return figure
 
 
-def finish(figure: Figure, title: str) -> tuple[str, Figure]:
+def finish(figure: Figure, title: str, left: float = 0.065) -> tuple[str, Figure]:
+    """Adds the title and the legend, and the height that they take."""
     entries = {
         label: handle for axes in figure.axes for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
-    figure.suptitle(title, fontsize=12)
+    columns = max(1, min(6, 150 // (8 + max(map(len, entries), default=0))))
+    below = 0.6 + 0.2 * math.ceil(len(entries) / columns)
+    above = 0.75 if any("\n" in axes.get_title() for axes in figure.axes) else 0.6
+    figure.set_figheight(figure.get_figheight() + above + below)
+    inch = 1 / figure.get_figheight()
+    figure.suptitle(title, fontsize=12, y=1 - 0.06 * inch)
     if entries:
-        figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=6, frameon=False)
+        figure.legend(entries.values(), entries.keys(), loc="lower center", ncols=columns, frameon=False)
+    # Fixed margins: matplotlib's own layout would take longer than all the drawing.
+    figure.subplots_adjust(left=left, right=0.985, top=1 - above * inch, bottom=below * inch, wspace=0.22, hspace=0.42)
     return title, figure
 
 
