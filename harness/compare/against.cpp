@@ -151,7 +151,10 @@ outcome_of_row weigh(const pasted_row& row, const rederived& published, const me
   const reading compared{reference.value + std::log(theirs)};
   const evidence single = unpaired_evidence({&reference, 1}, {&compared, 1}, {}, timed_on::gpu);
   const ruling range = rule_on({&single, 1})[0];
-  if (ours.high < range.low || ours.low > range.high) return {"contradicted"};
+  if (ours.high < range.low || ours.low > range.high) {
+    return {"contradicted",
+            fmt::format("the published run allows {} to {}", ratio_text(range.low), ratio_text(range.high))};
+  }
   return {"unsure",
           is_precise ? "they differ by no more than one run differs from another" : "the measurement needs more runs"};
 }

@@ -98,7 +98,10 @@ table times_table(const result& contents) {
   for (const std::string& variant : study.variants) times.header.push_back(variant);
   const std::vector<flush> modes = flushes_in(contents);
   for (const flush mode : modes) {
-    for (const harness::comparison& pair : study.comparisons) times.header.push_back(pair.name + cache_suffix(mode));
+    for (const harness::comparison& pair : study.comparisons) {
+      const bool is_taken = std::ranges::count(study.variants, pair.name) > 0;
+      times.header.push_back(pair.name + (is_taken ? " speed-up" : "") + cache_suffix(mode));
+    }
   }
 
   for (const row_result& row : contents.rows) {

@@ -1,6 +1,7 @@
 """The lockstep program, as a user runs it."""
 
 import csv
+import itertools
 import json
 import os
 import subprocess
@@ -9,6 +10,7 @@ import tempfile
 import unittest
 from html.parser import HTMLParser
 from pathlib import Path
+from unittest import mock
 
 from program import BIN, EXPERIMENTS, MARKUP, ProgramTest, part
 
@@ -81,6 +83,23 @@ class WithoutGpu(ProgramTest):
         self.run_program("merge", *map(str, files), "--out", "again")
         for file in files:
             self.assertEqual(json.loads((self.folder / "again" / file.name).read_text()), json.loads(file.read_text()))
+
+    def test_tells_a_speed_up_from_the_time_of_its_namesake(self) -> None:
+        with mock.patch.dict(os.environ, PATH=""):  # the tables need no page
+            done = self.run_program("report", str(EXPERIMENTS / "allocation-audit"), "--out", "page.html", status=2)
+        self.assertRegex(done.stdout, r"\| default pool \|.*\| default pool speed-up \|")
+
+    def test_gives_each_entry_of_a_legend_its_own_look(self) -> None:
+        folders = [str(EXPERIMENTS / name) for name in ("sort-workloads", "transform-variants")]
+        with mock.patch.dict(os.environ, PATH=""):
+            done = self.run_program("report", *folders, "--format", "json", "--out", "page.html", status=2)
+        with mock.patch.object(sys, "path", [str(BIN.parent / "share/lockstep/python"), *sys.path]):
+            from lockstep_plots.figures import figures_of
+
+            for study in json.loads(done.stdout)["studies"]:
+                for title, figure in itertools.islice(figures_of(study), 2):
+                    looks = [(line.get_color(), line.get_marker()) for line in figure.legends[0].legend_handles]
+                    self.assertEqual(len(set(looks)), len(looks), title)
 
     def test_flags_a_missed_target(self) -> None:
         self.write_parts(*(part(seed, 6000) for seed in range(3)))

@@ -130,6 +130,7 @@ class Against(ProgramTest):
                 against = ["table", "t", "--against", self.measure(measured_ns)]
                 listing = self.listing(*against, status=int(outcome == "contradicted"))
                 self.assertEqual([row["outcome"] for row in listing["rows"]], [outcome, "unsure"])
+                self.assertEqual("the published run allows" in listing["rows"][0]["why"], outcome == "contradicted")
                 self.assertEqual(listing["rows"][1]["why"], "not measured")
                 self.assertIn("Published on Another GPU. Measured on x", listing["notes"][0])
 
