@@ -78,8 +78,9 @@ target_link_libraries(lockstep_timing PUBLIC lockstep_results CUDA::cudart_stati
                       PRIVATE benchmark::benchmark ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:${own_warnings}>)
 set_source_files_properties(audit/call_tracer.cpp PROPERTIES COMPILE_DEFINITIONS
                             LOCKSTEP_TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
-# A test replaces the first at link time, and the second needs the stamp, which only a program has.
-set_source_files_properties(timing/device.cpp timing/provenance.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# A test replaces the first at link time, and the others need the stamp, which only a program has.
+set_source_files_properties(timing/device.cpp timing/benchmark.cpp timing/pass.cpp timing/provenance.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # The commands and main(), without any study: what a program of studies or benchmarks links.
 add_library(lockstep_cli STATIC cli/campaign.cpp cli/compare.cpp cli/main.cpp cli/process.cpp cli/report.cpp cli/study.cpp
