@@ -93,7 +93,7 @@ std::vector<harness::row> rows() {
   for (int power = 28; power >= 4; power -= power > 12 ? 1 : 2) add("sum", power, 4, set_up_sum);
   for (const auto& [operation, words_anded] :
        {std::pair{"sort, entropy 1.000", 1}, {"sort, entropy 0.544", 3}, {"sort, entropy 0.201", 5}}) {
-    for (const int power : {26, 24, 22, 20, 18, 17, 12, 10, 8}) {
+    for (const int power : {26, 24, 22, 20, 18, 16, 12, 10, 8}) {
       add(operation, power, 8, [words = words_anded](harness::workspace& memory, std::int32_t items, planter& sizer) {
         return set_up_keys(memory, items, words, sizer);
       });

@@ -7,7 +7,7 @@
 //   counting    whole 16-bit integers alone      below 2^31                    on the host, by the capacity
 //   slices      numbers of 9 bits or more        up to 2^17                    on the host, by the capacity
 //   prefixes    whole 32- or 64-bit ones alone   millions, below 2^31          on the device, by a few of the keys
-//   partitions  numbers of 32 bits or more       below 2^31                    on the device, by a few of the keys
+//   partitions  numbers, in items over 4 bytes   below 2^31                    on the device, by a few of the keys
 //   stable      any                              any                           otherwise
 #pragma once
 

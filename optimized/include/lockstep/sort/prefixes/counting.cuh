@@ -61,7 +61,7 @@ __device__ void count_prefixes(const Code* keys, std::uint32_t n, const Coder& c
   for (std::uint32_t i = blockIdx.x * prefix_threads + threadIdx.x; i < sizeof(board) / sizeof(uint4);
        i += gridDim.x * prefix_threads)
     reinterpret_cast<uint4*>(&board)[i] = uint4{};
-  clear_words(reinterpret_cast<uint4*>(tally.of_prefix), static_cast<int>(tallied / 4));
+  clear_words(reinterpret_cast<uint4*>(tally.of_prefix), static_cast<int>(tallied / 4 + 1));
   clear_words(tally.of_digit, digit_values);
   __syncthreads();
 

@@ -31,6 +31,7 @@ class group_sorter {
     for_each_item(static_cast<int>(group.size), [&](int k, int i) { own_[k] = items[i]; });
 #pragma unroll
     for (int k = 0; k < vectors; ++k) own_bins()[k] = uint4{};
+    if (warp::index() == 0) shared_.group.bins[shared_type::bins + warp::lane()] = 0;
   }
 
   // Sorts the group that was taken, and takes the next. Barriers lie before and after its call of meanwhile().
@@ -142,9 +143,10 @@ class group_sorter {
     const int first = warp::index() * window, lane = warp::lane();
     code* stretch_start = codes() + first + (lane - 1) * stretch;
     const int fullest = fullest_between(first - lead(), first + window - lead());
-    code own[stretch];
+    const bool has_codes = first < lead() + size_;
+    code own[stretch]{};
 #pragma unroll
-    for (int k = 0; k < stretch; k += 2) {
+    for (int k = 0; k < stretch && has_codes; k += 2) {
       const pair both = *reinterpret_cast<const pair*>(stretch_start + k);
       own[k] = both.first, own[k + 1] = both.second;
     }
@@ -169,7 +171,7 @@ class group_sorter {
     }
 
     __syncthreads();
-    if (lane > 0 && lane < 31) {
+    if (has_codes && lane > 0 && lane < 31) {
 #pragma unroll
       for (int k = 0; k < stretch; k += 2)
         *reinterpret_cast<pair*>(stretch_start + k) = {coder_.decode(own[k]), coder_.decode(own[k + 1])};

@@ -48,6 +48,7 @@ class sector_scatter {
     };
     ask_for(begin);
     clear_counters(0);
+    if (warp::index() < 2) shared_.tile.counters[warp::index()][digit_values][warp::lane()] = 0;
     arrival.wait();
     __syncthreads();
 #pragma unroll 1
