@@ -1,4 +1,4 @@
-foreach(example bin_splats median_and_sum)
+foreach(example bin_splats from_cub median_and_sum)
   add_executable(${example} EXCLUDE_FROM_ALL ${example}.cu)
   target_link_libraries(${example} PRIVATE lockstep::lockstep lockstep_warnings)
   if(TARGET lockstep::simulator)

@@ -72,6 +72,7 @@ add_properties(transform transform/variants_test.cu transform/ranges_test.cu tra
 target_sources(transform_simulated PRIVATE transform/traffic_test.cpp)
 
 add_subdirectory(builds)
+add_subdirectory(drop_in)
 add_subdirectory(harness)
 add_subdirectory(sass)
 add_subdirectory(scan)

@@ -1,4 +1,5 @@
 // Each call must fail to compile, with the message after `expect:`. check_misuse.cmake reads both.
+#include <lockstep/cub/device_reduce.cuh>
 #include <lockstep/lockstep.cuh>
 
 namespace ls = lockstep;
@@ -40,6 +41,8 @@ void misuse(float* floats, short* shorts, int* integers, cudaStream_t stream) {
   (void)ls::inclusive_sum(floats, floats, 1, ls::determinism::gpu_to_gpu);
   // expect: a selection's threads is a multiple of 32, up to 992
   (void)ls::unique(shorts, shorts, integers, 1, ls::tune<ls::select_policy{.threads = 1024}>);
+  // expect: Min and Max start from cuda::std::numeric_limits
+  (void)lockstep_cub::DeviceReduce::Min(&floats, &floats, 1);
   // expect: stable_addresses needs the for_each or the prefetch variant
   (void)ls::transform(floats, floats, 1, cuda::std::negate<>{}, ls::stable_addresses,
                       ls::tune<ls::transform_policy{ls::transform_variant::vectorised}>);

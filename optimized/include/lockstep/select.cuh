@@ -34,7 +34,7 @@ status select_flagged(Input input, Flags flags, Output output, CountOutput count
 template <class Input, class Output, class CountOutput, class N, class... Options>
 status unique(Input input, Output output, CountOutput count_output, N n, Options&&... options) {
   return detail::select<false>(detail::unwrap_input(input), detail::unwrap(output), detail::unwrap(count_output), n,
-                               detail::first_of_runs{},
+                               detail::first_of_runs<>{},
                                detail::accept_options<select_policy>(std::forward<Options>(options)...));
 }
 

@@ -27,12 +27,28 @@ struct value_of<Iterator> {
 template <class Iterator>
 using value_t = typename value_of<Iterator>::type;
 
+// Thrust's pointers and its vectors' iterators are contiguous, but do not say so in the standard's way. They are known
+// here without Thrust's headers: the first by a member, and the second by the function that makes one.
+template <class Iterator>
+concept thrust_pointer = requires(Iterator given) { static_cast<typename Iterator::raw_pointer>(given.get()); };
+
+template <class Iterator>
+inline constexpr bool is_thrust_vector_iterator = false;
+
+template <template <class> class Adaptor, class Base>
+  requires std::same_as<decltype(make_normal_iterator(std::declval<Adaptor<Base>>())), Adaptor<Adaptor<Base>>>
+inline constexpr bool is_thrust_vector_iterator<Adaptor<Base>> = true;
+
 // A contiguous iterator becomes a pointer, which can be checked for overlap and read in wide loads.
 template <class Iterator>
 auto unwrap(Iterator iterator) {
   if constexpr (!std::is_pointer_v<Iterator> &&
                 (std::contiguous_iterator<Iterator> || cuda::std::contiguous_iterator<Iterator>)) {
     return iterator.operator->();
+  } else if constexpr (thrust_pointer<Iterator>) {
+    return iterator.get();
+  } else if constexpr (is_thrust_vector_iterator<Iterator>) {
+    return detail::unwrap(iterator.base());
   } else {
     return iterator;
   }

@@ -34,6 +34,16 @@ constexpr reduce_policy default_reduce_policy() {
   }
 }
 
+template <class Index>
+status check_index_type([[maybe_unused]] std::int64_t items) {
+  if constexpr (integer<Index>) {
+    if (items - 1 > saturate(cuda::std::numeric_limits<Index>::max())) {
+      return refuse("the index output's type is too narrow for this many items");
+    }
+  }
+  return {};
+}
+
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
 template <reduce_policy Policy, class Input, class Count, class Reducer>
@@ -125,12 +135,9 @@ status find_extremum(Input input, Output output, IndexOutput index_output, const
     return dispatch_reduce(input, count, extremum_reducer<Largest>(output, identity{}, of_nothing), options,
                            {output, 1});
   } else {
-    if constexpr (integer<value_t<IndexOutput>>) {
-      if (count.known_items() - 1 > saturate(cuda::std::numeric_limits<value_t<IndexOutput>>::max())) {
-        return refuse("the index output's type is too narrow for this many items");
-      }
-    }
-    const arg_reducer<item, Largest, Output, IndexOutput> reducer{{}, output, index_output, of_nothing};
+    LOCKSTEP_DETAIL_TRY(check_index_type<value_t<IndexOutput>>(count.known_items()));
+    const arg_reducer<item, extremum<item, Largest>, store_position<Output, IndexOutput>> reducer{
+        {}, {output, index_output}, of_nothing};
     return dispatch_reduce(input, count, reducer, options, {output, 1}, {index_output, 1});
   }
 }

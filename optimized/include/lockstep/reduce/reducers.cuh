@@ -138,40 +138,53 @@ auto extremum_reducer(Output output, Transform transform, T init) {
 
 struct no_output {};
 
+template <class ValueOutput, class IndexOutput>
+struct store_position {
+  ValueOutput value_output;
+  IndexOutput index_output;
+
+  template <class T>
+  __device__ void operator()(const T& value, std::int64_t index) {
+    write_result(value_output, value);
+    if constexpr (!std::is_same_v<IndexOutput, no_output>) write_result(index_output, index);
+  }
+};
+
 // arg_min and arg_max. Also min and max of other types than numbers, whose equal items can differ: the first one wins.
-template <class T, bool Largest, class ValueOutput, class IndexOutput>
+// `Order` has the members of an `extremum`, and its `wins` may have state.
+template <class T, class Order, class Store>
 struct arg_reducer {
-  using order = extremum<T, Largest>;
   static constexpr bool any_order = true;
   static constexpr bool adds_atomically = false;
 
   struct accumulator {
-    typename order::key key;
+    typename Order::key key;
     std::int64_t index;
   };
 
   struct first_best {
+    Order order;
+
     __device__ accumulator operator()(const accumulator& a, const accumulator& b) const {
-      return order::wins(b.key, a.key) || (!order::wins(a.key, b.key) && b.index < a.index) ? b : a;
+      return order.wins(b.key, a.key) || (!order.wins(a.key, b.key) && b.index < a.index) ? b : a;
     }
   };
 
   first_best combine;
-  ValueOutput value_output;
-  IndexOutput index_output;
+  Store store;
   T of_nothing;
 
-  __device__ accumulator fold(const T& item, std::int64_t index) const { return {order::to_key(item), index}; }
+  __device__ accumulator fold(const T& item, std::int64_t index) const { return {Order::to_key(item), index}; }
 
   // Within a pack the indices rise, so a tie needs no look at them.
   __device__ accumulator fold(const pack<T>& items, std::int64_t index) const {
-    slot<typename order::key> best;
-    best.set(order::to_key(items[0]));
+    slot<typename Order::key> best;
+    best.set(Order::to_key(items[0]));
     int place = 0;
 #pragma unroll
     for (int i = 1; i < pack<T>::size; ++i) {
-      const auto key = order::to_key(items[i]);
-      if (order::wins(key, best.value)) {
+      const auto key = Order::to_key(items[i]);
+      if (combine.order.wins(key, best.value)) {
         best.set(key);
         place = i;
       }
@@ -180,9 +193,8 @@ struct arg_reducer {
   }
 
   __device__ void finish(const words_of<accumulator>& total, bool any) {
-    const bool found = any && !order::is_nan(total.value().key);
-    write_result(value_output, found ? order::from_key(total.value().key) : of_nothing);
-    if constexpr (!std::is_same_v<IndexOutput, no_output>) write_result(index_output, found ? total.value().index : -1);
+    const bool found = any && !Order::is_nan(total.value().key);
+    store(found ? Order::from_key(total.value().key) : of_nothing, found ? total.value().index : -1);
   }
 };
 

@@ -5,6 +5,22 @@
 #include <lockstep/scan/launch.cuh>
 
 namespace lockstep::detail {
+
+template <class Init>
+footprint footprint_of_init(const Init& /*init*/) {
+  return {};
+}
+
+template <class Source>
+footprint footprint_of_init(const init_on_device<Source>& init) {
+  return {init.source, 1};
+}
+
+template <class Init>
+footprint footprint_of_init(const inclusive_from<Init>& given) {
+  return footprint_of_init(given.init);
+}
+
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
 template <class Accumulator, class Input, class Output, class N, class Operator, class Init, class Options>
@@ -16,11 +32,13 @@ status scan(Input input, Output output, const N& n, Operator op, const Init& ini
   device_info device;
   LOCKSTEP_DETAIL_TRY(describe_current_device(device));
 
-  const footprint from(input, count.capacity), to(output, count.capacity);
+  const footprint from(input, count.capacity), to(output, count.capacity), start = footprint_of_init(init);
   const auto check = [&]() -> status {
     if (from.is_null()) return refuse("the input is a null pointer");
     if (to.is_null()) return refuse("the output is a null pointer");
     if (to.partly_overlaps(from)) return refuse("the output partly overlaps the input");
+    if (start.is_null() && count.capacity > 0) return refuse("the initial value is a null pointer");
+    if (to.overlaps(start)) return refuse("the output overlaps the initial value");
     return count.check_addresses({from}, {to});
   };
   return with_policy<tuning_of<scan_policy{}, Options>>(device, [&](auto chosen) {
@@ -29,7 +47,7 @@ status scan(Input input, Output output, const N& n, Operator op, const Init& ini
         scan_shape<decltype(chosen)::policy, (sizeof(Accumulator) > 16 ? larger(widest, sizeof(Accumulator)) : widest)>;
     const scan_job<shape::items, Accumulator, Input, Output, decltype(combine), Init> job{input, output, combine, init};
     return run_scan<shape>(job, count, settings_of(options), device, check,
-                           {from, to, count.source_footprint(), count.flag_footprint()});
+                           {from, to, start, count.source_footprint(), count.flag_footprint()});
   });
 }
 

@@ -12,7 +12,24 @@ namespace lockstep::detail {
 // In place of an exclusive scan's init.
 struct inclusive {};
 
-// `Init` is `inclusive`, or the accumulator.
+// An inclusive scan that has an init all the same.
+template <class Init>
+struct inclusive_from {
+  Init init;
+};
+
+// An init that the kernel reads, as `*source`.
+template <class Source>
+struct init_on_device {
+  Source source;
+};
+
+template <class Init>
+inline constexpr bool is_inclusive = std::is_same_v<Init, inclusive>;
+template <class Init>
+inline constexpr bool is_inclusive<inclusive_from<Init>> = true;
+
+// `Init` is one of those three, or the accumulator.
 template <int Items, class Accumulator, class Input, class Output, class Combine, class Init>
 struct scan_job {
   using carry = Accumulator;
@@ -48,13 +65,16 @@ struct scan_job {
   __device__ void store(const scan_stretch<Items>& stretch, item_marks /*marks*/, maybe<Accumulator> sum) {
     const run_type run = stretch.read(input);
     item_run<result, Items> results;
-    if constexpr (std::is_same_v<Init, inclusive>) {
+    if constexpr (!std::is_same_v<Init, inclusive>) {
+      Accumulator start = start_from(init);
+      sum.set(sum.exists ? convert<Accumulator>(combine(start, sum.value())) : start);
+    }
+    if constexpr (is_inclusive<Init>) {
       for_each_below<Items>(items_to_combine(stretch), [&](int i) {
         sum.append(item(run, i), combine);
         results.set(i, as_item<result>(sum.value()));
       });
     } else {
-      sum.set(sum.exists ? convert<Accumulator>(combine(init, sum.value())) : init);
       for_each_below<Items>(items_to_combine(stretch), [&](int i) {
         if (i > 0) sum.append(item(run, i - 1), combine);
         results.set(i, as_item<result>(sum.value()));
@@ -69,6 +89,18 @@ struct scan_job {
   }
 
   __device__ static Accumulator item(const run_type& run, int i) { return convert<Accumulator>(run[i]); }
+
+  __device__ static Accumulator start_from(Accumulator& given) { return given; }
+
+  template <class Source>
+  __device__ static Accumulator start_from(init_on_device<Source>& given) {
+    return convert<Accumulator, value_t<Source>>(*given.source);
+  }
+
+  template <class Given>
+  __device__ static Accumulator start_from(inclusive_from<Given>& given) {
+    return start_from(given.init);
+  }
 };
 
 }  // namespace lockstep::detail

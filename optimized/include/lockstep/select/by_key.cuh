@@ -61,7 +61,7 @@ struct by_key_job {
 
   __device__ scan_summary<carry> summarise(const scan_stretch<Items>& stretch) {
     require_right_guess<Accumulator, Operator, value_t<Values>, value_t<Values>>();
-    const item_marks starts = first_of_runs{}(stretch, keys, stretch.read(keys));
+    const item_marks starts = first_of_runs<>{}(stretch, keys, stretch.read(keys));
     const value_run own = stretch.read(values, values_at);
     maybe<Accumulator> open_run;
     for_each_below<Items>(stretch.items_left(), [&](int i) { extend(open_run, own, starts, i); });

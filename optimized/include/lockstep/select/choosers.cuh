@@ -33,15 +33,26 @@ struct by_predicate {
   }
 };
 
-template <class Flags>
+struct is_not_zero {
+  template <class Flag>
+  __device__ bool operator()(const Flag& flag) const {
+    return convert<bool>(flag);
+  }
+};
+
+template <class Flags, class Predicate = is_not_zero>
 struct by_flags {
   Flags flags;
+  Predicate predicate{};
 
   template <int Items, class Input, class Item>
   __device__ item_marks operator()(const scan_stretch<Items>& stretch, Input& /*input*/,
                                    const item_run<Item, Items>& /*run*/) {
     const auto own = stretch.read(flags, stretch_bytes<Items, Item>);
-    return bits_where<Items>(stretch.items_left(), [&](int i) { return convert<bool>(own[i]); });
+    return bits_where<Items>(stretch.items_left(), [&](int i) {
+      auto flag = own[i];
+      return static_cast<bool>(predicate(flag));
+    });
   }
 };
 
@@ -49,24 +60,12 @@ struct by_flags {
 template <class Chooser>
 inline constexpr int flag_bytes_of = 0;
 
-template <class Flags>
-inline constexpr int flag_bytes_of<by_flags<Flags>> = sizeof(value_t<Flags>);
+template <class Flags, class Predicate>
+inline constexpr int flag_bytes_of<by_flags<Flags, Predicate>> = sizeof(value_t<Flags>);
 
-// The items that do not equal the one before them.
-struct first_of_runs {
-  template <int Items, class Input, class Item>
-  __device__ item_marks operator()(const scan_stretch<Items>& stretch, Input& input,
-                                   const item_run<Item, Items>& run) const {
-    words_of<Item> before = warp::from_below(words_of<Item>::from(run[Items - 1]), 1);
-    if (warp::lane() == 0 && stretch.first > 0) before = words_of<Item>::from(read_item(input, stretch.first - 1));
-    const bool is_very_first = warp::lane() == 0 && stretch.first == 0;
-    return bits_where<Items>(stretch.items_left(), [&](int i) {
-      return i == 0 ? is_very_first || !equal(before.value(), run[0]) : !equal(run[larger(i - 1, 0)], run[i]);
-    });
-  }
-
+struct are_equal {
   template <class Item>
-  __device__ static bool equal(const Item& a, const Item& b) {
+  __device__ bool operator()(const Item& a, const Item& b) const {
     if constexpr (small_float<Item>) {
       return convert<float>(a) == convert<float>(b);
     } else {
@@ -74,5 +73,27 @@ struct first_of_runs {
     }
   }
 };
+
+// The items that do not equal the one before them.
+template <class Equal = are_equal>
+struct first_of_runs {
+  Equal equal{};
+
+  template <int Items, class Input, class Item>
+  __device__ item_marks operator()(const scan_stretch<Items>& stretch, Input& input, const item_run<Item, Items>& run) {
+    words_of<Item> before = warp::from_below(words_of<Item>::from(run[Items - 1]), 1);
+    if (warp::lane() == 0 && stretch.first > 0) before = words_of<Item>::from(read_item(input, stretch.first - 1));
+    const bool is_very_first = warp::lane() == 0 && stretch.first == 0;
+    return bits_where<Items>(stretch.items_left(), [&](int i) {
+      return i == 0 ? is_very_first || !equal(before.value(), run[0]) : !equal(run[larger(i - 1, 0)], run[i]);
+    });
+  }
+};
+
+template <class Chooser>
+inline constexpr bool reads_previous_item = false;
+
+template <class Equal>
+inline constexpr bool reads_previous_item<first_of_runs<Equal>> = true;
 
 }  // namespace lockstep::detail

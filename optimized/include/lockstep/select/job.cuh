@@ -89,7 +89,7 @@ struct select_job {
   __device__ void store(const scan_stretch<Items>& stretch, item_marks chosen, const maybe<prefix>& before) {
     const chosen_places<Items> places(stretch, chosen, before.exists ? before.value() : 0);
     int left_out = 0;
-    if constexpr (std::is_same_v<Chooser, first_of_runs>) {
+    if constexpr (reads_previous_item<Chooser>) {
       // The next stretch reads this one's last item at any time. While all items so far stay, it also writes that one.
       const std::int64_t end = stretch.first + stretch.size;
       if (places.first + places.count == end && end < stretch.all_items) left_out = 1;

@@ -1,0 +1,10 @@
+// CUB's device-wide classes, with its signatures and results, in namespace lockstep_cub. Each class's own header
+// compiles faster. docs/cub.md lists what differs.
+#pragma once
+
+#include <lockstep/cub/device_partition.cuh>
+#include <lockstep/cub/device_radix_sort.cuh>
+#include <lockstep/cub/device_reduce.cuh>
+#include <lockstep/cub/device_scan.cuh>
+#include <lockstep/cub/device_select.cuh>
+#include <lockstep/cub/device_transform.cuh>

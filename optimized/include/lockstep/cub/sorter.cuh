@@ -1,0 +1,118 @@
+// What follows the count in CUB's sorts: a decomposer, a bit range and an environment. All its overloads share these.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+
+#include <lockstep/cub/forms.cuh>
+#include <lockstep/sort.cuh>
+
+namespace lockstep::detail::drop_in {
+
+struct no_storage {
+  template <class Env>
+  [[nodiscard]] const Env& with(const Env& given) const {
+    return given;
+  }
+};
+
+struct given_storage {
+  void* pointer;
+  std::size_t& bytes;
+
+  template <class Env>
+  [[nodiscard]] two_phase with(const Env& given) const {
+    return {pointer, bytes, given};
+  }
+};
+
+template <class T>
+concept decomposer = !std::is_convertible_v<T, int> && !environment<T>;
+
+inline namespace LOCKSTEP_DETAIL_BUILD {
+
+// sort(options...) makes the library's call.
+template <bool Descending, class Key, class Storage, class Sort>
+struct sorter {
+  Storage storage;
+  Sort sort;
+
+  // Apart from the next one, since a bit range makes a sort of integers compile a second set of kernels.
+  cudaError_t operator()() const { return run_with(empty_env{}); }
+
+  template <environment Env = empty_env>
+  cudaError_t operator()(int begin_bit, int end_bit = 8 * sizeof(Key), const Env& given = {}) const {
+    return run_with(given, bits{begin_bit, end_bit});
+  }
+
+  template <decomposer Decomposer, environment Env = empty_env>
+  cudaError_t operator()(const Decomposer& fields, const Env& given = {}) const {
+    return run_with(given, lockstep::decompose(fields));
+  }
+
+  template <decomposer Decomposer, environment Env = empty_env>
+  cudaError_t operator()(const Decomposer& fields, int begin_bit, int end_bit, const Env& given = {}) const {
+    return run_with(given, lockstep::decompose(fields), bits{begin_bit, end_bit});
+  }
+
+  template <class Env, class... Order>
+  [[nodiscard]] cudaError_t run_with(const Env& given, const Order&... order) const {
+    return drop_in::run(storage.with(given), [&](const auto& options) {
+      if constexpr (Descending) {
+        return sort(options, order..., descending);
+      } else {
+        return sort(options, order...);
+      }
+    });
+  }
+};
+
+template <bool Descending, class Storage, class N, class Key, class... Values>
+auto sort_between_arrays(Storage storage, N n, const Key* keys, Key* keys_output, Values*... values) {
+  const auto sort = [=](const auto&... options) {
+    if constexpr (sizeof...(Values) == 0) {
+      return lockstep::sort_keys(keys, keys_output, n, options...);
+    } else {
+      return lockstep::sort_pairs(keys, keys_output, values..., n, options...);
+    }
+  };
+  return sorter<Descending, Key, Storage, decltype(sort)>{storage, sort};
+}
+
+// A DoubleBuffer, ours or CUB's, as the library's for the length of a call.
+template <class T>
+struct borrowed_halves {
+  double_buffer<T> halves;
+  int& selector;
+
+  template <template <class> class Buffer>
+  explicit borrowed_halves(Buffer<T>& given)
+      : halves(given.d_buffers[0], given.d_buffers[1]), selector(given.selector) {
+    halves.selector = selector;
+  }
+  borrowed_halves(const borrowed_halves&) = delete;
+  borrowed_halves& operator=(const borrowed_halves&) = delete;
+  ~borrowed_halves() { selector = halves.selector; }
+};
+
+template <bool Descending, class Storage, class N, template <class> class Buffer, class Key>
+auto sort_between_buffers(Storage storage, N n, Buffer<Key>& keys) {
+  const auto sort = [n, &keys](const auto&... options) {
+    borrowed_halves<Key> own(keys);
+    return lockstep::sort_keys(own.halves, n, options...);
+  };
+  return sorter<Descending, Key, Storage, decltype(sort)>{storage, sort};
+}
+
+template <bool Descending, class Storage, class N, template <class> class Buffer, class Key, class Value>
+auto sort_between_buffers(Storage storage, N n, Buffer<Key>& keys, Buffer<Value>& values) {
+  const auto sort = [n, &keys, &values](const auto&... options) {
+    borrowed_halves<Key> own_keys(keys);
+    borrowed_halves<Value> own_values(values);
+    return lockstep::sort_pairs(own_keys.halves, own_values.halves, n, options...);
+  };
+  return sorter<Descending, Key, Storage, decltype(sort)>{storage, sort};
+}
+
+}  // namespace LOCKSTEP_DETAIL_BUILD
+}  // namespace lockstep::detail::drop_in
