@@ -1,0 +1,122 @@
+"""Checks the extension against PyTorch's own operators, and then times it beside them: python3 compare.py"""
+
+import statistics
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import product
+
+import torch
+
+TYPES = (torch.float32, torch.int64)
+
+
+def require(condition: object, what: str) -> None:
+    if not condition:
+        sys.exit(f"Wrong: {what}")
+
+
+def random_items(dtype: torch.dtype, n: int) -> torch.Tensor:
+    if dtype.is_floating_point:
+        return torch.randn(n, device="cuda")
+    return torch.randint(-(2**62), 2**62, (n,), device="cuda")
+
+
+def awkward_inputs() -> Iterator[torch.Tensor]:
+    special = torch.tensor([0.0, -0.0, 1.0, torch.inf, -torch.inf, torch.nan, -torch.nan], device="cuda")
+    for n in (0, 1, 1000, 100_003, 1_000_003):
+        yield special[torch.randint(len(special), (n,), device="cuda")]
+        for dtype in TYPES:
+            yield random_items(dtype, n + 1)[1:]
+            yield torch.randint(-3, 4, (2 * n,), device="cuda").to(dtype)[::2]
+
+
+def check_sorts(x: torch.Tensor, descending: bool) -> None:
+    what = f"{len(x)} items of {x.dtype}, descending={descending}"
+    # On the CPU, where the place of a NaN does not depend on its sign.
+    values, indices = torch.sort(x.cpu(), stable=True, descending=descending)
+    our_values, our_indices = (result.cpu() for result in torch.ops.lockstep.sort(x, descending))
+    require(torch.equal(our_indices, indices), f"sort's indices for {what}")
+    require(((our_values == values) | (our_values.isnan() & values.isnan())).all(), f"sort's values for {what}")
+    require(torch.equal(torch.ops.lockstep.argsort(x, descending).cpu(), indices), f"argsort of {what}")
+
+
+def check_stream_and_allocator() -> None:
+    """A graph replays only the work of its own stream. The scratch must show in PyTorch's own accounts."""
+    x = random_items(torch.int64, 1_000_003)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        indices, total = torch.ops.lockstep.argsort(x), torch.ops.lockstep.sum(x)
+    x.copy_(random_items(torch.int64, len(x)))
+    graph.replay()
+    require(torch.equal(indices, torch.argsort(x, stable=True)) and total == x.sum(), "a graph's replay")
+
+    before = torch.cuda.memory_allocated()
+    torch.cuda.reset_peak_memory_stats()
+    torch.ops.lockstep.argsort(x)
+    require(torch.cuda.max_memory_allocated() - before > 2 * x.nbytes, "the scratch is not PyTorch's")
+    require(torch.cuda.memory_allocated() == before, "the scratch was not freed")
+
+
+def check_refusal(x: torch.Tensor, cause: str) -> None:
+    try:
+        torch.ops.lockstep.sort(x)
+    except (TypeError, ValueError) as error:
+        require(cause in str(error), f"the message {error}")
+    else:
+        require(False, f"a {x.dtype} tensor of shape {x.shape} was taken")
+
+
+def check() -> None:
+    for x, descending in product(awkward_inputs(), (False, True)):
+        check_sorts(x, descending)
+    for dtype, n in product(TYPES, (0, 1, 1_000_003)):
+        # No partial sum reaches 2^24, so none is rounded.
+        x = torch.randint(-3, 4, (3, n), device="cuda").to(dtype).T
+        require(torch.ops.lockstep.sum(x) == x.sum(), f"the sum of {x.numel()} items of {dtype}")
+    check_stream_and_allocator()
+    check_refusal(torch.zeros(2, 2, device="cuda"), "one dimension")
+    check_refusal(torch.zeros(2, device="cuda", dtype=torch.float64), "float32 and int64")
+
+
+def microseconds(calls: list[Callable[[], object]], rounds: int = 21) -> list[float]:
+    """Each call's median time between two events. The calls take turns, and the cache is flushed before each."""
+    flush = torch.empty(2**28, dtype=torch.uint8, device="cuda")
+    start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
+    times: list[list[float]] = [[] for _ in calls]
+    for _, (call, own) in product(range(rounds + 1), zip(calls, times, strict=True)):
+        flush.zero_()
+        start.record()
+        call()
+        end.record()
+        end.synchronize()
+        own.append(1000 * start.elapsed_time(end))
+    return [statistics.median(own[1:]) for own in times]
+
+
+def time_beside_pytorch() -> None:
+    theirs = {
+        "sort": partial(torch.sort, stable=True),
+        "argsort": partial(torch.argsort, stable=True),
+        "sum": torch.sum,
+    }
+    print("| Operator | Type | Items | PyTorch, us | lockstep, us | Speed-up |\n|---|---|--:|--:|--:|--:|")
+    for name, dtype, power in product(theirs, TYPES, (12, 16, 20, 24, 26)):
+        x = random_items(dtype, 2**power)
+        calls = [partial(theirs[name], x), partial(getattr(torch.ops.lockstep, name), x)]
+        if name != "sum":
+            results = [call()[1] if name == "sort" else call() for call in calls]
+            require(torch.equal(*results), f"{name} of 2^{power} items of {dtype}")
+        peer, ours = microseconds(calls)
+        print(f"| {name} | {dtype} | 2^{power} | {peer:.1f} | {ours:.1f} | {peer / ours:.2f} |")
+
+
+if __name__ == "__main__":
+    if not torch.cuda.is_available():
+        sys.exit("This needs a GPU, and a PyTorch that is built for CUDA 13.")
+    import lockstep_torch  # noqa: F401 (it builds and registers the operators)
+
+    torch.manual_seed(1)
+    check()
+    print(f"All results equal PyTorch's. PyTorch {torch.__version__} on {torch.cuda.get_device_name()}:\n")
+    time_beside_pytorch()

@@ -1,0 +1,3 @@
+#include "kernels.cuh"
+
+template struct lockstep_torch::kernels<float>;

@@ -1,0 +1,25 @@
+"""lockstep's sort, argsort and sum for CUDA tensors of float32 and int64. The first import compiles them.
+
+sort(x, descending=False) and argsort(x, descending=False) take one dimension, and give what torch.sort(x, stable=True)
+does. sum(x) takes any shape. None has a gradient.
+"""
+
+from pathlib import Path
+
+import torch
+from torch.utils.cpp_extension import load
+
+HERE = Path(__file__).resolve().parent
+
+load(
+    name="lockstep_torch_operators",
+    sources=[str(HERE / name) for name in ("bindings.cpp", "float32.cu", "int64.cu")],
+    extra_include_paths=[str(HERE.parents[1] / "optimized" / "include")],
+    extra_cflags=["-std=c++20", "-O2"],
+    extra_cuda_cflags=["-std=c++20", "-O3"],
+    is_python_module=False,
+)
+
+sort = torch.ops.lockstep.sort
+argsort = torch.ops.lockstep.argsort
+sum = torch.ops.lockstep.sum
