@@ -71,6 +71,9 @@ add_properties(reduce reduce/sum_test.cu reduce/exact_sum_test.cu reduce/extremu
 add_properties(transform transform/variants_test.cu transform/ranges_test.cu transform/cases_test.cu)
 target_sources(transform_simulated PRIVATE transform/traffic_test.cpp)
 
+if(LOCKSTEP_FULL)
+  add_subdirectory(abuse)
+endif()
 add_subdirectory(builds)
 add_subdirectory(drop_in)
 add_subdirectory(harness)

@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# compute-sanitizer's tools on the GPU's property tests: scripts/sanitize.sh [PROGRAM...]
+# All of them run, and the status is a failure if any finds something. TOOLS and RC_PARAMS narrow or widen the run.
+set -euo pipefail
+
+built=$(dirname "$0")/../build/bin
+programs=("$@")
+if (($# == 0)); then programs=("$built"/{call,reduce,transform,scan,sort,drop_in}_gpu); fi
+read -ra tools <<<"${TOOLS:-memcheck racecheck initcheck synccheck}"
+export RC_PARAMS=${RC_PARAMS:-seed=1 max_success=3}
+# The tools slow a kernel down by up to hundreds of times.
+large_cases='*beyond_32*:sort_large.*:*millions*:*busy_gpu*'
+
+for program in compute-sanitizer "${programs[@]}"; do
+  command -v "$program" >/dev/null || { echo "There is no $program. docs/testing.md says what this needs." >&2 && exit 2; }
+done
+
+failed=()
+for tool in "${tools[@]}"; do
+  for program in "${programs[@]}"; do
+    echo "== $tool on $program"
+    # Some tests provoke the runtime's errors.
+    compute-sanitizer --tool "$tool" --error-exitcode 1 --report-api-errors no \
+      "$program" --gtest_brief=1 "--gtest_filter=-$large_cases" || failed+=("$tool on $program")
+  done
+done
+if ((${#failed[@]} > 0)); then printf 'Failed: %s\n' "${failed[@]}" && exit 1; fi
