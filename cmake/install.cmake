@@ -1,4 +1,4 @@
-# What find_package(lockstep) finds.
+# What find_package(lockstep) finds, and an archive of all that is installed.
 include(CMakePackageConfigHelpers)
 set(package_folder lib/cmake/lockstep)
 
@@ -10,3 +10,10 @@ write_basic_package_version_file(lockstep-config-version.cmake COMPATIBILITY Sam
 install(FILES cmake/lockstep-config.cmake cmake/cuda_standard.cmake cmake/simulator_dependencies.cmake
               cmake/harness_dependencies.cmake ${PROJECT_BINARY_DIR}/lockstep-config-version.cmake
         DESTINATION ${package_folder} COMPONENT library)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_SYSTEM_NAME ${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR})
+  set(CPACK_STRIP_FILES ON)
+  include(CPack)
+endif()

@@ -59,6 +59,7 @@ provide_libraries() {
     has_header gtest/gtest.h || missing+=(libgtest-dev)
     has_header gmock/gmock.h || missing+=(libgmock-dev)
     has_header rapidcheck.h || missing+=(librapidcheck-dev)
+    command -v git >/dev/null || missing+=(git)
   fi
   apt_install "${missing[@]}"
 }

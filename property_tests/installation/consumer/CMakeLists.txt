@@ -1,0 +1,26 @@
+# Someone else's project, with a program for each .cu file beside it. It asks for no language standard: linking the
+# targets must be enough.
+cmake_minimum_required(VERSION 3.25)
+project(consumer LANGUAGES CXX CUDA)
+
+if(lockstep_url)
+  include(FetchContent)
+  FetchContent_Declare(lockstep GIT_REPOSITORY ${lockstep_url} GIT_TAG main)
+  FetchContent_MakeAvailable(lockstep)
+else()
+  find_package(lockstep 0.1 REQUIRED)
+endif()
+
+file(GLOB sources RELATIVE ${PROJECT_SOURCE_DIR} *.cu)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  if(name STREQUAL compare_kernels)
+    target_link_libraries(${name} PRIVATE lockstep::harness)
+    continue()
+  endif()
+  target_link_libraries(${name} PRIVATE lockstep::lockstep lockstep::reference)
+  if(TARGET lockstep::simulator)
+    lockstep_add_simulated_executable(${name}_simulated ${source})
+  endif()
+endforeach()

@@ -1,0 +1,131 @@
+"""Gets lockstep as its users do, and builds on it outside the checkout. CMakeLists.txt sets the environment."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+SOURCE = HERE.parents[1]
+BUILD = Path(os.environ["LOCKSTEP_BUILD"])
+CMAKE = Path(os.environ["CMAKE_COMMAND"])
+HAS_GPU = subprocess.run("nvidia-smi --list-gpus", shell=True, capture_output=True).returncode == 0
+
+NOTHING_BUT_CUDA = [
+    f"-DCMAKE_DISABLE_FIND_PACKAGE_{package}=ON"
+    for package in ("benchmark", "Boost", "CLI11", "Eigen3", "fmt", "GTest", "nlohmann_json", "Python3", "rapidcheck")
+]
+
+# The end of what each example prints.
+EXAMPLES = {
+    "from_cub": "sum 500500\n",
+    "median_and_sum": "largest 20001, median 10001, sum 100020001\n",
+    "bin_splats": "45000 pairs overflow the capacity of 30000\n",
+}
+
+
+def files_in(folder: Path) -> set[Path]:
+    return {path.relative_to(folder) for path in folder.rglob("*") if path.is_file()}
+
+
+class Installation(unittest.TestCase):
+    def setUp(self) -> None:
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        self.prefix = self.folder / "my prefix"
+
+    def call(self, *command: str | Path, statuses: tuple[int, ...] = (0,), **variables: str) -> str:
+        environment = os.environ | variables
+        done = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True)
+        self.assertIn(done.returncode, statuses, f"{command}\n{done.stdout}{done.stderr}")
+        return done.stdout
+
+    def publish(self) -> str:
+        """Commits the working tree to a new repository. Returns the setting that makes the consumer fetch that."""
+        repository = self.folder / "lockstep.git"
+        self.call("git", "init", "--bare", "--initial-branch=main", repository)
+        git = ["git", "-C", str(SOURCE), f"--git-dir={repository}", "--work-tree=."]
+        self.call(*git, "add", "CMakeLists.txt", "cmake", "harness", "optimized", "plots", "reference")
+        author = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+        self.call(*git, *author, "commit", "--message=Snapshot", GIT_CONFIG_GLOBAL=os.devnull)
+        return f"-Dlockstep_url={repository.as_uri()}"
+
+    def configure_consumer(self, *settings: str, with_examples: bool = False) -> None:
+        project = shutil.copytree(HERE / "consumer", self.folder / "project")
+        for example in (*EXAMPLES, "compare_kernels") if with_examples else ():
+            shutil.copy(SOURCE / "examples" / f"{example}.cu", project)
+        self.call(CMAKE, "-S", project, "-B", "consumer", *settings)
+
+    def output_of(self, program: str, *arguments: str) -> str:
+        self.call(CMAKE, "--build", "consumer", "--target", program)
+        return self.call(self.folder / "consumer" / program, *arguments)
+
+    def require_examples(self, *examples: str) -> None:
+        for example in examples:
+            for program in [f"{example}_simulated", example] if HAS_GPU else [f"{example}_simulated"]:
+                self.assertRegex(self.output_of(program), re.escape(EXAMPLES[example]) + "$", program)
+        self.assertIn("Block=512/Items=2^22", self.output_of("compare_kernels", "--list"))
+
+    def require_program(self) -> None:
+        # All that the build has for Python, except the package that must come from the installation.
+        python = self.folder / "python"
+        python.mkdir()
+        for entry in (BUILD / "share/lockstep/python").iterdir():
+            if entry.name != "lockstep_plots":
+                (python / entry.name).symlink_to(entry)
+
+        program = self.prefix / "bin/lockstep"
+        row = self.call(program, "study", "deferred-reduce", "--list").splitlines()[0]
+        if HAS_GPU:
+            command = ["study", "deferred-reduce", "--quick", "--filter", re.escape(row) + "$", "--out", "results"]
+        else:
+            shutil.copytree(SOURCE / "experiments/pipeline", self.folder / "results")
+            command = ["report", "results"]
+        self.call(program, *command, statuses=(0, 1), PYTHONPATH=str(python))  # 1 is about the timings
+        self.assertIn("<img", (self.folder / "results/report.html").read_text())
+
+    def test_library_installed_alone(self) -> None:
+        parts = ["-DLOCKSTEP_BUILD_PROGRAM=OFF", "-DLOCKSTEP_BUILD_TESTS=OFF"]
+        self.call(CMAKE, "-S", SOURCE, "-B", "package", *parts, *NOTHING_BUT_CUDA)
+        self.call(CMAKE, "--build", "package")
+        self.call(CMAKE, "--install", "package", "--prefix", self.prefix)
+        self.configure_consumer(f"-DCMAKE_PREFIX_PATH={self.prefix}", *NOTHING_BUT_CUDA)
+        self.output_of("consumer")
+
+    def test_library_fetched_alone(self) -> None:
+        self.configure_consumer(self.publish(), *NOTHING_BUT_CUDA)
+        self.output_of("consumer")
+
+    def test_archive(self) -> None:
+        self.call(CMAKE.with_name("cpack"), "--config", BUILD / "CPackConfig.cmake", "-B", "packed")
+        [archive] = self.folder.glob("packed/lockstep-*.tar.gz")
+        self.call(CMAKE, "-E", "tar", "xf", archive)
+        (self.folder / archive.name.removesuffix(".tar.gz")).rename(self.prefix)
+
+        self.call(CMAKE, "--install", BUILD, "--prefix", "installed")
+        self.assertEqual(files_in(self.prefix), files_in(self.folder / "installed"))
+        for script in self.prefix.rglob("*.cmake"):
+            for folder in (SOURCE, BUILD):
+                self.assertNotIn(f"{folder}/", script.read_text(), script)
+
+        self.configure_consumer(f"-DCMAKE_PREFIX_PATH={self.prefix}", with_examples=True)
+        self.require_examples("from_cub")
+        self.require_program()
+
+    def test_all_examples_installed(self) -> None:
+        self.call(CMAKE, "--install", BUILD, "--prefix", self.prefix)
+        self.configure_consumer(f"-DCMAKE_PREFIX_PATH={self.prefix}", with_examples=True)
+        self.require_examples(*EXAMPLES)
+        self.require_program()
+
+    def test_all_examples_fetched(self) -> None:
+        self.configure_consumer(self.publish(), with_examples=True)
+        self.require_examples(*EXAMPLES)
+
+
+if __name__ == "__main__":
+    unittest.main()
