@@ -95,6 +95,9 @@ add_subdirectory(sass)
 target_sources(lockstep_cli PRIVATE cli/sass.cpp)
 target_link_libraries(lockstep_cli PUBLIC lockstep_sass)
 
+add_subdirectory(building)
+target_link_libraries(lockstep_cli PUBLIC lockstep_building)
+
 # The program finds the plots package from where it lies itself, in the build folder as when installed.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/lockstep/python)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/plots/lockstep_plots ${PROJECT_BINARY_DIR}/share/lockstep/python/lockstep_plots

@@ -1,0 +1,149 @@
+#include "building/compiler.hpp"
+
+#include <cuda_runtime_api.h>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <stdexcept>
+#include <system_error>
+
+#include "results/files.hpp"
+#include "sass/parallel.hpp"
+
+namespace lockstep::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+// RTLD_LOCAL is not enough: the loader makes one of all the like-named statics of templates and inline functions.
+constexpr std::string_view only_entry_points = "{ global: lockstep_*; local: *; };\n";
+
+// nvcc hands its paths to a shell, inside double quotes.
+std::string plain_path(const fs::path& path) {
+  std::string text = fs::absolute(path);
+  if (text.find_first_of("$`\"\\\n") != std::string::npos) {
+    throw std::runtime_error(text + ": nvcc cannot take a path with a dollar sign, a quote, a backslash or a new line");
+  }
+  return text;
+}
+
+std::vector<std::string> command_for(const compilation& job) {
+  const std::string output = plain_path(job.output);
+  std::vector<std::string> words{find_nvcc(), "-std=c++20", "-O3", "-o", output, plain_path(job.source)};
+  for (const std::string& architecture : job.architectures) {
+    words.push_back(fmt::format("-gencode=arch=compute_{},code={}", architecture.substr(3), architecture));
+  }
+  if (job.makes == product::cubin) {
+    words.emplace_back("-cubin");
+  } else {
+    write_atomically(output + ".exports", only_entry_points);
+    words.insert(words.end(),
+                 {"-shared", "-Xcompiler=-fPIC", fmt::format(R"(-Xlinker="--version-script={}.exports")", output)});
+  }
+  words.insert(words.end(), job.flags.begin(), job.flags.end());
+  // As system folders, they also come after the ones that the flags name with -isystem.
+  for (const fs::path& folder : lockstep_headers()) words.insert(words.end(), {"-isystem", plain_path(folder)});
+  return words;
+}
+
+}  // namespace
+
+fs::path find_nvcc() {
+  if (const char* chosen = std::getenv("CUDACXX"); chosen != nullptr && *chosen != '\0') return chosen;
+  return access(LOCKSTEP_NVCC, X_OK) == 0 ? LOCKSTEP_NVCC : "nvcc";
+}
+
+std::string nvcc_version() {
+  const std::string said = run_tool({find_nvcc(), "--version"}).out;
+  const std::size_t start = said.find(", V");
+  if (start == std::string::npos) throw std::runtime_error(find_nvcc().string() + " is not nvcc");
+  return "CUDA " + said.substr(start + 3, said.find('\n', start) - start - 3);
+}
+
+std::vector<fs::path> lockstep_headers() {
+  const fs::path installed = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "include";
+  if (fs::exists(installed / "lockstep/harness")) return {installed};
+  const fs::path sources = LOCKSTEP_SOURCE_DIR;
+  if (!fs::exists(sources / "harness/include")) {
+    throw std::runtime_error(
+        fmt::format("lockstep's headers are neither in {} nor under {}", installed.string(), sources.string()));
+  }
+  return {sources / "optimized/include", sources / "reference/include", sources / "harness/include"};
+}
+
+std::optional<std::string> gpu_architecture() {
+  cudaDeviceProp device{};
+  if (cudaGetDeviceProperties(&device, 0) != cudaSuccess) return std::nullopt;
+  return fmt::format("sm_{}{}", device.major, device.minor);
+}
+
+std::vector<compiled> try_compile(const std::vector<compilation>& jobs, const std::function<bool()>& must_stop) {
+  std::vector<compiled> results(jobs.size(), {.messages = "it was stopped before it started"});
+  sass::in_parallel(jobs.size(), [&](std::size_t i) {
+    if (must_stop && must_stop()) return;
+    const tool_output said = run_tool(command_for(jobs[i]), jobs[i].folder);
+    results[i] = {said.succeeded, said.out + said.errors};
+  });
+  return results;
+}
+
+void compile(const std::vector<compilation>& jobs, const std::function<bool()>& must_stop) {
+  const std::vector<compiled> results = try_compile(jobs, must_stop);
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    if (results[i].succeeded) continue;
+    throw std::runtime_error(fmt::format("{} does not compile: {}", jobs[i].source.string(), results[i].messages));
+  }
+}
+
+shared_library::shared_library(const fs::path& file)
+    : handle_(dlopen(fs::absolute(file).c_str(), RTLD_NOW | RTLD_LOCAL)) {
+  if (handle_ == nullptr) throw std::runtime_error(dlerror());
+}
+
+void* shared_library::address_of(const std::string& name) const {
+  void* address = dlsym(handle_, name.c_str());
+  if (address == nullptr) throw std::runtime_error(dlerror());
+  return address;
+}
+
+temporary_folder::temporary_folder() {
+  std::string pattern = fs::canonical(fs::temp_directory_path()) / "lockstep-XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr) throw std::system_error(errno, std::generic_category(), pattern);
+  path_ = pattern;
+}
+
+temporary_folder::~temporary_folder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+tool_output run_tool(std::vector<std::string> command, const fs::path& folder) {
+  std::vector<char*> words;
+  for (std::string& word : command) words.push_back(word.data());
+  words.push_back(nullptr);
+  const temporary_folder streams;
+  const fs::path out = streams.path() / "out", errors = streams.path() / "errors";
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, out.c_str(), O_WRONLY | O_CREAT, 0600);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, errors.c_str(), O_WRONLY | O_CREAT, 0600);
+  if (!folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
+  pid_t child = 0;
+  const int error = posix_spawnp(&child, words[0], &actions, nullptr, words.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start " + command[0]);
+
+  int status = 0;
+  if (waitpid(child, &status, 0) < 0) throw std::system_error(errno, std::generic_category(), "lost " + command[0]);
+  return {status == 0, read_file(out), read_file(errors)};
+}
+
+}  // namespace lockstep::detail

@@ -1,0 +1,90 @@
+// Building CUDA sources while the program runs, and loading what was built. Every error is a std::runtime_error.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace lockstep::detail {
+
+// $CUDACXX alone if that is set; otherwise the nvcc that built this program, or the one on PATH.
+std::filesystem::path find_nvcc();
+
+// Such as "CUDA 13.0.88".
+std::string nvcc_version();
+
+// The include folders of the library, the reference and the harness: the one installed beside this program, or else
+// those of the sources that it was built from.
+std::vector<std::filesystem::path> lockstep_headers();
+
+// That of CUDA's first device, such as "sm_90". Nothing when there is no GPU.
+std::optional<std::string> gpu_architecture();
+
+enum class product { shared_library, cubin };
+
+// C++20 at -O3, with lockstep's headers after any that the flags name.
+struct compilation {
+  std::filesystem::path source;
+  std::filesystem::path output;  // its folder exists. Files whose names start with its name are written there too
+  product makes = product::shared_library;
+  std::vector<std::string> architectures;  // such as "sm_90"; one for a cubin
+  std::vector<std::string> flags;          // nvcc's, a word each
+  std::filesystem::path folder;            // where nvcc runs, if not here
+};
+
+struct compiled {
+  bool succeeded = false;
+  std::string messages;  // nvcc's errors and warnings
+};
+
+// As many at once as there are cores. A source that does not compile is no error. Once `must_stop` says so, the jobs
+// that have not started fail.
+std::vector<compiled> try_compile(const std::vector<compilation>& jobs, const std::function<bool()>& must_stop = {});
+
+// The same, but it throws nvcc's messages about the first job that failed.
+void compile(const std::vector<compilation>& jobs, const std::function<bool()>& must_stop = {});
+
+// A library from `compile`. It shows only its extern "C" functions whose names begin with lockstep_, and keeps all else
+// to itself: inline functions, the statics of templates, and a CUDA runtime with its own last error. It shares the
+// GPU's memory and streams. It is never unloaded.
+class shared_library {
+ public:
+  explicit shared_library(const std::filesystem::path& file);
+
+  template <class Function>
+  [[nodiscard]] Function* function(const std::string& name) const {
+    return reinterpret_cast<Function*>(address_of(name));
+  }
+
+ private:
+  [[nodiscard]] void* address_of(const std::string& name) const;
+
+  void* handle_;
+};
+
+// Removed with all that it holds.
+class temporary_folder {
+ public:
+  temporary_folder();
+  temporary_folder(const temporary_folder&) = delete;
+  temporary_folder& operator=(const temporary_folder&) = delete;
+  ~temporary_folder();
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+struct tool_output {
+  bool succeeded = false;
+  std::string out;
+  std::string errors;
+};
+
+// Runs a program with no shell and no input, in `folder` if that is not empty. Throws when it cannot start.
+tool_output run_tool(std::vector<std::string> command, const std::filesystem::path& folder = {});
+
+}  // namespace lockstep::detail
