@@ -5,16 +5,19 @@ add_executable(
   copies/first.cu
   copies/second.cu
   deferred-reduce/study.cpp
+  deferred-sass/study.cpp
   exact-sum/study.cpp
   pipeline/cub.cu
   pipeline/lockstep.cu
   pipeline/study.cpp
   reduce-finish/finishes.cu
   reduce-finish/study.cpp
+  sass_studies.cpp
   scan-select/cub.cu
   scan-select/lockstep.cu
   scan-select/study.cpp
   scan-select/trial.cu
+  shuffle-sass/study.cpp
   sort/study.cpp
   sort-workloads/shapes.cu
   sort-workloads/study.cpp
@@ -51,6 +54,15 @@ set(published ${CMAKE_CURRENT_SOURCE_DIR}/deferred-reduce/published-h200.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${published})
 file(READ ${published} published_text)
 file(CONFIGURE OUTPUT published-h200.inc CONTENT "R\"markdown(@published_text@)markdown\"\n" @ONLY)
+
+# The studies of machine code compile these when they run.
+foreach(source deferred-sass/cub.cu deferred-sass/lockstep.cu shuffle-sass/shuffles.cuh shuffle-sass/sort.cu)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  file(READ ${source} source_text)
+  file(CONFIGURE OUTPUT ${source}.inc CONTENT "R\"source(@source_text@)source\"\n" @ONLY)
+endforeach()
+set_source_files_properties(sass_studies.cpp PROPERTIES COMPILE_DEFINITIONS LOCKSTEP_PEER="${LOCKSTEP_PEER_INCLUDE_DIR}")
+set_source_files_properties(sass_studies.cpp deferred-sass/study.cpp shuffle-sass/study.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 if(LOCKSTEP_INSTALL)
   install(TARGETS lockstep_program DESTINATION bin COMPONENT program)

@@ -97,6 +97,11 @@ target_link_libraries(lockstep_cli PUBLIC lockstep_sass)
 
 add_subdirectory(building)
 target_link_libraries(lockstep_cli PUBLIC lockstep_building)
+target_sources(lockstep_cli PRIVATE ab/comment.cpp ab/inspection.cpp ab/pairing.cpp ab/revision.cpp ab/sides.cpp cli/ab.cpp
+                                    cli/examination.cpp)
+# The sides that `ab` loads find namespace lockstep::harness in the program.
+target_link_options(lockstep_cli INTERFACE "LINKER:--export-dynamic-symbol=_ZN8lockstep7harness*"
+                    "LINKER:--export-dynamic-symbol=_ZNK8lockstep7harness*")
 
 # The program finds the plots package from where it lies itself, in the build folder as when installed.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/lockstep/python)

@@ -99,6 +99,7 @@ class campaign {
     if (arguments_.margin_us >= 0) add("--margin-us", arguments_.margin_us);
     for (const std::string& mode : arguments_.caches) add("--cache", mode);
     for (const std::size_t row : rows) add("--row", row);
+    if (!arguments_.sides.empty()) add("--sides", arguments_.sides);
     if (must_match_) command.emplace_back("--resume");
     command.insert(command.end(), job.begin(), job.end());
     command.insert(command.end(), arguments_.benchmark_flags.begin(), arguments_.benchmark_flags.end());

@@ -51,6 +51,7 @@ struct study_arguments {
   std::vector<std::size_t> rows;
   std::size_t repeat = 0;
   std::string alone;
+  std::string sides;  // the folder of `ab`, whose benchmarks then stand in for the studies
 };
 
 struct report_arguments {
@@ -89,6 +90,9 @@ int run_table(const table_arguments& arguments);
 int run_study(const study_arguments& arguments);
 int run_report(const report_arguments& arguments);
 int run_merge(const merge_arguments& arguments);
+
+// What `study` does before it prints.
+std::vector<result> measure_studies(const study_arguments& arguments);
 
 // Throws when standard output does not take it.
 void print_output(const std::string& text);

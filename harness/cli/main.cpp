@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <random>
 
+#include "ab/command.hpp"
 #include "cli/commands.hpp"
 #include "results/text.hpp"
 #include "sass/command.hpp"
@@ -71,6 +72,7 @@ CLI::App* add_study(CLI::App& program, study_arguments& arguments) {
   command->add_option("--row", arguments.rows)->group("");
   command->add_option("--repeat", arguments.repeat)->group("");
   command->add_option("--alone", arguments.alone)->group("");
+  command->add_option("--sides", arguments.sides)->group("");
   command->allow_extras()->footer("Flags that begin with --benchmark_ go to Google Benchmark.");
   return command;
 }
@@ -147,6 +149,37 @@ CLI::App* add_sass(CLI::App& program, sass_arguments& arguments) {
   return command;
 }
 
+CLI::App* add_ab(CLI::App& program, ab_arguments& arguments) {
+  CLI::App* command = program.add_subcommand("ab", "Build a benchmark twice; compare machine code, outputs and times");
+  study_arguments& timing = arguments.timing;
+  timing.seed = std::random_device{}();
+  const auto count = CLI::Range(0, 1'000'000'000).description("");
+  command->add_option("FILE", arguments.file, "A harness benchmark; both sides use the working tree's")->required();
+  command->add_option("NVCC_FLAGS", arguments.flags, "After --, for both sides");
+  command->add_option("--ref", arguments.ref, "git:REV, worktree, flags:... or variant:NAME")
+      ->type_name("SIDE")
+      ->required();
+  command->add_option("--cmp", arguments.cmp, "Another")->type_name("SIDE")->required();
+  command->add_option("--arch", arguments.architectures, "Such as sm_90,sm_120; the GPU's or sm_90 by default")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command->add_flag("--sass-only", arguments.sass_only, "Run nothing, even if there is a GPU");
+  command->add_option("--filter", timing.filter, "Run the rows whose names match")->type_name("REGEX");
+  command->add_option("--out", timing.out, "Keep the result files there")->type_name("DIR");
+  add_format(*command, timing.format);
+  command->add_flag("--all", arguments.shown.lists_all, "List every kernel, also those that are identical");
+  command->add_option("--details", arguments.shown.details, "How many kernels get a diff")
+      ->check(count)
+      ->capture_default_str();
+  command->add_option("--diff-lines", arguments.shown.diff_lines, "The most lines of each")
+      ->check(count)
+      ->capture_default_str();
+  add_sampling(*command, timing);
+  command->add_option("--sides", timing.sides)->group("");
+  command->footer("Exit status: 0 nothing to flag, 1 a SLOW row or a wrong output, 2 an error.");
+  return command;
+}
+
 int run_program(int count, char** words) {
   CLI::App program("Measures GPU primitives against their peers.", program_invocation_short_name);
   program.set_version_flag("--version", fmt::format("lockstep, commit {}", this_build.commit));
@@ -161,6 +194,8 @@ int run_program(int count, char** words) {
   add_merge(program, merge);
   sass_arguments sass;
   const CLI::App* sass_command = add_sass(program, sass);
+  ab_arguments ab;
+  const CLI::App* ab_command = add_ab(program, ab);
   compare_arguments compare;
   table_arguments table;
   const CLI::App* compare_command = add_compare(program, compare);
@@ -179,6 +214,7 @@ int run_program(int count, char** words) {
   }
 
   if (sass_command->parsed()) return run_sass(sass);
+  if (ab_command->parsed()) return run_ab(ab);
   if (compare_command->parsed()) return run_compare(compare);
   if (table_command->parsed()) return run_table(table);
   if (study_command->parsed()) {

@@ -8,7 +8,9 @@
 #include <memory>
 #include <stdexcept>
 
+#include "ab/pairing.hpp"
 #include "cli/campaign.hpp"
+#include "cli/examination.hpp"
 #include "cli/name_filter.hpp"
 #include "cli/process.hpp"
 #include "results/files.hpp"
@@ -23,8 +25,10 @@ using seconds = std::chrono::duration<double>;
 
 moment in_seconds(double count) { return std::chrono::steady_clock::now() + seconds(count); }
 
-std::vector<harness::study> choose_studies(const std::vector<std::string>& names) {
-  std::vector<harness::study> studies = registered_studies();
+std::vector<harness::study> choose_studies(const study_arguments& arguments) {
+  const std::vector<std::string>& names = arguments.names;
+  std::vector<harness::study> studies =
+      arguments.sides.empty() ? registered_studies() : ab::paired_studies(arguments.sides);
   const auto name_of_study = [](const harness::study& study) { return study.description.name; };
   for (const std::string& name : names) {
     if (std::ranges::count(studies, name, name_of_study) == 0) {
@@ -44,6 +48,13 @@ std::vector<std::size_t> choose_rows(const harness::study& study, const study_ar
     if (matches && (study.rows[i].quick || !arguments.quick)) chosen.push_back(i);
   }
   return chosen;
+}
+
+std::vector<harness::study> studies_with_rows(const study_arguments& arguments) {
+  std::vector<harness::study> studies = choose_studies(arguments);
+  std::erase_if(studies, [&](const harness::study& study) { return choose_rows(study, arguments).empty(); });
+  if (studies.empty()) throw std::runtime_error("no row matches; `lockstep study NAME --list` names the rows");
+  return studies;
 }
 
 void list(const std::vector<harness::study>& studies, const study_arguments& arguments) {
@@ -110,12 +121,19 @@ void be_a_pass(const harness::study& study, const study_arguments& arguments) {
                    .benchmark_flags = arguments.benchmark_flags});
 }
 
-std::vector<result> measure(const std::vector<harness::study>& studies, const study_arguments& arguments) {
+std::vector<result> measure(std::vector<harness::study> studies, const study_arguments& arguments) {
+  const auto only_times = [&](const harness::study& study) {
+    return !arguments.sides.empty() || !examiners().contains(study.description.name);
+  };
+  // The others go last, so that a machine without a compiler still gets its times.
+  std::ranges::stable_partition(studies, only_times);
   const moment deadline = in_seconds(arguments.time_limit);
   std::vector<result> results;
   for (const harness::study& study : studies) {
-    if (auto measured = run_campaign(study, choose_rows(study, arguments), arguments, deadline))
+    const auto run = only_times(study) ? run_campaign : run_examination;
+    if (auto measured = run(study, choose_rows(study, arguments), arguments, deadline))
       results.push_back(*std::move(measured));
+    if (was_interrupted() && !arguments.sides.empty()) throw std::runtime_error("interrupted");
     if (was_interrupted()) {
       throw std::runtime_error(
           fmt::format("interrupted. The finished rows are in {}; add --resume to go on from here", arguments.out));
@@ -127,14 +145,17 @@ std::vector<result> measure(const std::vector<harness::study>& studies, const st
 
 }  // namespace
 
+std::vector<result> measure_studies(const study_arguments& arguments) {
+  std::vector<harness::study> studies = studies_with_rows(arguments);
+  for (harness::study& study : studies) apply_options(arguments, study);
+  return measure(studies, arguments);
+}
+
 int run_study(const study_arguments& arguments) {
   for (const std::string& flag : arguments.benchmark_flags) {
     if (!flag.starts_with("--benchmark_")) throw std::runtime_error("study has no option " + flag);
   }
-  std::vector<harness::study> studies = choose_studies(arguments.names);
-  std::erase_if(studies, [&](const harness::study& study) { return choose_rows(study, arguments).empty(); });
-  if (studies.empty()) throw std::runtime_error("no row matches; `lockstep study NAME --list` names the rows");
-
+  std::vector<harness::study> studies = studies_with_rows(arguments);
   if (arguments.list) {
     list(studies, arguments);
     return exit_nothing_to_flag;

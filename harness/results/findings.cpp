@@ -176,7 +176,10 @@ findings accuracy_findings(const result& contents) {
   table targets{.title = "Targets for the verdicts",
                 .header = {"Target", "Wanted", "lockstep", "NVBench's rule", "NVBench's robust rule", "Verdict"}};
   for (const harness::comparison& pair : contents.study.comparisons) {
-    if (!std::ranges::count(contents.study.verdict_targets, pair.name, &harness::verdict_target::comparison)) continue;
+    const bool ran_alone = std::ranges::any_of(contents.rows, [](const row_result& row) { return !row.alone.empty(); });
+    if (!ran_alone &&
+        !std::ranges::count(contents.study.verdict_targets, pair.name, &harness::verdict_target::comparison))
+      continue;
     const verdicts_by_rule counts = count_verdicts(contents, pair);
     for (const auto& [rule, said] : {std::pair{"our rule", &counts.ours},
                                      {"NVBench's rule", &counts.nvbench},

@@ -145,11 +145,24 @@ void fields(row_result& value, auto&& field) {
   field("alone", value.alone, may_be_absent{});
 }
 
+void fields(table& value, auto&& field) {
+  field("title", value.title);
+  field("header", value.header);
+  field("lines", value.lines);
+}
+
+void fields(code_report& value, auto&& field) {
+  field("made", value.made);
+  field("answer", value.answer);
+  field("tables", value.tables);
+}
+
 void fields(result& value, auto&& field) {
   field("study", value.study);
   field("platform", value.measured_on);
   field("runs", value.runs);
   field("rows", value.rows);
+  field("code", value.code, may_be_absent{});
 }
 
 // Event times fall on a grid of a few dozen nanoseconds, so counting steps from the least halves the file.
@@ -385,13 +398,7 @@ json summarise(const result& contents) {
   summary["answer"] = encode(answer(contents));
   summary["notes"] = encode(notes(contents));
   summary["flagged"] = flagged(contents);
-  summary["tables"] = json::array();
-  for (const table& shown : tables(contents)) {
-    json& entry = summary["tables"].emplace_back();
-    entry["title"] = shown.title;
-    entry["header"] = encode(shown.header);
-    entry["lines"] = encode(shown.lines);
-  }
+  summary["tables"] = encode(tables(contents));
   const std::vector<flush> modes = flushes_in(contents);
   summary["cache"] = name_of(modes[0]);
   summary["fits"] = summarise_fits(contents);
@@ -412,9 +419,9 @@ json summarise(const result& contents) {
 std::string to_json(const result& contents) {
   const json document = encode(contents);
   return fmt::format(
-      "{{\"format\":\"{}\",\"version\":{},\n\"study\":{},\n\"platform\":{},\n\"runs\":{},\n\"rows\":{}}}\n",
+      "{{\"format\":\"{}\",\"version\":{},\n\"study\":{},\n\"platform\":{},\n\"runs\":{},\n\"rows\":{}{}}}\n",
       result_format, result_version, dump(document["study"]), dump(document["platform"]), one_a_line(document["runs"]),
-      one_a_line(document["rows"]));
+      one_a_line(document["rows"]), document.contains("code") ? ",\n\"code\":" + dump(document["code"]) : "");
 }
 
 result result_from_json(std::string_view text) { return result_from(parse_json(text)); }

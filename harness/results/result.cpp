@@ -142,6 +142,10 @@ std::vector<flush> flushes_in(const result& contents) {
 
 void validate(const result& contents) {
   validate_study(contents.study);
+  for (const table& shown : contents.code.tables) {
+    const auto fits = [&](const std::vector<std::string>& line) { return line.size() == shown.header.size(); };
+    require(std::ranges::all_of(shown.lines, fits), "a line of a table does not have one cell for each column");
+  }
   std::set<std::vector<std::string>> seen;
   for (std::size_t i = 0; i < contents.rows.size(); ++i) {
     try {
@@ -171,8 +175,29 @@ void require_compatible(const result& first, const result& second) {
           "the study's description or rows differ");
 }
 
+void merge_into(code_report& whole, const code_report& part) {
+  const auto add_new = [](auto& held, const auto& more) {
+    const auto earlier = held;
+    for (const auto& one : more) {
+      if (std::ranges::count(earlier, one) == 0) held.push_back(one);
+    }
+  };
+  if (whole.made.empty()) whole.made = part.made;
+  add_new(whole.answer, part.answer);
+  for (const table& shown : part.tables) {
+    const auto held = std::ranges::find_if(
+        whole.tables, [&](const table& one) { return one.title == shown.title && one.header == shown.header; });
+    if (held == whole.tables.end()) {
+      whole.tables.push_back(shown);
+    } else {
+      add_new(held->lines, shown.lines);
+    }
+  }
+}
+
 void merge_into(result& whole, const result& part) {
   require_compatible(whole, part);
+  merge_into(whole.code, part.code);
 
   std::vector<std::size_t> run_in_whole;
   for (const run& process : part.runs) {

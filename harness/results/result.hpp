@@ -105,12 +105,30 @@ struct row_result {
   bool operator==(const row_result&) const = default;
 };
 
+struct table {
+  std::string title;
+  std::vector<std::string> header;
+  std::vector<std::vector<std::string>> lines;
+
+  bool operator==(const table&) const = default;
+};
+
+// What a study found in machine code.
+struct code_report {
+  std::string made;  // when, and with what; empty for a study that reads none
+  std::vector<std::string> answer;
+  std::vector<table> tables;
+
+  bool operator==(const code_report&) const = default;
+};
+
 // It has every row of the study, measured or not, so a part knows what it lacks.
 struct result {
   harness::study_description study;
   platform measured_on;
   std::vector<run> runs;
   std::vector<row_result> rows;
+  code_report code;
 
   bool operator==(const result&) const = default;
 };
@@ -137,5 +155,6 @@ void require_compatible(const result& first, const result& second);
 
 // Adds a compatible part's measurements. What both already hold counts once.
 void merge_into(result& whole, const result& part);
+void merge_into(code_report& whole, const code_report& part);
 
 }  // namespace lockstep::detail

@@ -27,6 +27,8 @@ bool was_set_up(const row_result& row) {
   return std::ranges::any_of(row.measurements, [](const measurement& taken) { return taken.skipped.empty(); });
 }
 
+bool is_only_code(const result& contents) { return contents.runs.empty() && !contents.code.made.empty(); }
+
 std::string spread_text(const std::vector<double>& ratios) {
   if (ratios.size() == 1) return "1 row";
   const auto [least, most] = std::ranges::minmax(ratios);
@@ -246,6 +248,7 @@ std::vector<standing> standings(const result& contents, const std::vector<findin
 }  // namespace
 
 std::string where_and_when(const result& contents) {
+  if (is_only_code(contents)) return contents.code.made + " Nothing was timed.";
   if (contents.runs.empty()) return "Nothing has been measured yet.";
   const std::string first = std::ranges::min(contents.runs, {}, &run::started).started;
   return fmt::format("Recorded on {}, {}, at commit {}, in {}.", contents.measured_on.gpu,
@@ -254,6 +257,7 @@ std::string where_and_when(const result& contents) {
 }
 
 std::vector<std::string> answer(const result& contents) {
+  if (is_only_code(contents)) return contents.code.answer;
   std::vector<std::string> sentences;
   for (const std::string& variant : contents.study.variants) {
     if (const std::size_t faulty = faulty_rows(contents, variant); faulty > 0) {
@@ -266,6 +270,7 @@ std::vector<std::string> answer(const result& contents) {
                                                               : "No row has times for both sides of a comparison.");
   }
   add_published(contents, sentences);
+  sentences.insert(sentences.begin(), contents.code.answer.begin(), contents.code.answer.end());
 
   const std::vector<findings> further = further_findings(contents);
   for (const findings& found : further) sentences.insert(sentences.end(), found.answer.begin(), found.answer.end());
@@ -281,6 +286,7 @@ std::vector<std::string> answer(const result& contents) {
 }
 
 std::vector<std::string> notes(const result& contents) {
+  if (is_only_code(contents)) return contents.study.notes;
   std::vector<std::string> sentences = contents.study.notes;
   if (const harness::margin& margin = contents.study.margin; margin != harness::margin{}) {
     sentences.push_back(
@@ -301,9 +307,11 @@ std::vector<std::string> notes(const result& contents) {
 }
 
 std::vector<table> tables(const result& contents) {
-  std::vector<table> all{times_table(contents), no_time_table(contents)};
+  std::vector<table> all = contents.code.tables;
+  if (!is_only_code(contents)) all.insert(all.end(), {times_table(contents), no_time_table(contents)});
   for (findings& found : further_findings(contents)) std::ranges::move(found.tables, std::back_inserter(all));
-  all.insert(all.end(), {host_table(contents), provenance_table(contents), targets_table(contents)});
+  if (!is_only_code(contents))
+    all.insert(all.end(), {host_table(contents), provenance_table(contents), targets_table(contents)});
   std::erase_if(all, [](const table& one) { return one.lines.empty(); });
   return all;
 }

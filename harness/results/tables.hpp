@@ -8,12 +8,6 @@
 
 namespace lockstep::detail {
 
-struct table {
-  std::string title;
-  std::vector<std::string> header;
-  std::vector<std::vector<std::string>> lines;
-};
-
 std::string where_and_when(const result& contents);
 
 // The answer to the study's question, in sentences computed from the samples.

@@ -146,6 +146,14 @@ std::string to_csv(std::span<const result> results) {
     for (std::size_t row = 0; row < contents.rows.size(); ++row) {
       if (!contents.rows[row].measurements.empty()) text += csv_lines(contents, row, modes, rulings);
     }
+    for (const table& shown : contents.code.tables) {
+      for (std::size_t line = 0; line < shown.lines.size(); ++line) {
+        for (std::size_t column = 0; column < shown.header.size(); ++column) {
+          text += fmt::format("{},{},,{},{},,,{}\n", csv_field(contents.study.name), line + 1, csv_field(shown.title),
+                              csv_field(shown.header[column]), csv_field(shown.lines[line][column]));
+        }
+      }
+    }
   }
   return text;
 }

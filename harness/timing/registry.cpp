@@ -1,6 +1,7 @@
 #include "timing/registry.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace lockstep::detail {
 namespace {
@@ -22,6 +23,14 @@ std::vector<harness::study> registered_studies() {
       std::ranges::adjacent_find(studies, {}, [](const harness::study& study) { return study.description.name; });
   if (twin != studies.end()) throw std::invalid_argument("two studies are named \"" + twin->description.name + "\"");
   return studies;
+}
+
+std::vector<harness::study> studies_added_by(const std::function<void()>& load) {
+  auto own = std::exchange(study_makers(), {});
+  load();
+  std::vector<harness::study> added = registered_studies();
+  study_makers() = std::move(own);
+  return added;
 }
 
 void register_benchmark(std::function<harness::study()> make) {

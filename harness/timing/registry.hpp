@@ -12,6 +12,9 @@ namespace lockstep::detail {
 // In order of name.
 std::vector<harness::study> registered_studies();
 
+// Only those that register themselves during the call, which loads a library.
+std::vector<harness::study> studies_added_by(const std::function<void()>& load);
+
 void register_benchmark(std::function<harness::study()> make);
 bool has_benchmarks();
 

@@ -7,6 +7,8 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "cli/examination.hpp"
+#include "results/files.hpp"
 #include "timing/device.hpp"
 #include "workloads/distributions.hpp"
 
@@ -137,7 +139,35 @@ harness::study make_control() {
 
 const harness::study_registration control{make_control};
 
+// A study of machine code alone. It reports the first bytes of a cubin for each row.
+detail::code_report examine_cubins(const detail::examination_request& request) {
+  detail::table found{.title = "Cubins", .header = {"Source", "Magic"}};
+  for (const harness::row_description& row : request.rows) {
+    const std::filesystem::path stem = request.folder / row.values[0];
+    const detail::compilation job{stem.string() + ".cu", stem.string() + ".cubin", detail::product::cubin, {"sm_90"}};
+    detail::write_atomically(job.source, row.values[0] == "broken" ? "#error on purpose\n" : "");
+    request.build({job});
+    found.lines.push_back({row.values[0], detail::read_file(job.output).substr(1, 3)});
+  }
+  return {.answer = {"They were compiled."}, .tables = {found}};
+}
+
+harness::study make_cubins() {
+  harness::study study{.description = {.name = "cubins", .axes = {"Source"}}};
+  for (const char* source : {"first", "second", "broken"}) study.rows.push_back({.description = {.values = {source}}});
+  detail::examiners()["cubins"] = examine_cubins;
+  return study;
+}
+
+const harness::study_registration cubins{make_cubins};
+
 }  // namespace
+
+// For the sides of `ab`, which can call what is in this namespace.
+namespace harness {
+void scripted_launch(double us, int output) { launched = {us, 0, output}; }
+int scripted_output() { return launched.output; }
+}  // namespace harness
 
 std::unique_ptr<detail::device> detail::open_device() { return std::make_unique<scripted_device>(); }
 

@@ -14,6 +14,10 @@
 #include <string>
 #include <vector>
 
+namespace lockstep::detail {
+struct workspace_contents;
+}  // namespace lockstep::detail
+
 namespace lockstep::harness {
 
 // Throws std::runtime_error, naming the error and the caller's line.
@@ -103,6 +107,8 @@ class workspace {
   void shift_all(std::uint64_t seed) { seed_ = seed; }
 
  private:
+  friend detail::workspace_contents;
+
   template <class T>
   T* upload_items(const std::string& name, const T* items, std::size_t count) {
     T* copy = buffer<T>(name, count);

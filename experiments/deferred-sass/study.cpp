@@ -1,0 +1,196 @@
+// What a count on the device costs a sum's kernels, in registers, occupancy and instructions.
+#include <lockstep/harness/study.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "results/files.hpp"
+#include "results/words.hpp"
+#include "sass/occupancy.hpp"
+#include "sass_studies.hpp"
+
+namespace lockstep::experiments {
+namespace {
+
+namespace sass = detail::sass;
+using words = std::vector<std::string>;
+
+const std::string name = "deferred-sass";
+
+constexpr std::string_view cub_source =
+#include "deferred-sass/cub.cu.inc"
+    ;
+constexpr std::string_view lockstep_source =
+#include "deferred-sass/lockstep.cu.inc"
+    ;
+
+struct form {
+  std::string library;
+  std::string count;
+  words flags;
+  std::string graded_against;  // another count of this library, or empty
+};
+
+std::vector<form> forms_for(const words& peer, const std::vector<int>& version, const std::vector<int>& of_toolkit) {
+  const auto flags = [&](int bits, const char* more = "-DCOUNT_IS_IMMEDIATE") {
+    words all = peer;
+    all.insert(all.end(), {fmt::format("-DCOUNT_BITS={}", bits), more});
+    return all;
+  };
+  const std::string unsupported = "immediate only";
+  std::vector<form> forms{{"lockstep", unsupported, flags(32, "-DNEVER_DEFERRED")},
+                          {"lockstep", "immediate", flags(32), unsupported},
+                          {"lockstep", "deferred 32-bit", flags(32, "-DCOUNT_IS_DEFERRED"), "immediate"},
+                          {"lockstep", "deferred 64-bit", flags(64, "-DCOUNT_IS_DEFERRED"), "immediate"}};
+  const std::vector<int> first_deferred{3, 5, 0};
+  std::string before;
+  if (version >= first_deferred && of_toolkit < first_deferred) {
+    before = "immediate 32-bit of CCCL " + cccl_name(of_toolkit);
+    forms.push_back({"CUB", before, {"-DCOUNT_BITS=32"}});
+  }
+  for (const int bits : {32, 64}) {
+    const std::string immediate = fmt::format("immediate {}-bit", bits);
+    forms.push_back({"CUB", immediate, flags(bits), bits == 32 ? before : ""});
+    if (version < first_deferred) continue;
+    forms.push_back({"CUB", fmt::format("deferred {}-bit", bits), flags(bits, "-DCOUNT_IS_DEFERRED"), immediate});
+  }
+  return forms;
+}
+
+// The one that reads the input when there is more than a tile of it. The input is the first pointer in its name.
+const sass::kernel& main_kernel(const sass::binary& code, const std::string& type) {
+  for (const sass::kernel& kernel : code.kernels) {
+    if (short_name(kernel) != "reduce_kernel" && short_name(kernel) != "DeviceReduceKernel") continue;
+    if (kernel.name.substr(0, kernel.name.find(" const*")).ends_with(", " + type_in_cpp(type))) return kernel;
+  }
+  throw std::runtime_error(fmt::format("{} has no reduce_kernel and no DeviceReduceKernel for {}", code.name, type));
+}
+
+class findings {
+ public:
+  explicit findings(const std::vector<form>& forms) : forms_(forms) {}
+
+  // One binary for each form.
+  void add(const std::string& type, const std::string& architecture, std::span<const sass::binary> codes) {
+    std::map<std::string, words> registers;
+    for (std::size_t i = 0; i < forms_.size(); ++i) {
+      const form& one = forms_[i];
+      const sass::kernel& kernel = main_kernel(codes[i], type);
+      const std::optional<sass::occupancy> resident = sass::occupancy_of(kernel);
+      const sass::resources usage = kernel.usage.value_or(sass::resources{});
+      std::string grade = "-";
+      for (std::size_t other = 0; other < i; ++other) {
+        if (forms_[other].library != one.library || forms_[other].count != one.graded_against) continue;
+        const sass::kernel& base = main_kernel(codes[other], type);
+        const sass::grade given = sass::grade_pair(base, kernel).given;
+        grade = fmt::format("{}, against {}", name_of(given), one.graded_against);
+        ++tallies_[i].grades[given];
+        if (usage.registers > base.usage.value_or(sass::resources{}).registers) ++tallies_[i].more_registers;
+        const std::optional<sass::occupancy> of_base = sass::occupancy_of(base);
+        if (resident && of_base && resident->share() < of_base->share()) ++tallies_[i].lower_occupancy;
+      }
+      kernels_.lines.push_back(
+          {type, architecture, one.library, one.count, std::to_string(usage.registers),
+           std::to_string(usage.local_bytes), resident ? std::to_string(resident->block_size) : "-",
+           resident ? fmt::format("{:.0f}", 100 * resident->share()) : "-", std::to_string(kernel.code.size()), grade});
+      registers[one.library].push_back(fmt::format("{} ({})", usage.registers, one.count));
+    }
+    if (!answer_.empty()) return;
+    for (const auto& [library, counts] : registers) {
+      answer_.push_back(fmt::format("Registers of {}'s sum of {} on {}: {}.", library, type, architecture,
+                                    detail::join(counts, ", ")));
+    }
+  }
+
+  [[nodiscard]] detail::code_report report() const {
+    detail::code_report made{.answer = answer_, .tables = {kernels_}};
+    for (const auto& [i, found] : tallies_) {
+      made.answer.push_back(
+          fmt::format("{}, {} against {}: {}. It has more registers in {}, and lower occupancy in {}.",
+                      forms_[i].library, forms_[i].count, forms_[i].graded_against, counts_text(found.grades),
+                      found.more_registers, found.lower_occupancy));
+    }
+    return made;
+  }
+
+ private:
+  struct tally {
+    std::map<sass::grade, int> grades;
+    int more_registers = 0;
+    int lower_occupancy = 0;
+  };
+
+  const std::vector<form>& forms_;
+  words answer_;
+  std::map<std::size_t, tally> tallies_;  // by form
+  detail::table kernels_{.title = "The kernel that reads the input",
+                         .header = {"Type", "Architecture", "Library", "Count", "Registers", "Local bytes", "Threads",
+                                    "Occupancy, %", "Instructions", "Grade"}};
+};
+
+detail::code_report examine(const detail::examination_request& request) {
+  const words peer = peer_flags();
+  const std::vector<int> version = cccl_version(peer);
+  const std::vector<form> forms = forms_for(peer, version, cccl_version({}));
+  words types;
+  std::string instances;
+  for (const harness::row_description& row : request.rows) {
+    types.push_back(row.values[0]);
+    instances += fmt::format("template struct sums<{}>;\n", type_in_cpp(types.back()));
+  }
+  detail::write_atomically(request.folder / "CUB.cu", std::string(cub_source) + instances);
+  detail::write_atomically(request.folder / "lockstep.cu", std::string(lockstep_source) + instances);
+
+  // All types in one file, since most of the time to compile it goes to its headers.
+  std::vector<detail::compilation> jobs;
+  for (const std::string& architecture : request.architectures) {
+    for (const form& one : forms) {
+      std::string output = fmt::format("{}-{}-{}-{}-cccl-{}.cubin", one.library, one.count, detail::join(types, "-"),
+                                       architecture, cccl_name(version));
+      std::ranges::replace(output, ' ', '-');
+      jobs.push_back({request.folder / (one.library + ".cu"),
+                      request.folder / output,
+                      detail::product::cubin,
+                      {architecture},
+                      one.flags});
+    }
+  }
+  const std::vector<sass::binary> codes = compile_and_read(request, jobs);
+
+  findings found(forms);
+  for (const std::string& type : types) {
+    for (std::size_t i = 0; i < request.architectures.size(); ++i) {
+      found.add(type, request.architectures[i], std::span(codes).subspan(i * forms.size(), forms.size()));
+    }
+  }
+  detail::code_report report = found.report();
+  const bool has_deferred = forms.back().count.starts_with("deferred");
+  report.answer.push_back(fmt::format("CUB is that of CCCL {}{}.", cccl_name(version),
+                                      has_deferred ? "" : ", and its deferred counts need 3.5"));
+  return report;
+}
+
+harness::study make_study() {
+  harness::study study{
+      .description = {
+          .name = name,
+          .question = "What does a count on the device cost a sum's kernel, and does the immediate one pay for it too?",
+          .notes =
+              {"The sums are run_to_run. Occupancy is at the kernel's launch bound, without dynamic shared memory.",
+               "lockstep has one kernel for immediate and deferred counts. The study also builds it with the code for "
+               "the latter taken out, as \"immediate only\". CUB has no such switch, so its immediate kernel is set "
+               "beside that of the "
+               "toolkit's older release, which may differ for other reasons."},
+          .axes = {"Type"}}};
+  for (const std::string type : {"I32", "I64", "F32", "F64"}) {
+    study.rows.push_back({.description = {.values = {type}}, .quick = type == "I32"});
+  }
+  detail::examiners()[name] = examine;
+  return study;
+}
+
+const harness::study_registration registration{make_study};
+
+}  // namespace
+}  // namespace lockstep::experiments

@@ -1,0 +1,27 @@
+// What `lockstep ab` prints.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "ab/inspection.hpp"
+#include "ab/sides.hpp"
+#include "results/result.hpp"
+#include "sass/render.hpp"
+
+namespace lockstep::detail::ab {
+
+struct observations {
+  std::string file;
+  std::array<side, 2> sides;
+  std::vector<std::string> notes;
+  std::array<sass::binary, 2> code;  // without kernels when a side has none
+  std::vector<inspection> inspections;
+  std::vector<result> timings;  // empty when nothing was timed
+};
+
+// The format is markdown, json or csv.
+std::string comment_on(const observations& found, const std::string& format, const sass::render_options& shown);
+
+}  // namespace lockstep::detail::ab

@@ -1,0 +1,259 @@
+#include "ab/inspection.hpp"
+
+#include <cuda.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iomanip>
+#include <sstream>
+
+#include "ab/pairing.hpp"
+#include "building/compiler.hpp"
+#include "cli/name_filter.hpp"
+#include "results/files.hpp"
+#include "results/words.hpp"
+#include "timing/device.hpp"
+
+namespace lockstep::detail {
+
+struct workspace_contents {
+  struct buffer {
+    char* address;
+    std::vector<char> bytes;
+
+    bool operator==(const buffer&) const = default;
+  };
+  std::map<std::string, buffer> buffers;
+
+  explicit workspace_contents(harness::workspace& memory) {
+    for (const auto& [name, held] : memory.buffers_) {
+      char* address = memory.buffer<char>(name, held.size);
+      buffers[name] = {address, memory.download(address, held.size)};
+    }
+  }
+
+  void restore(cudaStream_t stream) const {
+    for (const auto& [name, one] : buffers) {
+      harness::throw_on_error(
+          cudaMemcpyAsync(one.address, one.bytes.data(), one.bytes.size(), cudaMemcpyHostToDevice, stream));
+    }
+  }
+
+  [[nodiscard]] std::vector<std::string> changed_in(const workspace_contents& later) const {
+    std::vector<std::string> names;
+    for (const auto& [name, one] : buffers) {
+      if (later.buffers.at(name) != one) names.push_back('"' + name + '"');
+    }
+    return names;
+  }
+};
+
+namespace ab {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path file_in(const fs::path& folder) { return folder / "inspections"; }
+
+// The runtime's own calls know only the kernels that were registered with it, and the sides have theirs.
+template <class Function>
+Function* driver_function(const char* name) {
+  void* address = nullptr;
+  harness::throw_on_error(cudaGetDriverEntryPointByVersion(name, &address, 13000, cudaEnableDefault));
+  return reinterpret_cast<Function*>(address);
+}
+
+std::vector<kernel_launch> kernels_of(cudaGraph_t graph) {
+  std::size_t count = 0;
+  harness::throw_on_error(cudaGraphGetNodes(graph, nullptr, &count));
+  std::vector<cudaGraphNode_t> nodes(count);
+  if (count > 0) harness::throw_on_error(cudaGraphGetNodes(graph, nodes.data(), &count));
+
+  std::vector<kernel_launch> launches;
+  for (cudaGraphNode_t node : nodes) {
+    cudaGraphNodeType type{};
+    harness::throw_on_error(cudaGraphNodeGetType(node, &type));
+    if (type != cudaGraphNodeTypeKernel) continue;
+    CUDA_KERNEL_NODE_PARAMS is{};
+    if (driver_function<decltype(cuGraphKernelNodeGetParams)>("cuGraphKernelNodeGetParams")(node, &is) != CUDA_SUCCESS)
+      return {};
+    const char* symbol = nullptr;
+    const CUresult named = is.func != nullptr
+                               ? driver_function<decltype(cuFuncGetName)>("cuFuncGetName")(&symbol, is.func)
+                               : driver_function<decltype(cuKernelGetName)>("cuKernelGetName")(&symbol, is.kern);
+    if (named != CUDA_SUCCESS) return {};
+    launches.push_back({symbol, fmt::format("<<<({},{},{}), ({},{},{}), {}>>>", is.gridDimX, is.gridDimY, is.gridDimZ,
+                                            is.blockDimX, is.blockDimY, is.blockDimZ, is.sharedMemBytes)});
+  }
+  return launches;
+}
+
+std::vector<kernel_launch> launches_of(const harness::variant& variant, harness::workspace& spare) {
+  cudaStream_t stream = spare.stream();
+  void* scratch = variant.scratch_bytes > 0 ? spare.bytes("captured scratch", variant.scratch_bytes) : nullptr;
+  if (cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed) != cudaSuccess) return {};
+  bool is_whole = true;
+  try {
+    variant.launch({.stream = stream, .scratch = scratch, .scratch_bytes = variant.scratch_bytes});
+  } catch (const std::runtime_error&) {
+    is_whole = false;
+  }
+  cudaGraph_t graph = nullptr;
+  if (cudaStreamEndCapture(stream, &graph) != cudaSuccess) {
+    cudaGetLastError();
+    return {};
+  }
+  const std::shared_ptr<CUgraph_st> owner(graph, cudaGraphDestroy);
+  return is_whole ? kernels_of(graph) : std::vector<kernel_launch>{};
+}
+
+class inspected_row {
+ public:
+  inspected_row(device& gpu, const both<harness::row>& rows) : gpu_(gpu) {
+    trials_[0] = rows[0].set_up(memory_);
+    const workspace_contents of_ref(memory_);
+    trials_[1] = rows[1].set_up(memory_);
+    start_.emplace(memory_);
+    overwritten_ = of_ref.changed_in(*start_);
+    if (overwritten_.empty()) return;
+    start_.reset();
+    trials_[0] = rows[0].set_up(second_);
+  }
+
+  void inspect(const both<std::string>& names, inspection& found) {
+    if (!overwritten_.empty()) {
+      found.outputs = agreement::apart;
+      found.why = "the set-ups differ in " + join(overwritten_, ", ");
+    }
+    const both<harness::variant> variants{variant_of(trials_[0], names[0]), variant_of(trials_[1], names[1])};
+    if (!variants[0].unavailable.empty() || !variants[1].unavailable.empty()) return;
+    gpu_.take_scratch({.variants = {variants[0], variants[1]}}, spare_);
+    if (overwritten_.empty()) compare_outputs(variants, found);
+    for (std::size_t side = 0; side < 2; ++side) {
+      run(side, variants);
+      if (!trials_[side].timed_from_host) found.launches[side] = launches_of(variants[side], spare_);
+    }
+  }
+
+ private:
+  void run(std::size_t side, const both<harness::variant>& variants) {
+    if (start_) start_->restore(gpu_.stream());
+    gpu_.run_once(trials_[side], variants[side]);
+  }
+
+  void compare_outputs(const both<harness::variant>& variants, inspection& found) {
+    std::vector<workspace_contents> outputs;
+    for (std::size_t side = 0; side < 2; ++side) {
+      run(side, variants);
+      if (variants[side].check && variants[side].check()) return;
+      outputs.emplace_back(memory_);
+    }
+    const std::vector<std::string> differing = outputs[0].changed_in(outputs[1]);
+    const bool has_checks = variants[0].check && variants[1].check;
+    if (!differing.empty()) found.why = "the bits of " + join(differing, ", ") + " differ";
+    if (!differing.empty() && !has_checks) {
+      found.outputs = agreement::differ;
+      found.why += ", and the benchmark has no check that allows it";
+      return;
+    }
+    if (differing.empty() && !start_->changed_in(outputs[0]).empty()) {
+      found.outputs = agreement::same_bits;
+      return;
+    }
+    if (!has_checks) return;
+
+    // What is expected may have changed along with the code. Two variants need not promise the same.
+    for (std::size_t side = 0; side < 2 && variants[0].name == variants[1].name; ++side) {
+      run(side, variants);
+      if (const auto fault = variants[1 - side].check()) {
+        found.outputs = agreement::differ;
+        found.why = fmt::format("{} output fails {} check: {}", side == 0 ? "ref's" : "cmp's",
+                                side == 0 ? "cmp's" : "ref's", *fault);
+        return;
+      }
+    }
+    found.outputs = agreement::by_checks;
+  }
+
+  device& gpu_;
+  harness::workspace memory_{gpu_.stream()};
+  harness::workspace second_{gpu_.stream()};
+  harness::workspace spare_{gpu_.stream()};
+  both<harness::trial> trials_;
+  std::optional<workspace_contents> start_;
+  std::vector<std::string> overwritten_;  // ref's buffers that cmp's set-up moved or filled otherwise
+};
+
+void write(std::ostream& file, const inspection& one) {
+  file << one.study << ' ' << one.row << ' ' << one.pair << ' ' << static_cast<int>(one.outputs) << ' '
+       << std::quoted(one.why);
+  for (const std::vector<kernel_launch>& launches : one.launches) {
+    file << ' ' << launches.size();
+    for (const auto& [symbol, shape] : launches) file << ' ' << std::quoted(symbol) << ' ' << std::quoted(shape);
+  }
+  file << '\n';
+}
+
+void inspect_row(device& gpu, const paired_benchmark& benchmark, std::size_t row, std::ostream& file) {
+  inspected_row inspected(gpu, benchmark.rows[row]);
+  for (std::size_t pair = 0; pair < benchmark.variants.size(); ++pair) {
+    inspection found{.study = benchmark.study.description.name, .row = row, .pair = pair};
+    try {
+      inspected.inspect(benchmark.variants[pair], found);
+    } catch (const std::runtime_error&) {
+      gpu.require_sound();  // and the timed processes say which side failed
+    }
+    write(file, found);
+  }
+}
+
+}  // namespace
+
+void inspect_sides(const fs::path& folder, const std::string& filter) {
+  std::unique_ptr<device> gpu;
+  try {
+    gpu = open_device();
+  } catch (const std::runtime_error&) {
+    if (gpu_architecture()) throw;
+    return;
+  }
+  const name_filter wanted(filter);
+  std::ostringstream file;
+  for (const paired_benchmark& benchmark : load_sides(folder)) {
+    for (std::size_t row = 0; row < benchmark.rows.size(); ++row) {
+      const std::string name = row_name(benchmark.study.description, benchmark.study.rows[row].description);
+      try {
+        if (wanted.matches(name)) inspect_row(*gpu, benchmark, row, file);
+      } catch (const harness::skip_row&) {
+        continue;
+      } catch (const std::bad_alloc&) {
+        // Nothing shows that the sides could share buffers.
+        write(file, {benchmark.study.description.name, row, 0, agreement::apart, "there is no room to compare them"});
+      } catch (const std::runtime_error& error) {
+        throw std::runtime_error(name + ": " + error.what());
+      }
+    }
+  }
+  write_atomically(file_in(folder), file.view());
+}
+
+std::optional<std::vector<inspection>> read_inspections(const fs::path& folder) {
+  if (!fs::exists(file_in(folder))) return std::nullopt;
+  std::istringstream file(read_file(file_in(folder)));
+  std::vector<inspection> all;
+  int outputs = 0;
+  for (inspection one; file >> one.study >> one.row >> one.pair >> outputs >> std::quoted(one.why);
+       all.push_back(one)) {
+    one.outputs = static_cast<agreement>(outputs);
+    for (std::vector<kernel_launch>& launches : one.launches) {
+      std::size_t count = 0;
+      file >> count;
+      launches.resize(count);
+      for (auto& [symbol, shape] : launches) file >> std::quoted(symbol) >> std::quoted(shape);
+    }
+  }
+  return all;
+}
+
+}  // namespace ab
+}  // namespace lockstep::detail

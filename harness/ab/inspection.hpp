@@ -1,0 +1,43 @@
+// Before any timing, one process runs both sides on each row: do their outputs agree, and what do they launch?
+// It is not a timed process, because the order of first launches would show in the times.
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace lockstep::detail::ab {
+
+enum class agreement {
+  same_bits,  // in every buffer of the workspace
+  by_checks,  // each output passes the checks, though its bits differ or are not in the workspace
+  apart,      // the set-ups differ, so each side has its own buffers and only its own check
+  differ,
+  unknown,  // a side did not run, or failed its own check
+};
+
+struct kernel_launch {
+  std::string symbol;
+  std::string shape;
+
+  auto operator<=>(const kernel_launch&) const = default;
+};
+
+// Of one pair of variants on one row.
+struct inspection {
+  std::string study;
+  std::size_t row = 0;
+  std::size_t pair = 0;
+  agreement outputs = agreement::unknown;
+  std::string why;
+  std::array<std::vector<kernel_launch>, 2> launches;  // empty when a graph cannot capture them
+};
+
+// Writes what it finds into the folder of the sides. Without a GPU it writes nothing.
+void inspect_sides(const std::filesystem::path& folder, const std::string& filter);
+
+std::optional<std::vector<inspection>> read_inspections(const std::filesystem::path& folder);
+
+}  // namespace lockstep::detail::ab

@@ -1,0 +1,184 @@
+#include "ab/pairing.hpp"
+
+#include <lockstep/harness/benchmark.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <random>
+
+#include "ab/inspection.hpp"
+#include "ab/sides.hpp"
+#include "building/compiler.hpp"
+#include "results/files.hpp"
+#include "results/words.hpp"
+#include "timing/registry.hpp"
+
+namespace lockstep::detail::ab {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The sides call benchmark.cpp's functions, so it must be linked even into a program that has no benchmark.
+[[gnu::used]] const auto link_benchmarks = &harness::powers_of_two;
+
+std::vector<harness::study> load(const fs::path& file) {
+  cudaError_t (*last_error)() = nullptr;
+  std::vector<harness::study> studies =
+      studies_added_by([&] { last_error = shared_library(file).function<cudaError_t()>("lockstep_last_error"); });
+  for (harness::study& study : studies) {
+    for (harness::row& row : study.rows) {
+      row.set_up = [set_up = row.set_up, last_error](harness::workspace& memory) {
+        harness::trial trial = set_up(memory);
+        for (harness::variant& variant : trial.variants) {
+          variant.launch = [launch = variant.launch, last_error](const harness::launch_context& context) {
+            last_error();
+            launch(context);
+            if (const cudaError_t code = last_error(); code != cudaSuccess)
+              throw std::runtime_error(cudaGetErrorString(code));
+          };
+        }
+        return trial;
+      };
+    }
+  }
+  return studies;
+}
+
+// Each variant against itself. Once a side names one, the other side runs the one that it names, or else the first.
+std::vector<both<std::string>> pair_variants(const both<const harness::study*>& sides, both<std::string> chosen) {
+  const auto has = [&](std::size_t side, const std::string& name) {
+    return std::ranges::count(sides[side]->description.variants, name) > 0;
+  };
+  std::vector<both<std::string>> pairs;
+  if (chosen[0].empty() && chosen[1].empty()) {
+    for (const std::string& name : sides[1]->description.variants) {
+      if (has(0, name)) pairs.push_back({name, name});
+    }
+    return pairs;
+  }
+  for (std::size_t side = 0; side < 2; ++side) {
+    if (chosen[side].empty()) chosen[side] = sides[side]->description.variants.at(0);
+    if (!has(side, chosen[side])) return {};
+  }
+  return {chosen};
+}
+
+paired_benchmark pair_benchmark(const harness::study& ref, const harness::study& cmp, const both<std::string>& chosen) {
+  const harness::study_description& given = cmp.description;
+  paired_benchmark made{.study = {.description = {.name = given.name,
+                                                  .question = "Is cmp faster than ref?",
+                                                  .axes = given.axes,
+                                                  .margin = given.margin,
+                                                  .flags_slow_rows = true},
+                                  .sampling = cmp.sampling},
+                        .variants = pair_variants({&ref, &cmp}, chosen)};
+  harness::study_description& described = made.study.description;
+  for (const auto& [of_ref, of_cmp] : made.variants) {
+    described.variants.insert(described.variants.end(), {"ref " + of_ref, "cmp " + of_cmp});
+    described.comparisons.push_back(
+        {of_ref == of_cmp ? of_ref : fmt::format("{} against {}", of_cmp, of_ref), "ref " + of_ref, "cmp " + of_cmp});
+  }
+  for (const harness::row& row : cmp.rows) {
+    const auto partner = std::ranges::find(ref.rows, row.description.values,
+                                           [](const harness::row& one) { return one.description.values; });
+    if (partner == ref.rows.end() || ref.description.axes != given.axes) continue;
+    made.rows.push_back({*partner, row});
+    made.study.rows.push_back({.description = row.description, .quick = row.quick});
+    made.study.rows.back().description.published_us.clear();
+  }
+  if (const std::size_t alone = ref.rows.size() + cmp.rows.size() - 2 * made.rows.size(); alone > 0) {
+    described.notes.push_back(fmt::format("Left out, since only one side has them: {}.", rows_text(alone)));
+  }
+  if (chosen == both<std::string>{} &&
+      ref.description.variants.size() + given.variants.size() > described.variants.size()) {
+    described.notes.emplace_back("Variants that only one side has are left out.");
+  }
+  return made;
+}
+
+harness::trial joint_trial(const paired_benchmark& benchmark, std::size_t row, const std::vector<inspection>& found,
+                           harness::workspace& memory) {
+  const bool is_apart = std::ranges::count(found, agreement::apart, &inspection::outputs) > 0;
+  const auto second = std::make_shared<harness::workspace>(memory.stream());
+  second->shift_all(std::random_device{}());
+  const both<harness::trial> trials{benchmark.rows[row][0].set_up(memory),
+                                    benchmark.rows[row][1].set_up(is_apart ? *second : memory)};
+
+  harness::trial joint = trials[1];
+  joint.timed_from_host |= trials[0].timed_from_host;
+  joint.reset = [trials, second](cudaStream_t stream) {
+    for (const harness::trial& trial : trials) {
+      if (trial.reset) trial.reset(stream);
+    }
+  };
+  joint.check = [] { return std::nullopt; };  // for a benchmark that leaves it to the inspection
+  joint.variants.clear();
+  for (std::size_t pair = 0; pair < benchmark.variants.size(); ++pair) {
+    for (std::size_t side = 0; side < 2; ++side) {
+      joint.variants.push_back(variant_of(trials[side], benchmark.variants[pair][side]));
+      joint.variants.back().name = benchmark.study.description.variants[2 * pair + side];
+    }
+  }
+  for (const inspection& one : found) {
+    if (one.outputs == agreement::differ) joint.variants[2 * one.pair + 1].check = [why = one.why] { return why; };
+  }
+  return joint;
+}
+
+}  // namespace
+
+std::vector<paired_benchmark> load_sides(const fs::path& folder) {
+  // In either order, so that where a side's code lies is not the same in every process.
+  both<std::vector<harness::study>> loaded;
+  both<std::string> chosen;
+  const std::size_t first = std::random_device{}() % 2;
+  for (const std::size_t side : {first, 1 - first}) {
+    loaded[side] = load(library_of(folder, side));
+    chosen[side] = read_file(variant_file_of(folder, side));
+    if (loaded[side].empty())
+      throw std::runtime_error("FILE has no harness::benchmark_registration; --sass-only needs none");
+  }
+
+  std::vector<paired_benchmark> paired;
+  std::vector<std::string> variants;
+  for (const harness::study& cmp : loaded[1]) {
+    variants.insert(variants.end(), cmp.description.variants.begin(), cmp.description.variants.end());
+    for (const harness::study& ref : loaded[0]) {
+      if (ref.description.name == cmp.description.name) paired.push_back(pair_benchmark(ref, cmp, chosen));
+    }
+  }
+  std::erase_if(paired, [](const paired_benchmark& one) { return one.rows.empty() || one.variants.empty(); });
+  if (!paired.empty()) return paired;
+  for (const std::string& name : chosen) {
+    if (name.empty() || std::ranges::count(variants, name) > 0) continue;
+    throw std::runtime_error(fmt::format("there is no variant \"{}\", only {}", name, join(variants, ", ")));
+  }
+  throw std::runtime_error("the two sides have no benchmark with a row and a variant in common");
+}
+
+harness::variant variant_of(const harness::trial& trial, const std::string& name) {
+  const auto found = std::ranges::find(trial.variants, name, &harness::variant::name);
+  if (found == trial.variants.end()) return {.name = name, .unavailable = "the set-up does not give it"};
+  harness::variant variant = *found;
+  if (!variant.check) variant.check = trial.check;
+  return variant;
+}
+
+std::vector<harness::study> paired_studies(const fs::path& folder) {
+  const std::vector<inspection> all = read_inspections(folder).value_or(std::vector<inspection>{});
+  std::vector<harness::study> studies;
+  for (paired_benchmark& loaded : load_sides(folder)) {
+    const auto benchmark = std::make_shared<const paired_benchmark>(std::move(loaded));
+    harness::study& study = studies.emplace_back(benchmark->study);
+    for (std::size_t row = 0; row < study.rows.size(); ++row) {
+      std::vector<inspection> found = all;
+      std::erase_if(found,
+                    [&](const inspection& one) { return one.study != study.description.name || one.row != row; });
+      study.rows[row].set_up = [=](harness::workspace& memory) { return joint_trial(*benchmark, row, found, memory); };
+    }
+  }
+  return studies;
+}
+
+}  // namespace lockstep::detail::ab

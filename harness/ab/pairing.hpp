@@ -1,0 +1,32 @@
+// The benchmarks of two built sides, loaded into this process and joined into studies that time one against the other.
+#pragma once
+
+#include <lockstep/harness/study.hpp>
+
+#include <array>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace lockstep::detail::ab {
+
+template <class T>
+using both = std::array<T, 2>;  // ref's, then cmp's
+
+struct paired_benchmark {
+  // Its rows are those that both sides have, and have no set-ups. Comparison i is of variants[i].
+  harness::study study;
+  std::vector<both<harness::row>> rows;
+  std::vector<both<std::string>> variants;  // as the sides name them
+};
+
+// Call it once in a process. Throws std::runtime_error when the sides have nothing to compare.
+std::vector<paired_benchmark> load_sides(const std::filesystem::path& folder);
+
+// With its trial's check, if it has none of its own. One that the set-up left out is unavailable.
+harness::variant variant_of(const harness::trial& trial, const std::string& name);
+
+// Ready to be timed, in the way that the folder's inspection asks for.
+std::vector<harness::study> paired_studies(const std::filesystem::path& folder);
+
+}  // namespace lockstep::detail::ab

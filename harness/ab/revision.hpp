@@ -1,0 +1,17 @@
+// A git revision as a tree of files elsewhere. Git only reads the user's repository.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace lockstep::detail::ab {
+
+// The top of the working tree that holds the folder.
+std::optional<std::filesystem::path> repository_of(const std::filesystem::path& folder);
+
+// Writes its files, and those of the submodules that are checked out, into the new folder `tree`. Returns its commit.
+std::string export_revision(const std::filesystem::path& repository, const std::string& revision,
+                            const std::filesystem::path& tree);
+
+}  // namespace lockstep::detail::ab
