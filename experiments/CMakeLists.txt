@@ -19,6 +19,7 @@ add_executable(
   scan-select/trial.cu
   shuffle-sass/study.cpp
   sort/study.cpp
+  sort-tuning/study.cpp
   sort-workloads/shapes.cu
   sort-workloads/study.cpp
   sorts/check.cu
@@ -34,6 +35,11 @@ add_executable(
   transform-variants/lockstep.cu
   transform-variants/study.cpp
   transform-variants/trial.cu
+  tuners/reduce.cpp
+  tuners/scan.cpp
+  tuners/sort.cpp
+  tuners/source.cpp
+  tuners/transform.cpp
   verdict-accuracy/study.cpp
   yardsticks.cpp)
 set_target_properties(lockstep_program PROPERTIES OUTPUT_NAME lockstep INSTALL_RPATH $ORIGIN/../lib)
@@ -45,7 +51,7 @@ target_compile_options(lockstep_program PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,
 target_include_directories(lockstep_program PRIVATE . ${CMAKE_CURRENT_BINARY_DIR} ${LOCKSTEP_PEER_INCLUDE_DIR})
 if(LOCKSTEP_FULL)
   set_source_files_properties(
-    scan-select/cub.cu scan-select/lockstep.cu scan-select/trial.cu sorts/cub_keys.cu sorts/cub_pairs.cu sorts/lockstep.cu
+    scan-select/cub.cu scan-select/lockstep.cu sorts/cub_keys.cu sorts/cub_pairs.cu sorts/lockstep.cu
     sums/cub.cu sums/lockstep.cu transform-variants/cub.cu transform-variants/lockstep.cu transform-variants/trial.cu
     PROPERTIES COMPILE_DEFINITIONS LOCKSTEP_FULL)
 endif()

@@ -95,6 +95,10 @@ add_subdirectory(sass)
 target_sources(lockstep_cli PRIVATE cli/sass.cpp)
 target_link_libraries(lockstep_cli PUBLIC lockstep_sass)
 
+add_subdirectory(tuning)
+target_sources(lockstep_cli PRIVATE cli/tune.cpp)
+target_link_libraries(lockstep_cli PUBLIC lockstep_tuning)
+
 add_subdirectory(building)
 target_link_libraries(lockstep_cli PUBLIC lockstep_building)
 target_sources(lockstep_cli PRIVATE ab/comment.cpp ab/inspection.cpp ab/pairing.cpp ab/revision.cpp ab/sides.cpp cli/ab.cpp

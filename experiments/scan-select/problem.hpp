@@ -20,6 +20,7 @@ struct scan_problem {
   void* output = nullptr;
   std::int32_t* kept = nullptr;
   const std::int32_t* device_count = nullptr;
+  std::uint64_t seed = 0;  // of the data
 };
 
 struct is_negative {
@@ -37,7 +38,7 @@ auto with_scan_type(const scan_problem& problem, auto visit) {
 #endif
 }
 
-// All throw skip_row for types that this build leaves out.
+// Both throw skip_row for types that this build leaves out.
 harness::variant cub_scan(const std::string& name, const scan_problem& problem);
 harness::variant lockstep_scan(const std::string& name, const scan_problem& problem, bool is_deferred);
 

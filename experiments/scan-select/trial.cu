@@ -10,14 +10,19 @@ namespace lockstep::experiments {
 namespace {
 
 constexpr int threads = 256;
-// Every row has a whole number of these, and one thread checks each.
+// One thread checks so many.
 constexpr int chunk_items = 1024;
 
 __device__ std::int64_t own_index() { return std::int64_t{blockIdx.x} * threads + threadIdx.x; }
 
+int pieces(std::int64_t count, int each) { return static_cast<int>((count + each - 1) / each); }
+
+__device__ std::int64_t chunk_end(std::int64_t n) { return min(n, (own_index() + 1) * chunk_items); }
+
 // From 1 to 100, and negative below the limit.
 template <class T>
-__global__ void make_items(const std::uint32_t* random, std::uint32_t limit, T* items) {
+__global__ void make_items(const std::uint32_t* random, std::uint32_t limit, T* items, std::int64_t n) {
+  if (own_index() >= n) return;
   const std::uint32_t word = random[own_index()];
   const auto magnitude = static_cast<int>(word % 100 + 1);
   items[own_index()] = static_cast<T>(word < limit ? -magnitude : magnitude);
@@ -25,26 +30,27 @@ __global__ void make_items(const std::uint32_t* random, std::uint32_t limit, T* 
 
 // Signs are even, so partial sums stay far below 2^24 and no float is rounded.
 template <class T>
-__global__ void check_sums(const T* items, const T* sums, unsigned long long* wrong) {
+__global__ void check_sums(const T* items, const T* sums, std::int64_t n, unsigned long long* wrong) {
   const std::int64_t i = own_index();
+  if (i >= n) return;
   if (sums[i] != (i == 0 ? T{} : static_cast<T>(sums[i - 1] + items[i - 1]))) atomicAdd(wrong, 1);
 }
 
 template <class T>
-__global__ void count_kept(const T* items, int chunks, std::int32_t* counts) {
-  if (own_index() >= chunks) return;
+__global__ void count_kept(const T* items, std::int64_t n, std::int32_t* counts) {
+  if (own_index() * chunk_items >= n) return;
   std::int32_t count = 0;
-  for (int i = 0; i < chunk_items; ++i) count += is_negative{}(items[own_index() * chunk_items + i]) ? 1 : 0;
+  for (std::int64_t i = own_index() * chunk_items; i < chunk_end(n); ++i) count += is_negative{}(items[i]) ? 1 : 0;
   counts[own_index()] = count;
 }
 
 template <class T>
-__global__ void check_kept(const T* items, int chunks, const std::int32_t* starts, const T* kept,
+__global__ void check_kept(const T* items, std::int64_t n, const std::int32_t* starts, const T* kept,
                            unsigned long long* wrong) {
-  if (own_index() >= chunks) return;
+  if (own_index() * chunk_items >= n) return;
   const T* next = kept + starts[own_index()];
-  for (int i = 0; i < chunk_items; ++i) {
-    const T item = items[own_index() * chunk_items + i];
+  for (std::int64_t i = own_index() * chunk_items; i < chunk_end(n); ++i) {
+    const T item = items[i];
     if (is_negative{}(item) && *next++ != item) atomicAdd(wrong, 1);
   }
 }
@@ -53,7 +59,7 @@ template <class T>
 harness::output_check sum_check(harness::workspace& memory, const T* input, const T* output, std::int32_t n) {
   return [=, &memory] {
     auto* wrong = memory.upload("wrong items", 0ULL);
-    check_sums<<<n / threads, threads, 0, memory.stream()>>>(input, output, wrong);
+    check_sums<<<pieces(n, threads), threads, 0, memory.stream()>>>(input, output, n, wrong);
     return wrong_items(memory, wrong);
   };
 }
@@ -61,9 +67,9 @@ harness::output_check sum_check(harness::workspace& memory, const T* input, cons
 template <class T>
 harness::output_check selection_check(harness::workspace& memory, const T* input, const T* output, std::int32_t n,
                                       const std::int32_t* kept) {
-  const int chunks = n / chunk_items, blocks = chunks / threads + 1;
+  const int chunks = pieces(n, chunk_items), blocks = pieces(chunks, threads);
   auto* starts = memory.buffer<std::int32_t>("chunks' starts", chunks);
-  count_kept<<<blocks, threads, 0, memory.stream()>>>(input, chunks, starts);
+  count_kept<<<blocks, threads, 0, memory.stream()>>>(input, n, starts);
   std::vector<std::int32_t> counts = memory.download(starts, chunks);
   const std::int32_t expected = std::reduce(counts.begin(), counts.end());
   std::exclusive_scan(counts.begin(), counts.end(), counts.begin(), 0);
@@ -74,7 +80,7 @@ harness::output_check selection_check(harness::workspace& memory, const T* input
   return [=, &memory]() -> std::optional<std::string> {
     if (memory.download(kept, 1)[0] != expected) return "its count is wrong";
     auto* wrong = memory.upload("wrong items", 0ULL);
-    check_kept<<<blocks, threads, 0, memory.stream()>>>(input, chunks, starts, output, wrong);
+    check_kept<<<blocks, threads, 0, memory.stream()>>>(input, n, starts, output, wrong);
     return wrong_items(memory, wrong);
   };
 }
@@ -87,9 +93,9 @@ harness::trial set_up(harness::workspace& memory, scan_problem& problem) {
   T* input = memory.buffer<T>("input", size);
   T* output = memory.buffer<T>("output", size);
   auto* kept = memory.buffer<std::int32_t>("kept", 1);
-  harness::fill_random_bits(random, size * sizeof(*random), 1, memory.stream());
+  harness::fill_random_bits(random, size * sizeof(*random), 1 + problem.seed, memory.stream());
   const auto limit = static_cast<std::uint32_t>(problem.share_kept.value_or(0.5) * 0x1p32);
-  make_items<<<n / threads, threads, 0, memory.stream()>>>(random, limit, input);
+  make_items<<<pieces(n, threads), threads, 0, memory.stream()>>>(random, limit, input, n);
   harness::throw_on_error(cudaGetLastError());
   problem.input = input, problem.output = output, problem.kept = kept, problem.device_count = memory.upload("count", n);
 
@@ -105,7 +111,8 @@ harness::trial set_up(harness::workspace& memory, scan_problem& problem) {
 }  // namespace
 
 harness::trial set_up_scan(harness::workspace& memory, scan_problem& problem) {
-  return with_scan_type(problem, [&]<class T>(T) { return set_up<T>(memory, problem); });
+  return with_named_type<std::int8_t, std::int16_t, std::int32_t, std::int64_t, float, double>(
+      problem.type, [&]<class T>(T) { return set_up<T>(memory, problem); });
 }
 
 }  // namespace lockstep::experiments

@@ -36,9 +36,8 @@ __global__ void number_values(std::uint32_t* words, std::size_t words_per_value,
 
 // `spare` has room for the keys, and for a word for each.
 template <class Key>
-void fill_keys(Key* keys, std::size_t count, key_data data, int words_anded, std::uint64_t* spare,
+void fill_keys(Key* keys, std::size_t count, key_data data, int words_anded, std::uint64_t* spare, std::uint64_t seed,
                cudaStream_t stream) {
-  const std::uint64_t seed = count * 8;
   if (data == key_data::cub_benchmark) {
     harness::fill_random_bits(spare, count * 8, seed, stream);
     scale_to_range<<<blocks, threads, 0, stream>>>(keys, spare, count);
@@ -79,7 +78,7 @@ harness::trial set_up_sort(harness::workspace& memory, sort_problem& problem, ke
 
   with_any_key(problem.key, [&]<class Key>(Key) {
     fill_keys(static_cast<Key*>(keys), count, data, words_anded, static_cast<std::uint64_t*>(problem.sorted_keys),
-              memory.stream());
+              count * 8 + problem.seed, memory.stream());
   });
   if (problem.value_bytes > 0) {
     harness::fill_random_bits(values, count * problem.value_bytes, ~count, memory.stream());

@@ -34,6 +34,7 @@ struct sort_problem {
   const void* values = nullptr;
   void* sorted_values = nullptr;
   const std::int32_t* device_count = nullptr;
+  std::uint64_t seed = 0;  // of the data
 };
 
 enum class our_call { plain, deferred, stable };

@@ -20,8 +20,7 @@ using byte_string = std::vector<unsigned char>;
 // Integers wrap, so they can be any bits. Floats are small whole numbers, never 0, so that a lost item shows. Their
 // signs are random, so a sum of 2^28 of them has a deviation below 2^17, far from the 2^24 at which a float rounds.
 template <class Part>
-void fill(Part* parts, std::size_t count, cudaStream_t stream) {
-  const std::uint64_t seed = count;
+void fill(Part* parts, std::size_t count, std::uint64_t seed, cudaStream_t stream) {
   if constexpr (std::floating_point<Part>) {
     harness::fill_whole_numbers(parts, count, sizeof(Part) == 4 ? 8 : 1U << 24, seed, stream);
   } else {
@@ -31,10 +30,10 @@ void fill(Part* parts, std::size_t count, cudaStream_t stream) {
 
 // Fills the input with items made of `Parts` numbers each, and returns the bytes of their sum.
 template <class Part, std::size_t Parts = 1>
-byte_string fill_and_add(harness::workspace& memory, void* input, std::int64_t items) {
+byte_string fill_and_add(harness::workspace& memory, void* input, std::int64_t items, std::uint64_t seed) {
   auto* parts = static_cast<Part*>(input);
   const std::size_t count = items * Parts;
-  fill(parts, count, memory.stream());
+  fill(parts, count, count + seed, memory.stream());
   const std::vector<Part> terms =
       items <= most_items_on_host ? memory.download(parts, count) : column_sums<Part>(memory, parts, count);
 
@@ -48,7 +47,7 @@ byte_string fill_and_add(harness::workspace& memory, void* input, std::int64_t i
 
 struct item_type {
   std::size_t size;
-  byte_string (*fill_and_add)(harness::workspace&, void*, std::int64_t);
+  byte_string (*fill_and_add)(harness::workspace&, void*, std::int64_t, std::uint64_t);
 };
 
 // A signed sum that wraps has the bits of the unsigned one.
@@ -85,7 +84,7 @@ harness::trial set_up_strict_sum(harness::workspace& memory, sum_problem& proble
   } else {
     problem.device_count = memory.upload("count", static_cast<std::int32_t>(problem.items));
   }
-  const byte_string expected = type.fill_and_add(memory, input, problem.items);
+  const byte_string expected = type.fill_and_add(memory, input, problem.items, problem.seed);
 
   const auto spoil_output = [=](cudaStream_t stream) {
     harness::throw_on_error(cudaMemsetAsync(output, expected[0] ^ 0x5a, expected.size(), stream));

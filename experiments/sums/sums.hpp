@@ -20,6 +20,7 @@ struct sum_problem {
   bool wide_count = true;              // whether the count is passed in 64 bits or 32
   const void* device_count = nullptr;  // of that width
   determinism_level level = determinism_level::run_to_run;
+  std::uint64_t seed = 0;  // of the data
 };
 
 enum class count_on { host, device };

@@ -16,9 +16,10 @@ struct transform_problem {
   int input_offset = 0, output_offset = 0;  // in items, from an allocation's start
   std::array<const void*, 3> inputs{};
   void* output = nullptr;
+  std::uint64_t seed = 0;  // of the data
 };
 
-// All throw skip_row for what this build leaves out.
+// Both throw skip_row for what this build leaves out.
 harness::variant cub_transform(const std::string& name, const transform_problem& problem);
 harness::variant lockstep_transform(const std::string& name, const transform_problem& problem,
                                     transform_variant variant);

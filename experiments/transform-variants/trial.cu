@@ -24,12 +24,12 @@ __global__ void count_wrong_items(const typename Work::output* output, std::int6
 
 // Floats are small whole numbers, so it does not matter which operations a compiler fuses.
 template <class T>
-const T* make_input(harness::workspace& memory, int number, std::size_t size) {
+const T* make_input(harness::workspace& memory, int number, std::size_t size, std::uint64_t seed) {
   T* items = memory.buffer<T>("input " + std::to_string(number), size);
   if constexpr (std::is_floating_point_v<T>) {
-    harness::fill_whole_numbers(items, size, 1000, number, memory.stream());
+    harness::fill_whole_numbers(items, size, 1000, seed + number, memory.stream());
   } else {
-    harness::fill_random_bits(items, size * sizeof(T), number, memory.stream());
+    harness::fill_random_bits(items, size * sizeof(T), seed + number, memory.stream());
   }
   return items;
 }
@@ -40,7 +40,7 @@ harness::trial set_up(harness::workspace& memory, transform_problem& problem) {
   const std::int64_t n = problem.items;
   const auto size = static_cast<std::size_t>(n);
   for (int i = 0; i < Work::arity; ++i) {
-    problem.inputs[i] = make_input<typename Work::input>(memory, i, size + 1) + problem.input_offset;
+    problem.inputs[i] = make_input<typename Work::input>(memory, i, size + 1, problem.seed) + problem.input_offset;
   }
   output_type* output = memory.buffer<output_type>("output", size + 1) + problem.output_offset;
   problem.output = output;
@@ -67,7 +67,8 @@ harness::trial set_up(harness::workspace& memory, transform_problem& problem) {
 }  // namespace
 
 harness::trial set_up_transform(harness::workspace& memory, transform_problem& problem) {
-  return with_workload(problem, [&]<class Work>(Work) { return set_up<Work>(memory, problem); });
+  const auto visit = [&]<class Work>(Work) { return set_up<Work>(memory, problem); };
+  return is_babelstream(problem.function) ? with_babelstream(problem, visit) : with_workload(problem, visit);
 }
 
 }  // namespace lockstep::experiments

@@ -71,7 +71,20 @@ struct mul_if : mul<T> {
   };
 };
 
-// Calls visit(the workload). The 128-bit integers are unsigned, so that they may wrap.
+inline bool is_babelstream(const std::string& function) {
+  return function == "mul" || function == "add" || function == "triad" || function == "nstream";
+}
+
+// Calls visit(the workload), in every build. The 128-bit integers are unsigned, so that they may wrap.
+auto with_babelstream(const transform_problem& problem, auto visit) {
+  return with_named_type<std::int8_t, std::int16_t, float, double, __uint128_t>(problem.type, [&]<class T>(T) {
+    if (problem.function == "mul") return visit(mul<T>{});
+    if (problem.function == "add") return visit(add<T>{});
+    return problem.function == "triad" ? visit(triad<T>{}) : visit(nstream<T>{});
+  });
+}
+
+// Calls visit(the workload).
 auto with_workload(const transform_problem& problem, auto visit) {
   if (problem.function == "widen") return visit(widen{});
 #ifdef LOCKSTEP_FULL
@@ -79,11 +92,7 @@ auto with_workload(const transform_problem& problem, auto visit) {
   if (problem.function == "mul_if") {
     return with_named_type<std::int8_t, float>(problem.type, [&]<class T>(T) { return visit(mul_if<T>{}); });
   }
-  return with_named_type<std::int8_t, std::int16_t, float, double, __uint128_t>(problem.type, [&]<class T>(T) {
-    if (problem.function == "mul") return visit(mul<T>{});
-    if (problem.function == "add") return visit(add<T>{});
-    return problem.function == "triad" ? visit(triad<T>{}) : visit(nstream<T>{});
-  });
+  return with_babelstream(problem, visit);
 #else
   if (problem.function != "triad") skip_types_not_built();
   return with_named_type<float>(problem.type, [&]<class T>(T) { return visit(triad<T>{}); });

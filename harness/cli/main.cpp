@@ -11,6 +11,7 @@
 #include "sass/command.hpp"
 #include "timing/provenance.hpp"
 #include "timing/registry.hpp"
+#include "tuning/command.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -74,6 +75,49 @@ CLI::App* add_study(CLI::App& program, study_arguments& arguments) {
   command->add_option("--alone", arguments.alone)->group("");
   command->add_option("--sides", arguments.sides)->group("");
   command->allow_extras()->footer("Flags that begin with --benchmark_ go to Google Benchmark.");
+  return command;
+}
+
+CLI::App* add_tune(CLI::App& program, tune_arguments& arguments) {
+  arguments.seed = std::random_device{}();
+  CLI::App* command = program.add_subcommand("tune", "Search a primitive's policies on the GPU; print the best as C++");
+  const auto add_list = [&](const char* name, std::vector<std::string>& list, const char* form, const char* meaning) {
+    return command->add_option(name, list, meaning)->type_name(form)->allow_extra_args(false);
+  };
+  const auto from = [](double least, double most) { return CLI::Range(least, most).description(""); };
+  CLI::Option* primitive = command->add_option("PRIMITIVE", arguments.primitive, "Such as reduce or sort");
+  add_list("--type", arguments.types, "TYPE,...", "Such as I32,F64; each is tuned by itself")->delimiter(',');
+  add_list("--items", arguments.items, "SIZE,...", "The sizes that count; 2^16,2^20,2^24,2^28 by default")
+      ->delimiter(',');
+  add_list("--set", arguments.settings, "NAME=VALUE", "A setting of the call; --list has them");
+  add_list("--vary", arguments.varied, "FIELD=VALUE,...",
+           "Search these fields' combinations, not the tuner's own space");
+  command->add_option("--most-scratch", arguments.most_scratch, "Drop policies that need more bytes")
+      ->check(from(0, 1e15));
+  command->add_option("--cache", arguments.cache, "The state of the L2 cache before a sample")
+      ->check(CLI::IsMember({"nvbench", "clean", "hot"}))
+      ->capture_default_str();
+  command->add_option("--processes", arguments.processes, "How many confirm a winner")
+      ->check(from(1, 100))
+      ->capture_default_str();
+  command->add_option("--out", arguments.out, "Where the tuning files go")->type_name("DIR")->capture_default_str();
+  command->add_flag("--resume", arguments.resume, "Keep the tunings in DIR, and measure what they lack");
+  command->add_option("--time-limit", arguments.time_limit, "Start nothing after this many seconds")
+      ->check(from(0.001, 1e9));
+  command->add_option("--seed", arguments.seed, "Fixes the data and the order of the samples; random by default");
+  add_format(*command, arguments.format);
+  command->add_option("--top", arguments.top, "How many policies Markdown lists")
+      ->check(from(0, 1e6))
+      ->capture_default_str();
+  command->add_flag("--list", arguments.list, "List the tuners; with a PRIMITIVE, its policies");
+  command->add_flag("--compile-only", arguments.compiles_only,
+                    "Fill the cache of compiled policies, and measure nothing");
+  command->add_option("--arch", arguments.architecture, "Such as sm_90; the GPU's by default");
+  command->add_option("--show", arguments.shown, "Print what tuning files hold")
+      ->type_name("FILE")
+      ->excludes(primitive);
+  command->add_flag("--pass", arguments.is_pass)->group("");
+  command->footer("Exit status: 0 finished, 1 a policy gave a wrong output or none could run, 2 an error.");
   return command;
 }
 
@@ -192,6 +236,8 @@ int run_program(int count, char** words) {
   const CLI::App* study_command = add_study(program, study);
   const CLI::App* report_command = add_report(program, report);
   add_merge(program, merge);
+  tune_arguments tune;
+  const CLI::App* tune_command = add_tune(program, tune);
   sass_arguments sass;
   const CLI::App* sass_command = add_sass(program, sass);
   ab_arguments ab;
@@ -217,6 +263,7 @@ int run_program(int count, char** words) {
   if (ab_command->parsed()) return run_ab(ab);
   if (compare_command->parsed()) return run_compare(compare);
   if (table_command->parsed()) return run_table(table);
+  if (tune_command->parsed()) return run_tune(tune);
   if (study_command->parsed()) {
     study.benchmark_flags = study_command->remaining();
     return run_study(study);

@@ -81,6 +81,7 @@ void fields(harness::study_description& value, auto&& field) {
   field("allocation_free", value.allocation_free, may_be_absent{});
   field("verdict_targets", value.verdict_targets, may_be_absent{});
   field("most_seconds_per_row", value.most_seconds_per_row, may_be_absent{});
+  field("shows_scratch", value.shows_scratch, may_be_absent{});
 }
 
 void fields(platform& value, auto&& field) {
@@ -110,6 +111,7 @@ void fields(variant_samples& value, auto&& field) {
   field("reason", value.reason, may_be_absent{});
   field("host_ns", value.host_ns, may_be_absent{});
   field("ns", value.ns, may_be_absent{});
+  field("scratch_bytes", value.scratch_bytes, may_be_absent{});
 }
 
 void fields(measurement& value, auto&& field) {

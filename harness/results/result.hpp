@@ -61,6 +61,7 @@ struct variant_samples {
   std::int64_t host_ns = 0;  // the median time that the call kept the host
   // By the flush's name. Within a measurement, the samples at one index come from one round.
   std::map<std::string, std::vector<std::int64_t>> ns;
+  std::int64_t scratch_bytes = 0;
 
   bool operator==(const variant_samples&) const = default;
 };

@@ -105,6 +105,8 @@ table times_table(const result& contents) {
       times.header.push_back(pair.name + (is_taken ? " speed-up" : "") + cache_suffix(mode));
     }
   }
+  const std::vector<std::string> with_scratch = study.shows_scratch ? study.variants : std::vector<std::string>{};
+  for (const std::string& variant : with_scratch) times.header.push_back(variant + ", bytes of scratch");
 
   for (const row_result& row : contents.rows) {
     if (!was_set_up(row)) continue;
@@ -116,6 +118,9 @@ table times_table(const result& contents) {
     }
     for (const flush mode : modes) {
       for (const harness::comparison& pair : study.comparisons) line.push_back(ratio_text(ratio_of(row, pair, mode)));
+    }
+    for (const std::string& variant : with_scratch) {
+      line.push_back(why_no_time(row, variant).empty() ? std::to_string(scratch_bytes(row, variant)) : "-");
     }
   }
   return times;

@@ -89,6 +89,14 @@ std::optional<double> host_us(const row_result& row, const std::string& variant)
   return median(std::move(times));
 }
 
+std::int64_t scratch_bytes(const row_result& row, const std::string& variant) {
+  std::int64_t most = 0;
+  for (const measurement& taken : row.measurements) {
+    if (taken.variants.contains(variant)) most = std::max(most, taken.variants.at(variant).scratch_bytes);
+  }
+  return most;
+}
+
 std::int64_t clock_drops(const row_result& row) {
   std::uint64_t drops = 0;
   for (const measurement& taken : row.measurements) drops += taken.clock_drops;

@@ -23,6 +23,9 @@ std::string why_no_time(const row_result& row, const std::string& variant);
 std::optional<double> median_us(const row_result& row, const std::string& variant, flush mode);
 std::optional<double> host_us(const row_result& row, const std::string& variant);
 
+// The most that the variant asked for when it was timed.
+std::int64_t scratch_bytes(const row_result& row, const std::string& variant);
+
 std::int64_t clock_drops(const row_result& row);
 
 struct time_pair {

@@ -116,6 +116,7 @@ measurement sample_variants(const harness::trial& trial, stopwatch& watch, clock
     // A variant that keeps state may be right only the first time.
     if (done.is_running()) {
       done.samples.host_ns = std::llround(median(done.host_ns).value_or(0));
+      done.samples.scratch_bytes = static_cast<std::int64_t>(done.variant->scratch_bytes);
       if (variant_samples again = qualify(trial, *done.variant, watch); again.result != outcome::timed)
         done.samples = std::move(again);
     }

@@ -96,6 +96,7 @@ struct study_description {
   std::vector<std::string> allocation_free;  // variants whose audit should show nothing in steady state
   std::vector<verdict_target> verdict_targets;
   std::optional<double> most_seconds_per_row;  // a target for what one repeat of a row costs, on average
+  bool shows_scratch = false;                  // whether the table of times also has each variant's scratch size
 
   bool operator==(const study_description&) const = default;
 };

@@ -1,0 +1,62 @@
+// The tuner of sort, on the keys and pairs of the sort study.
+#include "sorts/sorts.hpp"
+#include "tuners/source.hpp"
+
+namespace lockstep::experiments {
+namespace {
+
+detail::tuning_problem set_up_tuned_sort(harness::workspace& memory, const detail::choices& chosen, std::int64_t items,
+                                         std::uint64_t seed) {
+  const std::map<std::string, int> words_anded{{"1.000", 1}, {"0.544", 3}, {"0.201", 5}};
+  const auto count = static_cast<std::int32_t>(items);
+  sort_problem problem{.key = key_type_named(chosen.at("type")),
+                       .value_bytes = std::stoul(chosen.at("value_bytes")),
+                       .items = count,
+                       .capacity = count,
+                       .seed = seed};
+  return {set_up_sort(memory, problem, key_data::random_bits, words_anded.at(chosen.at("entropy"))),
+          {problem.device_count, problem.keys, problem.sorted_keys, problem.values, problem.sorted_values}};
+}
+
+std::string sort_source(const detail::choices& chosen, const std::vector<std::string>& policies) {
+  call_text call{.header = "sort.cuh", .start = "lockstep::sort_keys(input(1), output(2), n"};
+  const std::map<std::string, std::string> values{{"4", "std::int32_t"}, {"8", "std::int64_t"}, {"16", "__int128_t"}};
+  if (const auto value = values.find(chosen.at("value_bytes")); value != values.end()) {
+    call.declarations = "using value = " + value->second + ";";
+    call.start = "lockstep::sort_pairs(input(1), output(2), input<value>(3), output<value>(4), n";
+  }
+  return tuner_source(call, chosen, policies);
+}
+
+detail::tuner make_sort_tuner() {
+  return {
+      .primitive = "sort",
+      .policy_type = "lockstep::sort_policy",
+      .call = "sort_keys, or sort_pairs, ascending and over all bits",
+      .settings = {{"type", {"I32", "I8", "I16", "U32", "I64", "I128", "F32", "F64"}},
+                   {"value_bytes", {"0", "4", "8", "16"}},
+                   {"entropy", {"1.000", "0.544", "0.201"}},
+                   count_setting},
+      .fields = {{"threads"},
+                 {"items"},
+                 {"ranking", "lockstep::sort_ranking", {"automatic", "ballot", "checked_atomic_add"}},
+                 {"ring_slots"},
+                 {"path",
+                  "lockstep::sort_path",
+                  {"automatic", "stable", "counting", "partitions", "slices", "prefixes"}},
+                 {"bucket_items"}},
+      // A kernel takes long to compile, and takes `items` and `bucket_items` as data. So neighbours differ in those.
+      .space = {{{"threads", {"256", "384", "512", "768", "1024"}}, {"items", {"0", "4", "8", "16", "24"}}},
+                {{"threads", {"512", "1024"}}, {"ranking", {"ballot"}}},
+                {{"ring_slots", {"64", "256"}}},
+                {{"path", {"partitions", "slices", "prefixes"}},
+                 {"bucket_items", {"0", "1024", "2048", "4096", "8192"}}}},
+      .policies_per_source = 5,
+      .source = sort_source,
+      .set_up = set_up_tuned_sort};
+}
+
+const detail::tuner_registration sort_tuner{make_sort_tuner};
+
+}  // namespace
+}  // namespace lockstep::experiments

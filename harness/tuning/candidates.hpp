@@ -1,0 +1,46 @@
+// A tuner's policies as code that can be called. What is compiled stays in $XDG_CACHE_HOME/lockstep, under a digest of
+// the source, the library's headers, nvcc's version and the architecture.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "building/compiler.hpp"
+#include "tuning/tuner.hpp"
+
+namespace lockstep::detail {
+
+// nvcc's version and a digest of the library's headers, which may be newer than this program.
+std::map<std::string, std::string> candidates_provenance();
+
+class candidates {
+ public:
+  candidates(tuner subject, choices chosen, std::vector<policy_names> groups, std::string architecture);
+
+  // Compiles what the cache lacks, for all the sets at once. A group that does not compile is tried policy by policy.
+  // Throws when a default does not compile, or when `must_stop` says so.
+  static void build(std::span<candidates> sets, const std::function<bool()>& must_stop = {});
+
+  // After `build`: the policies that do not compile, each with nvcc's first error.
+  [[nodiscard]] const std::map<std::string, std::string>& rejected() const { return rejected_; }
+
+  // It is unavailable if it was not built, or if it refuses the query for its scratch.
+  [[nodiscard]] harness::variant variant(const std::string& policy, const tuning_problem& problem,
+                                         std::int64_t items) const;
+
+ private:
+  [[nodiscard]] std::string source_of(const policy_names& group) const;
+  [[nodiscard]] std::filesystem::path library_of(const policy_names& group) const;
+
+  tuner subject_;
+  choices chosen_;
+  std::vector<policy_names> groups_;
+  std::string architecture_;
+  std::map<std::string, std::string> rejected_;
+};
+
+}  // namespace lockstep::detail

@@ -1,0 +1,22 @@
+// What a tuning found, for people and for programs. A winner's figures come from its confirmation alone: the samples
+// that picked it would flatter it.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include "tuning/tuning.hpp"
+
+namespace lockstep::detail {
+
+// C++ that gives the policy on the tuning's GPU, and a policy with no field set on any other.
+std::string selector(const tuning& contents, const std::string& policy);
+
+// Whether a policy gave a wrong output or faulted, or none but the default could run.
+bool flagged(const tuning& contents);
+
+// The format is markdown, json or csv. Markdown lists the `top` policies of each tuning, and the others list all.
+std::string summary_of(std::span<const tuning> tunings, const std::string& format, std::size_t top);
+
+}  // namespace lockstep::detail
