@@ -1,7 +1,6 @@
 #include "tuning/candidates.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -29,7 +28,7 @@ fs::path cache_folder() {
 std::string headers_digest() {
   std::map<std::string, std::string> by_name;
   for (const fs::path& folder : lockstep_headers()) {
-    for (const fs::path file : fs::recursive_directory_iterator(folder / "lockstep")) {
+    for (const fs::path& file : fs::recursive_directory_iterator(folder / "lockstep")) {
       if (file.extension() == ".cuh") by_name[file.lexically_relative(folder)] = read_file(file);
     }
   }

@@ -4,6 +4,7 @@
 
 #include <new>
 #include <stdexcept>
+#include <utility>
 
 #include "results/files.hpp"
 #include "results/words.hpp"

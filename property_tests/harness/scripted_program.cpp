@@ -1,7 +1,8 @@
-// Benchmarks on a scripted GPU, so that all of `study` but the timer itself runs without one. A launch states its own
-// time; the device adds noise, and an error of its own for each variant in each process.
+// Benchmarks on a scripted GPU, so that all of `study` and `tune` but the timer itself runs without one. A launch
+// states its own time; the device adds noise, and an error of its own for each variant in each process.
 #include <lockstep/harness/benchmark.hpp>
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -10,6 +11,7 @@
 #include "cli/examination.hpp"
 #include "results/files.hpp"
 #include "timing/device.hpp"
+#include "tuning/tuner.hpp"
 #include "workloads/distributions.hpp"
 
 namespace lockstep {
@@ -23,23 +25,32 @@ struct {
   detail::call_counts calls;
 } launched;
 
+bool has_faulted = false;
+
 class scripted_device final : public detail::device {
  public:
   [[nodiscard]] detail::platform describe() const override {
     const char* name = std::getenv("SCRIPTED_GPU");
-    return {.gpu = name != nullptr ? name : "A scripted GPU", .peak_bytes_per_second = 2'000'000'000'000};
+    return {.gpu = name != nullptr ? name : "A scripted GPU",
+            .compute_capability = "9.0",
+            .peak_bytes_per_second = 2'000'000'000'000};
   }
   [[nodiscard]] std::string uuid() const override { return "0"; }
   [[nodiscard]] cudaStream_t stream() const override { return nullptr; }
   void displace_memory(std::uint64_t seed) override { seed_ = seed; }
   void take_scratch(const harness::trial& /*trial*/, harness::workspace& /*memory*/) override { ++set_ups_; }
-  void require_sound() override {}
+  void require_sound() override {
+    if (has_faulted) throw std::runtime_error("an illegal address");
+  }
   double clock_mhz() override { return ++readings_ == 5 ? 900 : 1980; }
   [[nodiscard]] std::chrono::steady_clock::time_point now() const override {
     return std::chrono::steady_clock::time_point(std::chrono::microseconds(200 * samples_));
   }
 
-  void run_once(const harness::trial& /*trial*/, const harness::variant& variant) override { variant.launch({}); }
+  void run_once(const harness::trial& /*trial*/, const harness::variant& variant) override {
+    variant.launch({});
+    require_sound();
+  }
 
   detail::call_counts audit(const harness::trial& /*trial*/, const harness::variant& variant) override {
     variant.launch({});
@@ -160,6 +171,48 @@ harness::study make_cubins() {
 }
 
 const harness::study_registration cubins{make_cubins};
+
+// A policy states its time, and how it goes wrong. The quicker it is, the more scratch it takes.
+std::string scripted_source(const detail::choices& /*chosen*/, const std::vector<std::string>& policies) {
+  std::string all;
+  for (const std::string& policy : policies) all += (policy.empty() ? "policy{}" : policy) + ",";
+  return R"(
+    enum ways { plain, too_large, refused, wrong, faults };
+    struct policy { int us = 100; ways way = plain; };
+    constexpr policy all[] = {)" +
+         all + R"(};
+    static_assert([] { for (policy one : all) if (one.us == 0) return false; return true; }(), "it takes some time");
+    extern "C" const char* lockstep_call(int index, void** state, long, void*, void*, unsigned long* bytes, bool asks) {
+      const auto [us, way] = all[index];
+      if (asks) return *bytes = 1000000 / us, way == too_large ? "it does not fit" : nullptr;
+      *(double*)state[0] = us, *(int*)state[1] = way == wrong ? 2 : 1, *(bool*)state[2] |= way == faults;
+      return way == refused ? "it does not launch" : nullptr;
+    })";
+}
+
+detail::tuning_problem set_up_scripted(harness::workspace& /*memory*/, const detail::choices& /*chosen*/,
+                                       std::int64_t /*items*/, std::uint64_t seed) {
+  static int set_ups = 0;
+  fmt::print(stderr, "data from seed {}\n", seed);
+  if (const char* signal = std::getenv("SCRIPTED_SIGNAL"); signal != nullptr && ++set_ups == 3) {
+    kill(getppid(), std::atoi(signal));
+    std::raise(SIGINT);
+  }
+  return {trial_of({}), {&launched.us, &launched.output, &has_faulted}};
+}
+
+detail::tuner make_scripted_tuner() {
+  return {.primitive = "scripted",
+          .policy_type = "policy",
+          .settings = {{"type", {"I32", "F64"}}},
+          .fields = {{"us"}, {"way", "ways", {"plain", "too_large", "refused", "wrong", "faults"}}},
+          .space = {{{"us", {"120", "100", "90", "80", "85", "150"}}}},
+          .policies_per_source = 5,
+          .source = scripted_source,
+          .set_up = set_up_scripted};
+}
+
+const detail::tuner_registration scripted_tuner{make_scripted_tuner};
 
 }  // namespace
 
