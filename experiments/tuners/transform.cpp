@@ -47,7 +47,7 @@ detail::tuner make_transform_tuner() {
   const std::vector<std::string> threads{"128", "256", "512"};
   return {.primitive = "transform",
           .policy_type = "lockstep::transform_policy",
-          .call = "one of BabelStream's functions, with inputs that are `offset` items past an aligned address",
+          .call = "one of BabelStream's functions, with inputs that may be offset by an item",
           .settings = {{"type", {"F32", "I8", "I16", "F64", "I128"}},
                        {"function", {"triad", "mul", "add", "nstream"}},
                        {"offset", {"0", "1"}},

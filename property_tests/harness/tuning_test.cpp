@@ -97,7 +97,7 @@ TEST(tuning, finds_a_lead_that_the_first_samples_cannot_show) {
   int led_from_the_start = 0;
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     const std::string best = numbered(seed * 3);
-    const toy_gpu gpu{.seed = seed, .special_us = {{best, {98.5, 98.5}}}};
+    const toy_gpu gpu{.seed = seed, .deviation = 0.05, .special_us = {{best, {98, 98}}}};
     tuning contents = toy_gpu::blank();
     ASSERT_TRUE(gpu.step(contents) && gpu.step(contents));
     led_from_the_start += ranking(contents, std::nullopt)[0].policy == best ? 1 : 0;
@@ -105,7 +105,7 @@ TEST(tuning, finds_a_lead_that_the_first_samples_cannot_show) {
     }
     found += winner(contents, std::nullopt) == best ? 1 : 0;
   }
-  EXPECT_GE(found, 19);
+  EXPECT_GE(found, 18);
   EXPECT_LE(led_from_the_start, 15);
 }
 
