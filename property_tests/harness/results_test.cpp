@@ -175,6 +175,14 @@ TEST(tables, show_no_time_for_a_wrong_output) {
   EXPECT_NE(to_csv(results).find(",ours,median_us,nvbench,,\"wrong: 7, not 8\"\n"), std::string::npos);
 }
 
+TEST(tables, show_scratch_for_a_study_that_asks) {
+  result contents = empty_result();
+  contents.study.shows_scratch = true;
+  add_row(contents, "I32", {{10, 5}}).measurements[0].variants["theirs"].scratch_bytes = 4096;
+  EXPECT_EQ(tables(result_from_json(to_json(contents)))[0].lines[0],
+            (std::vector<std::string>{"I32", "0", "10.00", "5.00", "2.000", "2.000", "4096", "0"}));
+}
+
 TEST(tables, say_what_was_skipped_or_not_run) {
   result contents = empty_result();
   add_row(contents, "I128", {}).measurements = {{.skipped = "it does not fit in memory"}};
