@@ -6,11 +6,10 @@
 #include <stdexcept>
 
 #include "results/files.hpp"
-#include "results/words.hpp"
 #include "sass/names.hpp"
-#include "sass/read.hpp"
 
 namespace lockstep::experiments {
+namespace {
 
 namespace fs = std::filesystem;
 
@@ -22,7 +21,7 @@ std::vector<std::string> peer_flags() {
   throw std::runtime_error(fmt::format("LOCKSTEP_PEER_INCLUDE_DIR is {}, which has no folder cub", chosen));
 }
 
-std::vector<int> cccl_version(const std::vector<std::string>& flags) {
+cccl cccl_found_with(const std::vector<std::string>& flags) {
   const detail::temporary_folder folder;
   const fs::path probe = folder.path() / "version.cpp";
   detail::write_atomically(probe, "#include <cuda/std/__cccl/version.h>\nCCCL_VERSION\n");
@@ -32,44 +31,26 @@ std::vector<int> cccl_version(const std::vector<std::string>& flags) {
   if (!said.succeeded) throw std::runtime_error("nvcc finds no CCCL: " + said.errors);
   const int number =
       std::stoi(said.out.substr(said.out.find_last_not_of("0123456789", said.out.find_last_of("0123456789")) + 1));
-  return {number / 1'000'000, number / 1000 % 1000, number % 1000};
+  return {flags, {number / 1'000'000, number / 1000 % 1000, number % 1000}};
 }
 
-std::string cccl_name(const std::vector<int>& version) {
-  return fmt::format("{}.{}.{}", version.at(0), version.at(1), version.at(2));
+}  // namespace
+
+std::string cccl::name() const { return fmt::format("{}.{}.{}", version[0], version[1], version[2]); }
+
+detail::cached_source cccl::source(std::string label, const std::string& text, detail::product makes,
+                                   std::string architecture) const {
+  return {std::move(label), fmt::format("// CCCL {}\n{}", name(), text), makes, std::move(architecture), flags};
 }
 
-std::string type_in_cpp(const std::string& name) {
-  static const std::map<std::string, std::string> types{{"bool", "bool"},
-                                                        {"I8", "signed char"},
-                                                        {"U8", "unsigned char"},
-                                                        {"I16", "short"},
-                                                        {"U16", "unsigned short"},
-                                                        {"I32", "int"},
-                                                        {"U32", "unsigned int"},
-                                                        {"I64", "long"},
-                                                        {"U64", "unsigned long"},
-                                                        {"I128", "__int128"},
-                                                        {"U128", "unsigned __int128"},
-                                                        {"F16", "__half"},
-                                                        {"BF16", "__nv_bfloat16"},
-                                                        {"F32", "float"},
-                                                        {"F64", "double"}};
-  return types.at(name);
+const cccl& toolkit_cccl() {
+  static const cccl found = cccl_found_with({});
+  return found;
 }
 
-std::string counts_text(const std::map<detail::sass::grade, int>& counts) {
-  std::vector<std::string> parts;
-  for (const auto& [given, count] : counts) parts.push_back(fmt::format("{} {}", count, name_of(given)));
-  return parts.empty() ? "none" : detail::join(parts, ", ");
-}
-
-std::vector<detail::sass::binary> compile_and_read(const detail::examination_request& request,
-                                                   const std::vector<detail::compilation>& jobs) {
-  request.build(jobs);
-  std::vector<fs::path> files;
-  for (const detail::compilation& job : jobs) files.push_back(job.output);
-  return detail::sass::read_binaries(files);
+const cccl& peer_cccl() {
+  static const cccl found = cccl_found_with(peer_flags());
+  return found;
 }
 
 std::string short_name(const detail::sass::kernel& kernel) {

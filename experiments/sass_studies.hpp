@@ -1,30 +1,32 @@
 // What the studies of machine code share.
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
 #include "cli/examination.hpp"
 #include "sass/compare.hpp"
+#include "type_names.hpp"
 
 namespace lockstep::experiments {
 
-// Flags for the CCCL in $LOCKSTEP_PEER_INCLUDE_DIR, or else that of this build. None when that is the toolkit's.
-std::vector<std::string> peer_flags();
+struct cccl {
+  std::vector<std::string> flags;  // none for the toolkit's
+  std::array<int, 3> version{};
 
-// Of the CCCL that the flags lead to, such as {3, 5, 0}.
-std::vector<int> cccl_version(const std::vector<std::string>& flags);
-std::string cccl_name(const std::vector<int>& version);
+  // Such as "3.5.0".
+  [[nodiscard]] std::string name() const;
 
-// From a name such as I8, U128 or BF16, and spelled as in a kernel's name.
-std::string type_in_cpp(const std::string& name);
+  // The text, as it is built against this release.
+  [[nodiscard]] detail::cached_source source(std::string label, const std::string& text, detail::product makes,
+                                             std::string architecture) const;
+};
 
-// The machine code of each job.
-std::vector<detail::sass::binary> compile_and_read(const detail::examination_request& request,
-                                                   const std::vector<detail::compilation>& jobs);
+const cccl& toolkit_cccl();
 
-// Such as "3 identical, 1 changed".
-std::string counts_text(const std::map<detail::sass::grade, int>& counts);
+// The one in $LOCKSTEP_PEER_INCLUDE_DIR, or else that of this build. If that is gone, the toolkit's.
+const cccl& peer_cccl();
 
 // Without namespaces and template arguments.
 std::string short_name(const detail::sass::kernel& kernel);

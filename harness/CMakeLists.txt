@@ -38,7 +38,8 @@ add_library(
   statistics/nvbench_rules.cpp
   statistics/paired.cpp
   statistics/targets.cpp
-  statistics/verdicts.cpp)
+  statistics/verdicts.cpp
+  tools/running.cpp)
 target_include_directories(lockstep_results PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                                    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}> $<INSTALL_INTERFACE:include>)
 target_compile_features(lockstep_results PRIVATE cxx_std_20)
@@ -91,18 +92,12 @@ target_link_libraries(lockstep_cli PUBLIC lockstep_timing PRIVATE "$<BUILD_INTER
 target_compile_definitions(lockstep_cli INTERFACE $<BUILD_INTERFACE:LOCKSTEP_PLOTS_FOLDER="${PROJECT_SOURCE_DIR}/plots">)
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-add_subdirectory(sass)
-target_sources(lockstep_cli PRIVATE cli/sass.cpp)
-target_link_libraries(lockstep_cli PUBLIC lockstep_sass)
-
-add_subdirectory(tuning)
-target_sources(lockstep_cli PRIVATE cli/tune.cpp)
-target_link_libraries(lockstep_cli PUBLIC lockstep_tuning)
-
 add_subdirectory(building)
-target_link_libraries(lockstep_cli PUBLIC lockstep_building)
+add_subdirectory(sass)
+add_subdirectory(tuning)
 target_sources(lockstep_cli PRIVATE ab/comment.cpp ab/inspection.cpp ab/pairing.cpp ab/revision.cpp ab/sides.cpp cli/ab.cpp
-                                    cli/examination.cpp)
+                                    cli/examination.cpp cli/sass.cpp cli/tune.cpp)
+target_link_libraries(lockstep_cli PUBLIC lockstep_building lockstep_sass lockstep_tuning)
 # The sides that `ab` loads find namespace lockstep::harness in the program.
 target_link_options(lockstep_cli INTERFACE "LINKER:--export-dynamic-symbol=_ZN8lockstep7harness*"
                     "LINKER:--export-dynamic-symbol=_ZNK8lockstep7harness*")

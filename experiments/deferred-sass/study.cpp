@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "results/files.hpp"
 #include "results/words.hpp"
 #include "sass/occupancy.hpp"
+#include "sass/read.hpp"
 #include "sass_studies.hpp"
 
 namespace lockstep::experiments {
@@ -28,32 +28,31 @@ constexpr std::string_view lockstep_source =
 struct form {
   std::string library;
   std::string count;
-  words flags;
+  std::string macros;
   std::string graded_against;  // another count of this library, or empty
+  const cccl* release = &peer_cccl();
 };
 
-std::vector<form> forms_for(const words& peer, const std::vector<int>& version, const std::vector<int>& of_toolkit) {
-  const auto flags = [&](int bits, const char* more = "-DCOUNT_IS_IMMEDIATE") {
-    words all = peer;
-    all.insert(all.end(), {fmt::format("-DCOUNT_BITS={}", bits), more});
-    return all;
+std::vector<form> forms_of_sums() {
+  const auto macros = [](int bits, const char* kind = "COUNT_IS_IMMEDIATE") {
+    return fmt::format("#define COUNT_BITS {}\n#define {}\n", bits, kind);
   };
   const std::string unsupported = "immediate only";
-  std::vector<form> forms{{"lockstep", unsupported, flags(32, "-DNEVER_DEFERRED")},
-                          {"lockstep", "immediate", flags(32), unsupported},
-                          {"lockstep", "deferred 32-bit", flags(32, "-DCOUNT_IS_DEFERRED"), "immediate"},
-                          {"lockstep", "deferred 64-bit", flags(64, "-DCOUNT_IS_DEFERRED"), "immediate"}};
-  const std::vector<int> first_deferred{3, 5, 0};
+  std::vector<form> forms{{"lockstep", unsupported, macros(32, "NEVER_DEFERRED")},
+                          {"lockstep", "immediate", macros(32), unsupported},
+                          {"lockstep", "deferred 32-bit", macros(32, "COUNT_IS_DEFERRED"), "immediate"},
+                          {"lockstep", "deferred 64-bit", macros(64, "COUNT_IS_DEFERRED"), "immediate"}};
+  const std::array first_deferred{3, 5, 0}, version = peer_cccl().version;
   std::string before;
-  if (version >= first_deferred && of_toolkit < first_deferred) {
-    before = "immediate 32-bit of CCCL " + cccl_name(of_toolkit);
-    forms.push_back({"CUB", before, {"-DCOUNT_BITS=32"}});
+  if (version >= first_deferred && toolkit_cccl().version < first_deferred) {
+    before = "immediate 32-bit of CCCL " + toolkit_cccl().name();
+    forms.push_back({"CUB", before, macros(32), "", &toolkit_cccl()});
   }
   for (const int bits : {32, 64}) {
     const std::string immediate = fmt::format("immediate {}-bit", bits);
-    forms.push_back({"CUB", immediate, flags(bits), bits == 32 ? before : ""});
+    forms.push_back({"CUB", immediate, macros(bits), bits == 32 ? before : ""});
     if (version < first_deferred) continue;
-    forms.push_back({"CUB", fmt::format("deferred {}-bit", bits), flags(bits, "-DCOUNT_IS_DEFERRED"), immediate});
+    forms.push_back({"CUB", fmt::format("deferred {}-bit", bits), macros(bits, "COUNT_IS_DEFERRED"), immediate});
   }
   return forms;
 }
@@ -108,7 +107,7 @@ class findings {
     for (const auto& [i, found] : tallies_) {
       made.answer.push_back(
           fmt::format("{}, {} against {}: {}. It has more registers in {}, and lower occupancy in {}.",
-                      forms_[i].library, forms_[i].count, forms_[i].graded_against, counts_text(found.grades),
+                      forms_[i].library, forms_[i].count, forms_[i].graded_against, detail::counts_text(found.grades),
                       found.more_registers, found.lower_occupancy));
     }
     return made;
@@ -130,33 +129,26 @@ class findings {
 };
 
 detail::code_report examine(const detail::examination_request& request) {
-  const words peer = peer_flags();
-  const std::vector<int> version = cccl_version(peer);
-  const std::vector<form> forms = forms_for(peer, version, cccl_version({}));
+  const std::vector<form> forms = forms_of_sums();
   words types;
   std::string instances;
   for (const harness::row_description& row : request.rows) {
     types.push_back(row.values[0]);
     instances += fmt::format("template struct sums<{}>;\n", type_in_cpp(types.back()));
   }
-  detail::write_atomically(request.folder / "CUB.cu", std::string(cub_source) + instances);
-  detail::write_atomically(request.folder / "lockstep.cu", std::string(lockstep_source) + instances);
 
   // All types in one file, since most of the time to compile it goes to its headers.
-  std::vector<detail::compilation> jobs;
+  std::vector<detail::cached_source> sources;
   for (const std::string& architecture : request.architectures) {
     for (const form& one : forms) {
-      std::string output = fmt::format("{}-{}-{}-{}-cccl-{}.cubin", one.library, one.count, detail::join(types, "-"),
-                                       architecture, cccl_name(version));
-      std::ranges::replace(output, ' ', '-');
-      jobs.push_back({request.folder / (one.library + ".cu"),
-                      request.folder / output,
-                      detail::product::cubin,
-                      {architecture},
-                      one.flags});
+      std::string label = fmt::format("{}-{}-{}", one.library, one.count, architecture);
+      std::ranges::replace(label, ' ', '-');
+      const std::string text =
+          fmt::format("{}{}{}", one.macros, one.library == "CUB" ? cub_source : lockstep_source, instances);
+      sources.push_back(one.release->source(label, text, detail::product::cubin, architecture));
     }
   }
-  const std::vector<sass::binary> codes = compile_and_read(request, jobs);
+  const std::vector<sass::binary> codes = sass::read_binaries(request.build(sources));
 
   findings found(forms);
   for (const std::string& type : types) {
@@ -166,7 +158,7 @@ detail::code_report examine(const detail::examination_request& request) {
   }
   detail::code_report report = found.report();
   const bool has_deferred = forms.back().count.starts_with("deferred");
-  report.answer.push_back(fmt::format("CUB is that of CCCL {}{}.", cccl_name(version),
+  report.answer.push_back(fmt::format("CUB is that of CCCL {}{}.", peer_cccl().name(),
                                       has_deferred ? "" : ", and its deferred counts need 3.5"));
   return report;
 }
@@ -180,8 +172,7 @@ harness::study make_study() {
               {"The sums are run_to_run. Occupancy is at the kernel's launch bound, without dynamic shared memory.",
                "lockstep has one kernel for immediate and deferred counts. The study also builds it with the code for "
                "the latter taken out, as \"immediate only\". CUB has no such switch, so its immediate kernel is set "
-               "beside that of the "
-               "toolkit's older release, which may differ for other reasons."},
+               "beside that of the toolkit's older release, which may differ for other reasons."},
           .axes = {"Type"}}};
   for (const std::string type : {"I32", "I64", "F32", "F64"}) {
     study.rows.push_back({.description = {.values = {type}}, .quick = type == "I32"});

@@ -1,7 +1,5 @@
 // Every __shfl_*_sync in the code that follows becomes cuda::device::warp_shuffle_* with WARP_SHUFFLE defined, and
 // inline PTX without. The toolkit's headers that declare shuffles of their own come first, and stay as they are.
-#pragma once
-
 #include <cooperative_groups.h>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>

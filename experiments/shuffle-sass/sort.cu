@@ -1,7 +1,4 @@
-// Our sort of keys, with one way of shuffling. The study defines FIRST_KEY and LAST_KEY, and compiles this when it
-// runs.
-#include "shuffles.cuh"
-
+// Our sort of keys. The study defines FIRST_KEY and LAST_KEY, puts shuffles.cuh in front, and compiles it as it runs.
 #include <lockstep/sort.cuh>
 
 #include <stdexcept>

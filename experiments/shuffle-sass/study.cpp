@@ -4,18 +4,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
 
-#include "results/files.hpp"
 #include "results/words.hpp"
 #include "sass/parallel.hpp"
+#include "sass/read.hpp"
 #include "sass_studies.hpp"
 #include "sorts/sorts.hpp"
 
 namespace lockstep::experiments {
 namespace {
 
-namespace fs = std::filesystem;
 namespace sass = detail::sass;
 using words = std::vector<std::string>;
 
@@ -34,11 +32,13 @@ constexpr std::string_view sort_source =
 #include "shuffle-sass/sort.cu.inc"
     ;
 
-// Tells the processes that time the sorts where they were built.
-constexpr const char* folder_variable = "LOCKSTEP_SHUFFLE_SASS_BUILDS";
-
-fs::path library_of(const fs::path& folder, const std::string& key, std::size_t way) {
-  return folder / fmt::format("{}-{}.so", key, way == 0 ? "ptx" : "warp_shuffle");
+// Only a build that is timed needs its host code.
+detail::cached_source sort_of(const std::string& key, std::size_t way, const std::string& architecture, bool is_timed) {
+  const std::string text = fmt::format("#define FIRST_KEY {}\n#define LAST_KEY {}\n#define {}\n{}{}", type_in_cpp(key),
+                                       type_in_cpp(keys_built_with(key).back()),
+                                       way == 0 ? "INLINE_PTX" : "WARP_SHUFFLE", shuffles_source, sort_source);
+  return peer_cccl().source(fmt::format("{}-{}-{}", key, way == 0 ? "ptx" : "warp_shuffle", architecture), text,
+                            is_timed ? detail::product::shared_library : detail::product::cubin, architecture);
 }
 
 std::size_t shuffles_in(const sass::kernel* kernel) {
@@ -55,30 +55,6 @@ std::string figure_text(const sass::kernel_pair& pair, auto figure) {
 
 using grade_counts = std::map<sass::grade, int>;
 
-std::vector<detail::compilation> jobs_for(const detail::examination_request& request, const fs::path& folder,
-                                          const std::string& key, const words& peer) {
-  const bool is_timed = std::ranges::count(timed_keys, key) > 0;
-  std::vector<detail::compilation> jobs;
-  for (const std::string& architecture : request.architectures) {
-    for (std::size_t way = 0; way < ways.size(); ++way) {
-      detail::compilation job{request.folder / "sort.cu",
-                              library_of(folder, key, way),
-                              detail::product::shared_library,
-                              {architecture},
-                              peer};
-      if (!is_timed || architecture != request.timed_on) {
-        job.makes = detail::product::cubin;
-        job.output.replace_extension(architecture + ".cubin");
-      }
-      job.flags.insert(job.flags.end(),
-                       {"-DFIRST_KEY=" + type_in_cpp(key), "-DLAST_KEY=" + type_in_cpp(keys_built_with(key).back()),
-                        way == 0 ? "-DINLINE_PTX" : "-DWARP_SHUFFLE"});
-      jobs.push_back(job);
-    }
-  }
-  return jobs;
-}
-
 detail::code_report examine(const detail::examination_request& request) {
   words keys;
   for (const harness::row_description& row : request.rows) {
@@ -86,16 +62,14 @@ detail::code_report examine(const detail::examination_request& request) {
   }
   if (request.is_whole) keys.insert(keys.end(), other_keys.begin(), other_keys.end());
 
-  detail::write_atomically(request.folder / "shuffles.cuh", shuffles_source);
-  detail::write_atomically(request.folder / "sort.cu", sort_source);
-  const words peer = peer_flags();
-  const std::string release = cccl_name(cccl_version(peer));
-  const fs::path folder = request.folder / ("cccl-" + release);
-  fs::create_directories(folder);
-  setenv(folder_variable, folder.c_str(), 1);
-  std::vector<detail::compilation> jobs;
-  for (const std::string& key : keys) std::ranges::move(jobs_for(request, folder, key, peer), std::back_inserter(jobs));
-  const std::vector<sass::binary> codes = compile_and_read(request, jobs);
+  std::vector<detail::cached_source> sources;
+  for (const std::string& key : keys) {
+    for (const std::string& architecture : request.architectures) {
+      const bool is_timed = architecture == request.timed_on && std::ranges::count(timed_keys, key) > 0;
+      for (std::size_t way = 0; way < ways.size(); ++way) sources.push_back(sort_of(key, way, architecture, is_timed));
+    }
+  }
+  const std::vector<sass::binary> codes = sass::read_binaries(request.build(sources));
   std::vector<sass::comparison> comparisons(codes.size() / 2);
   sass::in_parallel(comparisons.size(),
                     [&](std::size_t i) { comparisons[i] = sass::compare(codes[2 * i], codes[2 * i + 1]); });
@@ -124,7 +98,7 @@ detail::code_report examine(const detail::examination_request& request) {
                                    return kernel.usage.value_or(sass::resources{}).registers;
                                  })});
       }
-      by_key.lines.back().push_back(counts_text(counts));
+      by_key.lines.back().push_back(detail::counts_text(counts));
     }
   }
 
@@ -132,21 +106,21 @@ detail::code_report examine(const detail::examination_request& request) {
   for (const std::string& architecture : request.architectures) {
     report.answer.push_back(fmt::format("On {}, for {}, the kernels that shuffle: {}. The others: {}.", architecture,
                                         request.is_whole ? "every type of key" : detail::join(every_key, ", "),
-                                        counts_text(with_shuffles[architecture]), counts_text(without[architecture])));
+                                        detail::counts_text(with_shuffles[architecture]),
+                                        detail::counts_text(without[architecture])));
   }
-  report.answer.push_back(fmt::format("warp_shuffle is that of CCCL {}.", release));
+  report.answer.push_back(fmt::format("warp_shuffle is that of CCCL {}.", peer_cccl().name()));
   return report;
 }
 
 harness::trial set_up(harness::workspace& memory, const std::string& key, std::int32_t items) {
-  const char* folder = std::getenv(folder_variable);
-  if (folder == nullptr) throw harness::skip_row("the sorts have not been built");
+  static const std::string architecture = detail::gpu_architecture().value_or("");
   sort_problem problem{.key = key_type_named(key), .items = items, .capacity = items};
   harness::trial trial = set_up_sort(memory, problem, key_data::random_bits, 1);
   for (std::size_t way = 0; way < ways.size(); ++way) {
     using sort_function = void(const void*, void*, std::int32_t, void*, std::size_t&, cudaStream_t);
-    auto* sort =
-        detail::shared_library(library_of(folder, key, way)).function<sort_function*()>("lockstep_first_sort")();
+    const detail::shared_library built(detail::path_in_cache(sort_of(key, way, architecture, true)));
+    auto* sort = built.function<sort_function*()>("lockstep_first_sort")();
     std::size_t needed = 0;
     sort(problem.keys, problem.sorted_keys, items, nullptr, needed, nullptr);
     const auto launch = [=](harness::launch_context on) {

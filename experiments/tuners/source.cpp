@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <map>
+#include "type_names.hpp"
 
 namespace lockstep::experiments {
 namespace {
@@ -49,9 +49,6 @@ extern "C" const char* lockstep_call(int policy, const void* const* pointers, st
 
 std::string tuner_source(const call_text& call, const detail::choices& chosen,
                          const std::vector<std::string>& policies) {
-  const std::map<std::string, std::string> types{
-      {"I8", "std::int8_t"},   {"I16", "std::int16_t"}, {"I32", "std::int32_t"}, {"U32", "std::uint32_t"},
-      {"I64", "std::int64_t"}, {"I128", "__int128_t"},  {"F32", "float"},        {"F64", "double"}};
   std::string cases;
   for (std::size_t i = 0; i < policies.size(); ++i) {
     const std::string option = policies[i].empty() ? "" : fmt::format("lockstep::tune<{}>", policies[i]);
@@ -59,7 +56,7 @@ std::string tuner_source(const call_text& call, const detail::choices& chosen,
   }
   const char* count = chosen.at("count") == "host" ? "items" : "lockstep::deferred{input<int>(0), items}";
   return fmt::format(fmt::runtime(source_pattern), fmt::arg("header", call.header),
-                     fmt::arg("item", types.at(chosen.at("type"))), fmt::arg("declarations", call.declarations),
+                     fmt::arg("item", type_in_cpp(chosen.at("type"))), fmt::arg("declarations", call.declarations),
                      fmt::arg("count", count), fmt::arg("start", call.start), fmt::arg("cases", cases));
 }
 

@@ -18,13 +18,6 @@ namespace {
 
 using words = std::vector<std::string>;
 
-template <class Key>
-std::string counts_text(const std::map<Key, std::size_t>& counts) {
-  words parts;
-  for (const auto& [key, count] : counts) parts.push_back(fmt::format("{} {}", count, name_of(key)));
-  return join(parts, ", ");
-}
-
 bool is_launched(const sass::kernel& kernel, const std::vector<kernel_launch>& launches) {
   return std::ranges::count(launches, kernel.symbol, &kernel_launch::symbol) > 0;
 }

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "ab/pairing.hpp"
+#include "ab/sides.hpp"
 #include "building/compiler.hpp"
 #include "cli/name_filter.hpp"
 #include "results/files.hpp"
@@ -138,7 +139,11 @@ class inspected_row {
  private:
   void run(std::size_t side, const both<harness::variant>& variants) {
     if (start_) start_->restore(gpu_.stream());
-    gpu_.run_once(trials_[side], variants[side]);
+    try {
+      gpu_.run_once(trials_[side], variants[side]);
+    } catch (const std::runtime_error& error) {
+      throw std::runtime_error(fmt::format("{} {} failed: {}", side_names[side], variants[side].name, error.what()));
+    }
   }
 
   void compare_outputs(const both<harness::variant>& variants, inspection& found) {
@@ -201,7 +206,8 @@ void inspect_row(device& gpu, const paired_benchmark& benchmark, std::size_t row
     try {
       inspected.inspect(benchmark.variants[pair], found);
     } catch (const std::runtime_error&) {
-      gpu.require_sound();  // and the timed processes say which side failed
+      // The timed processes report a failure, unless it is a kernel's fault, after which nothing runs.
+      if (!gpu.is_sound()) throw;
     }
     write(file, found);
   }

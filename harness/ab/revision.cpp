@@ -2,8 +2,8 @@
 
 #include <stdexcept>
 
-#include "building/compiler.hpp"
 #include "sass/words.hpp"
+#include "tools/running.hpp"
 
 namespace lockstep::detail::ab {
 namespace {

@@ -1,9 +1,9 @@
 # Calling nvcc while the program runs.
-add_library(lockstep_building STATIC compiler.cpp)
+add_library(lockstep_building STATIC cache.cpp compiler.cpp)
 target_link_libraries(lockstep_building PUBLIC lockstep_results
                       PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:${own_warnings}>)
-set_source_files_properties(compiler.cpp PROPERTIES COMPILE_DEFINITIONS
-                            "LOCKSTEP_NVCC=\"${CMAKE_CUDA_COMPILER}\";LOCKSTEP_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
+target_compile_definitions(lockstep_building PRIVATE LOCKSTEP_NVCC="${CMAKE_CUDA_COMPILER}"
+                                                     LOCKSTEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 if(LOCKSTEP_INSTALL AND LOCKSTEP_BUILD_PROGRAM)
   install(DIRECTORY ../include/ ${PROJECT_SOURCE_DIR}/optimized/include/ ${PROJECT_SOURCE_DIR}/reference/include/

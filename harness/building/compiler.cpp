@@ -2,19 +2,15 @@
 
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <cstdlib>
 #include <stdexcept>
-#include <system_error>
 
 #include "results/files.hpp"
 #include "sass/parallel.hpp"
+#include "sass/words.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -83,6 +79,11 @@ std::optional<std::string> gpu_architecture() {
   return fmt::format("sm_{}{}", device.major, device.minor);
 }
 
+void require_architecture(const std::string& name) {
+  if (sass::architecture_number(name) != 0) return;
+  throw std::runtime_error(fmt::format("\"{}\" is not an architecture, as sm_90 and sm_100a are", name));
+}
+
 std::vector<compiled> try_compile(const std::vector<compilation>& jobs, const std::function<bool()>& must_stop) {
   std::vector<compiled> results(jobs.size(), {.messages = "it was stopped before it started"});
   sass::in_parallel(jobs.size(), [&](std::size_t i) {
@@ -110,40 +111,6 @@ void* shared_library::address_of(const std::string& name) const {
   void* address = dlsym(handle_, name.c_str());
   if (address == nullptr) throw std::runtime_error(dlerror());
   return address;
-}
-
-temporary_folder::temporary_folder() {
-  std::string pattern = fs::canonical(fs::temp_directory_path()) / "lockstep-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) throw std::system_error(errno, std::generic_category(), pattern);
-  path_ = pattern;
-}
-
-temporary_folder::~temporary_folder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-}
-
-tool_output run_tool(std::vector<std::string> command, const fs::path& folder) {
-  std::vector<char*> words;
-  for (std::string& word : command) words.push_back(word.data());
-  words.push_back(nullptr);
-  const temporary_folder streams;
-  const fs::path out = streams.path() / "out", errors = streams.path() / "errors";
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, out.c_str(), O_WRONLY | O_CREAT, 0600);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, errors.c_str(), O_WRONLY | O_CREAT, 0600);
-  if (!folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, words[0], &actions, nullptr, words.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start " + command[0]);
-
-  int status = 0;
-  if (waitpid(child, &status, 0) < 0) throw std::system_error(errno, std::generic_category(), "lost " + command[0]);
-  return {status == 0, read_file(out), read_file(errors)};
 }
 
 }  // namespace lockstep::detail

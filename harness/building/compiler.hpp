@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "tools/running.hpp"
+
 namespace lockstep::detail {
 
 // $CUDACXX alone if that is set; otherwise the nvcc that built this program, or the one on PATH.
@@ -21,6 +23,9 @@ std::vector<std::filesystem::path> lockstep_headers();
 
 // That of CUDA's first device, such as "sm_90". Nothing when there is no GPU.
 std::optional<std::string> gpu_architecture();
+
+// Throws unless the text is such a name.
+void require_architecture(const std::string& name);
 
 enum class product { shared_library, cubin };
 
@@ -63,28 +68,5 @@ class shared_library {
 
   void* handle_;
 };
-
-// Removed with all that it holds.
-class temporary_folder {
- public:
-  temporary_folder();
-  temporary_folder(const temporary_folder&) = delete;
-  temporary_folder& operator=(const temporary_folder&) = delete;
-  ~temporary_folder();
-
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-
- private:
-  std::filesystem::path path_;
-};
-
-struct tool_output {
-  bool succeeded = false;
-  std::string out;
-  std::string errors;
-};
-
-// Runs a program with no shell and no input, in `folder` if that is not empty. Throws when it cannot start.
-tool_output run_tool(std::vector<std::string> command, const std::filesystem::path& folder = {});
 
 }  // namespace lockstep::detail

@@ -22,10 +22,7 @@ namespace fs = std::filesystem;
 
 std::vector<std::string> architectures_for(const ab_arguments& arguments) {
   std::vector<std::string> names = arguments.architectures;
-  for (const std::string& name : names) {
-    if (sass::architecture_number(name) != 0) continue;
-    throw std::runtime_error(fmt::format("\"{}\" is not an architecture, as sm_90 and sm_100a are", name));
-  }
+  for (const std::string& name : names) require_architecture(name);
   const std::optional<std::string> own = gpu_architecture();
   const bool is_named =
       own && std::ranges::count(names, sass::architecture_number(*own), sass::architecture_number) > 0;

@@ -16,31 +16,22 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct stopped_while_compiling : std::exception {};
-
-// An output gets its name only once it is whole.
-void build_lacking(std::vector<compilation> jobs, const std::function<bool()>& must_stop) {
-  std::erase_if(jobs, [](const compilation& job) { return fs::exists(job.output); });
-  for (compilation& job : jobs) job.output += ".part";
-  const std::vector<compiled> built = try_compile(jobs, must_stop);
-  for (std::size_t i = 0; i < jobs.size(); ++i) {
-    if (built[i].succeeded) fs::rename(jobs[i].output, fs::path(jobs[i].output).replace_extension());
-  }
-  const auto failed = std::ranges::find(built, false, &compiled::succeeded);
-  if (failed == built.end()) return;
-  if (must_stop()) throw stopped_while_compiling();
-  throw std::runtime_error(
-      fmt::format("{} does not compile: {}", jobs[failed - built.begin()].source.string(), failed->messages));
-}
-
-fs::path folder_of_builds(const std::string& study, const study_arguments& arguments, const std::string& toolkit) {
-  fs::path folder = fs::absolute(arguments.out) / (study + ".builds");
-  const fs::path label = folder / "made-with";
-  const std::string made_with = fmt::format("{}, commit {}\n", toolkit, this_build.commit);
-  if (!arguments.resume || !fs::exists(label) || read_file(label) != made_with) fs::remove_all(folder);
+// Each output also gets a link in the folder, under a name that a person can find.
+std::vector<fs::path> build_and_link(const std::vector<cached_source>& sources, const fs::path& folder,
+                                     const std::function<bool()>& must_stop) {
+  const std::vector<compiled> built = fill_cache(sources, must_stop);
   fs::create_directories(folder);
-  write_atomically(label, made_with);
-  return folder;
+  std::vector<fs::path> links;
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    if (!built[i].succeeded) {
+      throw std::runtime_error(fmt::format("{} does not compile: {}", sources[i].name, built[i].messages));
+    }
+    const fs::path output = path_in_cache(sources[i]);
+    links.push_back(folder / (sources[i].name + output.extension().string()));
+    fs::remove(links.back());
+    fs::create_symlink(output, links.back());
+  }
+  return links;
 }
 
 // What a resumed command keeps, when it times nothing.
@@ -79,13 +70,14 @@ std::optional<result> run_examination(const harness::study& study, const row_ind
   examination_request request{.is_whole = rows.size() == study.rows.size(),
                               .architectures = {"sm_90", "sm_100", "sm_120"},
                               .timed_on = is_timed ? *gpu : "",
-                              .folder = folder_of_builds(name, arguments, toolkit),
-                              .build = [&](const std::vector<compilation>& jobs) { build_lacking(jobs, must_stop); }};
+                              .build = [&](const std::vector<cached_source>& sources) {
+                                return build_and_link(sources, fs::path(arguments.out) / (name + ".builds"), must_stop);
+                              }};
   if (arguments.quick) request.architectures = {gpu.value_or("sm_90")};
   if (is_timed && std::ranges::count(request.architectures, *gpu) == 0) request.architectures.push_back(*gpu);
   for (const std::size_t row : rows) request.rows.push_back(study.rows[row].description);
 
-  fmt::print(stderr, "{}: compiling for {}\n", name, join(request.architectures, ", "));
+  fmt::print(stderr, "{}: reading the machine code for {}\n", name, join(request.architectures, ", "));
   code_report code;
   try {
     code = examiners().at(name)(request);

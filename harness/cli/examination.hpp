@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "building/compiler.hpp"
+#include "building/cache.hpp"
 #include "cli/campaign.hpp"
 
 namespace lockstep::detail {
@@ -16,10 +16,9 @@ struct examination_request {
   std::vector<harness::row_description> rows;  // those that were chosen
   bool is_whole = false;                       // whether those are all
   std::vector<std::string> architectures;
-  std::string timed_on;          // the GPU's architecture, or empty
-  std::filesystem::path folder;  // for sources and outputs
-  // Compiles the jobs whose outputs are not left from the command that is being resumed. It throws when time is up.
-  std::function<void(const std::vector<compilation>&)> build;
+  std::string timed_on;  // the GPU's architecture, or empty
+  // Returns the path of each source's output. It throws when time is up.
+  std::function<std::vector<std::filesystem::path>(const std::vector<cached_source>&)> build;
 };
 
 using examiner = std::function<code_report(const examination_request&)>;

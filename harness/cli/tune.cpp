@@ -76,9 +76,7 @@ std::string architecture_from(const tune_arguments& arguments) {
     throw std::runtime_error(
         "tuning needs a GPU, and CUDA finds none. --compile-only with --arch, --list and --show work without one");
   }
-  if (!given.starts_with("sm_") || given.size() == 3 || given.find_first_not_of("0123456789", 3) != std::string::npos) {
-    throw std::runtime_error(fmt::format("--arch {}: write it as in sm_90", given));
-  }
+  require_architecture(given);
   return given;
 }
 
@@ -113,8 +111,7 @@ std::vector<tuning> read_tunings(const auto& files) {
 
 int show_tunings(const std::vector<tuning>& tunings, const tune_arguments& arguments) {
   print_output(summary_of(tunings, arguments.format, arguments.top));
-  return std::ranges::any_of(tunings, [](const tuning& one) { return flagged(one); }) ? exit_flagged
-                                                                                      : exit_nothing_to_flag;
+  return std::ranges::any_of(tunings, is_flagged) ? exit_flagged : exit_nothing_to_flag;
 }
 
 class tune_command {

@@ -19,6 +19,14 @@ inline std::string count_of(std::size_t count, const char* one, const char* many
   return fmt::format("{} {}", count, count == 1 ? one : many);
 }
 
+// Such as "3 identical, 1 changed", from a map whose keys have a name_of.
+std::string counts_text(const auto& counts) {
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [key, count] : counts) parts.push_back(fmt::format("{} {}", count, name_of(key)));
+  return parts.empty() ? "none" : join(parts, ", ");
+}
+
 inline std::string rows_text(std::size_t count) { return count_of(count, "row", "rows"); }
 inline std::string time_text(std::optional<double> time) { return time ? fmt::format("{:.2f}", *time) : "-"; }
 inline std::string ratio_text(std::optional<double> ratio) { return ratio ? fmt::format("{:.3f}", *ratio) : "-"; }

@@ -12,6 +12,7 @@
 #include "sass/source_lines.hpp"
 #include "sass/tools.hpp"
 #include "sass/words.hpp"
+#include "tools/running.hpp"
 
 namespace lockstep::detail::sass {
 namespace {

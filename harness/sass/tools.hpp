@@ -18,7 +18,4 @@ std::vector<std::string> unpack(std::string_view fatbin);
 // What `cuobjdump -sass` prints.
 std::string disassemble(std::string_view cubin);
 
-// Also of a pipe.
-std::string contents_of(const std::filesystem::path& file);
-
 }  // namespace lockstep::detail::sass

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <stdexcept>
 #include <string>
 
 #include "timing/rounds.hpp"
@@ -22,6 +23,15 @@ class device : public stopwatch {
 
   // Throws after a kernel's fault, which spoils the whole process.
   virtual void require_sound() = 0;
+
+  bool is_sound() {
+    try {
+      require_sound();
+      return true;
+    } catch (const std::runtime_error&) {
+      return false;
+    }
+  }
 
   // Launches the variant once, and counts what it asks of CUDA. Tracing stays on, so take no times afterwards.
   virtual call_counts audit(const harness::trial& trial, const harness::variant& variant) = 0;

@@ -1,21 +1,16 @@
-// A tuner's policies as code that can be called. What is compiled stays in $XDG_CACHE_HOME/lockstep, under a digest of
-// the source, the library's headers, nvcc's version and the architecture.
+// A tuner's policies as code that can be called.
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <map>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "building/compiler.hpp"
+#include "building/cache.hpp"
 #include "tuning/tuner.hpp"
 
 namespace lockstep::detail {
-
-// nvcc's version and a digest of the library's headers, which may be newer than this program.
-std::map<std::string, std::string> candidates_provenance();
 
 class candidates {
  public:
@@ -33,8 +28,7 @@ class candidates {
                                          std::int64_t items) const;
 
  private:
-  [[nodiscard]] std::string source_of(const policy_names& group) const;
-  [[nodiscard]] std::filesystem::path library_of(const policy_names& group) const;
+  [[nodiscard]] cached_source source_of(const policy_names& group) const;
 
   tuner subject_;
   choices chosen_;

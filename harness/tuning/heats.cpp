@@ -41,11 +41,7 @@ class fault_finder final : public stopwatch {
     try {
       launch();
     } catch (const std::runtime_error& error) {
-      try {
-        gpu_.require_sound();
-      } catch (const std::runtime_error&) {
-        throw kernel_fault(variant.name, error.what());
-      }
+      if (!gpu_.is_sound()) throw kernel_fault(variant.name, error.what());
       throw;
     }
   }
@@ -95,7 +91,7 @@ class heat_runner {
   void require_same_platform(tuning& contents, const std::filesystem::path& file) const {
     result here = contents.search;
     here.measured_on = gpu_->describe();
-    here.measured_on.libraries = candidates_provenance();
+    here.measured_on.libraries = cache_provenance();
     if (contents.search.runs.empty())
       contents.search.measured_on = contents.confirmation.measured_on = here.measured_on;
     try {

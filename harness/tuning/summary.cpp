@@ -156,7 +156,7 @@ void add_records(const tuning& contents, listing& all) {
   all.notes.push_back(name + ": " + (best ? advice(contents, *best) : why_no_winner(contents)));
   all.count("policies", contents.search.study.variants.size());
   all.count("dropped", contents.dropped.size());
-  all.flagged |= flagged(contents);
+  all.flagged |= is_flagged(contents);
 
   for (std::size_t i = 0; i < contents.search.rows.size(); ++i) {
     const row_result& row = contents.search.rows[i];
@@ -195,7 +195,7 @@ std::string selector(const tuning& contents, const std::string& policy) {
       name, capability_of(contents), spelling(subject, policy), spelling(subject, default_policy));
 }
 
-bool flagged(const tuning& contents) {
+bool is_flagged(const tuning& contents) {
   const auto is_fault = [](const auto& entry) { return entry.second.is_fault; };
   return std::ranges::any_of(contents.dropped, is_fault) ||
          (!next_heat(contents, 1) && !winner(contents, std::nullopt));

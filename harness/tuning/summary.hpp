@@ -14,7 +14,7 @@ namespace lockstep::detail {
 std::string selector(const tuning& contents, const std::string& policy);
 
 // Whether a policy gave a wrong output or faulted, or none but the default could run.
-bool flagged(const tuning& contents);
+bool is_flagged(const tuning& contents);
 
 // The format is markdown, json or csv. Markdown lists the `top` policies of each tuning, and the others list all.
 std::string summary_of(std::span<const tuning> tunings, const std::string& format, std::size_t top);

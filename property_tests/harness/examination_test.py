@@ -27,8 +27,7 @@ class InParts(ProgramTest):
         self.assertEqual(cubin.stat().st_mtime_ns, built)
         self.assertIn("<td>ELF</td>", (self.folder / "early/report.html").read_text())
 
-        # Without --resume, nothing is taken over.
-        cubin.write_text("stale")
+        # Without --resume, no finding is taken over.
         printed = self.run_program("study", "cubins", "--filter", "first", "--out", "early", "--format", "csv").stdout
         self.assertEqual([line["note"] for line in csv.DictReader(printed.splitlines())], ["first", "ELF"])
 

@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 BIN = Path(os.environ["LOCKSTEP_BIN"])
 NVBENCH = Path(__file__).resolve().parent / "nvbench-h200"
@@ -60,6 +61,9 @@ class ProgramTest(unittest.TestCase):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
+        environment = mock.patch.dict(os.environ, XDG_CACHE_HOME=str(self.folder / "a cache"))
+        environment.start()
+        self.addCleanup(environment.stop)
 
     def run_program(self, *arguments: str, status: int = 0) -> subprocess.CompletedProcess[str]:
         done = subprocess.run([BIN / self.program, *arguments], cwd=self.folder, capture_output=True, text=True)

@@ -154,11 +154,10 @@ const harness::study_registration control{make_control};
 detail::code_report examine_cubins(const detail::examination_request& request) {
   detail::table found{.title = "Cubins", .header = {"Source", "Magic"}};
   for (const harness::row_description& row : request.rows) {
-    const std::filesystem::path stem = request.folder / row.values[0];
-    const detail::compilation job{stem.string() + ".cu", stem.string() + ".cubin", detail::product::cubin, {"sm_90"}};
-    detail::write_atomically(job.source, row.values[0] == "broken" ? "#error on purpose\n" : "");
-    request.build({job});
-    found.lines.push_back({row.values[0], detail::read_file(job.output).substr(1, 3)});
+    const std::string& name = row.values[0];
+    const auto built =
+        request.build({{name, name == "broken" ? "#error on purpose\n" : "", detail::product::cubin, "sm_90"}});
+    found.lines.push_back({name, detail::read_file(built[0]).substr(1, 3)});
   }
   return {.answer = {"They were compiled."}, .tables = {found}};
 }

@@ -23,15 +23,7 @@ FILE = "results/scripted-I32.tuning.json"
 PRIMITIVES = ["reduce", "scan", "select", "sort", "transform"]
 
 
-class TuneTest(ProgramTest):
-    def setUp(self) -> None:
-        super().setUp()
-        environment = mock.patch.dict(os.environ, XDG_CACHE_HOME=str(self.folder / "a cache"))
-        environment.start()
-        self.addCleanup(environment.stop)
-
-
-class Scripted(TuneTest):
+class Scripted(ProgramTest):
     program = "scripted_program"
 
     def setUp(self) -> None:
@@ -126,7 +118,7 @@ class Scripted(TuneTest):
                 self.assert_refused(cause, *TUNE, *arguments)
         self.assert_refused('no tuner "sorts"', "tune", "sorts")
         self.assert_refused("name a primitive", "tune")
-        self.assert_refused("as in sm_90", "tune", "scripted", "--arch", "90")
+        self.assert_refused("not an architecture", "tune", "scripted", "--arch", "90")
         with mock.patch.dict(os.environ, CXX="false", SCRIPTED_NVCC="12"):
             self.assert_refused("the default policy does not compile", *TUNE)
         self.assertEqual(self.held(), before)
@@ -172,7 +164,7 @@ class Scripted(TuneTest):
         self.assertNotRegex(self.run_program("tune", "--show", FILE).stdout, r"(?<!\\)<script")
 
 
-class Selectors(TuneTest):
+class Selectors(ProgramTest):
     def test_every_printed_selector_and_policy_compiles(self) -> None:
         files = sorted((EXPERIMENTS / "tuners/recorded").glob("*.tuning.json"))
         self.assertEqual(sorted({file.name.split("-")[0] for file in files}), PRIMITIVES)
@@ -195,7 +187,7 @@ class Selectors(TuneTest):
         self.assertEqual(done.returncode, 0, done.stderr)
 
 
-class Sources(TuneTest):
+class Sources(ProgramTest):
     def test_each_tuner_compiles_its_call_and_refuses_a_policy_out_of_bounds(self) -> None:
         for primitive, *settings in [
             ("reduce", "--type=I128"),

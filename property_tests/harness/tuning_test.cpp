@@ -158,7 +158,7 @@ TEST(tuning, confirms_the_next_best_when_a_winner_is_wrong_on_fresh_data) {
   const tuning contents = gpu.tuned();
   EXPECT_EQ(winner(contents, std::nullopt), numbered(6));
   EXPECT_EQ(contents.dropped.at(numbered(4)).reason, "at 2^20 items, its output is wrong: 7 items differ");
-  EXPECT_TRUE(flagged(contents));
+  EXPECT_TRUE(is_flagged(contents));
   const auto has_winner = [](const measurement& heat) { return heat.variants.contains(numbered(6)); };
   for (const row_result& row : contents.confirmation.rows)
     EXPECT_EQ(std::ranges::count_if(row.measurements, has_winner), 3);
@@ -173,7 +173,7 @@ TEST(tuning, has_no_winner_without_the_default_or_without_the_others) {
     const tuning contents = tuning_from_json(to_json(gpu.tuned()));
     EXPECT_EQ(winner(contents, std::nullopt), std::nullopt);
     EXPECT_NE(summary_of({&contents, 1}, "markdown", 10).find("There is no winner"), std::string::npos);
-    EXPECT_TRUE(flagged(contents));
+    EXPECT_TRUE(is_flagged(contents));
   }
 }
 

@@ -17,12 +17,13 @@
 #include "sass/source_lines.hpp"
 #include "sass/tools.hpp"
 #include "sass/words.hpp"
+#include "tools/running.hpp"
 
 namespace lockstep::testing {
 namespace {
 
 std::vector<std::string> cubins_in(const std::string& file) {
-  const std::string bytes = sass::contents_of(file);
+  const std::string bytes = detail::contents_of(file);
   std::vector<std::string> cubins;
   for (const std::string_view image : sass::device_images(bytes)) {
     for (const std::string& cubin : sass::is_cubin(image) ? std::vector{std::string(image)} : sass::unpack(image))
@@ -37,7 +38,7 @@ std::string output_of(const char* tool_and_options, std::string_view cubin) {
   setenv("NVDISASM_PATH", sass::disassembler_folder().c_str(), 1);
   const std::string command = fmt::format("\"$NVDISASM_PATH\"/{} /dev/fd/{}", tool_and_options, fileno(input.get()));
   std::FILE* pipe = popen(command.c_str(), "r");
-  const std::string text = sass::contents_of(fmt::format("/dev/fd/{}", fileno(pipe)));
+  const std::string text = detail::contents_of(fmt::format("/dev/fd/{}", fileno(pipe)));
   REQUIRE(pclose(pipe) == 0);
   return text;
 }
@@ -192,7 +193,7 @@ PROPERTY(fuzz, damaged_instructions_are_graded_or_refused) {
 }
 
 PROPERTY(fuzz, a_damaged_binary_is_read_or_refused) {
-  static const std::string object = sass::contents_of(PAIRS_OBJECT);
+  static const std::string object = detail::contents_of(PAIRS_OBJECT);
   static const sass::binary intact{"intact", sass::parse_listing(sass::disassemble(small_cubin()))};
   random_bits random = random_bits::drawn();
   int read = 0;
