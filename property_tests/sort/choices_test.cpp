@@ -79,6 +79,24 @@ CASE(sort_choices, keys_in_either_order_are_written_once) {
   }
 }
 
+// A look reads each key twice, as itself and as a neighbour. A sample reads next to nothing.
+CASE(sort_choices, one_key_out_of_order_wastes_one_look_at_most) {
+  simulator::set_device({.multiprocessors = 2});
+  const subject& sort = subject_named("i64_keys");
+  constexpr std::size_t n = 100'000;
+  const auto looks_at = [&](bytes keys) {
+    keys[8 * (n / 3)] = 1;
+    auto launches = launches_of(sort, keys, {});
+    require_sorted_by("sort_kernel", launches);
+    launches.pop_back();
+    return simulator::total(launches).sectors_read * 32 / (2 * keys.size());
+  };
+  bytes keys(8 * n);
+  REQUIRE(looks_at(keys) == 0);
+  for (std::size_t i = n / 2; i < n; ++i) keys[8 * i + 1] = keys[8 * i + 2] = 1;
+  REQUIRE(looks_at(keys) == 1);
+}
+
 CASE(sort_choices, counting_reads_and_writes_16_bit_keys_in_one_launch) {
   const subject& sort = subject_named("u16_keys");
   const auto launches = launches_of(sort, random_keys(sort, 30'000), {});

@@ -88,7 +88,7 @@ class sort_planner {
 
     // The next two may decline on the device, and leave the work to a later launch.
     bool may_be_sorted = false;
-    [[maybe_unused]] auto* verdict = reinterpret_cast<std::uint32_t*>(scratch + stable_bytes());
+    [[maybe_unused]] auto* verdict = reinterpret_cast<prefix_verdict*>(scratch + stable_bytes());
     [[maybe_unused]] const auto went_first = [&](const status& launched) -> status {
       if (is_not_resident(launched)) return {};
       may_be_sorted = true;
@@ -112,7 +112,7 @@ class sort_planner {
   [[nodiscard]] bool are_few() const { return may_be_few && capacity_ <= few_keys::most; }
   [[nodiscard]] std::size_t stable_bytes() const { return aligned_for_scratch(stable_.scratch_bytes()); }
   [[nodiscard]] std::size_t others_offset() const {
-    return stable_bytes() + aligned_for_scratch(sizeof(std::uint32_t));
+    return stable_bytes() + aligned_for_scratch(sizeof(prefix_verdict));
   }
   [[nodiscard]] auto slices() const { return slice_launcher<Policy, Job>(job_, capacity_, device_); }
   [[nodiscard]] auto prefixes() const { return prefix_launcher<Policy, Job>(job_, capacity_, device_); }

@@ -10,6 +10,13 @@
 
 namespace lockstep::detail {
 
+// With fewer passes the stable path moves the keys no more often than a look and a copy do, and a look in vain would
+// add a large part to its time.
+inline constexpr int least_passes_to_look = 2;
+
+// What the prefixes' kernel tells the partitions'. If it has declined the keys, they need no second look.
+enum class prefix_verdict : std::uint32_t { untried, sorted, declined };
+
 // Whether this warp's part of a sample both rises and falls, as that of nearly all keys does.
 template <class Whole>
 __device__ bool is_jumbled(Whole sampled) {

@@ -32,12 +32,12 @@ class partitioning_block {
         now_(shared_.progress) {}
 
   // All blocks that have work get the same answer. Without success nothing has been written but scratch.
-  __device__ bool try_to_sort(std::uint32_t n) {
+  __device__ bool try_to_sort(std::uint32_t n, bool may_look) {
     // Items that fit one block are its first bucket.
     if (n == 0 || (n <= static_cast<std::uint32_t>(shape_.bucket) && blockIdx.x > 0)) return true;
     const auto sampled = job_.keys.input[sampled_place(n, threadIdx.x)], first_key = job_.keys.input[0];
     const bool is_in_no_order = take_first_sample(n, read_(sampled), read_(first_key));
-    if (!is_in_no_order && n > static_cast<std::uint32_t>(shape_.bucket) &&
+    if (!is_in_no_order && may_look && is_worth_a_look(n) &&
         presorted_keys(job_, read_, n).try_to_sort(scratch_.reports))
       return true;
     if (!expects_gain(n)) return false;
@@ -77,6 +77,12 @@ class partitioning_block {
     const whole differing = warp::any_bits(sampled ^ first_key);
     if (warp::lane() == 0) shared_.tree[warp::index()] = differing;
     return block::any(is_jumbled(sampled));
+  }
+
+  // Up to one round's items a look costs little, and spares the stable path's fixed costs.
+  [[nodiscard]] __device__ bool is_worth_a_look(std::uint32_t n) const {
+    if (n <= shape_.one_round()) return n > static_cast<std::uint32_t>(shape_.bucket);
+    return passes_over(warp::any_bits(shared_.tree[warp::lane()]) >> read_.lowest_bit) >= least_passes_to_look;
   }
 
   // Returns false if the stable path will be quicker. It ends with a barrier.
@@ -295,12 +301,12 @@ __global__ void __launch_bounds__(partition_threads, 1)
     partition_kernel(Job job, Count count, key_reader<typename Job::digits_type> read, partition_shape shape,
                      partition_scratch scratch, sort_board<Job::most_passes>* stable_board) {
   simt::let_next_kernel_start();
-  const bool was_sorted = scratch.is_sorted != nullptr && *scratch.is_sorted != 0;
+  const prefix_verdict before = scratch.verdict != nullptr ? *scratch.verdict : prefix_verdict::untried;
   const std::int64_t n = count.read();
-  if (was_sorted) return;
+  if (before == prefix_verdict::sorted) return;
   const bool is_sorted =
-      n <= shape.most_items &&
-      partitioning_block<Job, decltype(read)>(job, read, shape, scratch).try_to_sort(static_cast<std::uint32_t>(n));
+      n <= shape.most_items && partitioning_block<Job, decltype(read)>(job, read, shape, scratch)
+                                   .try_to_sort(static_cast<std::uint32_t>(n), before == prefix_verdict::untried);
   hand_over(*stable_board, is_sorted);
 }
 

@@ -57,9 +57,9 @@ class partition_launcher {
   // It may return not_resident.
   template <class Count>
   status launch(const Job& placed, const Count& count, unsigned char* scratch, void* stable_board,
-                const std::uint32_t* is_sorted, cudaStream_t stream) const {
+                const prefix_verdict* verdict, cudaStream_t stream) const {
     partition_scratch parts = lay_out(scratch).first;
-    parts.is_sorted = is_sorted;
+    parts.verdict = verdict;
     const std::size_t shared_bytes = fixed_bytes + larger(shape_.bucket * in_bucket, shape_.tile * in_tile);
     return launch_together(partition_kernel<Job, Count>,
                            {.grid = static_cast<unsigned>(device_.multiprocessors),

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <lockstep/sort/presorted.cuh>
 #include <lockstep/sort/sample.cuh>
 #include <lockstep/sort/spread.cuh>
 
@@ -97,7 +98,7 @@ struct partition_scratch {
   sort_segment* queue;                    // a ring of the segments that are too large to finish
   sort_segment* list;                     // the round's buckets to finish
   std::uint32_t* reports;                 // a word for each block
-  const std::uint32_t* is_sorted;         // by the kernel before, if there is one
+  const prefix_verdict* verdict;          // of the kernel before, if there is one
   std::uint8_t* digits;                   // each item's bucket
 };
 

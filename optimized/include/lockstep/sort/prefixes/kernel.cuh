@@ -41,9 +41,12 @@ class prefix_block {
     const key_reader<typename Job::digits_type> read{job_.digits.map, 0, ~code{0}};
     const code differing = warp::any_bits(read(sampled) ^ read(job_.keys.input[0]));
     if (warp::lane() == 0) shared_.differing[warp::index()] = differing;
-    if (!block::any(is_jumbled(read(sampled))) && presorted_keys(job_, read, n_).try_to_sort(scratch_.reports))
+    const bool is_in_no_order = block::any(is_jumbled(read(sampled)));
+    const int passes = passes_over(warp::any_bits(shared_.differing[warp::lane()]));
+    if (!is_in_no_order && passes >= least_passes_to_look &&
+        presorted_keys(job_, read, n_).try_to_sort(scratch_.reports))
       return true;
-    if (!shape_.is_forced && passes_over(warp::any_bits(shared_.differing[warp::lane()])) < 4) return false;
+    if (!shape_.is_forced && passes < 4) return false;
 
     const prefix_plan<code> plan = plan_prefixes(coder_.encode(sampled.unit[0]), n_, shape_);
     if (plan.prefixes == 0) return false;
@@ -127,14 +130,16 @@ inline namespace LOCKSTEP_DETAIL_BUILD {
 template <class Job, class Count, class Coder>
 __global__ void __launch_bounds__(prefix_threads, 1)
     prefix_kernel(Job job, Count count, Coder coder, prefix_shape shape, prefix_scratch scratch,
-                  sort_board<Job::most_passes>* stable_board, std::uint32_t* has_sorted) {
+                  sort_board<Job::most_passes>* stable_board, prefix_verdict* verdict) {
   simt::let_next_kernel_start();
   const std::int64_t n = count.read();
-  const bool is_sorted =
-      n >= shape.least_items && n <= shape.most_items &&
-      prefix_block<Job, Coder>(job, coder, static_cast<std::uint32_t>(n), shape, scratch).try_to_sort();
-  if (blockIdx.x == 0 && threadIdx.x == 0) *has_sorted = is_sorted ? 1 : 0;
-  hand_over(*stable_board, is_sorted);
+  auto found = prefix_verdict::untried;
+  if (n >= shape.least_items && n <= shape.most_items) {
+    prefix_block<Job, Coder> block(job, coder, static_cast<std::uint32_t>(n), shape, scratch);
+    found = block.try_to_sort() ? prefix_verdict::sorted : prefix_verdict::declined;
+  }
+  if (blockIdx.x == 0 && threadIdx.x == 0) *verdict = found;
+  hand_over(*stable_board, found == prefix_verdict::sorted);
 }
 
 }  // namespace LOCKSTEP_DETAIL_BUILD

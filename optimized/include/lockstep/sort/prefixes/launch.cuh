@@ -40,7 +40,7 @@ class prefix_launcher {
   // It may return not_resident.
   template <class Count>
   status launch(const Job& placed, const Count& count, unsigned char* scratch, void* stable_board,
-                std::uint32_t* has_sorted, cudaStream_t stream) const {
+                prefix_verdict* verdict, cudaStream_t stream) const {
     const auto coder = coder_for(job_.digits.map);
     return launch_together(prefix_kernel<Job, Count, std::remove_const_t<decltype(coder)>>,
                            {.grid = static_cast<unsigned>(device_.multiprocessors),
@@ -48,7 +48,7 @@ class prefix_launcher {
                             .shared_bytes = sizeof(shared_type),
                             .stream = stream},
                            device_, placed, count, coder, shape_, lay_out(scratch).first,
-                           static_cast<sort_board<Job::most_passes>*>(stable_board), has_sorted);
+                           static_cast<sort_board<Job::most_passes>*>(stable_board), verdict);
   }
 
  private:
