@@ -33,6 +33,12 @@ struct workspace_contents {
     }
   }
 
+  static void spoil(harness::workspace& memory) {
+    for (const auto& [name, held] : memory.buffers_) {
+      harness::throw_on_error(cudaMemsetAsync(memory.bytes(name, held.size), 0xa5, held.size, memory.stream()));
+    }
+  }
+
   void restore(cudaStream_t stream) const {
     for (const auto& [name, one] : buffers) {
       harness::throw_on_error(
@@ -79,10 +85,12 @@ std::vector<kernel_launch> kernels_of(cudaGraph_t graph) {
     if (driver_function<decltype(cuGraphKernelNodeGetParams)>("cuGraphKernelNodeGetParams")(node, &is) != CUDA_SUCCESS)
       return {};
     const char* symbol = nullptr;
-    const CUresult named = is.func != nullptr
-                               ? driver_function<decltype(cuFuncGetName)>("cuFuncGetName")(&symbol, is.func)
-                               : driver_function<decltype(cuKernelGetName)>("cuKernelGetName")(&symbol, is.kern);
-    if (named != CUDA_SUCCESS) return {};
+    const auto names = [&](auto* ask, auto handle) {
+      return handle != nullptr && ask(&symbol, handle) == CUDA_SUCCESS;
+    };
+    if (!names(driver_function<decltype(cuFuncGetName)>("cuFuncGetName"), is.func) &&
+        !names(driver_function<decltype(cuKernelGetName)>("cuKernelGetName"), is.kern))
+      return {};
     launches.push_back({symbol, fmt::format("<<<({},{},{}), ({},{},{}), {}>>>", is.gridDimX, is.gridDimY, is.gridDimZ,
                                             is.blockDimX, is.blockDimY, is.blockDimZ, is.sharedMemBytes)});
   }
@@ -111,14 +119,18 @@ std::vector<kernel_launch> launches_of(const harness::variant& variant, harness:
 class inspected_row {
  public:
   inspected_row(device& gpu, const both<harness::row>& rows) : gpu_(gpu) {
-    trials_[0] = rows[0].set_up(memory_);
+    // New memory may still hold the last row's output, and a launch that wrote the same would seem to write nothing.
+    set_up(rows[0], memory_);
+    workspace_contents::spoil(memory_);
+    gpu_.require_sound();
+    trials_[0] = set_up(rows[0], memory_);
     const workspace_contents of_ref(memory_);
-    trials_[1] = rows[1].set_up(memory_);
+    trials_[1] = set_up(rows[1], memory_);
     start_.emplace(memory_);
     overwritten_ = of_ref.changed_in(*start_);
     if (overwritten_.empty()) return;
     start_.reset();
-    trials_[0] = rows[0].set_up(second_);
+    trials_[0] = set_up(rows[0], second_);
   }
 
   void inspect(const both<std::string>& names, inspection& found) {
@@ -137,6 +149,13 @@ class inspected_row {
   }
 
  private:
+  // It waits for whatever the set-up left running, on any stream.
+  harness::trial set_up(const harness::row& row, harness::workspace& memory) {
+    harness::trial trial = row.set_up(memory);
+    gpu_.require_sound();
+    return trial;
+  }
+
   void run(std::size_t side, const both<harness::variant>& variants) {
     if (start_) start_->restore(gpu_.stream());
     try {
