@@ -30,8 +30,11 @@ std::string driver_version() {
   if (nvml == nullptr) return "unknown";
   auto* start = reinterpret_cast<int (*)()>(dlsym(nvml, "nvmlInit_v2"));
   auto* ask = reinterpret_cast<int (*)(char*, unsigned)>(dlsym(nvml, "nvmlSystemGetDriverVersion"));
-  std::array<char, 80> version{};
-  const bool told = start != nullptr && ask != nullptr && start() == 0 && ask(version.data(), version.size()) == 0;
+  auto* stop = reinterpret_cast<int (*)()>(dlsym(nvml, "nvmlShutdown"));
+  if (start == nullptr || ask == nullptr || stop == nullptr || start() != 0) return "unknown";
+  std::array<char, 80> version{};  // the most that NVML writes
+  const bool told = ask(version.data(), version.size()) == 0;
+  stop();
   return told ? version.data() : "unknown";
 }
 
