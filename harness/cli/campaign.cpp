@@ -67,8 +67,15 @@ class campaign {
     const int most =
         plan.stop == harness::stopping::precision ? std::max(plan.processes, plan.most_processes) : plan.processes;
     for (int repeat = 0; repeat < plan.repeats; ++repeat) {
+      const words job{"--repeat", std::to_string(repeat)};
       for (int process = 1; process <= most; ++process) {
-        if (!start(rows_to_time(held_, rows_, plan, repeat, process), {"--repeat", std::to_string(repeat)})) return;
+        if (!start(rows_to_time(held_, rows_, plan, repeat, process), job)) return;
+      }
+      // A verdict depends on the other rows too, so a row may have come into doubt too late for all of its processes.
+      while (most > plan.processes) {
+        const row_indices late = rows_to_time(held_, rows_, plan, repeat, most);
+        if (late.empty()) break;
+        if (!start(late, job)) return;
       }
     }
     // Two of these runs make a comparison, so each gets half of what a paired one took.

@@ -96,6 +96,16 @@ class Studies(ProgramTest):
         self.study("cases", "--resume", "--processes", "1", status=1)
         self.assertEqual(([run["seed"] for run in self.saved()["runs"]], self.processes()), ([77, 2], [1] * 5))
 
+    def test_resuming_adds_nothing_to_a_finished_study(self) -> None:
+        # With this seed, the sixth process brings a row that had left after five back into doubt.
+        sampling = ["--processes=3", "--most-processes=6", "--repeats=1", "--runs-alone=0"]
+        command = ["control", "--seed=92", "--margin=0.7", "--margin-us=0", *sampling]
+        self.run_program(*command)
+        whole = self.saved("control")
+        self.assertEqual(len(whole["runs"]), 7)
+        self.run_program(*command, "--resume")
+        self.assertEqual(self.saved("control"), whole)
+
     def test_refuses_to_resume_on_another_gpu(self) -> None:
         self.study("--filter", "same", "--quick")
         before = self.saved()
