@@ -164,7 +164,7 @@ CLI::App* add_table(CLI::App& program, table_arguments& arguments) {
   command->add_option("--map", arguments.map, "What the measurement calls an axis, a value or a heading")
       ->type_name("THEIRS=OURS")
       ->needs(against);
-  command->add_option("--where", arguments.where, "Use only the measured rows that have this value")
+  command->add_option("--where", arguments.where, "Use only the rows that have this value, on either side")
       ->type_name("AXIS=VALUE")
       ->needs(against);
   add_format(*command, arguments.format);

@@ -46,13 +46,27 @@ std::string plain_axis(const std::string& name) {
   return plain;
 }
 
+// --where on an axis that only the table has says which of its values was measured.
+axis_values stated_values(std::span<const pasted_row> published, const measured_pairs& measured, axis_values where) {
+  std::erase_if(where, [&](const axis_value& given) {
+    const auto has_axis = [&](const auto& row) {
+      return std::ranges::any_of(row.axes, [&](auto& axis) { return plain_axis(axis.name) == plain_axis(given.name); });
+    };
+    return std::ranges::any_of(measured.rows, has_axis) || std::ranges::none_of(published, has_axis);
+  });
+  return where;
+}
+
 class matcher {
  public:
   matcher(std::span<const pasted_row> published, const measured_pairs& measured, const matching& names)
       : renamed_(names.renamed) {
+    const axis_values stated = stated_values(published, measured, names.where);
     for (const measured_row& row : measured.rows) {
       candidate made{&row};
-      for (const auto& [name, text] : row.axes) made.values[plain_axis(name)] = plain_value(text);
+      for (const axis_values* axes : {&row.axes, &stated}) {
+        for (const auto& [name, text] : *axes) made.values[plain_axis(name)] = plain_value(text);
+      }
       const auto holds = [&](const axis_value& wanted) {
         return made.has(plain_axis(wanted.name), plain_value(wanted.text));
       };
@@ -168,14 +182,17 @@ outcome_of_row weigh(const pasted_row& row, const rederived& published, const me
       axes_text(theirs.axes), theirs.benchmark, axes_text(ours.axes), ours.benchmark));
 }
 
-void add_row(listing& shown, const pasted_row& row, const std::vector<const measured_row*>& found) {
+// `rivals` are the different published rows, this one included, that match the same measured one.
+void add_row(listing& shown, const pasted_row& row, const std::vector<const measured_row*>& found, std::size_t rivals) {
   const rederived published = rederive(row);
-  const measured_row* match = found.size() == 1 ? found[0] : nullptr;
+  const measured_row* match = found.size() == 1 && rivals == 1 ? found[0] : nullptr;
   const ruling* ours = match != nullptr && match->ruled ? &*match->ruled : nullptr;
   outcome_of_row weighed{"unsure", "not measured"};
   if (found.size() > 1) {
     weighed.why = fmt::format("{} measured rows match, such as {} {}; choose with --where or --map", found.size(),
                               found[0]->benchmark, axes_text(found[0]->axes));
+  } else if (rivals > 1) {
+    weighed.why = fmt::format("{} published rows match one measured row; choose with --where or --map", rivals);
   } else if (match != nullptr) {
     weighed = ours != nullptr ? weigh(row, published, *match) : outcome_of_row{"unsure", match->no_time};
   }
@@ -239,9 +256,16 @@ listing set_beside(std::span<const pasted_row> published, const measured_pairs& 
   std::set<std::string> their_gpus;
   std::set<std::string> our_gpus;
   std::set<const measured_row*> used;
+  std::vector<std::vector<const measured_row*>> matches;
+  std::map<const measured_row*, std::set<std::pair<std::string, std::string>>> claims;
   for (const pasted_row& row : published) {
-    const std::vector<const measured_row*> found = rows.find(row);
-    add_row(shown, row, found);
+    const auto& found = matches.emplace_back(rows.find(row));
+    if (found.size() == 1) claims[found[0]].emplace(row.benchmark, axes_text(row.axes));
+  }
+  for (std::size_t i = 0; i < published.size(); ++i) {
+    const pasted_row& row = published[i];
+    const std::vector<const measured_row*>& found = matches[i];
+    add_row(shown, row, found, found.size() == 1 ? claims[found[0]].size() : 0);
     their_gpus.insert(row.gpu.empty() ? "a GPU that the text does not name" : row.gpu);
     for (const measured_row* one : found) our_gpus.insert(one->gpu.empty() ? "an unnamed device" : one->gpu);
     used.insert(found.begin(), found.end());

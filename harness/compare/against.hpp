@@ -33,7 +33,7 @@ measured_pairs measured_in(const timings& reference, const timings& compared);
 
 struct matching {
   std::map<std::string, std::string> renamed;  // from the table's axes, values and headings to the measurement's
-  axis_values where;                           // what a measured row must have
+  axis_values where;                           // what a measured row must have, or is taken to have
 };
 
 // Throws std::runtime_error when no row matches.

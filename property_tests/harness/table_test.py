@@ -152,11 +152,20 @@ class Against(ProgramTest):
 
     def test_takes_a_pair_of_nvbench_files(self) -> None:
         pair = [str(NVBENCH / "run1.json"), str(NVBENCH / "deferred.json")]
-        listing = self.listing("table", str(PUBLISHED), "--against", *pair, "--map", "run_to_run=reduce")
+        against = ["table", str(PUBLISHED), "--against", *pair, "--map", "run_to_run=reduce"]
+        # The measurement does not say which width of count it has.
+        listing = self.listing(*against)
+        self.assertIn("2 published rows match one measured row", listing["rows"][0]["why"])
+        self.assertEqual(listing["counts"]["unsure"], len(listing["rows"]))
+        self.assertIn("without OffsetT{ct}", listing["notes"][1])
+
+        listing = self.listing(*against, "--where", "OffsetT=I32")
+        judged = [row for row in listing["rows"] if row["measured_ratio"] is not None]
+        self.assertEqual({row["axes"]["OffsetT{ct}"] for row in judged}, {"I32"})
         first = listing["rows"][0]
         self.assertEqual((round(first["measured_ratio"], 3), first["outcome"]), (2.643, "reproduced"))
         self.assertEqual({row["why"] for row in listing["rows"][112:]}, {"not measured"})
-        self.assertIn("without OffsetT{ct}", listing["notes"][1])
+        self.assert_refused("no published row matches", *against, "--where", "Offset=I32")
         self.assert_refused("holds one side only", "table", str(PUBLISHED), "--against", pair[0])
 
     def test_does_not_choose_among_several_rows(self) -> None:
