@@ -14,15 +14,6 @@ foreach(program faulty_study scripted_program)
   target_compile_options(${program} PRIVATE -O0)
 endforeach()
 
-add_test(NAME program COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/program_test.py WithoutGpu)
-add_test(NAME program_on_gpu COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/program_test.py OnGpu)
-foreach(command compare study table)
-  add_test(NAME program_${command} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${command}_test.py)
-endforeach()
-set_tests_properties(program program_on_gpu program_compare program_study program_table
-                     PROPERTIES ENVIRONMENT LOCKSTEP_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
-set_tests_properties(program_on_gpu PROPERTIES SKIP_RETURN_CODE 77)
-
 function(add_program_test name script)
   add_test(NAME ${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
   set_property(TEST ${name} PROPERTY ENVIRONMENT LOCKSTEP_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
@@ -30,6 +21,11 @@ function(add_program_test name script)
   set_property(TEST ${name} PROPERTY SKIP_RETURN_CODE 77)
 endfunction()
 
+add_program_test(program program_test.py WithoutGpu)
+add_program_test(program_on_gpu program_test.py OnGpu)
+foreach(command compare study table)
+  add_program_test(program_${command} ${command}_test.py)
+endforeach()
 add_program_test(program_ab ab_test.py Scripted Refusals)
 add_program_test(program_ab_on_gpu ab_test.py OnGpu)
 add_program_test(program_examination examination_test.py InParts)
