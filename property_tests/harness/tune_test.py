@@ -23,18 +23,21 @@ FILE = "results/scripted-I32.tuning.json"
 PRIMITIVES = ["reduce", "scan", "select", "sort", "transform"]
 
 
-class Scripted(ProgramTest):
+class WithStandIn(ProgramTest):
     program = "scripted_program"
 
     def setUp(self) -> None:
         super().setUp()
         nvcc = self.folder / self.write("nvcc", HOST_COMPILER_AS_NVCC)
         nvcc.chmod(0o755)
+        self.real_nvcc = os.environ["CUDACXX"]
         os.environ["CUDACXX"] = str(nvcc)
 
     def held(self) -> dict:
         return json.loads((self.folder / FILE).read_text())
 
+
+class Scripted(WithStandIn):
     def compiled(self) -> int:
         return len((self.folder / "compiled").read_text().splitlines())
 
@@ -164,25 +167,41 @@ class Scripted(ProgramTest):
         self.assertNotRegex(self.run_program("tune", "--show", FILE).stdout, r"(?<!\\)<script")
 
 
-class Selectors(ProgramTest):
+class Selectors(WithStandIn):
+    def tunings_of_real_primitives(self) -> list[str]:
+        """The scripted tuner's samples, under each primitive's default settings and the last of its policies."""
+        self.run_program(*TUNE, "--vary", "us=80")
+        self.program = "lockstep"
+        files = []
+        for line in self.run_program("tune", "--list").stdout.replace("\\", "").splitlines()[2:]:
+            primitive, _, settings, _ = (cell.strip() for cell in line.strip("|").split("|"))
+            policy = self.run_program("tune", primitive, "--list").stdout.splitlines()[-1]
+            name = " ".join(map("=".join, re.findall(r"\.(\w+) = (?:\w+::)*(\w+)", policy)))
+            chosen = [{"name": key, "value": value} for key, value in re.findall(r"(\w+)=([^, ]+)", settings)]
+            text = json.dumps(self.held() | {"primitive": primitive, "settings": chosen})
+            files.append(self.write(primitive, text.replace("us=80", name)))
+        return files
+
     def test_every_printed_selector_and_policy_compiles(self) -> None:
-        files = sorted((EXPERIMENTS / "tuners/recorded").glob("*.tuning.json"))
-        self.assertEqual(sorted({file.name.split("-")[0] for file in files}), PRIMITIVES)
+        files = self.tunings_of_real_primitives()
+        self.assertEqual(files, PRIMITIVES)
+        files += map(str, EXPERIMENTS.rglob("*.tuning.json"))
         headers = ["options", "reduce/policy", "scan/policy", "sort/policy", "transform/policy"]
         source = "".join(f"#include <lockstep/{header}.cuh>\n" for header in headers)
-        selectors = re.findall(r"```cpp\n(.*?)```", self.run_program("tune", "--show", *map(str, files)).stdout, re.S)
-        self.assertEqual(len(selectors), len(files))
-        for selector in selectors:
+        manual = (EXPERIMENTS.parent / "docs/tuning.md").read_text()
+        selectors = re.findall(r"```cpp\n(.*?)```", self.run_program("tune", "--show", *files).stdout + manual, re.S)
+        self.assertEqual(len(selectors), len(files) + 1)
+        for number, selector in enumerate(selectors):
             option = re.findall(r"lockstep::tune<\w+>", selector)[0]
             best, other = re.findall(r"return (.*);", selector)
-            source += f"{selector}static_assert(decltype({option})::policy(90) == {best});\n"
-            source += f"static_assert(decltype({option})::policy(80) == {other});\n"
+            source += f"namespace n{number} {{\n{selector}static_assert(decltype({option})::policy(90) == {best});\n"
+            source += f"static_assert(decltype({option})::policy(80) == {other});\n}}\n"
         for primitive in PRIMITIVES:
             policies = self.run_program("tune", primitive, "--list").stdout.splitlines()
             self.assertGreater(len(policies), 20)
             source += f"constexpr lockstep::{primitive}_policy every_{primitive}[] = {{{', '.join(policies)}}};\n"
         include = f"-I{EXPERIMENTS.parent}/optimized/include"
-        command = [os.environ["CUDACXX"], "-std=c++20", "-arch=sm_90", include, "-c", self.write("pasted.cu", source)]
+        command = [self.real_nvcc, "-std=c++20", "-arch=sm_90", include, "-c", self.write("pasted.cu", source)]
         done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
         self.assertEqual(done.returncode, 0, done.stderr)
 
