@@ -11,6 +11,7 @@ __constant__ float weights[4] = {1, 2, 3, EITHER(4, 5)};
 __constant__ EITHER(int, int4) padding = { 7 };
 __constant__ float steady = 9;
 __device__ int initial = EITHER(1, 2);
+__managed__ int managed = EITHER(1, 2);
 __device__ int left, right;
 
 __global__ void untouched(int* data) { data[threadIdx.x] += 1; }
@@ -65,6 +66,7 @@ __global__ void indexes_constant(float* out) { *out = weights[threadIdx.x]; }
 __global__ void points_at_constant(const float** out) { *out = weights; }
 __global__ void reads_moved_constant(float* out) { *out = steady; }
 __global__ void reads_initialised(int* out) { *out = initial; }
+__global__ void reads_managed(int* out) { *out = managed; }
 __global__ void reads_other_variable(int* out) { *out = EITHER(left, right); }
 __global__ void prints_the_same() { printf("same\n"); }
 __global__ void prints() { printf(EITHER("one\n", "two\n")); }

@@ -26,7 +26,7 @@ GRADES = {
         *("other_immediate", "other_operand_order", "other_addend", "other_store_order", "other_nan", "other_double"),
         *("reads_constant", "indexes_constant", "points_at_constant", "reads_initialised", "reads_other_variable"),
         *("prints", "more_shared", "second_loop", "library::v2::versioned", "reads_other_version"),
-        "counts_in_other_static",
+        *("counts_in_other_static", "reads_managed"),
     ],
     "added": ["fresh"],
     "removed": ["dropped"],
