@@ -183,6 +183,29 @@ PROPERTY(DeviceReduce, ReduceByKey) {
     totals.require_same();
   });
 }
+
+PROPERTY(DeviceReduce, ReduceByKey_gives_the_last_key_of_a_run) {
+  const std::int64_t n = draw_cub_size();
+  random_bits random = random_bits::drawn();
+  const float kinds[] = {-0.0F, 0.0F, 1, NAN};
+  const auto kind_count = static_cast<std::uint64_t>(draw("kinds of key", 2, 4));
+  const auto key_items = make_items(n, [&] { return kinds[random.below(kind_count)]; });
+  const auto value_items = draw_items<unsigned>(n);
+  std::vector<float> last_keys(key_items.rbegin(), key_items.rend());
+  last_keys.erase(std::unique(last_keys.begin(), last_keys.end()), last_keys.end());
+  through_each(n, [&]<class Cub>(Cub, const cub_form& form) {
+    mirrored<float> keys(key_items), run_keys(n);
+    mirrored<unsigned> values(value_items), totals(n);
+    const buffer<unsigned> runs;
+    CALL_ON_STREAM(DeviceReduce::ReduceByKey, keys.device(), run_keys.device(), values.device(), totals.device(),
+                   runs.data(), cuda::std::plus<>{}, n);
+    REQUIRE(runs.value() ==
+            reference::reduce_by_key(keys.host(n), run_keys.host(n), values.host(n), totals.host(n), std::plus<>{}));
+    std::reverse_copy(last_keys.begin(), last_keys.end(), run_keys.host(n).begin());
+    run_keys.require_same();
+    totals.require_same();
+  });
+}
 #endif
 
 }  // namespace

@@ -10,8 +10,8 @@
 
 #include <lockstep/cub/forms.cuh>
 #include <lockstep/cub/positions.cuh>
+#include <lockstep/cub/runs.cuh>
 #include <lockstep/reduce.cuh>
-#include <lockstep/select.cuh>
 
 namespace lockstep::detail::drop_in {
 
@@ -187,9 +187,7 @@ struct DeviceReduce {
             detail::range CountOutput, class Operator, class N, detail::environment Env = detail::empty_env>
   static cudaError_t ReduceByKey(Keys keys, KeysOutput keys_output, Values values, Output output,
                                  CountOutput count_output, Operator op, N n, const Env& env = {}) {
-    return detail::run(env, [&](const auto& options) {
-      return lockstep::reduce_by_key(keys, keys_output, values, output, count_output, n, op, options);
-    });
+    return detail::total_runs(keys, keys_output, values, output, count_output, op, n, env);
   }
 
   template <detail::range Keys, detail::range KeysOutput, detail::range Values, detail::range Output,
