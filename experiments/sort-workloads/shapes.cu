@@ -71,6 +71,10 @@ __device__ std::uint64_t key_at(key_shape shape, std::uint32_t i, std::uint32_t 
       return pick(any % 2);
     case one_outlier:
       return i == n / 3 ? ~0ULL >> (64 - bits) : any >> 12;
+    case equal_but_one:
+      return i == n / 3 ? 1 : 0;
+    case sorted_but_one:
+      return i == n / 3 ? 0 : i * step + any % step;
     case shared_prefix:
     case fools_the_sample:
       return (pick(0) >> (bits - 20) << (bits - 20)) | any >> 20;

@@ -18,6 +18,8 @@ enum class key_shape {
   all_equal,
   two_values,
   one_outlier,
+  equal_but_one,
+  sorted_but_one,
   shared_prefix,
   crowded_bucket,
   clumped_below,

@@ -51,6 +51,8 @@ std::vector<workload> workloads() {
     for (const auto& [data, shape] : {std::pair{"all equal", all_equal},
                                       {"two values", two_values},
                                       {"one outlier", one_outlier},
+                                      {"equal but one", equal_but_one},
+                                      {"sorted but one", sorted_but_one},
                                       {"shared prefix", shared_prefix},
                                       {"one crowded bucket", crowded_bucket},
                                       {"even above, clumped below", clumped_below},
