@@ -1,5 +1,6 @@
 // What a count on the device costs a sum's kernels, in registers, occupancy and instructions.
 #include <lockstep/harness/study.hpp>
+#include <lockstep/reduce/policy.cuh>
 
 #include <fmt/core.h>
 
@@ -170,6 +171,9 @@ harness::study make_study() {
           .question = "What does a count on the device cost a sum's kernel, and does the immediate one pay for it too?",
           .notes =
               {"The sums are run_to_run. Occupancy is at the kernel's launch bound, without dynamic shared memory.",
+               fmt::format("lockstep launches {} blocks of {} threads for each multiprocessor, so room for more gains "
+                           "it nothing.",
+                           reduce_policy{}.blocks_per_multiprocessor, reduce_policy{}.threads),
                "lockstep has one kernel for immediate and deferred counts. The study also builds it with the code for "
                "the latter taken out, as \"immediate only\". CUB has no such switch, so its immediate kernel is set "
                "beside that of the toolkit's older release, which may differ for other reasons."},
