@@ -6,10 +6,10 @@
 #include <algorithm>
 
 #include "results/words.hpp"
-#include "sass/parallel.hpp"
 #include "sass/read.hpp"
 #include "sass_studies.hpp"
 #include "sorts/sorts.hpp"
+#include "tools/parallel.hpp"
 
 namespace lockstep::experiments {
 namespace {
@@ -71,8 +71,8 @@ detail::code_report examine(const detail::examination_request& request) {
   }
   const std::vector<sass::binary> codes = sass::read_binaries(request.build(sources));
   std::vector<sass::comparison> comparisons(codes.size() / 2);
-  sass::in_parallel(comparisons.size(),
-                    [&](std::size_t i) { comparisons[i] = sass::compare(codes[2 * i], codes[2 * i + 1]); });
+  detail::in_parallel(comparisons.size(),
+                      [&](std::size_t i) { comparisons[i] = sass::compare(codes[2 * i], codes[2 * i + 1]); });
 
   detail::table by_key{.title = "Grades, from inline PTX to warp_shuffle", .header = {"Key"}};
   by_key.header.insert(by_key.header.end(), request.architectures.begin(), request.architectures.end());

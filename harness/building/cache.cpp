@@ -7,7 +7,7 @@
 
 #include "results/files.hpp"
 #include "results/words.hpp"
-#include "sass/parallel.hpp"
+#include "tools/parallel.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -80,8 +80,8 @@ std::vector<compiled> fill_cache(const std::vector<cached_source>& sources, cons
 
   fs::create_directories(cache_folder());
   fmt::print(stderr, "Compiling {} into {}\n", count_of(lacking.size(), "source", "sources"), cache_folder().string());
-  sass::in_parallel(lacking.size(),
-                    [&](std::size_t i) { results[lacking[i]] = compile_into_cache(sources[lacking[i]], must_stop); });
+  in_parallel(lacking.size(),
+              [&](std::size_t i) { results[lacking[i]] = compile_into_cache(sources[lacking[i]], must_stop); });
   // An interruption ends nvcc too, which says nothing about a source.
   if (!std::ranges::all_of(results, &compiled::succeeded) && must_stop && must_stop()) throw stopped_while_compiling();
   return results;

@@ -9,8 +9,8 @@
 #include <stdexcept>
 
 #include "results/files.hpp"
-#include "sass/parallel.hpp"
 #include "sass/words.hpp"
+#include "tools/parallel.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -86,7 +86,7 @@ void require_architecture(const std::string& name) {
 
 std::vector<compiled> try_compile(const std::vector<compilation>& jobs, const std::function<bool()>& must_stop) {
   std::vector<compiled> results(jobs.size(), {.messages = "it was stopped before it started"});
-  sass::in_parallel(jobs.size(), [&](std::size_t i) {
+  in_parallel(jobs.size(), [&](std::size_t i) {
     if (must_stop && must_stop()) return;
     const tool_output said = run_tool(command_for(jobs[i]), jobs[i].folder);
     results[i] = {said.succeeded, said.out + said.errors};

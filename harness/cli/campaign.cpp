@@ -52,7 +52,7 @@ class campaign {
     if (!has_result_) return;
     result expected = blank_result(study_);
     expected.measured_on = held_.measured_on;
-    refusing(file_, [&] { require_compatible(held_, expected); });
+    require_resumable(file_, [&] { require_compatible(held_, expected); });
     forget_skips(held_, rows_);
     save();
     fs::remove(part_);
@@ -143,17 +143,9 @@ class campaign {
     return has_measured;
   }
 
-  static void refusing(const fs::path& source, auto action) {
-    try {
-      action();
-    } catch (const std::invalid_argument& error) {
-      throw std::runtime_error(fmt::format("{}: cannot be resumed, because {}", source.string(), error.what()));
-    }
-  }
-
   void add(const result& part, const fs::path& source) {
     if (has_result_) {
-      refusing(source, [&] { merge_into(held_, part); });
+      require_resumable(source, [&] { merge_into(held_, part); });
     } else {
       held_ = part;
     }

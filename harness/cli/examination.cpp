@@ -41,11 +41,7 @@ result untimed_result(const harness::study& study, const study_arguments& argume
   blank.measured_on = {.toolkit = toolkit, .commit = this_build.commit};
   if (!arguments.resume || !fs::exists(file)) return blank;
   result earlier = read_result(file);
-  try {
-    require_compatible(earlier, blank);
-  } catch (const std::invalid_argument& error) {
-    throw std::runtime_error(fmt::format("{}: cannot be resumed, because {}", file.string(), error.what()));
-  }
+  require_resumable(file, [&] { require_compatible(earlier, blank); });
   return earlier;
 }
 

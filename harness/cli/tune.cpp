@@ -181,11 +181,7 @@ class tune_command {
     for (std::size_t i = 0; i < files_.size(); ++i) {
       if (!std::filesystem::exists(files_[i])) continue;
       tuning held = parse_file(files_[i], tuning_from_json);
-      try {
-        require_same_request(held, tunings_[i]);
-      } catch (const std::invalid_argument& error) {
-        throw std::runtime_error(fmt::format("{}: cannot be resumed, because {}", files_[i].string(), error.what()));
-      }
+      require_resumable(files_[i], [&] { require_same_request(held, tunings_[i]); });
       tunings_[i] = std::move(held);
     }
   }

@@ -26,6 +26,15 @@ auto parse_file(const std::filesystem::path& path, auto parse) {
   }
 }
 
+// check() says why the file's work cannot go on here by throwing std::invalid_argument.
+void require_resumable(const std::filesystem::path& path, auto check) {
+  try {
+    check();
+  } catch (const std::invalid_argument& error) {
+    throw std::runtime_error(path.string() + ": cannot be resumed, because " + error.what());
+  }
+}
+
 std::filesystem::path result_path(const std::filesystem::path& folder, const std::string& study);
 
 // Readers see the old contents or the new, whenever the process or the machine stops. Makes the folder if need be.

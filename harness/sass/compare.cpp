@@ -8,8 +8,8 @@
 
 #include "sass/names.hpp"
 #include "sass/operations.hpp"
-#include "sass/parallel.hpp"
 #include "sass/words.hpp"
+#include "tools/parallel.hpp"
 
 namespace lockstep::detail::sass {
 namespace {

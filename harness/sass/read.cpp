@@ -7,11 +7,11 @@
 #include "sass/attributes.hpp"
 #include "sass/containers.hpp"
 #include "sass/listing.hpp"
-#include "sass/parallel.hpp"
 #include "sass/references.hpp"
 #include "sass/source_lines.hpp"
 #include "sass/tools.hpp"
 #include "sass/words.hpp"
+#include "tools/parallel.hpp"
 #include "tools/running.hpp"
 
 namespace lockstep::detail::sass {
@@ -133,10 +133,6 @@ void keep_wanted(input& file, const std::vector<std::string>& architectures) {
 }
 
 }  // namespace
-
-binary read_binary(const std::filesystem::path& file, const std::vector<std::string>& architectures) {
-  return std::move(read_binaries({file}, architectures).front());
-}
 
 std::vector<binary> read_binaries(const std::vector<std::filesystem::path>& files,
                                   const std::vector<std::string>& architectures) {

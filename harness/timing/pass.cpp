@@ -33,12 +33,8 @@ result starting_point(const harness::study& study, const pass_settings& settings
   if (!settings.audits) {
     blank.runs = {{.started = utc_now(), .gpu_uuid = gpu.uuid(), .seed = settings.seed, .repeat = settings.repeat}};
   }
-  try {
-    if (!settings.must_match.empty()) require_compatible(read_result(settings.must_match), blank);
-  } catch (const std::invalid_argument& error) {
-    throw std::runtime_error(
-        fmt::format("{}: cannot be resumed, because {}", settings.must_match.string(), error.what()));
-  }
+  if (!settings.must_match.empty())
+    require_resumable(settings.must_match, [&] { require_compatible(read_result(settings.must_match), blank); });
   return blank;
 }
 

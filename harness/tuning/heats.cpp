@@ -94,11 +94,7 @@ class heat_runner {
     here.measured_on.libraries = cache_provenance();
     if (contents.search.runs.empty())
       contents.search.measured_on = contents.confirmation.measured_on = here.measured_on;
-    try {
-      require_compatible(contents.search, here);
-    } catch (const std::invalid_argument& error) {
-      throw std::runtime_error(fmt::format("{}: cannot be resumed, because {}", file.string(), error.what()));
-    }
+    require_resumable(file, [&] { require_compatible(contents.search, here); });
   }
 
   // Every heat has data of its own, in buffers at other addresses.

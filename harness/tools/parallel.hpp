@@ -6,7 +6,7 @@
 #include <thread>
 #include <vector>
 
-namespace lockstep::detail::sass {
+namespace lockstep::detail {
 
 // Calls job(0) to job(count - 1) on every core. Throws what the first of the failed jobs threw.
 template <class Job>
@@ -34,4 +34,4 @@ void in_parallel(std::size_t count, Job job) {
   }
 }
 
-}  // namespace lockstep::detail::sass
+}  // namespace lockstep::detail
