@@ -167,34 +167,15 @@ CASE(DeviceReduce, ArgMin_and_ArgMax_into_a_pair) {
   });
 }
 
-PROPERTY(DeviceReduce, ReduceByKey) {
-  const std::int64_t n = draw_cub_size();
-  const auto key_items = draw_items<int>(n);
+// The reference gives each run's first key, and CUB its last.
+template <class Key>
+void check_reduce_by_key(const std::vector<Key>& key_items) {
+  const std::int64_t n = std::ssize(key_items);
   const auto value_items = draw_items<unsigned>(n);
-  through_each(n, [&]<class Cub>(Cub, const cub_form& form) {
-    mirrored<int> keys(key_items), run_keys(n);
-    mirrored<unsigned> values(value_items), totals(n);
-    const buffer<unsigned> runs;
-    CALL_ON_STREAM(DeviceReduce::ReduceByKey, keys.device(), run_keys.device(), values.device(), totals.device(),
-                   runs.data(), cuda::std::plus<>{}, n);
-    REQUIRE(runs.value() ==
-            reference::reduce_by_key(keys.host(n), run_keys.host(n), values.host(n), totals.host(n), std::plus<>{}));
-    run_keys.require_same();
-    totals.require_same();
-  });
-}
-
-PROPERTY(DeviceReduce, ReduceByKey_gives_the_last_key_of_a_run) {
-  const std::int64_t n = draw_cub_size();
-  random_bits random = random_bits::drawn();
-  const float kinds[] = {-0.0F, 0.0F, 1, NAN};
-  const auto kind_count = static_cast<std::uint64_t>(draw("kinds of key", 2, 4));
-  const auto key_items = make_items(n, [&] { return kinds[random.below(kind_count)]; });
-  const auto value_items = draw_items<unsigned>(n);
-  std::vector<float> last_keys(key_items.rbegin(), key_items.rend());
+  std::vector<Key> last_keys(key_items.rbegin(), key_items.rend());
   last_keys.erase(std::unique(last_keys.begin(), last_keys.end()), last_keys.end());
   through_each(n, [&]<class Cub>(Cub, const cub_form& form) {
-    mirrored<float> keys(key_items), run_keys(n);
+    mirrored<Key> keys(key_items), run_keys(n);
     mirrored<unsigned> values(value_items), totals(n);
     const buffer<unsigned> runs;
     CALL_ON_STREAM(DeviceReduce::ReduceByKey, keys.device(), run_keys.device(), values.device(), totals.device(),
@@ -205,6 +186,15 @@ PROPERTY(DeviceReduce, ReduceByKey_gives_the_last_key_of_a_run) {
     run_keys.require_same();
     totals.require_same();
   });
+}
+
+PROPERTY(DeviceReduce, ReduceByKey) { check_reduce_by_key(draw_items<int>(draw_cub_size())); }
+
+PROPERTY(DeviceReduce, ReduceByKey_gives_the_last_key_of_a_run) {
+  random_bits random = random_bits::drawn();
+  const float kinds[] = {-0.0F, 0.0F, 1, NAN};
+  const auto kind_count = static_cast<std::uint64_t>(draw("kinds of key", 2, 4));
+  check_reduce_by_key(make_items(draw_cub_size(), [&] { return kinds[random.below(kind_count)]; }));
 }
 #endif
 
