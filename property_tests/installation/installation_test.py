@@ -79,9 +79,12 @@ class Installation(unittest.TestCase):
                 (python / entry.name).symlink_to(entry)
 
         program = self.prefix / "bin/lockstep"
-        row = self.call(program, "study", "deferred-reduce", "--list").splitlines()[0]
+        study = ["study", "deferred-reduce", "--quick"]
+        row = self.call(program, *study, "--list").splitlines()[0]
+        study += ["--filter", re.escape(row) + "$"]
+        self.assertEqual(self.call(program, *study, "--list"), row + "\n")
         if HAS_GPU:
-            command = ["study", "deferred-reduce", "--quick", "--filter", re.escape(row) + "$", "--out", "results"]
+            command = [*study, "--out", "results"]
         else:
             shutil.copytree(SOURCE / "experiments/pipeline", self.folder / "results")
             command = ["report", "results"]
