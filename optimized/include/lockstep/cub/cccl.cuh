@@ -27,8 +27,10 @@ inline constexpr bool is_env = false;
 template <class Env>
 inline constexpr determinism_level level_of = determinism_level::run_to_run;
 
-// These two exist only for an environment that has the property.
+// These two exist only for an environment that has the property. As plain functions, Clang would refuse any mention.
+template <class Env>
 void stream_of() = delete;
+template <class Env>
 void resource_of() = delete;
 
 template <class Argument>
