@@ -95,6 +95,11 @@ struct alignas(16) sort_shared {
     return whole_lines(sizeof(sort_shared) + sizeof(tile_entry));
   }
 
+  // By the whole block, at its start. A ranking warp may then stage its stretch at once.
+  __device__ void prepare_copies() {
+    if (const stretch<Threads> mine(0); mine.exists()) bulk_copy::prepare(copying[mine.number]);
+  }
+
   __device__ tile_entry* entries() {
     return reinterpret_cast<tile_entry*>(reinterpret_cast<unsigned char*>(this) + entries_offset());
   }

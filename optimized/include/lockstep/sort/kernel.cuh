@@ -46,6 +46,7 @@ class sorting_block {
     if (!shape_.may_be_sorted) prefetch(job_.keys, place::input, tiles_.first(own), tiles_.size(own));
     if (tiles_.count <= static_cast<int>(gridDim.x))
       prefetch(job_.values, place::input, tiles_.first(own), tiles_.size(own));
+    shared_.prepare_copies();
     simt::wait_for_previous_kernel();
 
     const bool is_sorted = board_.is_sorted != 0;

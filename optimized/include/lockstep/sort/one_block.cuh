@@ -24,6 +24,7 @@ __device__ void sort_in_one_block(Job& job, int n) {
 
   for (int i = thread; i < n; i += Threads) order[i] = static_cast<std::uint16_t>(i);
 
+  shared.prepare_copies();
   const auto* keys = stage<Threads>(job.keys, place::input, 0, n, buffer, shared.copying);
   if constexpr (Job::has_values) prefetch(job.values, place::input, 0, n);
   __syncthreads();

@@ -24,7 +24,7 @@ __device__ __forceinline__ unsigned shared_address(const void* pointer) {
   return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
 }
 
-// Room in shared memory that a bulk_copy uses while it runs.
+// Room in shared memory that serves one bulk_copy after another, and nothing else.
 using copy_barrier = std::uint64_t;
 
 // A copy to shared memory by a whole warp, which may read it after wait() and a __syncwarp(). It passes through neither
@@ -34,13 +34,29 @@ class bulk_copy {
  public:
   __device__ explicit bulk_copy(copy_barrier& barrier) : barrier_(barrier) {}
 
+  // By a warp, once in a kernel. compute-sanitizer's racecheck loses track of a barrier that is set up again.
+  __device__ __forceinline__ static void prepare([[maybe_unused]] copy_barrier& barrier) {
+#if __CUDA_ARCH__ >= 900
+    if (threadIdx.x % 32 == 0)
+      asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(shared_address(&barrier)) : "memory");
+#endif
+  }
+
   __device__ __forceinline__ void start(uint4* shared, const uint4* global, int vectors) {
 #if __CUDA_ARCH__ >= 900
     if (threadIdx.x % 32 > 0 || vectors == 0) return;
-    is_under_way_ = true;
+    // Each copy is one phase of the barrier. If an even one has just ended, this one is odd.
     asm volatile(
-        R"(mbarrier.init.shared::cta.b64 [%3], 1;
-           fence.proxy.async.shared::cta;
+        R"({
+          .reg .pred is_odd;
+          mbarrier.test_wait.parity.shared::cta.b64 is_odd, [%1], 0;
+          selp.s32 %0, 1, 0, is_odd;
+        })"
+        : "=r"(parity_)
+        : "r"(shared_address(&barrier_))
+        : "memory");
+    asm volatile(
+        R"(fence.proxy.async.shared::cta;
            mbarrier.arrive.expect_tx.shared::cta.b64 _, [%3], %2;
            cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];)" ::"r"(
             shared_address(shared)),
@@ -61,23 +77,24 @@ class bulk_copy {
 
   __device__ __forceinline__ void wait() {
 #if __CUDA_ARCH__ >= 900
-    if (!is_under_way_) return;
+    if (parity_ == idle) return;
     asm volatile(
         R"({
           .reg .pred done;
         waiting:
-          mbarrier.try_wait.parity.shared::cta.b64 done, [%0], 0;
+          mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;
           @!done bra waiting;
-          mbarrier.inval.shared::cta.b64 [%0];
-        })" ::"r"(shared_address(&barrier_))
+        })" ::"r"(shared_address(&barrier_)),
+        "r"(parity_)
         : "memory");
 #endif
-    is_under_way_ = false;
+    parity_ = idle;
   }
 
  private:
+  static constexpr int idle = -1;
   copy_barrier& barrier_;
-  bool is_under_way_ = false;
+  int parity_ = idle;
 };
 
 // Copies to shared memory that a warp starts, and waits for later.

@@ -41,6 +41,9 @@ class partitioning_block {
         presorted_keys(job_, read_, n).try_to_sort(scratch_.reports))
       return true;
     if (!expects_gain(n)) return false;
+    if (warp::index() == 0) {
+      for (copy_barrier& each : shared_.copying) bulk_copy::prepare(each);
+    }
     if (speaks_for_grid()) *scratch_.board = {.seed = static_cast<std::uint32_t>(clock64())};
     do {
       if (shared_.ends[0] > static_cast<std::uint32_t>(shape_.bucket) && !split_segments()) return false;

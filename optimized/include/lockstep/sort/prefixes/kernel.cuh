@@ -51,6 +51,7 @@ class prefix_block {
     const prefix_plan<code> plan = plan_prefixes(coder_.encode(sampled.unit[0]), n_, shape_);
     if (plan.prefixes == 0) return false;
     if (threadIdx.x == 0) shared_.plan = plan;
+    if (warp::index() == 0) bulk_copy::prepare(shared_.copying);
     count_prefixes(input(), n_, coder_, plan, shape_.most_in_group, board_);
     const bool mixes_zeros = Coder::is_float && board_.zero_signs == zero_watch<code>::both;
     if (board_.overflows != 0 || (mixes_zeros && job_.places.input_is_result)) return false;

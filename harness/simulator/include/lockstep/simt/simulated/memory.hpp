@@ -67,14 +67,19 @@ class bulk_copy {
  public:
   explicit bulk_copy(copy_barrier& barrier) : barrier_(barrier) {}
 
+  static void prepare(copy_barrier& barrier) {
+    if (threadIdx.x % 32 == 0) barrier = prepared;
+  }
+
   void start(uint4* shared, const uint4* global, int vectors) {
-    if (threadIdx.x % 32 == 0) barrier_ = 0;
+    if (threadIdx.x % 32 == 0 && barrier_++ >> 32 != prepared >> 32) __trap();
     copies_.start<1 << 16>(shared, global, vectors);
   }
 
   void wait() { copies_.wait_for_all(); }
 
  private:
+  static constexpr copy_barrier prepared = 0xba221e2ULL << 32;  // the lower half counts the copies
   copy_barrier& barrier_;
   copy_batches copies_;
 };
