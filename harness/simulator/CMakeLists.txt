@@ -36,11 +36,10 @@ target_compile_options(lockstep_simulator PRIVATE -O2 $<TARGET_PROPERTY:lockstep
 target_link_libraries(lockstep_simulator PUBLIC lockstep::lockstep PRIVATE Boost::context Threads::Threads backtrace
                                                                            ${CMAKE_DL_LIBS})
 
-set(cuda_headers $<TARGET_PROPERTY:CUDA::toolkit,INTERFACE_INCLUDE_DIRECTORIES>)
 target_include_directories(lockstep_simulator PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                                      $<INSTALL_INTERFACE:include/lockstep-simulator>)
-target_include_directories(lockstep_simulator SYSTEM PUBLIC "$<JOIN:${cuda_headers},/cccl$<SEMICOLON>>/cccl")
-target_link_libraries(lockstep_simulator PUBLIC CUDA::toolkit)
+lockstep_define_cuda_headers()
+target_link_libraries(lockstep_simulator PUBLIC lockstep::detail::cuda_headers)
 
 set(instrumentation
     "SHELL:-include lockstep/simulator/prelude.hpp"

@@ -41,3 +41,8 @@ foreach(program simulator_test_gpu bug_corpus_gpu traffic_probe_gpu)
 endforeach()
 target_link_libraries(simulator_test_gpu PRIVATE GTest::gtest_main)
 target_compile_options(bug_corpus_gpu PRIVATE -lineinfo)
+
+# The build alone would not show it on a machine that also has CUDA's headers among the system's.
+add_test(NAME simulator.brings_cuda_headers COMMAND find "$<TARGET_PROPERTY:simulator_test,INCLUDE_DIRECTORIES>" -follow
+                                                    -maxdepth 1 -name cuda_runtime_api.h COMMAND_EXPAND_LISTS)
+set_tests_properties(simulator.brings_cuda_headers PROPERTIES PASS_REGULAR_EXPRESSION "cuda_runtime_api.h")
