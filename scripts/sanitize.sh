@@ -17,10 +17,13 @@ done
 
 failed=()
 for tool in "${tools[@]}"; do
+  # The drop-in's tests also run CUB, whose transform draws warnings.
+  options=()
+  if [[ $tool == racecheck ]]; then options=(--kernel-name-exclude kns=_ZN3cub); fi
   for program in "${programs[@]}"; do
     echo "== $tool on $program"
     # Some tests provoke the runtime's errors.
-    compute-sanitizer --tool "$tool" --error-exitcode 1 --report-api-errors no \
+    compute-sanitizer --tool "$tool" --error-exitcode 1 --report-api-errors no "${options[@]}" \
       "$program" --gtest_brief=1 "--gtest_filter=-$large_cases" || failed+=("$tool on $program")
   done
 done
