@@ -129,7 +129,9 @@ inline namespace LOCKSTEP_DETAIL_BUILD {
 
 template <int Threads, int Items, class Job, class Count>
 __global__ void __launch_bounds__(Threads) bulk_transform_kernel(Job job, Count count) {
-  bulk_copy::prepare(simt::shared<bulk_shared<Threads, Items, Job>>().copying[warp::index()]);
+  // Only the warps that fetch an input: compute-sanitizer keeps track of few barriers.
+  if (warp::index() < static_cast<int>(cuda::std::tuple_size_v<typename Job::inputs_type>))
+    bulk_copy::prepare(simt::shared<bulk_shared<Threads, Items, Job>>().copying[warp::index()]);
   bool is_first = true;
   for_each_tile(read_when_ready(count), Threads * Items, [&](std::int64_t first, int size) {
     if (!is_first) __syncthreads();

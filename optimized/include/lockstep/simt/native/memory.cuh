@@ -39,6 +39,7 @@ class bulk_copy {
 #if __CUDA_ARCH__ >= 900
     if (threadIdx.x % 32 == 0)
       asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(shared_address(&barrier)) : "memory");
+    __syncwarp();
 #endif
   }
 
