@@ -202,9 +202,10 @@ class prover {
     if (current.block == 0 || (edges.empty() && !callee)) meet_at_entry(current);
   }
 
-  // A kernel's registers start out undefined, so any one may stand for another. A caller fills those of a function.
+  // A kernel's registers start out undefined, so any one may stand for another. So they do in code that nothing leads
+  // to, which ptxas sometimes leaves. A caller fills those of a function.
   void meet_at_entry(const need& current) {
-    const bool is_undefined = current.block == 0 && ref_.function.is_entry && cmp_.function.is_entry;
+    const bool is_undefined = ref_.function.is_entry && cmp_.function.is_entry;
     if (!is_undefined && current.ref.id != current.cmp.id) give_up(current);
     if (is_undefined &&
         (undefined_in_ref_.try_emplace(current.ref.id, current.cmp.id).first->second != current.cmp.id ||

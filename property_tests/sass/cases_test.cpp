@@ -89,6 +89,11 @@ CASE(control, a_value_is_followed_round_a_loop) {
   check(renamed, code, "R3", "R4");
 }
 
+CASE(control, code_that_nothing_leads_to_hides_no_renaming) {
+  check(renamed, "MOV {0}, 0x1; BRA 0x30; FADD R5, R5, R5; STS [R0], {0}", "R2", "R3");
+  check(changed, "MOV R2, 0x1; BRA 0x30; FADD R5, R5, R5; STS [R0], {0}", "R2", "R3");
+}
+
 CASE(control, targets_count_and_addresses_do_not) {
   check(changed, "@P0 BRA {0}; @P1 BRA 0x30; @P2 BRA 0x40; STS [R0], R1", "0x30", "0x40");
   check(changed, "MOV R2, 0x1; @P0 BRA 0x30; STS [R0], R2", "@P0 BRA 0x30; MOV R2, 0x1; STS [R0], R2");
