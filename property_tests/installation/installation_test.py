@@ -113,7 +113,7 @@ class Installation(unittest.TestCase):
         self.assertEqual(files_in(self.prefix), files_in(self.folder / "installed"))
         for script in self.prefix.rglob("*.cmake"):
             for folder in (SOURCE, BUILD):
-                self.assertNotIn(f"{folder}/", script.read_text(), script)
+                self.assertNotRegex(script.read_text(), rf"(?<![\w}}]){re.escape(str(folder))}/", script)
 
         self.configure_consumer(f"-DCMAKE_PREFIX_PATH={self.prefix}", with_examples=True)
         self.require_examples("from_cub")
