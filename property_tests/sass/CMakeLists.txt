@@ -23,6 +23,9 @@ add_executable(sass_tests cases_test.cpp miscompilation_test.cpp mutation_test.c
                           ../support/host.cpp)
 target_link_libraries(sass_tests PRIVATE sass_samples property_runner)
 add_dependencies(sass_tests sass_opcodes sass_first every_architecture)
+if(NOT LOCKSTEP_FULL)
+  set(cases_per_property 30)
+endif()
 add_properties_test(sass sass_tests)
 
 add_executable(sass_benchmark EXCLUDE_FROM_ALL benchmark.cpp)

@@ -1,6 +1,7 @@
 # Only the .cu files hold kernels. The rest reach them through subject.hpp.
-set(cases_per_property 20)
+set(cases_per_property 12)
 if(LOCKSTEP_FULL)
+  set(cases_per_property 20)
   add_compile_definitions(LOCKSTEP_FULL)
 endif()
 add_properties(sort keys_test.cu pairs_test.cu decomposer_test.cu policy_test.cu paths_test.cu cases_test.cpp
