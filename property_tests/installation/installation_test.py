@@ -68,7 +68,7 @@ class Installation(unittest.TestCase):
         for example in examples:
             for program in [f"{example}_simulated", example] if HAS_GPU else [f"{example}_simulated"]:
                 self.assertRegex(self.output_of(program), re.escape(EXAMPLES[example]) + "$", program)
-        self.assertIn("Block=512/Items=2^22", self.output_of("compare_kernels", "--list"))
+        self.assertIn("Block=512/Items=2^22", self.output_of("compare_kernels", "roots", "--list"))
 
     def require_program(self) -> None:
         # All that the build has for Python, except the package that must come from the installation.
