@@ -13,7 +13,7 @@ from .summary import FigureRequest, Study
 Titled = tuple[str, Figure]
 
 _QUANTITIES = {"ratio": "Speed-up, with its 95% interval", "time": "Microseconds", "bandwidth": "% of the peak"}
-_MOST_NAMED_ROWS = 100
+_MOST_NAMED_ROWS = 160
 
 
 def _draw_line(axes: Axes, line: Line, colour: str, marker: str, crowded: bool) -> None:
