@@ -16,8 +16,11 @@ if(LOCKSTEP_PEER_INCLUDE_DIR)
   target_include_directories(every_architecture_newest_cccl BEFORE PRIVATE ${LOCKSTEP_PEER_INCLUDE_DIR})
   # Another libcu++ matters to the front end alone.
   target_compile_options(every_architecture_newest_cccl PRIVATE --Ofast-compile=max)
-  set_target_properties(every_architecture_newest_cccl PROPERTIES CUDA_ARCHITECTURES
-                                                                  "80-virtual;90-virtual;100-virtual;120-virtual")
+  set(architectures 90-virtual)
+  if(LOCKSTEP_FULL)
+    list(APPEND architectures 80-virtual 100-virtual 120-virtual)
+  endif()
+  set_target_properties(every_architecture_newest_cccl PROPERTIES CUDA_ARCHITECTURES "${architectures}")
 endif()
 
 # The host compiler reports every failed assertion of a file, and is quicker.
