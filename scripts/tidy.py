@@ -28,7 +28,7 @@ ABSENT_FUNCTIONS = "".join(
 
 def source_flags(command: str) -> list[str]:
     words = iter(shlex.split(command.replace("-isystem=", "-isystem ")))
-    # A template is read where it is used, and not in every file that includes it. That saves a quarter of the time.
+    # A template is read where it is used, and not in every file that includes it. That is quicker.
     flags = ["-std=c++20", "-fdelayed-template-parsing", "-Wno-delayed-template-parsing-in-cxx20"]
     for word in words:
         if word in ("-isystem", "-include"):
