@@ -35,6 +35,8 @@ constexpr key_shape shapes[] = {
      [](key_place at) { return at.index % 4001 == 7 ? at.random() : at.random() >> 6 | sign >> 3; }},
     {"even with zeros of both signs",
      [](key_place at) { return at.index % (at.n / 25) == 1 ? at.random() & sign : at.random(); }},
+    {"mostly copies, and zeros of both signs",
+     [](key_place at) { return at.random() & at.random() & at.random() & at.random() & at.random() & at.random(); }},
     {"half are one key", [](key_place at) { return at.index % 2 == 0 ? 12345 * at.one : at.random(); }},
     {"the two extremes", [](key_place at) { return sign - at.random.below(2) * at.one; }},
     {"one key, and one other", [](key_place at) { return (at.index == 77 ? 5 : 9) * at.one; }}};
@@ -88,6 +90,15 @@ CASE(sort_shapes, by_prefixes) {
 // Each block moves several tiles, and the second pass has several segments.
 CASE(sort_shapes, by_more_prefixes_than_a_digit_has) {
   check_shape(subject_named("prefixed_floats"), 70'001, shapes[0], {.options = {.descending = true}});
+}
+
+CASE(sort_shapes, by_a_tally) {
+  check_shapes("tallied_floats", 3001, shapes, true);
+  check_shapes("tallied_i64", 3001, std::span(shapes).subspan(6));
+}
+
+CASE(sort_shapes, by_the_top_digit) {
+  for (const char* name : {"top_digit_pairs", "top_digit_argsort"}) check_shapes(name, 2001);
 }
 
 CASE(sort_shapes, under_default_policies) {

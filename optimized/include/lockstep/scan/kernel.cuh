@@ -122,7 +122,7 @@ class scanning_block {
   __device__ void look_back(std::int64_t tile, words_of<prefix>& earlier_tiles) {
     // The items that stream through L2 have pushed the cleared records out.
     if (const std::int64_t later = tile + 6 * gridDim.x; tile % 32 == 0 && (later + 32) * warps_ <= stretches_) {
-      prefetch_to_l2(records() + later, 32 * sizeof(scan_record<carry>));
+      prefetch_to_l2(records() + later, 32 * sizeof(scan_record<carry>), static_cast<int>(threadIdx.x), 256);
     }
     const words_of<prefix> found = look_back_.all_before(tile, job_.combine);
     if (warp::lane() == 0) earlier_tiles = found;

@@ -52,11 +52,18 @@ struct count_left {
   }
 };
 
+// What the kernels that tried other paths have left to do.
+struct alignas(16) sort_outcome {
+  bool is_sorted;  // or will be, without the stable path's passes over all keys
+  bool has_groups, has_tally, has_zeros;
+  std::uint32_t items, rest;  // the tally has put the rest aside
+};
+
 // In scratch, and zeroed before the sort starts.
 template <int Passes>
 struct sort_board {
-  ticket_counters tickets;
-  alignas(128) std::uint32_t is_sorted;  // by the kernel before
+  ticket_counters tickets[2];  // for all keys, and for the rest
+  alignas(128) sort_outcome outcome;
   alignas(128) std::uint32_t finished[tile_ring::most_slots];
   std::uint64_t totals[Passes][digit_values];
 };
@@ -67,15 +74,22 @@ __device__ void clear_words(Word* words, int count) {
   for (int i = static_cast<int>(threadIdx.x); i < count; i += static_cast<int>(blockDim.x)) words[i] = Word{};
 }
 
+template <class Board>
+__device__ void clear_by_grid(Board& board) {
+  for (std::uint32_t i = blockIdx.x * blockDim.x + threadIdx.x; i < sizeof(board) / sizeof(uint4);
+       i += gridDim.x * blockDim.x)
+    reinterpret_cast<uint4*>(&board)[i] = uint4{};
+}
+
 // A kernel that tries another path first ends with this.
 template <int Passes>
-__device__ void hand_over(sort_board<Passes>& board, bool is_sorted) {
+__device__ void hand_over(sort_board<Passes>& board, sort_outcome outcome) {
   if (blockIdx.x > 0) return;
-  if (!is_sorted) {
+  if (!outcome.is_sorted || outcome.rest > 0) {
     clear_words(reinterpret_cast<uint4*>(&board), sizeof(board) / sizeof(uint4));
-  } else if (threadIdx.x == 0) {
-    board.is_sorted = 1;
+    __syncthreads();
   }
+  if (threadIdx.x == 0) board.outcome = outcome;
 }
 
 // The start of a block's shared memory. The tile follows: its entries, then its keys and its values.
@@ -84,6 +98,8 @@ struct alignas(16) sort_shared {
   std::uint64_t ticket;
   copy_barrier copying[ranking_warps<Threads>];
   std::uint64_t warp_totals[digit_values / 32];
+  std::uint32_t warp_sums[32];
+  std::uint32_t runs_begin, runs_end;  // of the top digit, for this block to finish
   std::uint32_t offset_low[digit_values], offset_high[digit_values];
   bool has_one_digit[Passes];
   ranking_storage<Threads> ranking;
@@ -118,7 +134,9 @@ struct sort_shape {
   int one_block_items;  // up to this many, one block sorts them in shared memory
   int shared_bytes;
   bool has_two_buffers;        // otherwise the values take the keys' place, once those are written
+  int most_in_runs = 0;        // a block may finish so many after a pass by the top digit
   bool may_be_sorted = false;  // by the kernel before
+  bool sorts_rest = false;     // of the tally, and not the caller's count
 
   // Below this a tile's fixed costs outweigh the gain from another multiprocessor.
   static constexpr int least_good_tile = 2048;

@@ -76,6 +76,12 @@ class sort_launcher {
     if (has_tiles)
       shared_bytes = larger(shared_bytes, fixed_bytes + tile * (takes_two ? in_two_buffers : in_one_buffer));
     shape_ = {static_cast<int>(tile), static_cast<int>(one_block), static_cast<int>(shared_bytes), takes_two};
+    if (Policy == sort_policy{} || Policy.path == sort_path::top_digit) {
+      // Beyond this, runs that need passes of their own take longer than passes over all keys.
+      const std::int64_t most_in_runs = Policy.bucket_items != 0 ? Policy.bucket_items : 13 * 1024;
+      shape_.shared_bytes = static_cast<int>(has_tiles ? larger(room, shared_bytes) : shared_bytes);
+      shape_.most_in_runs = static_cast<int>(smaller(smaller<std::int64_t>(most_in_runs, 16384), fitting(room, in_one_block)));
+    }
     most_tiles_ = has_tiles ? divide_up<std::int64_t>(capacity, shape_.smallest_tile()) : 0;
     grid_ = static_cast<unsigned>(smaller(most_tiles_, wave));
     return {};
@@ -89,10 +95,10 @@ class sort_launcher {
     return takes_one_block() ? 0 : sizeof(board) + records * sizeof(record);
   }
 
-  // With `may_be_sorted`, the launch before has either sorted the items or cleared the board.
+  // With `may_be_sorted`, a launch before has left its outcome on the board, and cleared that if there is work.
   template <class Count>
   status launch(const Job& job, const Count& count, unsigned char* scratch, cudaStream_t stream,
-                bool may_be_sorted = false) const {
+                bool may_be_sorted = false, bool sorts_rest = false) const {
     const auto kernel = sort_kernel<threads, method, slots, Job, Count>;
     simt::launch_config config{
         .block = threads, .shared_bytes = static_cast<std::size_t>(shape_.shared_bytes), .stream = stream};
@@ -103,7 +109,7 @@ class sort_launcher {
                                        reinterpret_cast<uint4*>(scratch), sizeof(board) / sizeof(uint4)));
     }
     sort_shape shape = shape_;
-    shape.may_be_sorted = may_be_sorted;
+    shape.may_be_sorted = may_be_sorted, shape.sorts_rest = sorts_rest;
     config.grid = grid_;
     config.dependent = true;
     return simt::launch(kernel, config, job, count, shape, reinterpret_cast<board*>(scratch),

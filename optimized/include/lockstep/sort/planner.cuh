@@ -7,7 +7,9 @@
 //   counting    whole 16-bit integers alone      below 2^31                    on the host, by the capacity
 //   slices      numbers of 9 bits or more        up to 2^17                    on the host, by the capacity
 //   prefixes    whole 32- or 64-bit ones alone   millions, below 2^31          on the device, by a few of the keys
+//   tally       the same, with many copies       the same                      on the device, by thousands of the keys
 //   partitions  numbers, in items over 4 bytes   below 2^31                    on the device, by a few of the keys
+//   top digit   any with three digits or more    a tile for each block         on the device, by the digits' counts
 //   stable      any                              any                           otherwise
 #pragma once
 
@@ -39,7 +41,7 @@ class sort_planner {
   static constexpr bool may_slice = sorts_plain_numbers<Job> && (Policy.path == sort_path::slices ||
                                                                  (is_free && Job::key_bytes >= 2 && !may_count_wide));
   static constexpr bool may_take_prefixes =
-      sorts_plain_numbers<Job> && has_codes<Job> && (Policy.path == sort_path::prefixes || is_free);
+      sorts_plain_numbers<Job> && has_codes<Job> && (Policy.path == sort_path::prefixes || Policy.path == sort_path::tally || is_free);
 
  public:
   sort_planner(const Job& job, std::int64_t capacity, const device_info& device)
@@ -99,13 +101,23 @@ class sort_planner {
       if (const auto path = prefixes(); path.could_pay(count.is_deferred()))
         LOCKSTEP_DETAIL_TRY(went_first(path.launch(placed, count, others(), scratch, verdict, stream)));
     }
+    [[maybe_unused]] const bool may_be_tallied = may_be_sorted;
     if constexpr (may_partition) {
       if (const auto path = partitions(); path.could_pay(count.is_deferred())) {
         LOCKSTEP_DETAIL_TRY(
             went_first(path.launch(placed, count, others(), scratch, may_be_sorted ? verdict : nullptr, stream)));
       }
     }
-    return stable_.launch(placed, count, scratch, stream, may_be_sorted);
+    LOCKSTEP_DETAIL_TRY(stable_.launch(placed, count, scratch, stream, may_be_sorted));
+    if constexpr (may_take_prefixes) {
+#ifndef LAB_NO_TALLY
+      if (may_be_tallied) {
+        LOCKSTEP_DETAIL_TRY(stable_.launch(prefixes().rest_of(placed), count, scratch, stream, true, true));
+        return prefixes().launch_merge(placed, others(), scratch, stream);
+      }
+#endif
+    }
+    return {};
   }
 
  private:

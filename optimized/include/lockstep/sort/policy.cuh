@@ -25,6 +25,10 @@ enum class sort_path {
   slices,
   // For fewer than 2^31 whole numbers of 32 or 64 bits without values: two unordered passes, and a finish in place.
   prefixes,
+  // For the same numbers: count the copies of those that are common, and sort only the rest.
+  tally,
+  // For up to a tile in each block: a pass by the highest digit that differs, whose runs blocks then sort by themselves.
+  top_digit,
 };
 
 // A 0 leaves the choice to the library.
@@ -39,8 +43,8 @@ struct sort_policy {
   int ring_slots = 0;
   // With any other field set, `automatic` means `stable`.
   sort_path path = sort_path::automatic;
-  // For partitions, slices and prefixes: the most items that a block sorts or moves at once, from 256. By default, what
-  // shared memory holds.
+  // For the paths from `partitions` on: the most items that a block sorts or moves at once, or the tally's most common
+  // keys, from 256. By default, what shared memory holds.
   int bucket_items = 0;
 
   friend constexpr bool operator==(const sort_policy&, const sort_policy&) = default;

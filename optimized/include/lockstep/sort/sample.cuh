@@ -1,6 +1,7 @@
 // Reading keys as whole numbers, and drawing a sample of them.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 
 #include <lockstep/sort/job.cuh>
@@ -30,6 +31,12 @@ __host__ __device__ inline std::uint32_t scattered(std::uint32_t number, std::ui
   number = (number ^ number >> 15) * 0x85ebca6bU;
   number = (number ^ number >> 13) * 0xc2b2ae35U;
   return static_cast<std::uint32_t>(std::uint64_t{number} * limit >> 32);
+}
+
+// Each call samples other places, so no keys are slow every time.
+inline std::uint32_t next_sample_seed() {
+  static std::atomic<std::uint32_t> calls;
+  return scattered(calls.fetch_add(1, std::memory_order_relaxed), UINT32_MAX);
 }
 
 // Where each of 1,024 threads takes its key of the first sample. The places rise, so the sample shows any order.

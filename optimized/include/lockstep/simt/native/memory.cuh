@@ -177,16 +177,16 @@ __device__ __forceinline__ void show_writes_to_copies() {
 #endif
 }
 
-// A hint that these bytes will be read soon, by at least the block's first eight warps.
-__device__ __forceinline__ void prefetch_to_l2(const void* global, int bytes) {
+// A hint that these bytes will be read soon, by at least `threads` threads, of which this has number `thread`.
+__device__ __forceinline__ void prefetch_to_l2(const void* global, int bytes, int thread, [[maybe_unused]] int threads) {
 #if __CUDA_ARCH__ >= 900
   const std::size_t begin = (__cvta_generic_to_global(global) + 15) / 16 * 16;
   const int whole = (bytes - 15) / 16 * 16;
-  if (threadIdx.x == 0 && whole > 0)
+  if (thread == 0 && whole > 0)
     asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(begin), "r"(whole));
 #else
 #pragma unroll 1
-  for (int i = static_cast<int>(threadIdx.x) * 128; threadIdx.x < 256 && i < bytes; i += 256 * 128) {
+  for (int i = thread * 128; thread < threads && i < bytes; i += threads * 128) {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(global) + i));
   }
 #endif

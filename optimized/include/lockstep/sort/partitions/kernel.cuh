@@ -310,7 +310,7 @@ __global__ void __launch_bounds__(partition_threads, 1)
   const bool is_sorted =
       n <= shape.most_items && partitioning_block<Job, decltype(read)>(job, read, shape, scratch)
                                    .try_to_sort(static_cast<std::uint32_t>(n), before == prefix_verdict::untried);
-  hand_over(*stable_board, is_sorted);
+  hand_over(*stable_board, {.is_sorted = is_sorted});
 }
 
 }  // namespace LOCKSTEP_DETAIL_BUILD

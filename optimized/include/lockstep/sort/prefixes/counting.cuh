@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include <lockstep/sort/histogram.cuh>
-#include <lockstep/sort/prefixes/zeros.cuh>
+#include <lockstep/sort/prefixes/layout.cuh>
 #include <lockstep/sort/sample.cuh>
 
 namespace lockstep::detail {
@@ -58,9 +58,7 @@ __device__ void count_prefixes(const Code* keys, std::uint32_t n, const Coder& c
   constexpr std::uint32_t most_tallied = prefix_shared<Code>::most_tallied;
   auto& tally = simt::shared<prefix_shared<Code>>().tally;
   const std::uint32_t tallied = smaller<std::uint32_t>(plan.prefixes, most_tallied), halves = plan.prefixes / tallied;
-  for (std::uint32_t i = blockIdx.x * prefix_threads + threadIdx.x; i < sizeof(board) / sizeof(uint4);
-       i += gridDim.x * prefix_threads)
-    reinterpret_cast<uint4*>(&board)[i] = uint4{};
+  clear_by_grid(board);
   clear_words(reinterpret_cast<uint4*>(tally.of_prefix), static_cast<int>(tallied / 4 + 1));
   clear_words(tally.of_digit, digit_values);
   __syncthreads();
@@ -100,10 +98,7 @@ __device__ void count_prefixes(const Code* keys, std::uint32_t n, const Coder& c
 #pragma unroll
     for (int k = 0; k < batch; ++k) largest = larger(largest, before[k] + counts[k]);
   }
-  if (Coder::is_float) {
-    const std::uint32_t signs = warp::any_bits(zeros.signs());
-    if (warp::lane() == 0 && signs != 0) simt::atomic_or(&board.zero_signs, signs);
-  }
+  if (Coder::is_float) zeros.report(board.zeros);
   if (block::any(largest > most_in_group) && threadIdx.x == 0) simt::atomic_or(&board.overflows, 1);
   if (threadIdx.x < tallied / digit_values)
     simt::atomic_add(&board.sizes[most_prefixes + lowest / digit_values + threadIdx.x], tally.of_digit[threadIdx.x]);

@@ -13,7 +13,7 @@ namespace lockstep::detail {
 template <class Coder>
 class group_sorter {
   using code = typename Coder::code;
-  using shared_type = prefix_shared<code>;
+  using shared_type = group_shared<code>;
   static constexpr int stretch = shared_type::stretch, window = 30 * stretch, vectors = shared_type::bin_vectors;
   static constexpr int rows = divide_up(shared_type::most_in_group, prefix_threads);
 
@@ -22,8 +22,8 @@ class group_sorter {
   };
 
  public:
-  __device__ group_sorter(const Coder& coder, code* result, std::uint32_t n)
-      : shared_(simt::shared<shared_type>()), coder_(coder), n_(n), result_(result) {}
+  __device__ group_sorter(const Coder& coder, code* result)
+      : shared_(simt::shared<shared_type>()), coder_(coder), result_(result) {}
 
   // Starts to read a group. The bins must be free, and a barrier lies between this and sort().
   __device__ void take(const prefix_group& group) {
@@ -31,18 +31,17 @@ class group_sorter {
     for_each_item(static_cast<int>(group.size), [&](int k, int i) { own_[k] = items[i]; });
 #pragma unroll
     for (int k = 0; k < vectors; ++k) own_bins()[k] = uint4{};
-    if (warp::index() == 0) shared_.group.bins[shared_type::bins + warp::lane()] = 0;
+    if (warp::index() == 0) shared_.bins[shared_type::bin_count + warp::lane()] = 0;
   }
 
-  // Sorts the group that was taken, and takes the next. Barriers lie before and after its call of meanwhile().
-  template <class Meanwhile>
-  __device__ void sort(const prefix_group& group, const prefix_group& next, Meanwhile meanwhile) {
+  // Sorts the group that was taken, and takes the next.
+  __device__ void sort(const prefix_group& group, const prefix_group& next) {
     size_ = static_cast<int>(__shfl_sync(all_lanes, group.size, 0));
     items_ = result_ + group.begin;
     // Only the first group and the last may have codes outside the span.
     const prefix_plan<code> plan = shared_.plan;
     std::uint32_t pairs[divide_up(rows, 2)]{};
-    if (__shfl_sync(all_lanes, group.begin, 0) == 0 || __shfl_sync(all_lanes, group.begin, 0) + size_ == n_) {
+    if (__any_sync(all_lanes, group.begin == 0 || group.begin + size_ == shared_.items)) {
       count(group, pairs, [&](code given) { return plan.word_of(given); });
     } else {
       count(group, pairs, [&](code given) { return plan.spread.top_word(given - plan.spread.least); });
@@ -53,7 +52,6 @@ class group_sorter {
     const int fullest = __shfl_sync(all_lanes, find_bin_starts(), 0);
     stores_.wait_until_read();
     __syncthreads();
-    meanwhile();
     if (fullest <= stretch) {
       if (thread() < stretch + lead()) codes()[thread() - stretch] = 0;
       if (thread() < 32 * stretch) codes()[lead() + size_ + thread()] = ~code{0};
@@ -61,7 +59,7 @@ class group_sorter {
       std::uint32_t at[rows];
 #pragma unroll
       for (int k = 0; k < rows; ++k)
-        at[k] = atomicAdd(&shared_.group.bins[k % 2 == 0 ? pairs[k / 2] % 65536 : pairs[k / 2] / 65536],
+        at[k] = atomicAdd(&shared_.bins[k % 2 == 0 ? pairs[k / 2] % 65536 : pairs[k / 2] / 65536],
                           unsigned{sizeof(code)});
       for_each_item(size_, [&](int k, int /*i*/) { at_byte<code>(codes(), at[k]) = own_[k]; });
       __syncthreads();
@@ -78,13 +76,13 @@ class group_sorter {
 
  private:
   __device__ static int thread() { return static_cast<int>(threadIdx.x); }
-  [[nodiscard]] __device__ code* codes() const { return shared_.group.codes + divide_up(stretch, 4) * 4; }
+  [[nodiscard]] __device__ code* codes() const { return shared_.codes + divide_up(stretch, 4) * 4; }
   // The codes keep their place within 16 bytes, as the copy engine needs.
   [[nodiscard]] __device__ int lead() const {
     return static_cast<int>(reinterpret_cast<std::uintptr_t>(items_) % 16 / sizeof(code));
   }
   [[nodiscard]] __device__ uint4* own_bins() const {
-    return reinterpret_cast<uint4*>(shared_.group.bins) + vectors * thread();
+    return reinterpret_cast<uint4*>(shared_.bins) + vectors * thread();
   }
 
   template <class Visit>
@@ -102,8 +100,8 @@ class group_sorter {
     for (int k = 0; k < rows; ++k) {
       // An atomic cannot be skipped without a branch, so a thread without a code has a bin of its own.
       std::uint32_t bin = __umulhi(word_of(own_[k]) - group.first_word, group.scale);
-      bin = k * prefix_threads < size_ - thread() ? bin : shared_type::bins + warp::lane();
-      atomicAdd(&shared_.group.bins[bin], 1U);
+      bin = k * prefix_threads < size_ - thread() ? bin : shared_type::bin_count + warp::lane();
+      atomicAdd(&shared_.bins[bin], 1U);
       pairs[k / 2] = k % 2 == 0 ? bin : __byte_perm(pairs[k / 2], bin, 0x5410);
     }
   }
@@ -193,11 +191,11 @@ class group_sorter {
     code differing = 0;
     for_each_item(size_, [&](int k, int /*i*/) { differing |= own_[k] ^ any; });
     differing = warp::any_bits(differing);
-    if (warp::lane() == 0) shared_.extremes[0][warp::index()] = differing;
+    if (warp::lane() == 0) shared_.differing[warp::index()] = differing;
     __syncthreads();
-    differing = warp::any_bits(shared_.extremes[0][warp::lane()]);
+    differing = warp::any_bits(shared_.differing[warp::lane()]);
 
-    tile_entry* entries = shared_.group.by_digits.entries + 1;
+    tile_entry* entries = shared_.by_digits.entries + 1;
 #pragma unroll 1
     for (int byte = 0; differing != 0; ++byte, differing >>= digit_bits) {
       if (differing % digit_values == 0) continue;
@@ -207,7 +205,7 @@ class group_sorter {
         return bytes[i * sizeof(code)];
       };
       tile_ranking<prefix_threads, sort_ranking::checked_atomic_add, position_entries<decltype(digit_at)>> ranking(
-          shared_.group.by_digits.ranking, entries, size_, {digit_at});
+          shared_.by_digits.ranking, entries, size_, {digit_at});
       ranking.lay_out(ranking.count());
       ranking.place();
       __syncthreads();
@@ -224,39 +222,36 @@ class group_sorter {
 
   shared_type& shared_;
   const Coder& coder_;
-  std::uint32_t n_;
   code *result_, *items_ = nullptr;
   int size_ = 0;
   code own_[rows]{};
   bulk_store stores_;
 };
 
-// The blocks take turns through the list. Each knows its groups two turns ahead, and asks L2 for them one turn ahead.
-template <class Coder>
-__device__ void sort_groups(const Coder& coder, typename Coder::code* result, std::uint32_t n,
-                            const prefix_scratch& scratch) {
-  auto& upcoming = simt::shared<prefix_shared<typename Coder::code>>().upcoming;
-  const std::uint32_t listed = __shfl_sync(all_lanes, scratch.board->listed, 0);
-  const auto word_of_group = [&](std::uint32_t number) {
-    return threadIdx.x < 4 && number < listed
-               ? reinterpret_cast<const std::uint32_t*>(scratch.groups + number)[threadIdx.x]
-               : 0;
-  };
-  const auto note = [&](std::uint32_t turn, std::uint32_t word) {
-    if (threadIdx.x < 4) reinterpret_cast<std::uint32_t*>(upcoming + turn)[threadIdx.x] = word;
-  };
-  const std::uint32_t second = word_of_group(blockIdx.x + gridDim.x);
-  note(0, word_of_group(blockIdx.x)), note(1, second);
+inline namespace LOCKSTEP_DETAIL_BUILD {
+
+// The blocks take turns through the list, fewer than they have threads, and ask L2 for each group one turn ahead. In one kernel with the passes, this
+// would spill registers, for which L1 has no room.
+template <class Coder, class Code>
+__global__ void __launch_bounds__(prefix_threads, 1)
+    group_kernel(const sort_outcome* left, Coder coder, prefix_scratch<Code> scratch, Code* result) {
+  simt::let_next_kernel_start();
+  simt::wait_for_previous_kernel();
+  if (!__any_sync(all_lanes, left->has_groups)) return;
+  auto& shared = simt::shared<group_shared<Code>>();
+  if (threadIdx.x == 0) shared.plan = *scratch.plan, shared.items = left->items;
+  const std::uint32_t number = blockIdx.x + threadIdx.x * gridDim.x;
+  shared.upcoming[threadIdx.x] = number < scratch.board->listed ? scratch.groups[number] : prefix_group{};
   __syncthreads();
-  group_sorter<Coder> sorter(coder, result, n);
-  sorter.take(upcoming[0]);
+
+  group_sorter<Coder> sorter(coder, result);
+  sorter.take(shared.upcoming[0]);
   __syncthreads();
 #pragma unroll 1
-  for (std::uint32_t number = blockIdx.x, turn = 0; number < listed; number += gridDim.x, turn = (turn + 1) % 3) {
-    const std::uint32_t word = word_of_group(number + 2 * gridDim.x);
-    sorter.sort(upcoming[turn], upcoming[(turn + 1) % 3], [&] { note((turn + 2) % 3, word); });
-  }
+  for (int turn = 0; __any_sync(all_lanes, shared.upcoming[turn].size > 0); ++turn)
+    sorter.sort(shared.upcoming[turn], shared.upcoming[turn + 1]);
   sorter.finish();
 }
 
+}  // namespace LOCKSTEP_DETAIL_BUILD
 }  // namespace lockstep::detail

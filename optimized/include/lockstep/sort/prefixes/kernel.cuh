@@ -3,19 +3,20 @@
 //   1. a sample gives the plan, which maps each key to one of up to 65,536 prefixes, and the prefixes are counted;
 //   2. two passes move the keys' codes, by the prefix's upper digit and then by its lower one;
 //   3. the blocks sort groups of prefixes where they lie.
-// If another path would be quicker, the kernel only clears the stable path's board.
+// Keys that are not even may be tallied instead, which spares a launch and a sample. If another path would be quicker
+// than both, the kernel only clears the stable path's board.
 #pragma once
 
 #include <cooperative_groups.h>
 
 #include <cstdint>
 
-#include <lockstep/sort/prefixes/codes.cuh>
+#include <lockstep/sort/codes.cuh>
 #include <lockstep/sort/prefixes/counting.cuh>
-#include <lockstep/sort/prefixes/group.cuh>
 #include <lockstep/sort/prefixes/listing.cuh>
 #include <lockstep/sort/prefixes/scatter.cuh>
 #include <lockstep/sort/presorted.cuh>
+#include <lockstep/sort/tally/counting.cuh>
 
 namespace lockstep::detail {
 
@@ -26,7 +27,7 @@ class prefix_block {
 
  public:
   __device__ prefix_block(Job& job, const Coder& coder, std::uint32_t n, const prefix_shape& shape,
-                          const prefix_scratch& scratch)
+                          const prefix_scratch<code>& scratch)
       : job_(job),
         coder_(coder),
         n_(n),
@@ -35,8 +36,8 @@ class prefix_block {
         board_(*scratch.board),
         shared_(simt::shared<shared_type>()) {}
 
-  // All blocks get the same answer. Without success nothing has been written but scratch.
-  __device__ bool try_to_sort() {
+  // All blocks get the same answer. Without success nothing has been written but scratch and the spare place.
+  __device__ sort_outcome try_to_sort(const tally_shape& tally, const tally_scratch<code>& tally_parts) {
     const auto sampled = job_.keys.input[sampled_place(n_, threadIdx.x)];
     const key_reader<typename Job::digits_type> read{job_.digits.map, 0, ~code{0}};
     const code differing = warp::any_bits(read(sampled) ^ read(job_.keys.input[0]));
@@ -44,32 +45,50 @@ class prefix_block {
     const bool is_in_no_order = block::any(is_jumbled(read(sampled)));
     const int passes = passes_over(warp::any_bits(shared_.differing[warp::lane()]));
     if (!is_in_no_order && passes >= least_passes_to_look &&
-        presorted_keys(job_, read, n_).try_to_sort(scratch_.reports))
-      return true;
-    if (!shape_.is_forced && passes < 4) return false;
+        presorted_keys(job_, read, n_).try_to_sort(scratch_.zeros.reports))
+      return {.is_sorted = true};
 
-    const prefix_plan<code> plan = plan_prefixes(coder_.encode(sampled.unit[0]), n_, shape_);
-    if (plan.prefixes == 0) return false;
-    if (threadIdx.x == 0) shared_.plan = plan;
-    if (warp::index() == 0) bulk_copy::prepare(shared_.copying);
-    count_prefixes(input(), n_, coder_, plan, shape_.most_in_group, board_);
-    const bool mixes_zeros = Coder::is_float && board_.zero_signs == zero_watch<code>::both;
-    if (board_.overflows != 0 || (mixes_zeros && job_.places.input_is_result)) return false;
-
-#pragma unroll 1
-    for (const bool is_second : {false, true}) {
-      scatter(is_second);
-      cooperative_groups::this_grid().sync();
-      show_writes_to_copies();
+    if (shape_.is_forced || (passes >= 4 && !tally.is_forced)) {
+      const prefix_plan<code> plan = plan_prefixes(coder_.encode(sampled.unit[0]), n_, shape_);
+      if (plan.prefixes > 0) return follow(plan);
+      if (shape_.is_forced) return {};
     }
-    sort_groups(coder_, result(), n_, scratch_);
-    if constexpr (Coder::is_float) {
-      if (mixes_zeros) restore_zeros(coder_, input(), result(), n_, scratch_);
-    }
-    return true;
+#ifdef LAB_NO_TALLY
+    return {};
+#endif
+    return tallying_block<Coder>(coder_, n_, tally, tally_parts)
+             .try_to_count(sampled.unit[0], passes, input(), spare(), !job_.places.input_is_result);
   }
 
  private:
+  __device__ sort_outcome follow(const prefix_plan<code>& plan) {
+    if (threadIdx.x == 0) shared_.plan = plan;
+    if (threadIdx.x == 0 && blockIdx.x == 0) *scratch_.plan = plan;
+    if (warp::index() == 0) bulk_copy::prepare(shared_.copying);
+    count_prefixes(input(), n_, coder_, plan, shape_.most_in_group, board_);
+    const bool mixes_zeros = Coder::is_float && board_.zeros.are_mixed();
+    if (board_.overflows != 0 || (mixes_zeros && job_.places.input_is_result)) return {};
+    if (mixes_zeros) place_zeros();
+
+#pragma unroll 1
+    for (int pass = 0; pass < 2; ++pass) {
+      if (pass > 0) {
+        cooperative_groups::this_grid().sync();
+        show_writes_to_copies();
+      }
+      scatter(pass > 0);
+    }
+    return {.is_sorted = true, .has_groups = true, .has_zeros = Coder::is_float && board_.zeros.are_mixed(), .items = n_};
+  }
+
+  __device__ void place_zeros() {
+    zero_count<Coder> zeros;
+    for_each_key_of_warp(input(), n_, coder_.decode(~code{0}), [&](code key) { zeros.see(coder_, key); });
+    zeros.report(board_.zeros, scratch_.zeros, shared_.warp_totals);
+    cooperative_groups::this_grid().sync();
+    zeros.note_place(board_.zeros, scratch_.zeros);
+  }
+
   [[nodiscard]] __device__ const code* input() const { return reinterpret_cast<const code*>(job_.keys.input); }
   [[nodiscard]] __device__ code* result() const { return reinterpret_cast<code*>(job_.keys.result); }
   [[nodiscard]] __device__ code* spare() const { return reinterpret_cast<code*>(job_.keys.spare); }
@@ -121,7 +140,7 @@ class prefix_block {
   const Coder& coder_;
   std::uint32_t n_;
   const prefix_shape& shape_;
-  const prefix_scratch& scratch_;
+  const prefix_scratch<code>& scratch_;
   prefix_board& board_;
   shared_type& shared_;
 };
@@ -130,17 +149,19 @@ inline namespace LOCKSTEP_DETAIL_BUILD {
 
 template <class Job, class Count, class Coder>
 __global__ void __launch_bounds__(prefix_threads, 1)
-    prefix_kernel(Job job, Count count, Coder coder, prefix_shape shape, prefix_scratch scratch,
-                  sort_board<Job::most_passes>* stable_board, prefix_verdict* verdict) {
+    prefix_kernel(Job job, Count count, Coder coder, prefix_shape shape, prefix_scratch<typename Coder::code> scratch, tally_shape tally,
+ tally_scratch<typename Coder::code> tally_parts, sort_board<Job::most_passes>* stable_board, prefix_verdict* verdict) {
   simt::let_next_kernel_start();
   const std::int64_t n = count.read();
   auto found = prefix_verdict::untried;
+  sort_outcome outcome{};
   if (n >= shape.least_items && n <= shape.most_items) {
     prefix_block<Job, Coder> block(job, coder, static_cast<std::uint32_t>(n), shape, scratch);
-    found = block.try_to_sort() ? prefix_verdict::sorted : prefix_verdict::declined;
+    outcome = block.try_to_sort(tally, tally_parts);
+    found = outcome.is_sorted ? prefix_verdict::sorted : prefix_verdict::declined;
   }
   if (blockIdx.x == 0 && threadIdx.x == 0) *verdict = found;
-  hand_over(*stable_board, found == prefix_verdict::sorted);
+  hand_over(*stable_board, outcome);
 }
 
 }  // namespace LOCKSTEP_DETAIL_BUILD

@@ -5,6 +5,7 @@
 
 #include <lockstep/sort/job.cuh>
 #include <lockstep/sort/spread.cuh>
+#include <lockstep/sort/zeros.cuh>
 
 namespace lockstep::detail {
 
@@ -41,15 +42,17 @@ struct prefix_board {
 
   alignas(128) std::uint32_t listed;  // of the groups
   alignas(128) std::uint32_t overflows;
-  std::uint32_t zero_signs, below_zero;
+  zero_board zeros;
   alignas(128) std::uint32_t sizes[buckets];
   std::uint32_t from_front[buckets], from_back[buckets];  // what the blocks have claimed
 };
 
+template <class Code>
 struct prefix_scratch {
+  prefix_plan<Code>* plan;
   prefix_board* board;
   prefix_group* groups;
-  std::uint32_t* reports;  // a word for each block
+  zero_scratch zeros;
 };
 
 struct prefix_shape {
@@ -71,16 +74,11 @@ template <class Code>
 struct alignas(16) prefix_shared {
   static constexpr int threads = prefix_threads;
   static constexpr int tile_rows = 64 / sizeof(Code), per_sector = 32 / sizeof(Code);
-  // A lane's stretch of a group is an odd number of pairs, which keeps the lanes in different banks. The outer lanes of
-  // a warp only repeat their neighbours' work. A group may start anywhere within a vector.
-  static constexpr int stretch = sizeof(Code) == 4 ? 18 : 10, most_in_group = 32 * 30 * stretch - 4;
-  static constexpr int bin_vectors = sizeof(Code) == 4 ? 5 : 3, bins = 4 * bin_vectors * threads;
   static constexpr int most_tallied = most_prefixes / 2;
 
   prefix_plan<Code> plan;
   Code extremes[2][32], differing[32];
   std::uint32_t warp_totals[32], warp_notes[32];
-  prefix_group upcoming[3];
   copy_barrier copying;
 
   // The segments that a pass reads, and where each would end if they lay side by side with their fixed costs.
@@ -101,17 +99,30 @@ struct alignas(16) prefix_shared {
       std::uint16_t next[digit_values];
       bool is_first[digit_values];
     } listing;
-    struct {
-      union alignas(16) {
-        std::uint32_t bins[prefix_shared::bins + 32];
-        struct {
-          ranking_storage<threads> ranking;
-          tile_entry entries[1 + most_in_group];
-        } by_digits;
-      };
-      alignas(16) Code codes[most_in_group + 34 * stretch];
-    } group;
   };
+};
+
+template <class Code>
+struct alignas(16) group_shared {
+  // A lane's stretch of a group is an odd number of pairs, which keeps the lanes in different banks. The outer lanes of
+  // a warp only repeat their neighbours' work. A group may start anywhere within a vector.
+  static constexpr int stretch = sizeof(Code) == 4 ? 18 : 10, most_in_group = 32 * 30 * stretch - 4;
+  static constexpr int bin_vectors = sizeof(Code) == 4 ? 5 : 3, bin_count = 4 * bin_vectors * prefix_threads;
+
+  prefix_plan<Code> plan;
+  Code differing[32];
+  std::uint32_t warp_totals[32], warp_notes[32];
+  std::uint32_t items;
+  prefix_group upcoming[prefix_threads];  // an empty one ends them
+
+  union alignas(16) {
+    std::uint32_t bins[bin_count + 32];
+    struct {
+      ranking_storage<prefix_threads> ranking;
+      tile_entry entries[1 + most_in_group];
+    } by_digits;
+  };
+  alignas(16) Code codes[most_in_group + 34 * stretch];
 };
 
 // Counters hold bytes where they can, which saves an instruction for each key.

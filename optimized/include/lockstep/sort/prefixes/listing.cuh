@@ -10,7 +10,7 @@ namespace lockstep::detail {
 // For the 256 prefixes from `first` on. Every fourth thread gives the places of one. It starts with a barrier.
 template <class Code>
 __device__ void list_groups(std::uint32_t first, std::uint32_t begin, std::uint32_t size, std::uint32_t most_in_group,
-                            const prefix_scratch& scratch) {
+                            const prefix_scratch<Code>& scratch) {
   auto& shared = simt::shared<prefix_shared<Code>>();
   auto& listing = shared.listing;
   const std::uint32_t own = threadIdx.x / 4;
@@ -41,7 +41,7 @@ __device__ void list_groups(std::uint32_t first, std::uint32_t begin, std::uint3
                       words = shared.plan.first_word(first + holder_of(end - 1) + 1) - first_word;
   scratch.groups[simt::atomic_add(&scratch.board->listed, 1)] = {
       begin, end - begin, static_cast<std::uint32_t>(first_word),
-      static_cast<std::uint32_t>((std::uint64_t{prefix_shared<Code>::bins} << 32) / words)};
+      static_cast<std::uint32_t>((std::uint64_t{group_shared<Code>::bin_count} << 32) / words)};
 }
 
 }  // namespace lockstep::detail

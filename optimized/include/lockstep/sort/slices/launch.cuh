@@ -1,7 +1,6 @@
 // From the device and a sort's capacity to the slices' scratch and launch.
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 
@@ -47,10 +46,8 @@ class slice_launcher {
   // It may return not_resident.
   template <class Count>
   status launch(const Job& placed, const Count& count, unsigned char* scratch, cudaStream_t stream) const {
-    // Each call samples other places, so no keys are slow every time.
-    static std::atomic<std::uint32_t> calls;
     const slice_shape shape{most_items(), room_, Policy.bucket_items != 0 ? smaller(Policy.bucket_items, room_) : room_,
-                            scattered(calls.fetch_add(1, std::memory_order_relaxed), UINT32_MAX)};
+                            next_sample_seed()};
     return launch_together(
         slice_kernel<Job, Count>,
         {.grid = static_cast<unsigned>(smaller<std::int64_t>(divide_up<std::int64_t>(capacity_, 128), blocks_)),

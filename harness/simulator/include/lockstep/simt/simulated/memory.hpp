@@ -112,7 +112,7 @@ class bulk_store {
 
 inline void show_writes_to_copies() {}
 
-inline void prefetch_to_l2(const void* /*global*/, int /*bytes*/) {}
+inline void prefetch_to_l2(const void* /*global*/, int /*bytes*/, int /*thread*/, int /*threads*/) {}
 
 inline double widen(float value) { return value; }
 
