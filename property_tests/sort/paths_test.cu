@@ -11,7 +11,6 @@ constexpr sort_policy small_groups{.threads = 256, .items = 1, .path = sort_path
 constexpr sort_policy by_prefixes{.threads = 256, .items = 1, .path = sort_path::prefixes};
 constexpr sort_policy small_tally{.threads = 256, .items = 1, .path = sort_path::tally, .bucket_items = 256};
 constexpr sort_policy by_tally{.threads = 256, .items = 1, .path = sort_path::tally};
-constexpr sort_policy by_top_digit{.threads = 256, .items = 1, .path = sort_path::top_digit};
 constexpr sort_policy by_counting{.threads = 256, .items = 1, .path = sort_path::counting};
 
 SORT_PROPERTY(sort_paths, partitioned_pairs, tuned<pairs_of<std::int64_t, opaque<12, 4>>, small_buckets>)
@@ -21,8 +20,6 @@ SORT_PROPERTY(sort_paths, prefixed_floats, tuned<keys_of<float>, small_groups>)
 SORT_PROPERTY(sort_paths, prefixed_i64, tuned<keys_of<std::int64_t>, by_prefixes>)
 SORT_PROPERTY(sort_paths, tallied_floats, tuned<keys_of<float>, small_tally>)
 SORT_PROPERTY(sort_paths, tallied_i64, tuned<keys_of<std::int64_t>, by_tally>)
-SORT_PROPERTY(sort_paths, top_digit_pairs, tuned<pairs_of<std::int64_t, opaque<12, 4>>, by_top_digit>)
-SORT_PROPERTY(sort_paths, top_digit_argsort, tuned<argsort_of<float, std::int32_t>, by_top_digit>)
 SORT_PROPERTY(sort_paths, counted_keys, tuned<keys_of<std::int16_t>, by_counting>)
 
 #ifdef LOCKSTEP_FULL

@@ -97,10 +97,6 @@ CASE(sort_shapes, by_a_tally) {
   check_shapes("tallied_i64", 3001, std::span(shapes).subspan(6));
 }
 
-CASE(sort_shapes, by_the_top_digit) {
-  for (const char* name : {"top_digit_pairs", "top_digit_argsort"}) check_shapes(name, 2001);
-}
-
 CASE(sort_shapes, under_default_policies) {
   for (const char* name : {"i64_keys", "i128_keys"}) check_shapes(name, 14'011);
 }

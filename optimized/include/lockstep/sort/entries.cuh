@@ -31,14 +31,13 @@ struct position_entries {
   [[nodiscard]] __device__ tile_entry lightest() const { return 0; }
 };
 
-// The key itself, where equal keys cannot be told apart. It saves a gather, and frees the staged tile early. Any
-// earlier passes have ordered the keys by their lower bits, so this pass is right if the tile is in order up to its digit.
+// The key itself, where equal keys cannot be told apart. It saves a gather, and frees the staged tile early. The passes
+// so far have ordered the keys by their lower bits, so this pass is right if the tile is in order up to its digit.
 template <class Digits>
 struct key_entries {
   const typename Digits::stored* keys;
   tile_entry flipped;
   int shift;
-  bool is_first_pass;
 
   [[nodiscard]] __device__ unsigned read(int position) const { return keys[position].unit[0]; }
   [[nodiscard]] __device__ unsigned digit(unsigned key) const {
@@ -46,7 +45,7 @@ struct key_entries {
   }
   [[nodiscard]] __device__ tile_entry entry_for(unsigned key, int /*position*/) const { return key; }
   [[nodiscard]] __device__ tile_entry weight(tile_entry key) const {
-    return (key ^ flipped) & ((tile_entry{digit_values} << shift) - (is_first_pass ? 1U << shift : 1));
+    return (key ^ flipped) & ((tile_entry{digit_values} << shift) - 1);
   }
   [[nodiscard]] __device__ tile_entry lightest() const { return flipped; }
 };

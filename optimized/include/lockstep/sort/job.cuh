@@ -98,8 +98,6 @@ struct alignas(16) sort_shared {
   std::uint64_t ticket;
   copy_barrier copying[ranking_warps<Threads>];
   std::uint64_t warp_totals[digit_values / 32];
-  std::uint32_t warp_sums[32];
-  std::uint32_t runs_begin, runs_end;  // of the top digit, for this block to finish
   std::uint32_t offset_low[digit_values], offset_high[digit_values];
   bool has_one_digit[Passes];
   ranking_storage<Threads> ranking;
@@ -134,7 +132,6 @@ struct sort_shape {
   int one_block_items;  // up to this many, one block sorts them in shared memory
   int shared_bytes;
   bool has_two_buffers;        // otherwise the values take the keys' place, once those are written
-  int most_in_runs = 0;        // a block may finish so many after a pass by the top digit
   bool may_be_sorted = false;  // by the kernel before
   bool sorts_rest = false;     // of the tally, and not the caller's count
 

@@ -36,9 +36,8 @@ class sorting_block {
         // A chunk's keys are counted in 32 bits.
         chunks_(larger(smaller(tiles_.count, static_cast<int>(gridDim.x)), static_cast<int>(n >> 30) + 1)) {}
 
-  // Returns what the block has yet to sort by itself.
-  __device__ block_share run() {
-    if (static_cast<int>(blockIdx.x) >= tiles_.count) return {};
+  __device__ void run() {
+    if (static_cast<int>(blockIdx.x) >= tiles_.count) return;
     for (int pass = static_cast<int>(threadIdx.x); pass < Job::most_passes; pass += Threads) {
       shared_.has_one_digit[pass] = false;
     }
@@ -52,18 +51,14 @@ class sorting_block {
 
     const bool is_sorted = board_.outcome.is_sorted && !shape_.sorts_rest;
     work_.draw();
-    if (is_sorted) return {};
+    if (is_sorted) return;
     std::uint64_t ticket = work_.take(), first_ticket = chunks_;
     for (; ticket < first_ticket; ticket = work_.take()) count_chunk(static_cast<int>(ticket));
     work_.report();
     work_.wait_for_tickets_below(first_ticket);
 
-    // Runs count as a second pass, for the route.
-    const int passes = find_passes();
-    const bool makes_runs = passes >= least_passes_for_runs && divide_runs();
-    const sort_route route(makes_runs ? 2 : passes, job_.places);
-    for (int step = 0, pass = makes_runs ? top_pass() : 0; step < (makes_runs ? 1 : route.steps());
-         ++step, ++pass, first_ticket += tiles_.count) {
+    const sort_route route(find_passes(), job_.places);
+    for (int step = 0, pass = 0; step < route.steps(); ++step, ++pass, first_ticket += tiles_.count) {
       while (pass < job_.range.passes() && shared_.has_one_digit[pass]) ++pass;
       if (ticket >= first_ticket + tiles_.count) continue;
       const sort_step what{step,
@@ -81,10 +76,6 @@ class sorting_block {
       }
       if (step + 1 < route.steps()) work_.report();
     }
-    if (!makes_runs) return {};
-    work_.wait_for_tickets_below(first_ticket);
-    return {route.target(0), static_cast<int>(shared_.runs_begin),
-            static_cast<int>(shared_.runs_end - shared_.runs_begin), top_pass()};
   }
 
  private:
@@ -145,27 +136,6 @@ class sorting_block {
     return passes;
   }
 
-  [[nodiscard]] __device__ int top_pass() const {
-    int pass = job_.range.passes() - 1;
-    while (shared_.has_one_digit[pass]) --pass;
-    return pass;
-  }
-
-  // Each block would take the top digit's runs that start in its tile. Returns whether they all fit.
-  __device__ bool divide_runs() {
-    if (Job::most_passes < least_passes_for_runs || tiles_.tile >= shape_.most_in_runs || tiles_.count > chunks_)
-      return false;
-    const auto size = static_cast<std::uint32_t>(owns_digit() ? board_.totals[top_pass()][threadIdx.x] : 0);
-    if (threadIdx.x == 0) shared_.runs_begin = 0;
-    const std::uint32_t start = sum_of_lower_digits(size, shared_.ranking.warp_totals);
-    const auto holds_item_before = [&](int tile) {
-      return static_cast<std::uint32_t>(smaller(tiles_.first(tile), tiles_.items)) - 1 - start < size;
-    };
-    if (holds_item_before(static_cast<int>(blockIdx.x))) shared_.runs_begin = start + size;
-    if (holds_item_before(static_cast<int>(blockIdx.x) + 1)) shared_.runs_end = start + size;
-    return !block::any(start % tiles_.tile + size > static_cast<std::uint32_t>(shape_.most_in_runs));
-  }
-
   __device__ std::int64_t find_digit_start(int pass) {
     return static_cast<std::int64_t>(
         sum_of_lower_digits(owns_digit() ? board_.totals[pass][threadIdx.x] : 0, shared_.warp_totals));
@@ -196,20 +166,15 @@ __global__ void __launch_bounds__(Threads, 1024 / Threads)
   }
   const std::int64_t n = shape.sorts_rest ? before.rest : count.read();
   if (before.is_sorted && !shape.sorts_rest) return;
-
-  block_share share{.size = blockIdx.x == 0 ? static_cast<int>(n) : 0};
-  if (n > shape.one_block_items) {
-    share = sorting_block<Threads, Method, Slots, Job>(job, n, shape, board, records).run();
-  }
-  if (share.size > 0) {
-    if constexpr (Job::only_counts) {
-      count_in_one_block<Threads>(job, share.size, shape);
-    } else {
-      sort_in_one_block<Threads, Method>(job, share);
-    }
+  if (n > shape.one_block_items) return sorting_block<Threads, Method, Slots, Job>(job, n, shape, board, records).run();
+  if (blockIdx.x > 0) return;
+  if constexpr (Job::only_counts) {
+    count_in_one_block<Threads>(job, static_cast<int>(n), shape);
+  } else if (n > 0) {
+    sort_in_one_block<Threads, Method>(job, static_cast<int>(n));
   }
   // Work that follows may reuse the scratch, so this kernel must not end before the one that clears the board.
-  if (blockIdx.x == 0) simt::wait_for_previous_kernel();
+  simt::wait_for_previous_kernel();
 }
 
 template <class Word>

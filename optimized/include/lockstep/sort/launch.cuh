@@ -18,7 +18,8 @@ class sort_launcher {
                 "lockstep: sort_policy::threads is a multiple of 32, from 256 to 1024");
   static_assert(Policy.items >= 0, "lockstep: sort_policy::items cannot be negative");
 
-  static constexpr int threads = Policy.threads != 0 ? Policy.threads : 1024;
+  // Fewer warps rank a small tile sooner, and have more registers each. Bytes that are only counted need neither.
+  static constexpr int threads = Policy.threads != 0 ? Policy.threads : Job::only_counts ? 1024 : 768;
   static constexpr int blocks_per_multiprocessor = 1024 / threads;
   static constexpr sort_ranking method =
       Policy.ranking == sort_ranking::automatic ? sort_ranking::checked_atomic_add : Policy.ranking;
@@ -32,7 +33,7 @@ class sort_launcher {
   static constexpr std::int64_t fixed_bytes = sort_shared<threads, Job::most_passes>::fixed_bytes();
   static constexpr std::int64_t in_one_buffer = sizeof(tile_entry) + larger(Job::key_bytes, Job::value_bytes),
                                 in_two_buffers = sizeof(tile_entry) + Job::key_bytes + Job::value_bytes,
-                                in_one_block = in_one_buffer + one_block_bytes_per_item;
+                                in_one_block = in_one_buffer + order_bytes_per_item;
 
   static std::int64_t fitting(std::int64_t bytes, std::int64_t each) {
     return larger<std::int64_t>(bytes - fixed_bytes, 0) / each;
@@ -76,12 +77,6 @@ class sort_launcher {
     if (has_tiles)
       shared_bytes = larger(shared_bytes, fixed_bytes + tile * (takes_two ? in_two_buffers : in_one_buffer));
     shape_ = {static_cast<int>(tile), static_cast<int>(one_block), static_cast<int>(shared_bytes), takes_two};
-    if (Policy == sort_policy{} || Policy.path == sort_path::top_digit) {
-      // Beyond this, runs that need passes of their own take longer than passes over all keys.
-      const std::int64_t most_in_runs = Policy.bucket_items != 0 ? Policy.bucket_items : 13 * 1024;
-      shape_.shared_bytes = static_cast<int>(has_tiles ? larger(room, shared_bytes) : shared_bytes);
-      shape_.most_in_runs = static_cast<int>(smaller(smaller<std::int64_t>(most_in_runs, 16384), fitting(room, in_one_block)));
-    }
     most_tiles_ = has_tiles ? divide_up<std::int64_t>(capacity, shape_.smallest_tile()) : 0;
     grid_ = static_cast<unsigned>(smaller(most_tiles_, wave));
     return {};

@@ -9,7 +9,6 @@
 //   prefixes    whole 32- or 64-bit ones alone   millions, below 2^31          on the device, by a few of the keys
 //   tally       the same, with many copies       the same                      on the device, by thousands of the keys
 //   partitions  numbers, in items over 4 bytes   below 2^31                    on the device, by a few of the keys
-//   top digit   any with three digits or more    a tile for each block         on the device, by the digits' counts
 //   stable      any                              any                           otherwise
 #pragma once
 
@@ -110,12 +109,10 @@ class sort_planner {
     }
     LOCKSTEP_DETAIL_TRY(stable_.launch(placed, count, scratch, stream, may_be_sorted));
     if constexpr (may_take_prefixes) {
-#ifndef LAB_NO_TALLY
       if (may_be_tallied) {
         LOCKSTEP_DETAIL_TRY(stable_.launch(prefixes().rest_of(placed), count, scratch, stream, true, true));
         return prefixes().launch_merge(placed, others(), scratch, stream);
       }
-#endif
     }
     return {};
   }

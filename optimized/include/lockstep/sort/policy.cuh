@@ -27,8 +27,6 @@ enum class sort_path {
   prefixes,
   // For the same numbers: count the copies of those that are common, and sort only the rest.
   tally,
-  // For up to a tile in each block: a pass by the highest digit that differs, whose runs blocks then sort by themselves.
-  top_digit,
 };
 
 // A 0 leaves the choice to the library.

@@ -115,7 +115,7 @@ class tile_mover {
 
   __device__ void sort_keys_as_entries(int tile) {
     const key_entries<typename Job::digits_type> kind{read_keys(tile), job_.digits.map.flipped,
-                                                      step_.pass * digit_bits, step_.number == 0};
+                                                      step_.pass * digit_bits};
     auto ranking = rank(tile, kind);
     work_.draw();
     stage_next_keys();

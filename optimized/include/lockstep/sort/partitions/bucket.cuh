@@ -1,9 +1,11 @@
 // Finding the stable order of keys that lie in one block's shared memory. Where they spread evenly between the least
-// and the greatest, one counting pass leaves bins so small that each key ranks itself. Otherwise they are merged.
+// and the greatest, one counting pass leaves bins so small that each key ranks itself. Otherwise short keys take
+// a pass for each digit, and long ones are merged.
 #pragma once
 
 #include <cstdint>
 
+#include <lockstep/sort/digit_order.cuh>
 #include <lockstep/sort/partitions/layout.cuh>
 #include <lockstep/sort/partitions/merging.cuh>
 
@@ -45,9 +47,7 @@ class bucket_sorter {
     } else {
       spread.divide_into(rows() * 4 * threads << bits_within_bin);
       const int live_bits = spread.whole_bits - spread.shift - read_.lowest_bit;
-      if (!rank_in_bins(spread, live_bits < 12 + bits_within_bin)) {
-        size_ <= 5 * threads ? merge<5>(spread.least, live_bits) : merge<most>(spread.least, live_bits);
-      }
+      if (!rank_in_bins(spread, live_bits < 12 + bits_within_bin)) order_any_keys<most>(spread.least, live_bits);
     }
     __syncthreads();
   }
@@ -60,7 +60,7 @@ class bucket_sorter {
     if (warp::lane() == 0) shared_.splitters[warp::index()] = differing;
     __syncthreads();
     differing = warp::any_bits(shared_.splitters[warp::lane()]) >> read_.lowest_bit;
-    merge<5>(0, key_spread<whole>::whole_bits - leading_zeros(differing | 1));
+    order_any_keys<5>(0, key_spread<whole>::whole_bits - leading_zeros(differing | 1));
     __syncthreads();
   }
 
@@ -156,6 +156,24 @@ class bucket_sorter {
         bin_vectors()[thread() * rows() + row] = {start(own.x), start(own.y), start(own.z), start(own.w)};
     }
     __syncthreads();
+  }
+
+  // There are at most `Most` for each thread.
+  template <int Most>
+  __device__ void order_any_keys(whole least, int live_bits) {
+    if constexpr (sizeof(whole) == 4) {
+      auto* entries = reinterpret_cast<tile_entry*>(words_);
+      const std::uint16_t* order = order_by_digits<threads, sort_ranking::checked_atomic_add>(
+          shared_.ranking, entries, reinterpret_cast<std::uint16_t*>(entries + size_), size_,
+          divide_up(live_bits, digit_bits), [&](int pass) {
+            return [&, shift = read_.lowest_bit + pass * digit_bits](int i) { return ((key(i) - least) >> shift) % digit_values; };
+          });
+      // The result takes the ranking's place.
+      __syncthreads();
+      for (int i = thread(); i < size_; i += threads) shared_.order[i] = order[i];
+    } else {
+      Most == 5 || size_ <= 5 * threads ? merge<5>(least, live_bits) : merge<Most>(least, live_bits);
+    }
   }
 
   // A word has 50 bits of a key above its place in the order so far. Longer keys take a sort for each 50, from below.

@@ -45,7 +45,7 @@ __host__ __device__ inline bool partitions_pay(const partition_shape& shape, std
                                                int passes, bool is_even, key_texture keys) {
   // One round is mostly fixed costs, and to sort a sample would double them. Beside fewer passes, a count that shows
   // the sample to have misled would cost too much.
-  if (n <= shape.one_round()) return is_even && passes >= 5;
+  if (n <= shape.one_round()) return is_even && passes >= 4;
 
   const float narrowness = 8 / static_cast<float>(larger(item_bytes, 8)), others = 1 - keys.repeated;
   // Where some smooth keys are common, many more repeat too seldom for the sample. They crowd bins and buckets.

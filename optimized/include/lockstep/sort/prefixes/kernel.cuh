@@ -53,9 +53,6 @@ class prefix_block {
       if (plan.prefixes > 0) return follow(plan);
       if (shape_.is_forced) return {};
     }
-#ifdef LAB_NO_TALLY
-    return {};
-#endif
     return tallying_block<Coder>(coder_, n_, tally, tally_parts)
              .try_to_count(sampled.unit[0], passes, input(), spare(), !job_.places.input_is_result);
   }

@@ -49,21 +49,27 @@ class merging_block {
   __device__ void write_rest() const {
     constexpr int rows = warp_stretch<code>::rows;
     const warp_stretch<code> own(rest_size_);
+    std::uint32_t lowest = 0;
 #pragma unroll 1
     for (std::uint32_t done = 0; own.begin + done < own.end; done += 32 * rows) {
       code keys[rows];
-      std::uint32_t runs[rows]{};
-      own.load(rest_, done, 0, keys);
+      own.load(rest_, done, coder_.decode(~code{0}), keys);
+      own.prefetch(rest_, done + 32 * rows);
+      std::uint32_t runs[rows];
 #pragma unroll
-      for (code& key : keys) key = coder_.encode(key);
+      for (int k = 0; k < rows; ++k) keys[k] = coder_.encode(keys[k]), runs[k] = lowest;
+      // Few runs lie among a batch, and mostly none.
+      const code last = __shfl_sync(all_lanes, keys[rows - 1], 31);
+      const std::uint32_t highest = runs_that([&](std::uint32_t run) { return shared_.keys[run] < last; });
 #pragma unroll 1
-      for (std::uint32_t step = first_step(); step > 0; step /= 2) {
+      for (std::uint32_t step = first_step(highest - lowest); step > 0; step /= 2) {
 #pragma unroll
         for (int k = 0; k < rows; ++k) {
-          const std::uint32_t more = smaller(runs[k] + step, runs_);
+          const std::uint32_t more = smaller(runs[k] + step, highest);
           if (shared_.keys[more - 1] < keys[k]) runs[k] = more;
         }
       }
+      lowest = highest;
 #pragma unroll
       for (int k = 0; k < rows; ++k) {
         const code key = coder_.decode(keys[k]);
@@ -75,14 +81,14 @@ class merging_block {
 
  private:
   [[nodiscard]] __device__ bool is_left_out(code key) const { return leaves_zeros_ && key << 1 == 0; }
-  [[nodiscard]] __device__ std::uint32_t first_step() const { return runs_ > 0 ? 1U << (31 - leading_zeros(runs_)) : 0; }
+  __device__ static std::uint32_t first_step(std::uint32_t runs) { return runs > 0 ? 1U << (31 - leading_zeros(runs)) : 0; }
 
   // How many of the first runs pass the test, by bisection.
   template <class Test>
   __device__ std::uint32_t runs_that(Test passes) const {
     std::uint32_t found = 0;
 #pragma unroll 1
-    for (std::uint32_t step = first_step(); step > 0; step /= 2) {
+    for (std::uint32_t step = first_step(runs_); step > 0; step /= 2) {
       if (found + step <= runs_ && passes(found + step - 1)) found += step;
     }
     return found;
