@@ -58,6 +58,9 @@ std::vector<workload> workloads() {
                                       {"even above, clumped below", clumped_below},
                                       {"fools the sample", fools_the_sample}}) {
       all.push_back({hostile, data, shape, key, keys, {}, {100'000, 700'000, 14'000'000, 50'000'000}});
+      // These have the fewest passes of all that try one round of partitions.
+      if (key == std::string{"I32"})
+        all.push_back({hostile, std::string{data} + ", with values", shape, key, pairs, {}, {700'000}});
     }
   }
   return all;

@@ -43,14 +43,15 @@ detail::tuner make_sort_tuner() {
                  {"ring_slots"},
                  {"path",
                   "lockstep::sort_path",
-                  {"automatic", "stable", "counting", "partitions", "slices", "prefixes"}},
+                  {"automatic", "stable", "counting", "partitions", "slices", "prefixes", "tally"}},
                  {"bucket_items"}},
       // A kernel takes long to compile, and takes `items` and `bucket_items` as data. So neighbours differ in those.
       .space = {{{"threads", {"256", "384", "512", "768", "1024"}}, {"items", {"0", "4", "8", "16", "24"}}},
                 {{"threads", {"512", "1024"}}, {"ranking", {"ballot"}}},
                 {{"ring_slots", {"64", "256"}}},
                 {{"path", {"partitions", "slices", "prefixes"}},
-                 {"bucket_items", {"0", "1024", "2048", "4096", "8192"}}}},
+                 {"bucket_items", {"0", "1024", "2048", "4096", "8192"}}},
+                {{"path", {"tally"}}}},
       .policies_per_source = 5,
       .source = sort_source,
       .set_up = set_up_tuned_sort};

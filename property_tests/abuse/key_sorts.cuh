@@ -24,7 +24,8 @@ operation key_sort(const char* name, const std::vector<variant>& variants) {
   return {name, sizeof(Key), 1, 1, true, solve, variants};
 }
 
-// Left to itself, a sort takes prefixes only for more keys than a problem has.
-inline constexpr sort_policy by_prefixes{.path = sort_path::prefixes};
+// Left to itself, a sort takes prefixes or a tally only for more keys than a problem has.
+inline constexpr sort_policy by_prefixes{.path = sort_path::prefixes},
+    by_tally{.path = sort_path::tally, .bucket_items = 256};
 
 }  // namespace lockstep::abuse

@@ -5,8 +5,9 @@ namespace lockstep::abuse {
 
 std::vector<operation> key_sorts() {
   return {key_sort<std::int16_t>("sort_keys of i16", {{"default", sort_alone<std::int16_t>}}),
-          key_sort<unsigned>("sort_keys of u32",
-                             {{"default", sort_alone<unsigned>}, {"prefixes", sort_alone<unsigned, by_prefixes>}})};
+          key_sort<unsigned>("sort_keys of u32", {{"default", sort_alone<unsigned>},
+                                                  {"prefixes", sort_alone<unsigned, by_prefixes>},
+                                                  {"tally", sort_alone<unsigned, by_tally>}})};
 }
 
 }  // namespace lockstep::abuse

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include <lockstep/sort/sample.cuh>
+#include <lockstep/sort/tally/table.cuh>
 
 #include "sort/keys.hpp"
 #include "sort/launches.hpp"
@@ -33,9 +33,9 @@ CASE(sort_choices, the_keys_decide_between_partitions_and_passes) {
   random_bits random(1);
   require_sorted_by("partition_kernel", launches_of(sort, random_keys(sort, n), {}));
   require_sorted_by("sort_kernel", launches_of(sort, random_bytes(8 * n, random, 3), {}));
-  bytes four_digits = random_keys(sort, n);
-  for (std::size_t i = 0; i < four_digits.size(); ++i) four_digits[i] = i % 8 < 4 ? four_digits[i] : 0;
-  require_sorted_by("sort_kernel", launches_of(sort, four_digits, {}));
+  bytes three_digits = random_keys(sort, n);
+  for (std::size_t i = 0; i < three_digits.size(); ++i) three_digits[i] = i % 8 < 3 ? three_digits[i] : 0;
+  require_sorted_by("sort_kernel", launches_of(sort, three_digits, {}));
   require_sorted_by("sort_kernel", launches_of(sort, keys_that_fool_the_sample(sort, n), {}));
 }
 
@@ -52,6 +52,33 @@ CASE(sort_choices, many_even_keys_take_prefixes_by_default) {
   simulator::set_device({.multiprocessors = 2});
   const subject& sort = subject_named("i64_keys");
   require_sorted_by("prefix_kernel", launches_of(sort, random_keys(sort, 100'000), {}));
+}
+
+CASE(sort_choices, copies_are_tallied_by_default_unless_the_sample_misleads) {
+  simulator::set_device({.multiprocessors = 2});
+  const subject& sort = subject_named("i64_keys");
+  constexpr std::uint32_t n = 100'000;
+  bytes keys = random_keys(sort, n);
+  const auto make_common = [&](std::size_t i) { std::fill_n(&keys[8 * i], 8, keys[8 * i] % 8); };
+
+  // The calls' seeds follow from their numbers.
+  std::uint32_t call = 0;
+  for (const std::uint32_t seed = detail::next_sample_seed(); detail::scattered(call++, UINT32_MAX) != seed;) {
+  }
+  for (std::uint32_t i = 0; i < 1024; ++i) make_common(detail::sampled_place(n, i));
+  for (std::uint32_t i = 0; i < 5 * 4096; ++i)
+    make_common(detail::tally_sample_place(n, detail::scattered(call, UINT32_MAX), i));
+  // Two digits keep the passes short.
+  for (std::size_t i = 0; i < n; ++i) std::fill_n(&keys[8 * i + 2], 6, 0);
+  const auto misled = launches_of(sort, keys, {});
+  require_sorted_by("sort_kernel", misled);
+  const std::uint64_t put_aside = misled.front().counted.sectors_written * 4;
+  REQUIRE(put_aside > n / 10 && put_aside < n * 6 / 10);
+
+  for (std::size_t i = 0; i < n; ++i) {
+    if (i % 20 > 0) make_common(i);
+  }
+  require_sorted_by("merge_kernel", launches_of(sort, keys, {}));
 }
 
 CASE(sort_choices, a_middle_size_takes_slices_even_under_a_large_capacity) {
@@ -85,15 +112,15 @@ CASE(sort_choices, one_key_out_of_order_wastes_one_look_at_most) {
   const subject& sort = subject_named("i64_keys");
   constexpr std::size_t n = 100'000;
   const auto looks_at = [&](bytes keys) {
-    keys[8 * (n / 3)] = 1;
+    keys[8 * (n / 3) + 4] = 1;
     auto launches = launches_of(sort, keys, {});
     require_sorted_by("sort_kernel", launches);
-    launches.pop_back();
+    std::erase_if(launches, [](const auto& each) { return each.kernel.find("sort_kernel") != std::string::npos; });
     return simulator::total(launches).sectors_read * 32 / (2 * keys.size());
   };
   bytes keys(8 * n);
   REQUIRE(looks_at(keys) == 0);
-  for (std::size_t i = n / 2; i < n; ++i) keys[8 * i + 1] = keys[8 * i + 2] = 1;
+  for (std::size_t i = 0; i < n; ++i) std::memcpy(&keys[8 * i], &i, 4);
   REQUIRE(looks_at(keys) == 1);
 }
 

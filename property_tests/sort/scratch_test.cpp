@@ -68,6 +68,13 @@ CASE(sort_scratch, has_as_many_ring_slots_as_the_policy_says) {
   REQUIRE(scratch_needed(subject_named("ballot_pairs"), call) / 2048 / 64 == 1024 / 64);
 }
 
+#ifdef LOCKSTEP_FULL
+// By default such narrow items would get it only up to 2^21.
+CASE(sort_scratch, has_a_byte_for_each_item_where_partitions_are_forced) {
+  REQUIRE(scratch_needed(subject_named("partitioned_bytes"), {.double_buffers = true, .n = 1 << 26}) > 1 << 26);
+}
+#endif
+
 PROPERTY(sort_scratch, is_never_0_and_serves_every_smaller_size) {
   for (const subject& sort : all_subjects()) {
     const std::int64_t n = draw_any_size(sort);

@@ -146,5 +146,12 @@ CASE(sort_shapes, of_millions_by_default) {
   check_shapes("u32_keys", 14'000'003, std::span(shapes).first(2));
 }
 
+CASE(sort_shapes, of_millions_by_a_tally) {
+  needs_gpu_with(std::int64_t{1} << 30);
+  check_shapes("f64_keys", 7'000'003, std::span(shapes).subspan(7), true);
+  check_shapes("u32_keys", 14'000'003, std::span(shapes).subspan(7, 1));
+  check_shapes("tallied_i64", 1'000'003);
+}
+
 }  // namespace
 }  // namespace lockstep::testing

@@ -163,7 +163,7 @@ __global__ void clear_scan_board_kernel(Count count, scan_limits limits, int war
                                         scan_board* board) {
   simt::let_next_kernel_start();
   const std::int64_t n = count.read(), first = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
-  if (first == 0) *board = {.items = n};
+  if (first == 0) *board = scan_board{.items = n};
   // By whole sectors: reading a partly written one would wait for the rest to come from memory.
   const std::int64_t stretches = divide_up<std::int64_t>(n, warp_items);
   const std::int64_t bytes = divide_up<std::int64_t>(stretches, limits.warps_for(stretches)) * record_bytes;

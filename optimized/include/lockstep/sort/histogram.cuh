@@ -27,17 +27,19 @@ __device__ void for_each_key(Source source, std::int64_t first, int size, Visit 
     constexpr int per_pack = pack<Stored>::size, loads = sizeof(Stored) < 4 ? 2 : 4;
     const Stored* keys = source + first;
     const vector_span span(keys, size);
-    const auto* vectors = reinterpret_cast<const uint4*>(keys + span.head);
+    // From the back, so that L2 still has what the next reading starts with.
+    const auto* vectors = reinterpret_cast<const uint4*>(keys + span.head) + span.vectors;
     int i = thread;
 #pragma unroll 1
     for (; i + (loads - 1) * Threads < span.vectors; i += loads * Threads) {
       packs_of<Stored, loads> loaded;
 #pragma unroll
-      for (int k = 0; k < loads; ++k) loaded.each[k] = {vectors[i + k * Threads]};
+      for (int k = 0; k < loads; ++k) loaded.each[k] = {vectors[-1 - i - k * Threads]};
       visit(loaded, std::integral_constant<int, loads * per_pack>{});
     }
 #pragma unroll 1
-    for (; i < span.vectors; i += Threads) visit(pack<Stored>{vectors[i]}, std::integral_constant<int, per_pack>{});
+    for (; i < span.vectors; i += Threads)
+      visit(pack<Stored>{vectors[-1 - i]}, std::integral_constant<int, per_pack>{});
     if (const int loose = span.loose_item(thread); loose < size) visit(keys + loose, std::integral_constant<int, 1>{});
   } else {
     for (int i = thread; i < size; i += Threads) {

@@ -40,7 +40,8 @@ class sort_planner {
   static constexpr bool may_slice = sorts_plain_numbers<Job> && (Policy.path == sort_path::slices ||
                                                                  (is_free && Job::key_bytes >= 2 && !may_count_wide));
   static constexpr bool may_take_prefixes =
-      sorts_plain_numbers<Job> && has_codes<Job> && (Policy.path == sort_path::prefixes || Policy.path == sort_path::tally || is_free);
+      sorts_plain_numbers<Job> && has_codes<Job> &&
+      (Policy.path == sort_path::prefixes || Policy.path == sort_path::tally || is_free);
 
  public:
   sort_planner(const Job& job, std::int64_t capacity, const device_info& device)
@@ -100,7 +101,7 @@ class sort_planner {
       if (const auto path = prefixes(); path.could_pay(count.is_deferred()))
         LOCKSTEP_DETAIL_TRY(went_first(path.launch(placed, count, others(), scratch, verdict, stream)));
     }
-    [[maybe_unused]] const bool may_be_tallied = may_be_sorted;
+    [[maybe_unused]] const bool has_unordered_paths = may_be_sorted;
     if constexpr (may_partition) {
       if (const auto path = partitions(); path.could_pay(count.is_deferred())) {
         LOCKSTEP_DETAIL_TRY(
@@ -109,7 +110,7 @@ class sort_planner {
     }
     LOCKSTEP_DETAIL_TRY(stable_.launch(placed, count, scratch, stream, may_be_sorted));
     if constexpr (may_take_prefixes) {
-      if (may_be_tallied) {
+      if (has_unordered_paths) {
         LOCKSTEP_DETAIL_TRY(stable_.launch(prefixes().rest_of(placed), count, scratch, stream, true, true));
         return prefixes().launch_merge(placed, others(), scratch, stream);
       }

@@ -2,7 +2,6 @@
 // are copied from it again. Each warp of a grid of 1,024-thread blocks copies those of one stretch.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 
 #include <lockstep/common/block.cuh>
@@ -34,8 +33,14 @@ struct warp_stretch {
 
   __device__ void load(const Bits* keys, std::uint32_t done, Bits filler, Bits (&batch)[rows]) const {
     const int valid = rows_from(done);
+    const Bits* own = keys + (begin + done + warp::lane());
+    if (begin + done + 32 * rows <= end) {
 #pragma unroll
-    for (int k = 0; k < rows; ++k) batch[k] = k < valid ? keys[std::size_t{begin + done + warp::lane()} + 32 * k] : filler;
+      for (int k = 0; k < rows; ++k) batch[k] = own[32 * k];
+    } else {
+#pragma unroll
+      for (int k = 0; k < rows; ++k) batch[k] = k < valid ? own[32 * k] : filler;
+    }
   }
 };
 

@@ -21,15 +21,22 @@ __device__ key_texture texture_of(const Whole* sample, Whole differing) {
   constexpr int passed_over = 12, watched = 18;
   auto& shared = simt::shared<partition_shared<Whole>>();
   const int bit = 8 * sizeof(Whole) - 1 - leading_zeros(differing) - passed_over - warp::lane();
-  const Whole mask = warp::lane() < watched && bit >= 0 ? Whole{1} << bit : 0, probe = sample[warp::index()];
+  const Whole mask = warp::lane() < watched && bit >= 0 ? Whole{1} << bit : 0;
+  // Each warp looks for copies of four keys.
+  Whole probes[4];
+#pragma unroll
+  for (int k = 0; k < 4; ++k) probes[k] = sample[32 * warp::index() + 8 * k];
   unsigned ones = 0, copies = 0;
 #pragma unroll 4
   for (int i = 0; i < 32; ++i) {
     ones += (sample[32 * warp::index() + i] & mask) != 0 ? 1 : 0;
-    copies += sample[32 * i + warp::lane()] == probe ? 1 : 0;
+    const Whole other = sample[32 * i + warp::lane()];
+#pragma unroll
+    for (int k = 0; k < 4; ++k)
+      copies |= other == probes[k] && (i != warp::index() || warp::lane() != 8 * k) ? 1U << k : 0;
   }
   atomicAdd(&shared.per_digit[warp::lane()], ones);
-  const int repeated = __syncthreads_count(warp::sum(copies) > 1);
+  const int repeated = __syncthreads_count((warp::any_bits(copies) >> warp::lane() % 4 & 1) != 0);
 
   // A bit that never changes has a bias of 1, unless none below it changes either.
   const int excess = 2 * static_cast<int>(shared.per_digit[warp::lane()]) - partition_threads;

@@ -44,7 +44,7 @@ class partitioning_block {
     if (warp::index() == 0) {
       for (copy_barrier& each : shared_.copying) bulk_copy::prepare(each);
     }
-    if (speaks_for_grid()) *scratch_.board = {.seed = static_cast<std::uint32_t>(clock64())};
+    if (speaks_for_grid()) *scratch_.board = partition_board{.seed = static_cast<std::uint32_t>(clock64())};
     do {
       if (shared_.ends[0] > static_cast<std::uint32_t>(shape_.bucket) && !split_segments()) return false;
       finish_buckets();
@@ -73,7 +73,7 @@ class partitioning_block {
     // Every path starts by reading an even share of the keys.
     prefetch(job_.keys, place::input, first, static_cast<int>(smaller(smaller(share, n - first), 16384U)));
     if (threadIdx.x == 0)
-      now_ = {.segments = 1, .share = share},
+      now_ = partition_progress{.segments = 1, .share = share},
       shared_.buckets[0] = shared_.segments[0] = {0, n, place::input, false, most_ways}, shared_.ends[0] = n;
 
     first_sample()[threadIdx.x] = sampled;

@@ -30,10 +30,9 @@ class partition_launcher {
       if (Policy.bucket_items != 0) most = smaller(most, Policy.bucket_items);
       return smaller((static_cast<int>(device.shared_bytes_per_block) - fixed_bytes) / each, most) / 128 * 128;
     };
-    shape_ = {.bucket = fitting(in_bucket, bucket_arrays<whole>::most_a_thread * partition_threads),
-              .tile = fitting(in_tile, INT32_MAX),
-
-              .is_forced = Policy.path == sort_path::partitions};
+    shape_ = partition_shape{.bucket = fitting(in_bucket, bucket_arrays<whole>::most_a_thread * partition_threads),
+                             .tile = fitting(in_tile, INT32_MAX),
+                             .is_forced = Policy.path == sort_path::partitions};
     shape_.ways = smaller(shape_.bucket / 8, int{most_ways});
     if (!device.cooperative_launch || smaller(shape_.bucket, shape_.tile) < digit_values) return;
 

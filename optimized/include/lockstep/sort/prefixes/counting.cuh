@@ -43,9 +43,9 @@ __device__ prefix_plan<Code> plan_prefixes(Code sampled, std::uint32_t n, const 
   if (needed > most_prefixes || 2 * warp::sum(shared.warp_notes[warp::lane()]) > 3 * densest) return {};
 
   // Small prefixes fill the groups better, but more than a block can tally take a second reading.
-  const int fine = static_cast<int>(2 * needed / digit_values + 1) * digit_values;
-  const int prefixes =
-      needed > shared_type::most_tallied ? most_prefixes : smaller(fine, int{shared_type::most_tallied});
+  const float wanted = 2 * needed <= shared_type::most_tallied ? 2 * needed : needed;
+  const int step = wanted < shared_type::most_tallied ? digit_values : 2 * digit_values;
+  const int prefixes = smaller(static_cast<int>(wanted / static_cast<float>(step) + 1) * step, int{most_prefixes});
   spread.divide_into(prefixes);
   return {spread, prefixes};
 }
@@ -55,15 +55,15 @@ __device__ prefix_plan<Code> plan_prefixes(Code sampled, std::uint32_t n, const 
 template <class Coder, class Code>
 __device__ void count_prefixes(const Code* keys, std::uint32_t n, const Coder& coder, const prefix_plan<Code>& plan,
                                std::uint32_t most_in_group, prefix_board& board) {
-  constexpr std::uint32_t most_tallied = prefix_shared<Code>::most_tallied;
   auto& tally = simt::shared<prefix_shared<Code>>().tally;
-  const std::uint32_t tallied = smaller<std::uint32_t>(plan.prefixes, most_tallied), halves = plan.prefixes / tallied;
+  const std::uint32_t halves = divide_up<std::uint32_t>(plan.prefixes, prefix_shared<Code>::most_tallied),
+                      tallied = plan.prefixes / halves;
   clear_by_grid(board);
   clear_words(reinterpret_cast<uint4*>(tally.of_prefix), static_cast<int>(tallied / 4 + 1));
   clear_words(tally.of_digit, digit_values);
   __syncthreads();
 
-  const std::uint32_t lowest = blockIdx.x % halves * most_tallied, share = divide_up(n, gridDim.x / halves * 32) * 32;
+  const std::uint32_t lowest = blockIdx.x % halves * tallied, share = divide_up(n, gridDim.x / halves * 32) * 32;
   const std::uint32_t begin = smaller(blockIdx.x / halves * share, n);
   zero_watch<Code> zeros;
   using stored = units<Code, 1>;
@@ -74,8 +74,7 @@ __device__ void count_prefixes(const Code* keys, std::uint32_t n, const Coder& c
         for (int i = 0; i < number.value; ++i) {
           if (Coder::is_float) zeros.see(some[i].unit[0]);
           // A word behind the counters takes the other half, which spares a branch.
-          atomicAdd(&tally.of_prefix[smaller(plan.prefix_of(coder.encode(some[i].unit[0])) ^ lowest, +most_tallied)],
-                    1U);
+          atomicAdd(&tally.of_prefix[smaller(plan.prefix_of(coder.encode(some[i].unit[0])) - lowest, tallied)], 1U);
         }
       });
   cooperative_groups::this_grid().sync();

@@ -1,5 +1,5 @@
-// Sorting a group of codes in one block, where they lie. One counting pass puts them into bins of about one code each,
-// and swaps of neighbours then order each bin. Codes that lie in clumps take radix passes instead.
+// Sorting a group of codes in one block, where they lie. One counting pass puts them into bins of one or two codes
+// each, and swaps of neighbours then order each bin. Codes that lie in clumps take radix passes instead.
 #pragma once
 
 #include <cstdint>
@@ -27,8 +27,8 @@ class group_sorter {
 
   // Starts to read a group. The bins must be free, and a barrier lies between this and sort().
   __device__ void take(const prefix_group& group) {
-    const code* items = result_ + group.begin;
-    for_each_item(static_cast<int>(group.size), [&](int k, int i) { own_[k] = items[i]; });
+    const code* items = result_ + (group.begin + threadIdx.x);
+    for_each_item(static_cast<int>(group.size), [&](int k, int /*i*/) { own_[k] = items[k * prefix_threads]; });
 #pragma unroll
     for (int k = 0; k < vectors; ++k) own_bins()[k] = uint4{};
     if (warp::index() == 0) shared_.bins[shared_type::bin_count + warp::lane()] = 0;
@@ -37,7 +37,7 @@ class group_sorter {
   // Sorts the group that was taken, and takes the next.
   __device__ void sort(const prefix_group& group, const prefix_group& next) {
     size_ = static_cast<int>(__shfl_sync(all_lanes, group.size, 0));
-    items_ = result_ + group.begin;
+    group_ = &group;
     // Only the first group and the last may have codes outside the span.
     const prefix_plan<code> plan = shared_.plan;
     std::uint32_t pairs[divide_up(rows, 2)]{};
@@ -56,17 +56,18 @@ class group_sorter {
       if (thread() < stretch + lead()) codes()[thread() - stretch] = 0;
       if (thread() < 32 * stretch) codes()[lead() + size_ + thread()] = ~code{0};
 
-      std::uint32_t at[rows];
+      std::uint32_t at[rows]{};
 #pragma unroll
-      for (int k = 0; k < rows; ++k)
-        at[k] = atomicAdd(&shared_.bins[k % 2 == 0 ? pairs[k / 2] % 65536 : pairs[k / 2] / 65536],
-                          unsigned{sizeof(code)});
+      for (int k = 0; k < rows && !skips_row(k); ++k)
+        at[k] =
+            atomicAdd(&shared_.bins[k % 2 == 0 ? pairs[k / 2] % 65536 : pairs[k / 2] / 65536], unsigned{sizeof(code)});
       for_each_item(size_, [&](int k, int /*i*/) { at_byte<code>(codes(), at[k]) = own_[k]; });
       __syncthreads();
       order_bins_and_write(next);
     } else {
       sort_by_digits();
-      for_each_item(size_, [&](int k, int i) { items_[i] = coder_.decode(own_[k]); });
+      code* const sorted = items();
+      for_each_item(size_, [&](int k, int i) { sorted[i] = coder_.decode(own_[k]); });
       take(next);
       __syncthreads();
     }
@@ -77,9 +78,12 @@ class group_sorter {
  private:
   __device__ static int thread() { return static_cast<int>(threadIdx.x); }
   [[nodiscard]] __device__ code* codes() const { return shared_.codes + divide_up(stretch, 4) * 4; }
+  [[nodiscard]] __device__ code* items() const { return result_ + group_->begin; }
+  // Most groups leave the last row empty.
+  [[nodiscard]] __device__ bool skips_row(int k) const { return k == rows - 1 && size_ <= k * prefix_threads; }
   // The codes keep their place within 16 bytes, as the copy engine needs.
   [[nodiscard]] __device__ int lead() const {
-    return static_cast<int>(reinterpret_cast<std::uintptr_t>(items_) % 16 / sizeof(code));
+    return static_cast<int>(reinterpret_cast<std::uintptr_t>(items()) % 16 / sizeof(code));
   }
   [[nodiscard]] __device__ uint4* own_bins() const {
     return reinterpret_cast<uint4*>(shared_.bins) + vectors * thread();
@@ -98,6 +102,7 @@ class group_sorter {
   __device__ void count(prefix_group group, std::uint32_t (&pairs)[divide_up(rows, 2)], WordOf word_of) const {
 #pragma unroll
     for (int k = 0; k < rows; ++k) {
+      if (skips_row(k)) break;
       // An atomic cannot be skipped without a branch, so a thread without a code has a bin of its own.
       std::uint32_t bin = __umulhi(word_of(own_[k]) - group.first_word, group.scale);
       bin = k * prefix_threads < size_ - thread() ? bin : shared_type::bin_count + warp::lane();
@@ -135,6 +140,18 @@ class group_sorter {
         ~warp::least(through > begin && through - total < end ? shared_.warp_notes[warp::lane()] : ~0U));
   }
 
+  // Written as a minimum and a maximum, wide codes would be compared twice.
+  __device__ static void order_pair(code& left, code& right) {
+    const bool swaps = right < left;
+    auto first = words_of<code>::from(left), second = words_of<code>::from(right);
+#pragma unroll
+    for (int i = 0; i < first.count; ++i) {
+      const std::uint32_t of_first = first.word[i], of_second = second.word[i];
+      first.word[i] = swaps ? of_second : of_first, second.word[i] = swaps ? of_first : of_second;
+    }
+    left = first.value(), right = second.value();
+  }
+
   // Odd-even transposition, which sorts a bin in as many rounds as it has codes. The outer lanes' stretches hold the
   // rest of any bin that the warp's window cuts.
   __device__ void order_bins_and_write(const prefix_group& next) {
@@ -151,11 +168,7 @@ class group_sorter {
     take(next);
     const auto order_pairs_from = [&](int parity) {
 #pragma unroll
-      for (int k = parity; k + 1 < stretch; k += 2) {
-        const code left = own[k], right = own[k + 1];
-        const bool swaps = right < left;
-        own[k] = swaps ? right : left, own[k + 1] = swaps ? left : right;
-      }
+      for (int k = parity; k + 1 < stretch; k += 2) order_pair(own[k], own[k + 1]);
     };
 #pragma unroll 1
     for (int round = 0; round < fullest; round += 2) {
@@ -177,17 +190,17 @@ class group_sorter {
     bulk_store::show_writes();
     __syncthreads();
     if (warp::index() < 31) return;
-    const vector_span span(items_, size_);
+    const vector_span span(items(), size_);
     const code* sorted = codes() + lead();
     if (lane == 0 && span.vectors > 0)
-      stores_.start(reinterpret_cast<uint4*>(items_ + span.head), reinterpret_cast<const uint4*>(sorted + span.head),
+      stores_.start(reinterpret_cast<uint4*>(items() + span.head), reinterpret_cast<const uint4*>(sorted + span.head),
                     span.vectors);
-    if (const int loose = span.loose_item(lane); loose < size_) items_[loose] = sorted[loose];
+    if (const int loose = span.loose_item(lane); loose < size_) items()[loose] = sorted[loose];
   }
 
   // A stable pass for each byte that differs, from the lowest. It ends with a barrier.
   __device__ void sort_by_digits() {
-    const code any = items_[0];
+    const code any = items()[0];
     code differing = 0;
     for_each_item(size_, [&](int k, int /*i*/) { differing |= own_[k] ^ any; });
     differing = warp::any_bits(differing);
@@ -222,7 +235,8 @@ class group_sorter {
 
   shared_type& shared_;
   const Coder& coder_;
-  code *result_, *items_ = nullptr;
+  code* result_;
+  const prefix_group* group_ = nullptr;  // in shared memory, since registers are short
   int size_ = 0;
   code own_[rows]{};
   bulk_store stores_;
@@ -230,8 +244,8 @@ class group_sorter {
 
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
-// The blocks take turns through the list, fewer than they have threads, and ask L2 for each group one turn ahead. In one kernel with the passes, this
-// would spill registers, for which L1 has no room.
+// The blocks take turns through the list, fewer than they have threads, and ask L2 for each group one turn ahead. In
+// one kernel with the passes, this would spill registers, for which L1 has no room.
 template <class Coder, class Code>
 __global__ void __launch_bounds__(prefix_threads, 1)
     group_kernel(const sort_outcome* left, Coder coder, prefix_scratch<Code> scratch, Code* result) {

@@ -25,8 +25,9 @@ class prefix_launcher {
   static_assert(sizeof(tally_shared<code>) <= sizeof(shared_type) && tally_threads == prefix_threads);
   static constexpr int tally_slots =
       Policy.bucket_items != 0 ? smaller(Policy.bucket_items / 4 * 4, most_tally_slots) : most_tally_slots;
-  static constexpr std::uint32_t most_in_group =
-      Policy.bucket_items != 0 ? smaller(Policy.bucket_items, group_shared<code>::most_in_group) : group_shared<code>::most_in_group;
+  static constexpr std::uint32_t most_in_group = Policy.bucket_items != 0
+                                                     ? smaller(Policy.bucket_items, group_shared<code>::most_in_group)
+                                                     : group_shared<code>::most_in_group;
 
  public:
   prefix_launcher(const Job& job, std::int64_t capacity, const device_info& device)
@@ -51,9 +52,9 @@ class prefix_launcher {
     const parts at = lay_out(scratch);
     auto* board = static_cast<board_type*>(stable_board);
     simt::launch_config config = config_for(sizeof(shared_type), stream);
-    LOCKSTEP_DETAIL_TRY(launch_together(prefix_kernel<Job, Count, coder>, config, device_, placed, count, coder_for(job_.digits.map), shape_,
-                                        at.prefixes, {tally_slots, next_sample_seed(), Policy.path == sort_path::tally},
-                                        at.tally, board, verdict));
+    LOCKSTEP_DETAIL_TRY(launch_together(
+        prefix_kernel<Job, Count, coder>, config, device_, placed, count, coder_for(job_.digits.map), shape_,
+        at.prefixes, {tally_slots, next_sample_seed(), Policy.path == sort_path::tally}, at.tally, board, verdict));
     config.dependent = true, config.shared_bytes = sizeof(group_shared<code>);
     config.grid = larger(config.grid.x, divide_up(most_groups(), prefix_threads - 1U));
     return simt::launch(group_kernel<coder, code>, config, &board->outcome, coder_for(job_.digits.map), at.prefixes,
@@ -63,7 +64,7 @@ class prefix_launcher {
   // The tally's rest is sorted where it lies.
   static Job rest_of(Job placed) {
     placed.keys = {placed.keys.spare, placed.keys.spare, placed.keys.result};
-    placed.places = {.input_is_result = true};
+    placed.places = sort_places{.input_is_result = true};
     return placed;
   }
 
@@ -71,7 +72,8 @@ class prefix_launcher {
     simt::launch_config config = config_for(sizeof(tally_shared<code>), stream);
     config.dependent = true;
     return simt::launch(merge_kernel<coder, code>, config, &static_cast<board_type*>(stable_board)->outcome,
-                        coder_for(job_.digits.map), lay_out(scratch).tally, reinterpret_cast<const code*>(placed.keys.input),
+                        coder_for(job_.digits.map), lay_out(scratch).tally,
+                        reinterpret_cast<const code*>(placed.keys.input),
                         reinterpret_cast<const code*>(placed.keys.spare), reinterpret_cast<code*>(placed.keys.result));
   }
 
@@ -83,7 +85,10 @@ class prefix_launcher {
   };
 
   [[nodiscard]] simt::launch_config config_for(std::size_t shared_bytes, cudaStream_t stream) const {
-    return {.grid = static_cast<unsigned>(device_.multiprocessors), .block = prefix_threads, .shared_bytes = shared_bytes, .stream = stream};
+    return {.grid = static_cast<unsigned>(device_.multiprocessors),
+            .block = prefix_threads,
+            .shared_bytes = shared_bytes,
+            .stream = stream};
   }
 
   // Blocks may count in pairs.

@@ -74,7 +74,7 @@ template <class Code>
 struct alignas(16) prefix_shared {
   static constexpr int threads = prefix_threads;
   static constexpr int tile_rows = 64 / sizeof(Code), per_sector = 32 / sizeof(Code);
-  static constexpr int most_tallied = most_prefixes / 2;
+  static constexpr int most_tallied = most_prefixes * 3 / 4;
 
   prefix_plan<Code> plan;
   Code extremes[2][32], differing[32];
@@ -107,7 +107,8 @@ struct alignas(16) group_shared {
   // A lane's stretch of a group is an odd number of pairs, which keeps the lanes in different banks. The outer lanes of
   // a warp only repeat their neighbours' work. A group may start anywhere within a vector.
   static constexpr int stretch = sizeof(Code) == 4 ? 18 : 10, most_in_group = 32 * 30 * stretch - 4;
-  static constexpr int bin_vectors = sizeof(Code) == 4 ? 5 : 3, bin_count = 4 * bin_vectors * prefix_threads;
+  // More bins cost more to clear and add up than they save in swaps.
+  static constexpr int bin_vectors = 3, bin_count = 4 * bin_vectors * prefix_threads;
 
   prefix_plan<Code> plan;
   Code differing[32];

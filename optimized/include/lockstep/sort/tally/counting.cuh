@@ -9,8 +9,8 @@
 
 #include <cstdint>
 
-#include <lockstep/sort/zeros.cuh>
 #include <lockstep/sort/tally/table.cuh>
+#include <lockstep/sort/zeros.cuh>
 
 namespace lockstep::detail {
 
@@ -61,6 +61,8 @@ class tallying_block {
   // Each thread gives a key of the first sample, for which the stable path would make `passes`. All blocks get the same
   // answer. Without success nothing has been written but scratch and `rest`.
   __device__ sort_outcome try_to_count(code sampled, int passes, const code* input, code* rest, bool keeps_input) {
+    // Equal keys take the stable path only one move more, which does not repay the table.
+    if (passes == 0 && !shape_.is_forced) return {};
     __syncthreads();
     if (table_.start(sampled) < 0.2F && !shape_.is_forced) return {};
     clear_by_grid(board_);
@@ -156,8 +158,7 @@ class tallying_block {
 
     tally_list<code>& list = *scratch_.list;
     const std::uint32_t size = warp::sum(shared_.warp_totals[warp::lane()]);
-    if (blockIdx.x == 0 && threadIdx.x == 0)
-      list.size = size, list.copies_before[size] = n_ - board_.rest;
+    if (blockIdx.x == 0 && threadIdx.x == 0) list.size = size, list.copies_before[size] = n_ - board_.rest;
 #pragma unroll 1
     for (std::uint32_t number = warp::index() * gridDim.x + blockIdx.x; number < size; number += 32 * gridDim.x) {
       const code key = shared_.keys[number];

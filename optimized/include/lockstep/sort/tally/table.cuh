@@ -20,6 +20,11 @@ struct alignas(16) tally_shared {
   std::uint32_t missed, claimed;
 };
 
+// The sample is rows of 32 neighbours.
+__host__ __device__ inline std::uint32_t tally_sample_place(std::uint32_t n, std::uint32_t seed, std::uint32_t number) {
+  return smaller(32 * scattered(seed + number / 32, divide_up(n, 32U)) + number % 32, n - 1);
+}
+
 // Each key has one slot. A new key takes it from the one before, unless that has come up again meanwhile.
 template <class Bits>
 class common_keys {
@@ -54,10 +59,8 @@ class common_keys {
     Bits next[rows];
     const auto draw = [&](int batch) {
 #pragma unroll
-      for (int k = 0; k < rows; ++k) {
-        const std::uint32_t row = scattered(seed + (batch * rows + k) * 32 + warp::index(), divide_up(n, 32U));
-        next[k] = keys[smaller(32 * row + warp::lane(), n - 1)];
-      }
+      for (int k = 0; k < rows; ++k)
+        next[k] = keys[tally_sample_place(n, seed, (batch * rows + k) * tally_threads + threadIdx.x)];
     };
     draw(0);
     clear_words(reinterpret_cast<uint4*>(shared_.keys), slots_ * int{sizeof(Bits)} / 16);
