@@ -60,9 +60,9 @@ template <class Keys, class KeysOutput, class Values, class Output, class CountO
           class... Options>
 status reduce_by_key(Keys keys, KeysOutput keys_output, Values values, Output output, CountOutput count_output, N n,
                      Operator op, Options&&... options) {
-  return detail::reduce_runs(detail::unwrap_input(keys), detail::unwrap(keys_output), detail::unwrap_input(values),
-                             detail::unwrap(output), detail::unwrap(count_output), n, op,
-                             detail::accept_options<select_policy>(std::forward<Options>(options)...));
+  return detail::reduce_runs<detail::run_key::first>(
+      detail::unwrap_input(keys), detail::unwrap(keys_output), detail::unwrap_input(values), detail::unwrap(output),
+      detail::unwrap(count_output), n, op, detail::accept_options<select_policy>(std::forward<Options>(options)...));
 }
 
 }  // namespace LOCKSTEP_DETAIL_BUILD

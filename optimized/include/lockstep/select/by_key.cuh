@@ -28,8 +28,11 @@ struct combine_runs {
   }
 };
 
-template <int Items, class Accumulator, class Keys, class KeysOutput, class Values, class Output, class CountOutput,
-          class Operator>
+// Which of its equal keys stands for a run.
+enum class run_key { first, last };
+
+template <int Items, run_key Key, class Accumulator, class Keys, class KeysOutput, class Values, class Output,
+          class CountOutput, class Operator>
 struct by_key_job {
   using carry = run_total<Accumulator>;
   using prefix = carry;
@@ -68,11 +71,15 @@ struct by_key_job {
     return {words_of<carry>::from({count_chosen(starts), open_run.words}), starts};
   }
 
-  // The start of a run writes its own key, and the total of the run before it.
+  // The start of a run writes the total of the run before it, and either its own key or the one before it.
   __device__ void store(const scan_stretch<Items>& stretch, item_marks starts, const maybe<carry>& before) {
     const chosen_places<Items> places(stretch, starts, before.exists ? before.value().starts : 0);
     const value_run own = stretch.read(values, values_at);
-    places.write_chosen(stretch.read(keys), keys_output);
+    if constexpr (Key == run_key::first) {
+      places.write_chosen(stretch.read(keys), keys_output);
+    } else {
+      write_last_keys(stretch, places);
+    }
 
     const int unwritten = stretch.first == 0 ? 1 : 0;
     maybe<Accumulator> open_run{before.value().open_run, before.exists};
@@ -86,6 +93,24 @@ struct by_key_job {
     if (stretch.owns_last_item()) {
       write_item(output, places.first + places.count - 1, as_item<result>(open_run.value()));
       write_result(count_output, places.first + places.count);
+    }
+  }
+
+  __device__ void write_last_keys(const scan_stretch<Items>& stretch, const chosen_places<Items>& places) {
+    using key = value_t<Keys>;
+    const auto own = stretch.read(keys);
+    auto before = warp::from_below(words_of<key>::from(own[Items - 1]), 1);
+    if (warp::lane() == 0 && stretch.first > 0) before = words_of<key>::from(read_item(keys, stretch.first - 1));
+    const int unwritten = stretch.first == 0 ? 1 : 0;
+    const std::int64_t place = places.first - 1 + unwritten;
+    stretch.template store_some<key>(keys_output, place, places.count - unwritten, [&](auto put) {
+      int next = places.own - unwritten;
+      for_each_below<Items>(stretch.items_left(), [&](int i) {
+        if (places.has(i) && next++ >= 0) put(next - 1, i == 0 ? before.value() : own[larger(i - 1, 0)]);
+      });
+    });
+    if (stretch.owns_last_item()) {
+      write_item(keys_output, places.first + places.count - 1, read_item(keys, stretch.all_items - 1));
     }
   }
 

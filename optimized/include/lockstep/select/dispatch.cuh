@@ -75,8 +75,8 @@ status select(Input input, Output output, CountOutput count_output, const N& n, 
   });
 }
 
-template <class Keys, class KeysOutput, class Values, class Output, class CountOutput, class N, class Operator,
-          class Options>
+template <run_key Key, class Keys, class KeysOutput, class Values, class Output, class CountOutput, class N,
+          class Operator, class Options>
 status reduce_runs(Keys keys, KeysOutput keys_output, Values values, Output output, CountOutput count_output,
                    const N& n, Operator op, const Options& options) {
   using accumulator = accumulator_t<Operator, value_t<Values>, value_t<Values>>;
@@ -99,8 +99,8 @@ status reduce_runs(Keys keys, KeysOutput keys_output, Values values, Output outp
   return with_policy<tuning_of<select_policy{}, Options>>(device, [&](auto chosen) {
     constexpr std::size_t held = sizeof(value_t<Keys>) + larger(sizeof(value_t<Values>), sizeof(accumulator));
     using shape = scan_shape<decltype(chosen)::policy, larger(held, sizeof(scan_result_t<Output, accumulator>))>;
-    const by_key_job<shape::items, accumulator, Keys, KeysOutput, Values, Output, CountOutput, decltype(combine)> job{
-        keys, keys_output, values, output, count_output, {combine}};
+    const by_key_job<shape::items, Key, accumulator, Keys, KeysOutput, Values, Output, CountOutput, decltype(combine)>
+        job{keys, keys_output, values, output, count_output, {combine}};
     return run_scan<shape>(job, count, settings_of(options), device, check,
                            {from_keys,
                             to_keys,
