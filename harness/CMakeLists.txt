@@ -29,6 +29,7 @@ add_library(
   results/json_node.cpp
   results/listing.cpp
   results/result.cpp
+  results/summary.cpp
   results/tables.cpp
   results/text.cpp
   statistics/accuracy.cpp

@@ -7,6 +7,7 @@
 
 #include "results/findings.hpp"
 #include "results/json.hpp"
+#include "results/summary.hpp"
 #include "results/text.hpp"
 #include "results/words.hpp"
 #include "sass/names.hpp"

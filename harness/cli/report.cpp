@@ -10,7 +10,7 @@
 #include "cli/commands.hpp"
 #include "cli/process.hpp"
 #include "results/files.hpp"
-#include "results/json.hpp"
+#include "results/summary.hpp"
 #include "results/text.hpp"
 
 namespace lockstep::detail {

@@ -1,7 +1,6 @@
-// Results and summaries as JSON text. docs/result-files.md describes both formats.
+// Result files as JSON text. docs/result-files.md describes the format.
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -19,8 +18,5 @@ result result_from(const json_node& root);
 
 // In quotes, and escaped.
 std::string json_string(const std::string& text);
-
-// The figures and tables derived from the results: what --format json prints, and what plots/ draws.
-std::string summary_json(std::span<const result> results);
 
 }  // namespace lockstep::detail

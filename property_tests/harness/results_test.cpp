@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "results/json.hpp"
+#include "results/summary.hpp"
 #include "results/text.hpp"
 #include "samples.hpp"
 
