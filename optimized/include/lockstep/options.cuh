@@ -5,7 +5,6 @@
 
 #include <concepts>
 #include <cstddef>
-#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -65,9 +64,9 @@ struct env {
   static_assert(detail::kinds_differ<detail::option_t<const Options&>...>,
                 "lockstep: an env holds two options of one kind");
   using option_kind = detail::bundle_kind;
-  std::tuple<detail::option_t<const Options&>...> options;
+  detail::option_list<detail::option_t<const Options&>...> options;
 
-  constexpr explicit env(const Options&... given) : options(detail::as_option(given)...) {}
+  constexpr explicit env(const Options&... given) : options{{detail::as_option(given)}...} {}
 };
 
 }  // namespace lockstep

@@ -5,7 +5,6 @@
 
 #include <concepts>
 #include <cstddef>
-#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -73,31 +72,56 @@ template <class... Options>
 inline constexpr bool kinds_differ =
     ((of_kind<Options, bundle_kind> || count_of_kind<typename Options::option_kind, Options...> == 1) && ...);
 
-// References to a list's options of one kind, weakest first: those inside its bundles, then its own.
-template <class Kind, class... Options>
-constexpr auto options_of_kind(const std::tuple<Options...>& options) {
-  [[maybe_unused]] const auto bundled = []<class Option>(const Option& option) {
+template <std::size_t Place, class Option>
+struct listed {
+  Option option;
+};
+
+template <class Places, class... Options>
+struct placed_options;
+
+template <std::size_t... Place, class... Options>
+struct placed_options<std::index_sequence<Place...>, Options...> : listed<Place, Options>... {};
+
+// Not a std::tuple: every call has its own list, and tuples would take much of the time to compile it.
+template <class... Options>
+using option_list = placed_options<std::index_sequence_for<Options...>, Options...>;
+
+// A search for one kind of option. `>>` looks inside the next option, and `|` at that option itself.
+template <class Kind, class Found>
+struct option_search {
+  const Found& found;
+
+  // Weakest first: the options inside the list's bundles, then its own.
+  template <std::size_t... Place, class... Options>
+  constexpr auto through([[maybe_unused]] const placed_options<std::index_sequence<Place...>, Options...>& list) const {
+    const auto bundled = (*this >> ... >> static_cast<const listed<Place, Options>&>(list).option);
+    return (bundled | ... | static_cast<const listed<Place, Options>&>(list).option);
+  }
+
+  template <class Option>
+  constexpr auto operator>>([[maybe_unused]] const Option& option) const {
     if constexpr (of_kind<Option, bundle_kind>) {
-      return options_of_kind<Kind>(option.options);
+      return through(option.options);
     } else {
-      return std::tuple{};
+      return *this;
     }
-  };
-  [[maybe_unused]] const auto direct = []<class Option>(const Option& option) {
+  }
+
+  template <class Option>
+  constexpr auto operator|([[maybe_unused]] const Option& option) const {
     if constexpr (of_kind<Option, Kind>) {
-      return std::tie(option);
+      return option_search<Kind, Option>{option};
     } else {
-      return std::tuple{};
+      return *this;
     }
-  };
-  return std::apply([&](const auto&... each) { return std::tuple_cat(bundled(each)..., direct(each)...); }, options);
-}
+  }
+};
 
 // The option of one kind that a list amounts to, or `fallback`.
-template <class Kind, class Fallback, class... Options>
-constexpr auto find_option(const Fallback& fallback, const std::tuple<Options...>& options) {
-  const auto found = std::tuple_cat(std::tie(fallback), options_of_kind<Kind>(options));
-  return std::get<std::tuple_size_v<decltype(found)> - 1>(found);
+template <class Kind, class Fallback, class List>
+constexpr auto find_option(const Fallback& fallback, const List& options) {
+  return option_search<Kind, Fallback>{fallback}.through(options).found;
 }
 
 template <class Kind, class Fallback, class List>

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <iterator>
 #include <optional>
-#include <tuple>
 #include <type_traits>
+#include <utility>
 
 #include <lockstep/options.cuh>
 #include <lockstep/simt.cuh>
@@ -20,7 +20,7 @@ auto accept_options(Given&&... given) {
                  ...),
                 "lockstep: this call would ignore one of its options; options for other primitives belong in an env");
   static_assert(kinds_differ<option_t<Given>...>, "lockstep: this call has two options of one kind");
-  return std::tuple<option_t<Given>...>(as_option(std::forward<Given>(given))...);
+  return option_list<option_t<Given>...>{{as_option(std::forward<Given>(given))}...};
 }
 
 // It may point into the option list that it was made from.
@@ -31,21 +31,26 @@ struct settings {
   resource_ref resource;
 };
 
+template <class Option>
+void apply_bundled([[maybe_unused]] const Option& option, [[maybe_unused]] settings& call) {
+  if constexpr (of_kind<Option, bundle_kind>) apply_options(option.options, call);
+}
+
+template <class Option>
+void apply_direct([[maybe_unused]] const Option& option, [[maybe_unused]] settings& call) {
+  if constexpr (of_kind<Option, stream_option>) call.stream = option.stream;
+  if constexpr (of_kind<Option, query_scratch>) call.query = option;
+  if constexpr (of_kind<Option, scratch>) call.given_scratch = option;
+  if constexpr (of_kind<Option, memory_kind>) call.resource = refer_to(option.resource);
+}
+
 // Scratch and memory are two answers to one question: either overrides a bundle's other, and side by side scratch wins.
-template <class... Options>
-void apply_options(const std::tuple<Options...>& options, settings& call) {
-  [[maybe_unused]] const auto bundled = [&]<class Option>(const Option& option) {
-    if constexpr (of_kind<Option, bundle_kind>) apply_options(option.options, call);
-  };
-  [[maybe_unused]] const auto direct = [&]<class Option>(const Option& option) {
-    if constexpr (of_kind<Option, stream_option>) call.stream = option.stream;
-    if constexpr (of_kind<Option, query_scratch>) call.query = option;
-    if constexpr (of_kind<Option, scratch>) call.given_scratch = option;
-    if constexpr (of_kind<Option, memory_kind>) call.resource = refer_to(option.resource);
-  };
-  std::apply([&](const auto&... each) { (bundled(each), ...); }, options);
+template <std::size_t... Place, class... Options>
+void apply_options([[maybe_unused]] const placed_options<std::index_sequence<Place...>, Options...>& list,
+                   [[maybe_unused]] settings& call) {
+  (apply_bundled(static_cast<const listed<Place, Options>&>(list).option, call), ...);
   if constexpr (count_of_kind<memory_kind, Options...> > 0) call.given_scratch.reset();
-  std::apply([&](const auto&... each) { (direct(each), ...); }, options);
+  (apply_direct(static_cast<const listed<Place, Options>&>(list).option, call), ...);
 }
 
 template <class List>

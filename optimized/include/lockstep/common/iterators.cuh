@@ -39,11 +39,15 @@ template <template <class> class Adaptor, class Base>
   requires std::same_as<decltype(make_normal_iterator(std::declval<Adaptor<Base>>())), Adaptor<Adaptor<Base>>>
 inline constexpr bool is_thrust_vector_iterator<Adaptor<Base>> = true;
 
+// As a concept it stops at its first test for a pointer. The other two are slow to compile.
+template <class Iterator>
+concept contiguous_class =
+    !std::is_pointer_v<Iterator> && (std::contiguous_iterator<Iterator> || cuda::std::contiguous_iterator<Iterator>);
+
 // A contiguous iterator becomes a pointer, which can be checked for overlap and read in wide loads.
 template <class Iterator>
 auto unwrap(Iterator iterator) {
-  if constexpr (!std::is_pointer_v<Iterator> &&
-                (std::contiguous_iterator<Iterator> || cuda::std::contiguous_iterator<Iterator>)) {
+  if constexpr (contiguous_class<Iterator>) {
     return iterator.operator->();
   } else if constexpr (thrust_pointer<Iterator>) {
     return iterator.get();
