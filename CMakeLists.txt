@@ -8,10 +8,11 @@ option(LOCKSTEP_BUILD_PROGRAM "Build the lockstep program, its studies and the e
 option(LOCKSTEP_BUILD_TESTS "Build the tests (needs the simulator, GoogleTest and RapidCheck)" ${PROJECT_IS_TOP_LEVEL})
 option(LOCKSTEP_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 option(LOCKSTEP_FULL "Build every type of every study and test" OFF)
-option(LOCKSTEP_SHARE_UNITS "Compile the .cpp files of a folder as one unit" ${PROJECT_IS_TOP_LEVEL})
+option(LOCKSTEP_SHARE_UNITS "Compile several files of a target as one unit" ${PROJECT_IS_TOP_LEVEL})
 set(LOCKSTEP_PEER_INCLUDE_DIR "" CACHE PATH "Include folder of the CCCL to compare against; the toolkit's when empty")
 
 include(cmake/cuda_standard.cmake)
+include(cmake/shared_units.cmake)
 include(cmake/warnings.cmake)
 if(LOCKSTEP_BUILD_PROGRAM OR LOCKSTEP_BUILD_TESTS)
   include(cmake/toolchain.cmake)
@@ -58,7 +59,6 @@ if(LOCKSTEP_BUILD_TESTS)
 endif()
 
 if(LOCKSTEP_SHARE_UNITS)
-  include(cmake/shared_units.cmake)
   lockstep_share_units(${PROJECT_SOURCE_DIR})
 endif()
 

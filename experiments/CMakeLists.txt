@@ -2,39 +2,20 @@
 add_executable(
   lockstep_program
   allocation-audit/study.cpp
-  copies/first.cu
   copies/second.cu
   deferred-reduce/study.cpp
   deferred-sass/study.cpp
   exact-sum/study.cpp
-  pipeline/cub.cu
-  pipeline/lockstep.cu
   pipeline/study.cpp
-  reduce-finish/finishes.cu
   reduce-finish/study.cpp
   sass_studies.cpp
-  scan-select/cub.cu
-  scan-select/lockstep.cu
   scan-select/study.cpp
-  scan-select/trial.cu
   shuffle-sass/study.cpp
   sort/study.cpp
   sort-tuning/study.cpp
-  sort-workloads/shapes.cu
   sort-workloads/study.cpp
-  sorts/check.cu
-  sorts/cub_keys.cu
-  sorts/cub_pairs.cu
-  sorts/inputs.cu
-  sorts/lockstep.cu
-  sums/cub.cu
   sums/inputs.cpp
-  sums/lockstep.cu
-  sums/oracles.cu
-  transform-variants/cub.cu
-  transform-variants/lockstep.cu
   transform-variants/study.cpp
-  transform-variants/trial.cu
   tuners/reduce.cpp
   tuners/scan.cpp
   tuners/sort.cpp
@@ -42,6 +23,12 @@ add_executable(
   tuners/transform.cpp
   verdict-accuracy/study.cpp
   yardsticks.cpp)
+lockstep_add_cuda_unit(lockstep_program cub pipeline/cub.cu scan-select/cub.cu sorts/cub_keys.cu sorts/cub_pairs.cu sums/cub.cu
+                       transform-variants/cub.cu)
+lockstep_add_cuda_unit(lockstep_program lockstep copies/first.cu pipeline/lockstep.cu reduce-finish/finishes.cu
+                       scan-select/lockstep.cu sorts/lockstep.cu sums/lockstep.cu transform-variants/lockstep.cu)
+lockstep_add_cuda_unit(lockstep_program untimed scan-select/trial.cu sort-workloads/shapes.cu sorts/check.cu sorts/inputs.cu
+                       sums/oracles.cu transform-variants/trial.cu)
 set_target_properties(lockstep_program PROPERTIES OUTPUT_NAME lockstep INSTALL_RPATH $ORIGIN/../lib)
 target_link_libraries(lockstep_program PRIVATE lockstep_cli lockstep::lockstep lockstep::reference lockstep_warnings)
 # What is timed is in the .cu files. The rest describes the studies.
@@ -68,7 +55,7 @@ foreach(source deferred-sass/cub.cu deferred-sass/lockstep.cu shuffle-sass/shuff
   file(CONFIGURE OUTPUT ${source}.inc CONTENT "R\"source(@source_text@)source\"\n" @ONLY)
 endforeach()
 set_source_files_properties(sass_studies.cpp PROPERTIES COMPILE_DEFINITIONS LOCKSTEP_PEER="${LOCKSTEP_PEER_INCLUDE_DIR}")
-set_source_files_properties(sass_studies.cpp deferred-sass/study.cpp shuffle-sass/study.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(sass_studies.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 if(LOCKSTEP_INSTALL)
   install(TARGETS lockstep_program DESTINATION bin COMPONENT program)

@@ -81,8 +81,8 @@ target_link_libraries(lockstep_timing PUBLIC lockstep_results CUDA::cudart_stati
 set_source_files_properties(audit/call_tracer.cpp PROPERTIES COMPILE_DEFINITIONS
                             LOCKSTEP_TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
 # A test replaces the first at link time, and the others need the stamp, which only a program has.
-set_source_files_properties(timing/device.cpp timing/benchmark.cpp timing/pass.cpp timing/provenance.cpp
-                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(timing/device.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(timing/benchmark.cpp timing/pass.cpp timing/provenance.cpp PROPERTIES UNITY_GROUP stamped)
 
 # The commands and main(), without any study: what a program of studies or benchmarks links.
 add_library(lockstep_cli STATIC cli/campaign.cpp cli/compare.cpp cli/main.cpp cli/process.cpp cli/report.cpp cli/study.cpp
@@ -92,6 +92,7 @@ add_dependencies(lockstep_cli lockstep_stamp)
 target_link_libraries(lockstep_cli PUBLIC lockstep_timing PRIVATE "$<BUILD_INTERFACE:CLI11::CLI11;${own_warnings}>")
 target_compile_definitions(lockstep_cli INTERFACE $<BUILD_INTERFACE:LOCKSTEP_PLOTS_FOLDER="${PROJECT_SOURCE_DIR}/plots">)
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(${stamp} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # it changes with each commit
 
 add_subdirectory(building)
 add_subdirectory(sass)

@@ -60,7 +60,8 @@ def cuda_flags(toolkit: Path, stand_ins: str) -> list[str]:
 def sources_in(file: str) -> set[str]:
     """A shared unit, or a simulated .cu file, is a generated file that includes the sources."""
     if "/Unity/" in file or ".simulated/" in file:
-        return set(re.findall(r'^#include "(.*)"$', Path(file).read_text(), re.MULTILINE))
+        included = re.findall(r'^#include "(.*)"$', Path(file).read_text(), re.MULTILINE)
+        return {source for each in included for source in sources_in(each)}
     return {file}
 
 

@@ -9,7 +9,7 @@
 #include "copies/copies.hpp"
 #include "sorts/sorts.hpp"
 
-namespace lockstep::experiments {
+namespace lockstep::experiments::allocation_audit_study {
 namespace {
 
 const std::string per_call = "cudaMalloc per call";
@@ -82,4 +82,4 @@ harness::study make_study() {
 const harness::study_registration registration{make_study};
 
 }  // namespace
-}  // namespace lockstep::experiments
+}  // namespace lockstep::experiments::allocation_audit_study

@@ -5,7 +5,7 @@
 
 #include "sums/sums.hpp"
 
-namespace lockstep::experiments {
+namespace lockstep::experiments::deferred_reduce_study {
 namespace {
 
 constexpr const char* published_tables =
@@ -127,4 +127,4 @@ harness::study make_study() {
 const harness::study_registration registration{make_study};
 
 }  // namespace
-}  // namespace lockstep::experiments
+}  // namespace lockstep::experiments::deferred_reduce_study

@@ -11,7 +11,7 @@
 #include "sass/read.hpp"
 #include "sass_studies.hpp"
 
-namespace lockstep::experiments {
+namespace lockstep::experiments::deferred_sass_study {
 namespace {
 
 namespace sass = detail::sass;
@@ -188,4 +188,4 @@ harness::study make_study() {
 const harness::study_registration registration{make_study};
 
 }  // namespace
-}  // namespace lockstep::experiments
+}  // namespace lockstep::experiments::deferred_sass_study

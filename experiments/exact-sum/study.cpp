@@ -12,7 +12,7 @@
 #include "sums/oracles.hpp"
 #include "sums/sums.hpp"
 
-namespace lockstep::experiments {
+namespace lockstep::experiments::exact_sum_study {
 namespace {
 
 const std::string cub = "CUB";
@@ -124,4 +124,4 @@ harness::study make_study() {
 const harness::study_registration registration{make_study};
 
 }  // namespace
-}  // namespace lockstep::experiments
+}  // namespace lockstep::experiments::exact_sum_study

@@ -15,7 +15,7 @@
 #include "pipeline/chains.hpp"
 #include "sums/sums.hpp"
 
-namespace lockstep::experiments {
+namespace lockstep::experiments::pipeline_study {
 namespace {
 
 using harness::throw_on_error;
@@ -149,4 +149,4 @@ harness::study make_study() {
 const harness::study_registration registration{make_study};
 
 }  // namespace
-}  // namespace lockstep::experiments
+}  // namespace lockstep::experiments::pipeline_study

@@ -8,7 +8,7 @@
 
 #include "reduce-finish/finishes.hpp"
 
-namespace lockstep::experiments {
+namespace lockstep::experiments::reduce_finish_study {
 namespace {
 
 constexpr std::chrono::nanoseconds neighbour_kernel{50'000};
@@ -68,4 +68,4 @@ harness::study make_study() {
 const harness::study_registration registration{make_study};
 
 }  // namespace
-}  // namespace lockstep::experiments
+}  // namespace lockstep::experiments::reduce_finish_study

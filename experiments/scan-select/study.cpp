@@ -9,7 +9,7 @@
 #include "sums/sums.hpp"
 #include "yardsticks.hpp"
 
-namespace lockstep::experiments {
+namespace lockstep::experiments::scan_select_study {
 namespace {
 
 const std::string cub = "CUB", ours = "lockstep", ours_deferred = "lockstep deferred", copy = "copy";
@@ -84,4 +84,4 @@ harness::study make_study() {
 const harness::study_registration registration{make_study};
 
 }  // namespace
-}  // namespace lockstep::experiments
+}  // namespace lockstep::experiments::scan_select_study

@@ -9,11 +9,11 @@
 namespace lockstep::experiments {
 namespace {
 
-constexpr int threads = 256;
+constexpr int block_size = 256;
 // One thread checks so many.
 constexpr int chunk_items = 1024;
 
-__device__ std::int64_t own_index() { return std::int64_t{blockIdx.x} * threads + threadIdx.x; }
+__device__ std::int64_t own_index() { return std::int64_t{blockIdx.x} * block_size + threadIdx.x; }
 
 int pieces(std::int64_t count, int each) { return static_cast<int>((count + each - 1) / each); }
 
@@ -59,7 +59,7 @@ template <class T>
 harness::output_check sum_check(harness::workspace& memory, const T* input, const T* output, std::int32_t n) {
   return [=, &memory] {
     auto* wrong = memory.upload("wrong items", 0ULL);
-    check_sums<<<pieces(n, threads), threads, 0, memory.stream()>>>(input, output, n, wrong);
+    check_sums<<<pieces(n, block_size), block_size, 0, memory.stream()>>>(input, output, n, wrong);
     return wrong_items(memory, wrong);
   };
 }
@@ -67,9 +67,9 @@ harness::output_check sum_check(harness::workspace& memory, const T* input, cons
 template <class T>
 harness::output_check selection_check(harness::workspace& memory, const T* input, const T* output, std::int32_t n,
                                       const std::int32_t* kept) {
-  const int chunks = pieces(n, chunk_items), blocks = pieces(chunks, threads);
+  const int chunks = pieces(n, chunk_items), blocks = pieces(chunks, block_size);
   auto* starts = memory.buffer<std::int32_t>("chunks' starts", chunks);
-  count_kept<<<blocks, threads, 0, memory.stream()>>>(input, n, starts);
+  count_kept<<<blocks, block_size, 0, memory.stream()>>>(input, n, starts);
   std::vector<std::int32_t> counts = memory.download(starts, chunks);
   const std::int32_t expected = std::reduce(counts.begin(), counts.end());
   std::exclusive_scan(counts.begin(), counts.end(), counts.begin(), 0);
@@ -80,7 +80,7 @@ harness::output_check selection_check(harness::workspace& memory, const T* input
   return [=, &memory]() -> std::optional<std::string> {
     if (memory.download(kept, 1)[0] != expected) return "its count is wrong";
     auto* wrong = memory.upload("wrong items", 0ULL);
-    check_kept<<<blocks, threads, 0, memory.stream()>>>(input, n, starts, output, wrong);
+    check_kept<<<blocks, block_size, 0, memory.stream()>>>(input, n, starts, output, wrong);
     return wrong_items(memory, wrong);
   };
 }
@@ -95,7 +95,7 @@ harness::trial set_up(harness::workspace& memory, scan_problem& problem) {
   auto* kept = memory.buffer<std::int32_t>("kept", 1);
   harness::fill_random_bits(random, size * sizeof(*random), 1 + problem.seed, memory.stream());
   const auto limit = static_cast<std::uint32_t>(problem.share_kept.value_or(0.5) * 0x1p32);
-  make_items<<<pieces(n, threads), threads, 0, memory.stream()>>>(random, limit, input, n);
+  make_items<<<pieces(n, block_size), block_size, 0, memory.stream()>>>(random, limit, input, n);
   harness::throw_on_error(cudaGetLastError());
   problem.input = input, problem.output = output, problem.kept = kept, problem.device_count = memory.upload("count", n);
 

@@ -11,7 +11,7 @@
 #include "sorts/sorts.hpp"
 #include "tools/parallel.hpp"
 
-namespace lockstep::experiments {
+namespace lockstep::experiments::shuffle_sass_study {
 namespace {
 
 namespace sass = detail::sass;
@@ -162,4 +162,4 @@ harness::study make_study() {
 const harness::study_registration registration{make_study};
 
 }  // namespace
-}  // namespace lockstep::experiments
+}  // namespace lockstep::experiments::shuffle_sass_study

@@ -8,7 +8,7 @@
 #include "tuning/candidates.hpp"
 #include "yardsticks.hpp"
 
-namespace lockstep::experiments {
+namespace lockstep::experiments::sort_tuning_study {
 namespace {
 
 const std::string tuned_name = "tuned";
@@ -81,4 +81,4 @@ harness::study make_study() {
 const harness::study_registration registration{make_study};
 
 }  // namespace
-}  // namespace lockstep::experiments
+}  // namespace lockstep::experiments::sort_tuning_study

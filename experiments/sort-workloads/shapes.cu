@@ -3,14 +3,13 @@
 #include <lockstep/sort/partitions/splitting.cuh>
 
 #include "sorts/dispatch.hpp"
+#include "untimed_grid.hpp"
 #include "workloads/distributions.hpp"
 
 namespace lockstep::experiments {
 namespace {
 
 using detail::random_word;
-
-constexpr unsigned blocks = 2048, threads = 256;
 
 __device__ float normal(std::uint64_t stream, std::uint64_t index) {
   return detail::normal<float>{}(random_word(stream, index));

@@ -9,7 +9,7 @@
 #include "sums/sums.hpp"
 #include "yardsticks.hpp"
 
-namespace lockstep::experiments {
+namespace lockstep::experiments::sort_workloads_study {
 namespace {
 
 const std::string cub = "CUB", ours = "lockstep", stable = "stable path", hostile = "hostile";
@@ -132,4 +132,4 @@ harness::study make_study() {
 const harness::study_registration registration{make_study};
 
 }  // namespace
-}  // namespace lockstep::experiments
+}  // namespace lockstep::experiments::sort_workloads_study

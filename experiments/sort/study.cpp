@@ -11,7 +11,7 @@
 #include "sums/sums.hpp"
 #include "yardsticks.hpp"
 
-namespace lockstep::experiments {
+namespace lockstep::experiments::sort_study {
 namespace {
 
 using names = std::vector<std::string>;
@@ -186,4 +186,4 @@ harness::study make_study() {
 const harness::study_registration registration{make_study};
 
 }  // namespace
-}  // namespace lockstep::experiments
+}  // namespace lockstep::experiments::sort_study

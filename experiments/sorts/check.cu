@@ -5,15 +5,13 @@
 #include <span>
 
 #include "sorts/dispatch.hpp"
+#include "untimed_grid.hpp"
 
 namespace lockstep::experiments {
 namespace {
 
 // The reference would take longer than the timing of a larger row.
 constexpr std::int32_t most_items_for_the_reference = 1 << 16;
-
-constexpr unsigned blocks = 2048;
-constexpr unsigned threads = 256;
 
 template <class Key>
 harness::output_check check_by_reference(harness::workspace& memory, const sort_problem& problem) {

@@ -4,12 +4,10 @@
 #include <cuda/std/limits>
 
 #include "sorts/dispatch.hpp"
+#include "untimed_grid.hpp"
 
 namespace lockstep::experiments {
 namespace {
-
-constexpr unsigned blocks = 2048;
-constexpr unsigned threads = 256;
 
 __global__ void and_into(std::uint64_t* words, const std::uint64_t* others, std::size_t count) {
   for (std::size_t i = blockIdx.x * threads + threadIdx.x; i < count; i += blocks * threads) words[i] &= others[i];

@@ -4,12 +4,13 @@
 #include <cmath>
 #include <cstdint>
 
+#include "untimed_grid.hpp"
+
 namespace lockstep::experiments {
 namespace {
 
-constexpr unsigned blocks = 512;
-constexpr unsigned threads = 256;
-constexpr std::size_t columns = std::size_t{blocks} * threads;
+constexpr unsigned summing_blocks = 512;
+constexpr std::size_t columns = std::size_t{summing_blocks} * threads;
 
 template <class T>
 __global__ void add_columns(const T* items, std::size_t count, T* sums) {
@@ -47,7 +48,7 @@ __global__ void add_by_exponent(const T* items, std::size_t count, unsigned long
 template <class T>
 std::vector<T> column_sums(harness::workspace& memory, const T* items, std::size_t count) {
   T* sums = memory.buffer<T>("column sums", columns);
-  add_columns<<<blocks, threads, 0, memory.stream()>>>(items, count, sums);
+  add_columns<<<summing_blocks, threads, 0, memory.stream()>>>(items, count, sums);
   harness::throw_on_error(cudaGetLastError());
   return memory.download(sums, columns);
 }
@@ -56,7 +57,7 @@ template <std::floating_point T>
 std::vector<double> exact_terms(harness::workspace& memory, const T* items, std::size_t count) {
   auto* device_totals = memory.buffer<unsigned long long>("totals by exponent", bins);
   harness::throw_on_error(cudaMemsetAsync(device_totals, 0, bins * sizeof(*device_totals), memory.stream()));
-  add_by_exponent<<<blocks, threads, 0, memory.stream()>>>(items, count, device_totals);
+  add_by_exponent<<<summing_blocks, threads, 0, memory.stream()>>>(items, count, device_totals);
   harness::throw_on_error(cudaGetLastError());
   const std::vector<unsigned long long> totals = memory.download(device_totals, bins);
 

@@ -10,7 +10,7 @@
 #include "transform-variants/problem.hpp"
 #include "yardsticks.hpp"
 
-namespace lockstep::experiments {
+namespace lockstep::experiments::transform_variants_study {
 namespace {
 
 const std::string cub = "CUB", ours = "lockstep", copy = "copy";
@@ -100,4 +100,4 @@ harness::study make_study() {
 const harness::study_registration registration{make_study};
 
 }  // namespace
-}  // namespace lockstep::experiments
+}  // namespace lockstep::experiments::transform_variants_study

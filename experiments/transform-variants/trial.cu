@@ -2,12 +2,12 @@
 #include <lockstep/harness/workloads.hpp>
 
 #include "transform-variants/workloads.cuh"
+#include "untimed_grid.hpp"
 #include "yardsticks.hpp"
 
 namespace lockstep::experiments {
 namespace {
 
-constexpr unsigned blocks = 2048, threads = 256;
 constexpr int spoiled = 0x5b;
 
 template <class Work, class... Inputs>

@@ -16,7 +16,7 @@
 #include "sums/oracles.hpp"
 #include "timing/cold_stopwatch.hpp"
 
-namespace lockstep::experiments {
+namespace lockstep::experiments::verdict_accuracy_study {
 namespace {
 
 const std::string first = "first copy";
@@ -142,4 +142,4 @@ harness::study make_study() {
 const harness::study_registration registration{make_study};
 
 }  // namespace
-}  // namespace lockstep::experiments
+}  // namespace lockstep::experiments::verdict_accuracy_study

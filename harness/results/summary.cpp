@@ -80,7 +80,7 @@ json summarise_fits(const result& contents) {
 }
 
 // The samples of a few rows, from the smallest to the largest. All of them would make the summary as large as the file.
-json summarise_samples(const result& contents, flush mode) {
+json shown_samples(const result& contents, flush mode) {
   constexpr std::size_t most_rows = 4;
   constexpr std::size_t most_set_ups = 8;
   constexpr std::size_t most_samples = 100;
@@ -122,7 +122,7 @@ json summarise(const result& contents) {
   const std::vector<flush> modes = flushes_in(contents);
   summary["cache"] = name_of(modes[0]);
   summary["fits"] = summarise_fits(contents);
-  summary["samples"] = summarise_samples(contents, modes[0]);
+  summary["samples"] = shown_samples(contents, modes[0]);
 
   json rows = json::array();
   for (const row_result& row : contents.rows) rows.push_back(summarise_row(contents.study, row, modes));

@@ -8,7 +8,7 @@ namespace {
 constexpr reduce_policy many_blocks{.threads = 32, .loads = 1, .blocks_per_multiprocessor = 20};
 // Small tiles, few enough to be resident: the exchange between blocks is then most of the work.
 constexpr reduce_policy odd{.threads = 96, .loads = 3, .blocks_per_multiprocessor = 4};
-constexpr reduce_policy one_warp{.threads = 32, .loads = 1, .blocks_per_multiprocessor = 4};
+constexpr reduce_policy least_tile{.threads = 32, .loads = 1, .blocks_per_multiprocessor = 4};
 constexpr reduce_policy largest{.threads = 1024, .loads = 1, .blocks_per_multiprocessor = 1};
 
 constexpr reduce_policy finishing(reduce_finish finish) {
@@ -24,7 +24,7 @@ void check_integer_sum() {
 }
 
 PROPERTY(reduce_policy, many_blocks) { check_integer_sum<many_blocks, std::int64_t>(); }
-PROPERTY(reduce_policy, one_warp) { check_integer_sum<one_warp, __uint128_t>(); }
+PROPERTY(reduce_policy, one_warp) { check_integer_sum<least_tile, __uint128_t>(); }
 PROPERTY(reduce_policy, largest_block) { check_integer_sum<largest, std::int32_t>(); }
 PROPERTY(reduce_policy, atomic_integers) { check_integer_sum<finishing(reduce_finish::atomic), std::int64_t>(); }
 
