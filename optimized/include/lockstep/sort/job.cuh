@@ -126,14 +126,16 @@ struct alignas(16) sort_shared {
   static constexpr std::size_t fixed_bytes() { return entries_offset() + 3 * line + staging_slack; }
 };
 
+// After another path, the board has that path's outcome, and has been cleared if there is work.
+enum class stable_turn : std::uint8_t { alone, after_others, for_rest };
+
 // How the items are cut up.
 struct sort_shape {
   int largest_tile;
   int one_block_items;  // up to this many, one block sorts them in shared memory
   int shared_bytes;
-  bool has_two_buffers;        // otherwise the values take the keys' place, once those are written
-  bool may_be_sorted = false;  // by the kernel before
-  bool sorts_rest = false;     // of the tally, and not the caller's count
+  bool has_two_buffers;  // otherwise the values take the keys' place, once those are written
+  stable_turn turn = stable_turn::alone;
 
   // Below this a tile's fixed costs outweigh the gain from another multiprocessor.
   static constexpr int least_good_tile = 2048;

@@ -29,7 +29,7 @@ class sorting_block {
       : job_(job),
         board_(*board),
         shared_(simt::shared<shared_type>()),
-        work_(board->tickets[shape.sorts_rest ? 1 : 0], shared_.ticket),
+        work_(board->tickets[shape.turn == stable_turn::for_rest ? 1 : 0], shared_.ticket),
         ring_{records, board->finished},
         tiles_(n, shape),
         shape_(shape),
@@ -43,13 +43,13 @@ class sorting_block {
     }
     // While the board is being cleared, ask for what this block is likeliest to read first.
     const auto own = static_cast<int>(blockIdx.x);
-    if (!shape_.may_be_sorted) prefetch(job_.keys, place::input, tiles_.first(own), tiles_.size(own));
+    if (shape_.turn == stable_turn::alone) prefetch(job_.keys, place::input, tiles_.first(own), tiles_.size(own));
     if (tiles_.count <= static_cast<int>(gridDim.x))
       prefetch(job_.values, place::input, tiles_.first(own), tiles_.size(own));
     shared_.prepare_copies();
     simt::wait_for_previous_kernel();
 
-    const bool is_sorted = board_.outcome.is_sorted && !shape_.sorts_rest;
+    const bool is_sorted = board_.outcome.is_sorted && shape_.turn != stable_turn::for_rest;
     work_.draw();
     if (is_sorted) return;
     std::uint64_t ticket = work_.take(), first_ticket = chunks_;
@@ -157,15 +157,16 @@ __global__ void __launch_bounds__(Threads, 1024 / Threads)
                 std::uint64_t (*records)[digit_values]) {
   // After another path, a deferred count and that path's outcome come in one trip to memory.
   sort_outcome before{};
-  if (shape.may_be_sorted) {
+  const bool sorts_rest = shape.turn == stable_turn::for_rest;
+  if (shape.turn != stable_turn::alone) {
     simt::let_next_kernel_start();
-    if (count.is_deferred() || shape.sorts_rest) {
+    if (count.is_deferred() || sorts_rest) {
       simt::wait_for_previous_kernel();
       before = board->outcome;
     }
   }
-  const std::int64_t n = shape.sorts_rest ? before.rest : count.read();
-  if (before.is_sorted && !shape.sorts_rest) return;
+  const std::int64_t n = sorts_rest ? before.rest : count.read();
+  if (before.is_sorted && !sorts_rest) return;
   if (n > shape.one_block_items) return sorting_block<Threads, Method, Slots, Job>(job, n, shape, board, records).run();
   if (blockIdx.x > 0) return;
   if constexpr (Job::only_counts) {

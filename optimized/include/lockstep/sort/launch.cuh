@@ -90,21 +90,20 @@ class sort_launcher {
     return takes_one_block() ? 0 : sizeof(board) + records * sizeof(record);
   }
 
-  // With `may_be_sorted`, a launch before has left its outcome on the board, and cleared that if there is work.
   template <class Count>
   status launch(const Job& job, const Count& count, unsigned char* scratch, cudaStream_t stream,
-                bool may_be_sorted = false, bool sorts_rest = false) const {
+                stable_turn turn = stable_turn::alone) const {
     const auto kernel = sort_kernel<threads, method, slots, Job, Count>;
     simt::launch_config config{
         .block = threads, .shared_bytes = static_cast<std::size_t>(shape_.shared_bytes), .stream = stream};
     if (takes_one_block()) return simt::launch(kernel, config, job, count, shape_, nullptr, nullptr);
 
-    if (!may_be_sorted) {
+    if (turn == stable_turn::alone) {
       LOCKSTEP_DETAIL_TRY(simt::launch(clear_board_kernel<uint4>, {.block = 256, .stream = stream},
                                        reinterpret_cast<uint4*>(scratch), sizeof(board) / sizeof(uint4)));
     }
     sort_shape shape = shape_;
-    shape.may_be_sorted = may_be_sorted, shape.sorts_rest = sorts_rest;
+    shape.turn = turn;
     config.grid = grid_;
     config.dependent = true;
     return simt::launch(kernel, config, job, count, shape, reinterpret_cast<board*>(scratch),

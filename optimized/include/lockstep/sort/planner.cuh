@@ -101,17 +101,18 @@ class sort_planner {
       if (const auto path = prefixes(); path.could_pay(count.is_deferred()))
         LOCKSTEP_DETAIL_TRY(went_first(path.launch(placed, count, others(), scratch, verdict, stream)));
     }
-    [[maybe_unused]] const bool has_unordered_paths = may_be_sorted;
+    [[maybe_unused]] const bool tried_prefixes = may_be_sorted;
     if constexpr (may_partition) {
       if (const auto path = partitions(); path.could_pay(count.is_deferred())) {
         LOCKSTEP_DETAIL_TRY(
             went_first(path.launch(placed, count, others(), scratch, may_be_sorted ? verdict : nullptr, stream)));
       }
     }
-    LOCKSTEP_DETAIL_TRY(stable_.launch(placed, count, scratch, stream, may_be_sorted));
+    LOCKSTEP_DETAIL_TRY(
+        stable_.launch(placed, count, scratch, stream, may_be_sorted ? stable_turn::after_others : stable_turn::alone));
     if constexpr (may_take_prefixes) {
-      if (has_unordered_paths) {
-        LOCKSTEP_DETAIL_TRY(stable_.launch(prefixes().rest_of(placed), count, scratch, stream, true, true));
+      if (tried_prefixes) {
+        LOCKSTEP_DETAIL_TRY(stable_.launch(prefixes().rest_of(placed), count, scratch, stream, stable_turn::for_rest));
         return prefixes().launch_merge(placed, others(), scratch, stream);
       }
     }

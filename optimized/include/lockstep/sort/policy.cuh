@@ -41,8 +41,8 @@ struct sort_policy {
   int ring_slots = 0;
   // With any other field set, `automatic` means `stable`.
   sort_path path = sort_path::automatic;
-  // For the paths from `partitions` on: the most items that a block sorts or moves at once, or the tally's most common
-  // keys, from 256. By default, what shared memory holds.
+  // For the paths from `partitions` on: the most items that a block sorts or moves at once, or the slots in the tally's
+  // table, from 256. By default, what shared memory holds.
   int bucket_items = 0;
 
   friend constexpr bool operator==(const sort_policy&, const sort_policy&) = default;

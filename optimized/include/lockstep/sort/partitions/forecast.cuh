@@ -50,8 +50,7 @@ __device__ key_texture texture_of(const Whole* sample, Whole differing) {
 // The stable path would make `passes`.
 __host__ __device__ inline bool partitions_pay(const partition_shape& shape, std::uint32_t n, int item_bytes,
                                                int passes, bool is_even, key_texture keys) {
-  // One round is mostly fixed costs, and to sort a sample would double them. Beside fewer passes, a count that shows
-  // the sample to have misled would cost too much.
+  // One round is mostly fixed costs, and to sort a sample would double them. Three passes take no longer.
   if (n <= shape.one_round()) return is_even && passes >= 4;
 
   const float narrowness = 8 / static_cast<float>(larger(item_bytes, 8)), others = 1 - keys.repeated;

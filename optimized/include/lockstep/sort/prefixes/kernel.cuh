@@ -1,8 +1,8 @@
-// Sorting millions of even 32- or 64-bit numbers that have no values, as one cooperative launch. Nothing tells equal
+// Sorting millions of even 32- or 64-bit numbers that have no values, from a cooperative launch. Nothing tells equal
 // keys apart, so no step has to keep an order:
 //   1. a sample gives the plan, which maps each key to one of up to 65,536 prefixes, and the prefixes are counted;
 //   2. two passes move the keys' codes, by the prefix's upper digit and then by its lower one;
-//   3. the blocks sort groups of prefixes where they lie.
+//   3. in the next launch, the blocks sort groups of prefixes where they lie.
 // Keys that are not even may be tallied instead, which spares a launch and a sample. If another path would be quicker
 // than both, the kernel only clears the stable path's board.
 #pragma once
@@ -54,7 +54,7 @@ class prefix_block {
       if (shape_.is_forced) return {};
     }
     return tallying_block<Coder>(coder_, n_, tally, tally_parts)
-             .try_to_count(sampled.unit[0], passes, input(), spare(), !job_.places.input_is_result);
+        .try_to_count(sampled.unit[0], passes, input(), spare(), !job_.places.input_is_result);
   }
 
  private:
@@ -75,7 +75,8 @@ class prefix_block {
       }
       scatter(pass > 0);
     }
-    return {.is_sorted = true, .has_groups = true, .has_zeros = Coder::is_float && board_.zeros.are_mixed(), .items = n_};
+    return {
+        .is_sorted = true, .has_groups = true, .has_zeros = Coder::is_float && board_.zeros.are_mixed(), .items = n_};
   }
 
   __device__ void place_zeros() {
@@ -146,8 +147,9 @@ inline namespace LOCKSTEP_DETAIL_BUILD {
 
 template <class Job, class Count, class Coder>
 __global__ void __launch_bounds__(prefix_threads, 1)
-    prefix_kernel(Job job, Count count, Coder coder, prefix_shape shape, prefix_scratch<typename Coder::code> scratch, tally_shape tally,
- tally_scratch<typename Coder::code> tally_parts, sort_board<Job::most_passes>* stable_board, prefix_verdict* verdict) {
+    prefix_kernel(Job job, Count count, Coder coder, prefix_shape shape, prefix_scratch<typename Coder::code> scratch,
+                  tally_shape tally, tally_scratch<typename Coder::code> tally_parts,
+                  sort_board<Job::most_passes>* stable_board, prefix_verdict* verdict) {
   simt::let_next_kernel_start();
   const std::int64_t n = count.read();
   auto found = prefix_verdict::untried;
