@@ -33,7 +33,7 @@ __host__ __device__ inline std::uint32_t scattered(std::uint32_t number, std::ui
   return static_cast<std::uint32_t>(std::uint64_t{number} * limit >> 32);
 }
 
-// Each call samples other places, so no keys are slow every time.
+// Each call samples other places, so no keys are slow every time. A graph's replays sample the same.
 inline std::uint32_t next_sample_seed() {
   static std::atomic<std::uint32_t> calls;
   return scattered(calls.fetch_add(1, std::memory_order_relaxed), UINT32_MAX);

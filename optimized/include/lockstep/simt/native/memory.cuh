@@ -178,12 +178,12 @@ __device__ __forceinline__ void show_writes_to_copies() {
 }
 
 // A hint that these bytes will be read soon, by at least `threads` threads, of which this has number `thread`.
-__device__ __forceinline__ void prefetch_to_l2(const void* global, int bytes, int thread, [[maybe_unused]] int threads) {
+__device__ __forceinline__ void prefetch_to_l2(const void* global, int bytes, int thread,
+                                               [[maybe_unused]] int threads) {
 #if __CUDA_ARCH__ >= 900
   const std::size_t begin = (__cvta_generic_to_global(global) + 15) / 16 * 16;
   const int whole = (bytes - 15) / 16 * 16;
-  if (thread == 0 && whole > 0)
-    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(begin), "r"(whole));
+  if (thread == 0 && whole > 0) asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(begin), "r"(whole));
 #else
 #pragma unroll 1
   for (int i = thread * 128; thread < threads && i < bytes; i += threads * 128) {

@@ -166,7 +166,9 @@ class bucket_sorter {
       const std::uint16_t* order = order_by_digits<threads, sort_ranking::checked_atomic_add>(
           shared_.ranking, entries, reinterpret_cast<std::uint16_t*>(entries + size_), size_,
           divide_up(live_bits, digit_bits), [&](int pass) {
-            return [&, shift = read_.lowest_bit + pass * digit_bits](int i) { return ((key(i) - least) >> shift) % digit_values; };
+            return [&, shift = read_.lowest_bit + pass * digit_bits](int i) {
+              return ((key(i) - least) >> shift) % digit_values;
+            };
           });
       // The result takes the ranking's place.
       __syncthreads();

@@ -22,7 +22,8 @@ class prefix_launcher {
   using coder = decltype(coder_for(std::declval<Job>().digits.map));
   using board_type = sort_board<Job::most_passes>;
   using shared_type = prefix_shared<code>;
-  static_assert(sizeof(tally_shared<code>) <= sizeof(shared_type) && tally_threads == prefix_threads);
+  static_assert(larger(sizeof(tally_shared<code>), sizeof(group_shared<code>)) <= sizeof(shared_type) &&
+                tally_threads == prefix_threads);
   static constexpr int tally_slots =
       Policy.bucket_items != 0 ? smaller(Policy.bucket_items / 4 * 4, most_tally_slots) : most_tally_slots;
   static constexpr std::uint32_t most_in_group = Policy.bucket_items != 0

@@ -61,8 +61,9 @@ class tallying_block {
   // Each thread gives a key of the first sample, for which the stable path would make `passes`. All blocks get the same
   // answer. Without success nothing has been written but scratch and `rest`.
   __device__ sort_outcome try_to_count(code sampled, int passes, const code* input, code* rest, bool keeps_input) {
-    // Equal keys take the stable path only one move more, which does not repay the table.
-    if (passes == 0 && !shape_.is_forced) return {};
+    // Equal keys take the stable path only one move more, which does not repay the table. Where zeros of both signs
+    // would waste the reading, it must be a small part of that path's time.
+    if (passes < (Coder::is_float && !keeps_input ? 3 : 1) && !shape_.is_forced) return {};
     __syncthreads();
     if (table_.start(sampled) < 0.2F && !shape_.is_forced) return {};
     clear_by_grid(board_);

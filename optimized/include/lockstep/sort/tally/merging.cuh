@@ -13,8 +13,8 @@ class merging_block {
 
  public:
   // It ends with a barrier.
-  __device__ merging_block(const Coder& coder, const tally_list<code>& list, const sort_outcome& outcome, const code* rest,
-                           code* result)
+  __device__ merging_block(const Coder& coder, const tally_list<code>& list, const sort_outcome& outcome,
+                           const code* rest, code* result)
       : coder_(coder),
         shared_(simt::shared<tally_shared<code>>()),
         runs_(list.size),
@@ -42,7 +42,8 @@ class merging_block {
                           last = smaller(work_before(run + 1), from + share);
       const code key = coder_.decode(shared_.keys[run]);
       if (is_left_out(key)) continue;
-      fill(result_ + (rest_below(shared_.keys[run]) + first - (run + 1) * to_find), static_cast<int>(last - first), key);
+      fill(result_ + (rest_below(shared_.keys[run]) + first - (run + 1) * to_find), static_cast<int>(last - first),
+           key);
     }
   }
 
@@ -81,7 +82,9 @@ class merging_block {
 
  private:
   [[nodiscard]] __device__ bool is_left_out(code key) const { return leaves_zeros_ && key << 1 == 0; }
-  __device__ static std::uint32_t first_step(std::uint32_t runs) { return runs > 0 ? 1U << (31 - leading_zeros(runs)) : 0; }
+  __device__ static std::uint32_t first_step(std::uint32_t runs) {
+    return runs > 0 ? 1U << (31 - leading_zeros(runs)) : 0;
+  }
 
   // How many of the first runs pass the test, by bisection.
   template <class Test>
