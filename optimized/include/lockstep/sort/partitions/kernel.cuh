@@ -74,7 +74,7 @@ class partitioning_block {
     prefetch(job_.keys, place::input, first, static_cast<int>(smaller(smaller(share, n - first), 16384U)));
     if (threadIdx.x == 0)
       now_ = partition_progress{.segments = 1, .share = share},
-      shared_.buckets[0] = shared_.segments[0] = {0, n, place::input, false, most_ways}, shared_.ends[0] = n;
+      shared_.buckets[0] = shared_.segments[0] = {0, n, place::input, false, 0, most_ways}, shared_.ends[0] = n;
 
     first_sample()[threadIdx.x] = sampled;
     const whole differing = warp::any_bits(sampled ^ first_key);
@@ -114,13 +114,14 @@ class partitioning_block {
     for_each_piece([&](int number, std::uint32_t begin, std::uint32_t end) { count_piece(number, begin, end); });
     meet();
     if (!move_pieces()) return false;
+    // Below, the compiler would let all threads read it while one writes it, and racecheck would report that.
+    const std::uint32_t listed_before = now_.listed;
     meet();
     if (has_own_buckets()) return true;
     if (threadIdx.x == partition_threads - 1) {
-      const sort_segment first = scratch_.list[blockIdx.x];
       const std::uint32_t queued = scratch_.board->queued, listed = scratch_.board->listed,
-                          buckets = listed - now_.listed;
-      shared_.buckets[0] = blockIdx.x < buckets ? first : sort_segment{};
+                          buckets = listed - listed_before;
+      shared_.buckets[0] = blockIdx.x < buckets ? scratch_.list[blockIdx.x] : sort_segment{};
       now_.queued = queued, now_.listed = listed, now_.buckets = buckets;
     }
     __syncthreads();

@@ -20,6 +20,7 @@ struct alignas(16) sort_segment {
   std::uint32_t begin, size;
   place where;
   bool is_sorted;      // its keys are equal, so it only has to reach the result
+  std::uint8_t zero;   // padding would stay unwritten in scratch, and initcheck would report its reading
   std::uint16_t ways;  // once it has been split
 };
 
