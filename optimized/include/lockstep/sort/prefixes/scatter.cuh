@@ -57,11 +57,13 @@ class sector_scatter {
       const code* arrived = staged_tile<code>(source, begin, shared_.tile.arriving);
       code codes[rows]{};
       for_each_row(size, [&](int k) { codes[k] = arrived[k * prefix_threads + threadIdx.x]; });
-      std::uint32_t counter_pairs[rows / 2];
-      count(codes, coder, size, turn, counter_pairs);
+      // To ask for the next tile this early is worth a barrier.
       __syncthreads();
       begin += size;
       ask_for(begin);
+      std::uint32_t counter_pairs[rows / 2];
+      count(codes, coder, size, turn, counter_pairs);
+      __syncthreads();
       const layout run = lay_out(turn);
 
       place(codes, size, turn, counter_pairs);
