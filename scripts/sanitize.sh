@@ -7,7 +7,6 @@ built=$(dirname "$0")/../build/bin
 programs=("$@")
 if (($# == 0)); then programs=("$built"/{call,reduce,transform,scan,sort,drop_in}_gpu); fi
 read -ra tools <<<"${TOOLS:-memcheck racecheck initcheck synccheck}"
-export RC_PARAMS=${RC_PARAMS:-seed=1 max_success=3}
 # The tools slow a kernel down by up to hundreds of times.
 large_cases='*beyond_32*:sort_large.*:*millions*:*busy_gpu*'
 # These force the sort's prefixes. initcheck notes only the start of a long bulk store, and calls the rest unwritten.
@@ -19,14 +18,16 @@ done
 
 failed=()
 for tool in "${tools[@]}"; do
-  options=() left_out=$large_cases
+  options=() left_out=$large_cases cases=3
   # The drop-in's tests also run CUB, whose transform draws warnings.
   if [[ $tool == racecheck ]]; then options=(--kernel-name-exclude kns=_ZN3cub); fi
-  if [[ $tool == initcheck ]]; then left_out+=:$bulk_stores_to_scratch; fi
+  # Only some cases take their scratch from the pool, which leaves it unwritten.
+  if [[ $tool == initcheck ]]; then left_out+=:$bulk_stores_to_scratch cases=10; fi
   for program in "${programs[@]}"; do
     echo "== $tool on $program"
     # Some tests provoke the runtime's errors.
-    compute-sanitizer --tool "$tool" --error-exitcode 1 --report-api-errors no "${options[@]}" \
+    RC_PARAMS=${RC_PARAMS:-seed=1 max_success=$cases} \
+      compute-sanitizer --tool "$tool" --error-exitcode 1 --report-api-errors no "${options[@]}" \
       "$program" --gtest_brief=1 "--gtest_filter=-$left_out" || failed+=("$tool on $program")
   done
 done

@@ -85,10 +85,11 @@ __device__ void clear_by_grid(Board& board) {
 template <int Passes>
 __device__ void hand_over(sort_board<Passes>& board, sort_outcome outcome) {
   if (blockIdx.x > 0) return;
-  if (!outcome.is_sorted || outcome.rest > 0) {
-    clear_words(reinterpret_cast<uint4*>(&board), sizeof(board) / sizeof(uint4));
-    __syncthreads();
-  }
+  // The stable path draws a ticket while it reads the outcome, even if it then has no work.
+  const bool leaves_work = !outcome.is_sorted || outcome.rest > 0;
+  const int bytes = leaves_work ? sizeof(board) : sizeof(board.tickets) + sizeof(outcome);
+  clear_words(reinterpret_cast<uint4*>(&board), bytes / 16);
+  __syncthreads();
   if (threadIdx.x == 0) board.outcome = outcome;
 }
 
