@@ -72,16 +72,14 @@ class partition_launcher {
  private:
   [[nodiscard]] std::pair<partition_scratch, std::size_t> lay_out(unsigned char* scratch) const {
     scratch_cutter cutter{scratch};
-    // Each block reads a slot of the list. No segment but the first makes more than twice the buckets it needs, or
-    // three.
+    // No segment but the first makes more than twice the buckets it needs, or three.
     const std::size_t segments = smaller<std::size_t>(shape_.queue_slots, most_ways);
     const std::size_t buckets = 2 * shape_.buckets_needed(shape_.most_items) + 3 * segments + most_ways;
     partition_scratch parts{};
     cutter.take(parts.board, 1);
     cutter.take(parts.counts, device_.multiprocessors + segments);
     cutter.take(parts.queue, shape_.queue_slots);
-    cutter.take(parts.list,
-                larger<std::size_t>(smaller<std::size_t>(buckets, most_ways * most_ways), device_.multiprocessors));
+    cutter.take(parts.list, smaller<std::size_t>(buckets, most_ways * most_ways));
     cutter.take(parts.reports, device_.multiprocessors);
     cutter.take(parts.digits, shape_.most_items);
     return {parts, cutter.used};
