@@ -62,6 +62,7 @@ add_properties_test(reference reference_tests)
 add_properties(call call/options_test.cu)
 add_properties_test(call.simulated.from_cold call_simulated --gtest_filter=first_calls.*)
 if(LOCKSTEP_GPU_TESTS)
+  target_sources(call_gpu PRIVATE call/static_shared_test.cu)
   add_properties_test(call.gpu.from_cold call_gpu --gtest_filter=first_calls.*)
 endif()
 

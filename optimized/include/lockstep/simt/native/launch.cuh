@@ -13,60 +13,81 @@
 namespace lockstep::detail {
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
+// Asking the driver costs a good part of a launch, so each thread remembers the answers for each device.
+template <class Question, class Answer, class Ask>
+status ask_once(const Question& question, Answer& answer, Ask ask) {
+  struct entry {
+    Question question;
+    int device;
+    Answer answer;
+  };
+  thread_local std::vector<entry> known;
+  int device = 0;
+  LOCKSTEP_DETAIL_TRY(cudaGetDevice(&device));
+  for (const entry& each : known) {
+    if (each.question == question && each.device == device) {
+      answer = each.answer;
+      return {};
+    }
+  }
+  LOCKSTEP_DETAIL_TRY(ask());
+  known.push_back({question, device, answer});
+  return {};
+}
+
+struct kernel_facts {
+  std::size_t static_shared_bytes = 0;
+  int built_for = 0;  // the compute capability that the code which runs was written for
+};
+
+inline status describe_kernel(const void* kernel, kernel_facts& facts) {
+  return ask_once(kernel, facts, [&]() -> status {
+    cudaFuncAttributes attributes{};
+    LOCKSTEP_DETAIL_TRY(cudaFuncGetAttributes(&attributes, kernel));
+    facts = {attributes.sharedSizeBytes, attributes.ptxVersion};
+    return {};
+  });
+}
+
 // The limit belongs to the kernel, and host threads may launch it with different sizes, so all of them set the largest.
+// It is not remembered, because cudaDeviceReset() lowers it again.
 inline status allow_shared_bytes(const void* kernel, std::size_t bytes) {
-  constexpr std::size_t without_opt_in = 48 * 1024;
-  if (bytes <= without_opt_in) return {};
-  device_info device;
-  LOCKSTEP_DETAIL_TRY(describe_current_device(device));
+  constexpr std::size_t without_opt_in = 48 * 1024;  // static and dynamic together
+  if (bytes == 0) return {};
+  kernel_facts facts;
+  LOCKSTEP_DETAIL_TRY(describe_kernel(kernel, facts));
+  if (facts.static_shared_bytes + bytes <= without_opt_in) return {};
   cudaFuncAttributes attributes{};
   LOCKSTEP_DETAIL_TRY(cudaFuncGetAttributes(&attributes, kernel));
   if (bytes <= static_cast<std::size_t>(attributes.maxDynamicSharedSizeBytes)) return {};
-  const std::size_t most = device.shared_bytes_per_block - attributes.sharedSizeBytes;
+  device_info device;
+  LOCKSTEP_DETAIL_TRY(describe_current_device(device));
+  const std::size_t most = device.shared_bytes_per_block - facts.static_shared_bytes;
   if (bytes > most) {
     return {cudaErrorInvalidConfiguration, "the kernel needs more shared memory than a block of this device has"};
   }
   return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(most));
 }
 
-// What the driver says of a kernel at one launch shape. Asking costs a good part of a launch, so each thread remembers.
-struct kernel_facts {
+struct block_shape {
   const void* kernel;
-  int device, threads;
+  int threads;
   std::size_t shared_bytes;
-  int resident_blocks = 0;
-  int built_for = 0;  // the compute capability that the code which runs was written for
+
+  bool operator==(const block_shape&) const = default;
 };
 
-inline status describe_kernel(const void* kernel, int threads, std::size_t shared_bytes, kernel_facts& facts) {
-  int device = 0;
-  LOCKSTEP_DETAIL_TRY(cudaGetDevice(&device));
-  thread_local std::vector<kernel_facts> known;
-  for (const kernel_facts& each : known) {
-    if (each.kernel == kernel && each.device == device && each.threads == threads &&
-        each.shared_bytes == shared_bytes) {
-      facts = each;
-      return {};
-    }
-  }
-  facts = {kernel, device, threads, shared_bytes};
-  cudaFuncAttributes attributes{};
-  LOCKSTEP_DETAIL_TRY(cudaFuncGetAttributes(&attributes, kernel));
-  facts.built_for = attributes.ptxVersion;
-  LOCKSTEP_DETAIL_TRY(allow_shared_bytes(kernel, shared_bytes));
-  LOCKSTEP_DETAIL_TRY(
-      cudaOccupancyMaxActiveBlocksPerMultiprocessor(&facts.resident_blocks, kernel, threads, shared_bytes));
-  known.push_back(facts);
-  return {};
+inline status count_resident_blocks(const block_shape& shape, int& blocks) {
+  return ask_once(shape, blocks, [&]() -> status {
+    LOCKSTEP_DETAIL_TRY(allow_shared_bytes(shape.kernel, shape.shared_bytes));
+    return cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, shape.kernel, shape.threads, shape.shared_bytes);
+  });
 }
 
 // How many blocks of a kernel one multiprocessor holds at once.
 template <class... Parameters>
 status count_resident_blocks(void (*kernel)(Parameters...), int threads, std::size_t shared_bytes, int& blocks) {
-  kernel_facts facts{};
-  LOCKSTEP_DETAIL_TRY(describe_kernel(reinterpret_cast<const void*>(kernel), threads, shared_bytes, facts));
-  blocks = facts.resident_blocks;
-  return {};
+  return count_resident_blocks({reinterpret_cast<const void*>(kernel), threads, shared_bytes}, blocks);
 }
 
 inline status launch_erased(const void* kernel, const simt::launch_config& config, void** arguments) {
@@ -79,9 +100,8 @@ inline status launch_erased(const void* kernel, const simt::launch_config& confi
   }
   if (config.dependent) {
     // In code built for an older GPU wait_for_previous_kernel() is empty, so that code must not start early.
-    kernel_facts facts{};
-    const auto threads = static_cast<int>(config.block.x * config.block.y * config.block.z);
-    LOCKSTEP_DETAIL_TRY(describe_kernel(kernel, threads, config.shared_bytes, facts));
+    kernel_facts facts;
+    LOCKSTEP_DETAIL_TRY(describe_kernel(kernel, facts));
     if (facts.built_for >= 90) {
       attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
       attributes[count++].val.programmaticStreamSerializationAllowed = 1;
