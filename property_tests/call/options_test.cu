@@ -4,7 +4,6 @@
 
 #include <lockstep/reduce.cuh>
 
-#include "support/backend.hpp"
 #include "support/buffer.hpp"
 #include "support/data.hpp"
 #include "support/graph.hpp"

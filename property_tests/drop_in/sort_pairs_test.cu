@@ -8,7 +8,7 @@ PROPERTY(DeviceRadixSort, SortPairs) { check_cub_sorts<true>(draw_items<int>(dra
 
 CASE(DeviceRadixSort, an_empty_bit_range_keeps_the_order) {
   through_each(0, [&]<class Cub>(Cub, const cub_form& form) {
-    check_cub_sort<true, true, Cub>(form, std::vector{3, 1, 2}, {false, {{32, 32}}}, reference::whole_key{}, 32, 32);
+    check_cub_sort<true, true, Cub>(form, std::vector{3, 1, 2}, {false, {{32, 32}}}, host::whole_key{}, 32, 32);
   });
 }
 

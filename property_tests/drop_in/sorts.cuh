@@ -83,7 +83,7 @@ void check_cub_sorts(const std::vector<Key>& items, bool takes_bits) {
   const reference::bit_range bits = takes_bits ? draw_bits(width) : reference::bit_range{0, width};
   const std::int64_t list = draw("arguments: none, first bit, range and stream", 0, 2);
   through_each(std::ssize(items), [&]<class Cub>(Cub, const cub_form& form) {
-    const reference::whole_key whole;
+    const host::whole_key whole;
     if (list == 0) check_cub_sort<Pairs, false, Cub>(form, items, {descends}, whole);
     if (list == 1) check_cub_sort<Pairs, false, Cub>(form, items, {descends, {{bits.begin, width}}}, whole, bits.begin);
     if (list == 2) check_cub_sort<Pairs, true, Cub>(form, items, {descends, bits}, whole, bits.begin, bits.end);

@@ -11,7 +11,6 @@
 #include "sass/containers.hpp"
 #include "sass/listing.hpp"
 #include "sass/operations.hpp"
-#include "sass/read.hpp"
 #include "sass/references.hpp"
 #include "sass/render.hpp"
 #include "sass/source_lines.hpp"

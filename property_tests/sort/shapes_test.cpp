@@ -3,7 +3,6 @@
 #include <cstring>
 #include <span>
 
-#include "sort/keys.hpp"
 #include "sort/trial.hpp"
 #include "support/backend.hpp"
 

@@ -11,7 +11,6 @@
 #include <lockstep/cub/cccl.cuh>
 #include <lockstep/options.cuh>
 #include <lockstep/simt.cuh>
-#include <lockstep/status.cuh>
 
 namespace lockstep::detail::drop_in {
 

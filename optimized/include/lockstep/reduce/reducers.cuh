@@ -10,7 +10,6 @@
 
 #include <lockstep/common/iterators.cuh>
 #include <lockstep/common/operators.cuh>
-#include <lockstep/reduce/input.cuh>
 
 namespace lockstep::detail {
 

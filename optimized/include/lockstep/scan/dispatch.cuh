@@ -3,6 +3,7 @@
 
 #include <lockstep/scan/job.cuh>
 #include <lockstep/scan/launch.cuh>
+#include <lockstep/scan/policy.cuh>
 
 namespace lockstep::detail {
 

@@ -9,7 +9,6 @@
 #include <lockstep/call/scratch.cuh>
 #include <lockstep/scan/kernel.cuh>
 #include <lockstep/scan/one_wave.cuh>
-#include <lockstep/scan/policy.cuh>
 
 namespace lockstep::detail {
 

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include <lockstep/scan/launch.cuh>
+#include <lockstep/scan/policy.cuh>
 #include <lockstep/select/by_key.cuh>
 #include <lockstep/select/job.cuh>
 

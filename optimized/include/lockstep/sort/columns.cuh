@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <lockstep/common/iterators.cuh>
 #include <lockstep/common/staging.cuh>
 #include <lockstep/common/storage.cuh>
 #include <lockstep/simt.cuh>
@@ -140,6 +139,42 @@ __device__ void write_out(const Staged* staged, Stored* target, int size, Route 
     const item_move move = route(i);
     return item_address<Stored>{move.from, target + move.to};
   });
+}
+
+// Writes input[source(i)] to place i of the target, for every `step`-th i from this thread's `first`.
+template <class Job, class Source>
+__device__ void gather_items(Job& job, place target, std::uint32_t first, std::uint32_t end, std::uint32_t step,
+                             Source source) {
+  constexpr int batch = Job::key_bytes + Job::value_bytes <= 16 ? 4 : 2;
+#pragma unroll 1
+  for (; first < end; first += batch * step) {
+    std::uint32_t from[batch];
+#pragma unroll
+    for (int k = 0; k < batch; ++k) from[k] = source(first + k * step < end ? first + k * step : first);
+    typename decltype(job.keys)::stored keys[batch]{};
+    [[maybe_unused]] typename decltype(job.values)::stored values[batch]{};
+#pragma unroll
+    for (int k = 0; k < batch; ++k) {
+      if (job.places.keys_are_wanted) keys[k] = job.keys.input[from[k]];
+      if constexpr (Job::has_values) values[k] = job.values.input[from[k]];
+    }
+#pragma unroll
+    for (int k = 0; k < batch; ++k) {
+      if (first + k * step >= end) break;
+      if (job.places.keys_are_wanted) job.keys.at(target)[first + k * step] = keys[k];
+      if constexpr (Job::has_values) job.values.at(target)[first + k * step] = values[k];
+    }
+  }
+}
+
+// From the spare place.
+template <class Job>
+__device__ void copy_back(Job& job, std::uint32_t first, std::uint32_t end, std::uint32_t step) {
+#pragma unroll 1
+  for (std::uint32_t i = first; i < end; i += step) {
+    if (job.places.keys_are_wanted) job.keys.result[i] = job.keys.spare[i];
+    if constexpr (Job::has_values) job.values.result[i] = job.values.spare[i];
+  }
 }
 
 }  // namespace lockstep::detail

@@ -4,7 +4,6 @@
 #pragma once
 
 #include <cstdint>
-#include <type_traits>
 
 #include <lockstep/common/block.cuh>
 #include <lockstep/simt.cuh>
@@ -18,15 +17,6 @@ struct few_keys {
   // The work grows with the square of the count.
   static constexpr int most = 8192;
 };
-
-// An iterator might read the output, or be dear to read many times.
-template <class Column>
-concept plain_column = std::is_same_v<Column, no_column> || std::is_pointer_v<decltype(Column::input)> ||
-                       std::is_same_v<decltype(Column::input), index_reader<typename Column::stored>>;
-
-template <class Job>
-concept sorts_plain_numbers = requires { typename Job::digits_type::whole; } && plain_column<decltype(Job::keys)> &&
-                              plain_column<decltype(Job::values)> && Job::value_bytes <= 32;
 
 template <class Bits>
 struct alignas(16) few_keys_shared {

@@ -59,6 +59,9 @@ struct alignas(16) sort_outcome {
   std::uint32_t items, rest;  // the tally has put the rest aside
 };
 
+// What the prefixes' kernel tells the partitions'. If it has declined the keys, they need no second look.
+enum class prefix_verdict : std::uint32_t { untried, sorted, declined };
+
 // In scratch, and zeroed before the sort starts.
 template <int Passes>
 struct sort_board {

@@ -6,7 +6,6 @@
 #include <cstdint>
 
 #include <lockstep/call/count.cuh>
-#include <lockstep/call/settings.cuh>
 #include <lockstep/sort/counting.cuh>
 #include <lockstep/sort/histogram.cuh>
 #include <lockstep/sort/job.cuh>

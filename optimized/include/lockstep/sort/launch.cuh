@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <lockstep/call/scratch.cuh>
+#include <lockstep/call/settings.cuh>
 #include <lockstep/sort/kernel.cuh>
 #include <lockstep/sort/policy.cuh>
 

@@ -8,12 +8,13 @@
 //   slices      numbers of 9 bits or more        up to 2^17                    on the host, by the capacity
 //   prefixes    whole 32- or 64-bit ones alone   millions, below 2^31          on the device, by a few of the keys
 //   tally       the same, with many copies       the same                      on the device, by thousands of the keys
-//   partitions  numbers, in items over 4 bytes   below 2^31                    on the device, by a few of the keys
+//   partitions  wider numbers, or 32-bit pairs   below 2^31                    on the device, by a few of the keys
 //   stable      any                              any                           otherwise
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include <lockstep/sort/few_keys.cuh>
 #include <lockstep/sort/launch.cuh>
@@ -24,6 +25,15 @@
 
 namespace lockstep::detail {
 inline namespace LOCKSTEP_DETAIL_BUILD {
+
+// An iterator might read the output, or be dear to read many times.
+template <class Column>
+concept plain_column = std::is_same_v<Column, no_column> || std::is_pointer_v<decltype(Column::input)> ||
+                       std::is_same_v<decltype(Column::input), index_reader<typename Column::stored>>;
+
+template <class Job>
+concept sorts_plain_numbers = requires { typename Job::digits_type::whole; } && plain_column<decltype(Job::keys)> &&
+                              plain_column<decltype(Job::values)> && Job::value_bytes <= 32;
 
 template <sort_policy Policy, class Job>
 class sort_planner {

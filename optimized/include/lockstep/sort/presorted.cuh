@@ -14,50 +14,11 @@ namespace lockstep::detail {
 // add a large part to its time.
 inline constexpr int least_passes_to_look = 2;
 
-// What the prefixes' kernel tells the partitions'. If it has declined the keys, they need no second look.
-enum class prefix_verdict : std::uint32_t { untried, sorted, declined };
-
 // Whether this warp's part of a sample both rises and falls, as that of nearly all keys does.
 template <class Whole>
 __device__ bool is_jumbled(Whole sampled) {
   const Whole before = warp::from_below(words_of<Whole>::from(sampled), 1).value();
   return __any_sync(all_lanes, before < sampled) && __any_sync(all_lanes, before > sampled);
-}
-
-// Writes input[source(i)] to place i of the target, for every `step`-th i from this thread's `first`.
-template <class Job, class Source>
-__device__ void gather_items(Job& job, place target, std::uint32_t first, std::uint32_t end, std::uint32_t step,
-                             Source source) {
-  constexpr int batch = Job::key_bytes + Job::value_bytes <= 16 ? 4 : 2;
-#pragma unroll 1
-  for (; first < end; first += batch * step) {
-    std::uint32_t from[batch];
-#pragma unroll
-    for (int k = 0; k < batch; ++k) from[k] = source(first + k * step < end ? first + k * step : first);
-    typename decltype(job.keys)::stored keys[batch]{};
-    [[maybe_unused]] typename decltype(job.values)::stored values[batch]{};
-#pragma unroll
-    for (int k = 0; k < batch; ++k) {
-      if (job.places.keys_are_wanted) keys[k] = job.keys.input[from[k]];
-      if constexpr (Job::has_values) values[k] = job.values.input[from[k]];
-    }
-#pragma unroll
-    for (int k = 0; k < batch; ++k) {
-      if (first + k * step >= end) break;
-      if (job.places.keys_are_wanted) job.keys.at(target)[first + k * step] = keys[k];
-      if constexpr (Job::has_values) job.values.at(target)[first + k * step] = values[k];
-    }
-  }
-}
-
-// From the spare place.
-template <class Job>
-__device__ void copy_back(Job& job, std::uint32_t first, std::uint32_t end, std::uint32_t step) {
-#pragma unroll 1
-  for (std::uint32_t i = first; i < end; i += step) {
-    if (job.places.keys_are_wanted) job.keys.result[i] = job.keys.spare[i];
-    if constexpr (Job::has_values) job.values.result[i] = job.values.spare[i];
-  }
 }
 
 template <class Job, class Reader>

@@ -46,10 +46,7 @@ class wide_counting_block {
     const int slices = wanted <= blocks ? larger(wanted, least_slices) : least_slices;
     const int width = wide_counting::values / slices, lowest = static_cast<int>(blockIdx.x) % slices * width;
 
-    for (unsigned i = blockIdx.x * threads + threadIdx.x; i < sizeof(board_) / sizeof(uint4);
-         i += gridDim.x * threads) {
-      reinterpret_cast<uint4*>(&board_)[i] = uint4{};
-    }
+    clear_by_grid(board_);
     count_slice(lowest, width, static_cast<int>(blockIdx.x) / slices, blocks / slices);
     cooperative_groups::this_grid().sync();
     add_to_board(lowest / threads, width / threads);

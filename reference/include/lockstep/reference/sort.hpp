@@ -31,17 +31,17 @@ struct sort_options {
   bool nans_last = false;                        // all NaNs are equal and come last, in either direction
 };
 
+}  // namespace lockstep::reference
+
+namespace lockstep::detail::host {
+
 // A decomposer gives a key's fields as anything tuple-like, most significant first. A number is its own only field.
 struct whole_key {
-  template <detail::host::number Key>
+  template <number Key>
   std::tuple<Key&> operator()(Key& key) const {
     return std::tie(key);
   }
 };
-
-}  // namespace lockstep::reference
-
-namespace lockstep::detail::host {
 
 // The lowest `count` bits, for any count.
 constexpr __uint128_t low_bits(int count) {
@@ -131,14 +131,14 @@ void gather(std::span<const T> input, const std::vector<std::size_t>& order, std
 namespace lockstep::reference {
 
 // An output may be its input. Keys come out bit for bit, with the members that the decomposer leaves out.
-template <class Input, std::size_t N, class Key, std::size_t M, class Decomposer = whole_key>
+template <class Input, std::size_t N, class Key, std::size_t M, class Decomposer = detail::host::whole_key>
 void sort_keys(std::span<Input, N> keys, std::span<Key, M> keys_out, const sort_options& options = {},
                Decomposer decompose = {}) {
   detail::host::gather<Key>(keys, detail::host::sorted_order<Key>(keys, options, decompose), keys_out);
 }
 
 template <class KeyInput, std::size_t N, class Key, std::size_t M, class ValueInput, std::size_t P, class Value,
-          std::size_t Q, class Decomposer = whole_key>
+          std::size_t Q, class Decomposer = detail::host::whole_key>
 void sort_pairs(std::span<KeyInput, N> keys, std::span<Key, M> keys_out, std::span<ValueInput, P> values,
                 std::span<Value, Q> values_out, const sort_options& options = {}, Decomposer decompose = {}) {
   const std::vector<std::size_t> order = detail::host::sorted_order<Key>(keys, options, decompose);
@@ -147,7 +147,8 @@ void sort_pairs(std::span<KeyInput, N> keys, std::span<Key, M> keys_out, std::sp
 }
 
 // keys[indices_out[0]], keys[indices_out[1]], ... are the sorted keys.
-template <class Key, std::size_t N, detail::host::integer Index, std::size_t M, class Decomposer = whole_key>
+template <class Key, std::size_t N, detail::host::integer Index, std::size_t M,
+          class Decomposer = detail::host::whole_key>
 void argsort(std::span<Key, N> keys, std::span<Index, M> indices_out, const sort_options& options = {},
              Decomposer decompose = {}) {
   detail::host::require_same_size(keys.size(), indices_out.size());

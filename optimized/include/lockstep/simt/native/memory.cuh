@@ -24,6 +24,16 @@ __device__ __forceinline__ unsigned shared_address(const void* pointer) {
   return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
 }
 
+__device__ __forceinline__ void start_vector_copy(uint4* shared, const uint4* global) {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(shared)),
+               "l"(__cvta_generic_to_global(global))
+               : "memory");
+#else
+  *shared = *global;
+#endif
+}
+
 // Room in shared memory that serves one bulk_copy after another, and nothing else.
 using copy_barrier = std::uint64_t;
 
@@ -65,11 +75,7 @@ class bulk_copy {
         : "memory");
 #elif __CUDA_ARCH__ >= 800
 #pragma unroll 2
-    for (int i = static_cast<int>(threadIdx.x % 32); i < vectors; i += 32) {
-      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(shared + i)),
-                   "l"(__cvta_generic_to_global(global + i))
-                   : "memory");
-    }
+    for (int i = static_cast<int>(threadIdx.x % 32); i < vectors; i += 32) start_vector_copy(shared + i, global + i);
     asm volatile("cp.async.wait_all;" ::: "memory");
 #else
     for (int i = static_cast<int>(threadIdx.x % 32); i < vectors; i += 32) shared[i] = global[i];
@@ -106,7 +112,7 @@ struct copy_batches {
 #pragma unroll(Most <= 16 ? Most : 1)
     for (int row = 0; row < Most; ++row) {
       const int i = row * 32 + static_cast<int>(threadIdx.x % 32);
-      if (i < vectors) start_one(shared + i, global + i);
+      if (i < vectors) start_vector_copy(shared + i, global + i);
     }
   }
 
@@ -120,17 +126,6 @@ struct copy_batches {
   __device__ __forceinline__ void wait_for_all() {
 #if __CUDA_ARCH__ >= 800
     asm volatile("cp.async.wait_all;" ::: "memory");
-#endif
-  }
-
- private:
-  __device__ __forceinline__ static void start_one(uint4* shared, const uint4* global) {
-#if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(shared)),
-                 "l"(__cvta_generic_to_global(global))
-                 : "memory");
-#else
-    *shared = *global;
 #endif
   }
 };

@@ -88,7 +88,7 @@ class partitioning_block {
     return passes_over(warp::any_bits(shared_.tree[warp::lane()]) >> read_.lowest_bit) >= least_passes_to_look;
   }
 
-  // Returns false if the stable path will be quicker. It ends with a barrier.
+  // Returns false if the stable path will be quicker. It may hold barriers.
   __device__ bool expects_gain(std::uint32_t n) {
     const whole own = first_sample()[threadIdx.x], differing = warp::any_bits(shared_.tree[warp::lane()]);
     const int passes = passes_over(differing >> read_.lowest_bit);

@@ -85,7 +85,7 @@ struct partition_shape {
   [[nodiscard]] __host__ __device__ std::uint32_t two_rounds() const { return bucket * 5 / 8 * ways * ways; }
 };
 
-// Counters only ever rise, so they need clearing only once.
+// `queued` and `listed` only ever rise, so they need clearing only once.
 struct partition_board {
   alignas(128) std::uint32_t queued;
   std::uint32_t listed;

@@ -7,7 +7,6 @@
 
 #include <lockstep/sort/histogram.cuh>
 #include <lockstep/sort/prefixes/layout.cuh>
-#include <lockstep/sort/sample.cuh>
 
 namespace lockstep::detail {
 
