@@ -19,7 +19,8 @@ if(LOCKSTEP_BUILD_PROGRAM OR LOCKSTEP_BUILD_TESTS)
 endif()
 
 include(cmake/harness_dependencies.cmake)
-lockstep_find_harness_dependencies("Boost 1.74 CONFIG" "CLI11 2.1" "Eigen3 3.3" "nlohmann_json 3.10")
+lockstep_find_harness_dependencies("Boost::headers Boost 1.74 CONFIG" "CLI11::CLI11 CLI11 2.1"
+                                   "Eigen3::Eigen Eigen3 3.3" "nlohmann_json::nlohmann_json nlohmann_json 3.10")
 if(lockstep_can_measure AND PROJECT_IS_TOP_LEVEL)
   include(CheckLanguage)
   check_language(CUDA)

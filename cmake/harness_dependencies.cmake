@@ -1,13 +1,17 @@
 # Sets lockstep_can_measure, and lockstep_harness_lacks to the packages that are missing. An installed harness needs only
-# those that it links. The header-only ones that it takes to build it are the arguments.
+# those that it links. The header-only ones that it takes to build it are the arguments, each "TARGET PACKAGE VERSION".
+# A consumer may build some of them itself, before or after, so its targets are used and ours are not made global.
 function(lockstep_find_harness_dependencies)
   set(lacking "")
-  foreach(request IN ITEMS "CUDAToolkit 13" "benchmark 1.6" "fmt 8" Threads ${ARGN})
+  foreach(request IN ITEMS "CUDA::cudart_static CUDAToolkit 13" "benchmark::benchmark benchmark 1.6" "fmt::fmt fmt 8"
+                           "Threads::Threads Threads" ${ARGN})
     separate_arguments(words UNIX_COMMAND ${request})
-    find_package(${words} QUIET GLOBAL)
-    list(GET words 0 package)
-    if(NOT ${package}_FOUND)
-      list(APPEND lacking ${package})
+    list(POP_FRONT words target package)
+    if(NOT TARGET ${target})
+      find_package(${package} ${words} QUIET)
+      if(NOT ${package}_FOUND)
+        list(APPEND lacking ${package})
+      endif()
     endif()
   endforeach()
   string(COMPARE EQUAL "${lacking}" "" has_all)

@@ -5,7 +5,13 @@ include(${CMAKE_CURRENT_LIST_DIR}/cuda_standard.cmake)
 set_property(TARGET lockstep::lockstep PROPERTY INTERFACE_COMPILE_OPTIONS "")
 lockstep_require_standard(lockstep::lockstep)
 
-if(EXISTS ${CMAKE_CURRENT_LIST_DIR}/lockstep-simulator-targets.cmake)
+# The other parts import packages, which a consumer that names its components is spared.
+set(lockstep_wanted ${lockstep_FIND_COMPONENTS})
+if(NOT lockstep_wanted)
+  set(lockstep_wanted simulator harness)
+endif()
+
+if("simulator" IN_LIST lockstep_wanted AND EXISTS ${CMAKE_CURRENT_LIST_DIR}/lockstep-simulator-targets.cmake)
   include(${CMAKE_CURRENT_LIST_DIR}/simulator_dependencies.cmake)
   if(lockstep_can_simulate)
     lockstep_define_cuda_headers()
@@ -14,7 +20,7 @@ if(EXISTS ${CMAKE_CURRENT_LIST_DIR}/lockstep-simulator-targets.cmake)
   endif()
 endif()
 
-if(EXISTS ${CMAKE_CURRENT_LIST_DIR}/lockstep-harness-targets.cmake)
+if("harness" IN_LIST lockstep_wanted AND EXISTS ${CMAKE_CURRENT_LIST_DIR}/lockstep-harness-targets.cmake)
   include(${CMAKE_CURRENT_LIST_DIR}/harness_dependencies.cmake)
   lockstep_find_harness_dependencies()
   if(lockstep_can_measure)

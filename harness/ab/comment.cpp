@@ -10,7 +10,6 @@
 #include "results/summary.hpp"
 #include "results/text.hpp"
 #include "results/words.hpp"
-#include "sass/names.hpp"
 #include "statistics/medians.hpp"
 #include "statistics/paired.hpp"
 

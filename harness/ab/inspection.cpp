@@ -10,10 +10,10 @@
 #include "ab/pairing.hpp"
 #include "ab/sides.hpp"
 #include "building/compiler.hpp"
-#include "cli/name_filter.hpp"
 #include "results/files.hpp"
 #include "results/words.hpp"
 #include "timing/device.hpp"
+#include "tools/name_filter.hpp"
 
 namespace lockstep::detail {
 

@@ -13,6 +13,7 @@
 #include "results/files.hpp"
 #include "results/words.hpp"
 #include "timing/registry.hpp"
+#include "timing/workspace_keeper.hpp"
 
 namespace lockstep::detail::ab {
 namespace {
@@ -101,7 +102,7 @@ harness::trial joint_trial(const paired_benchmark& benchmark, std::size_t row, c
                            harness::workspace& memory) {
   const bool is_apart = std::ranges::count(found, agreement::apart, &inspection::outputs) > 0;
   const auto second = std::make_shared<harness::workspace>(memory.stream());
-  second->shift_all(std::random_device{}());
+  workspace_keeper::shift_all(*second, std::random_device{}());
   const both<harness::trial> trials{benchmark.rows[row][0].set_up(memory),
                                     benchmark.rows[row][1].set_up(is_apart ? *second : memory)};
 

@@ -7,11 +7,11 @@
 
 #include "ab/revision.hpp"
 #include "building/compiler.hpp"
-#include "cli/process.hpp"
 #include "results/files.hpp"
 #include "results/text.hpp"
 #include "results/words.hpp"
 #include "sass/words.hpp"
+#include "tools/process.hpp"
 
 namespace lockstep::detail::ab {
 namespace {

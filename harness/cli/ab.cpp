@@ -3,17 +3,17 @@
 
 #include <algorithm>
 
-#include "ab/command.hpp"
 #include "ab/comment.hpp"
 #include "ab/pairing.hpp"
 #include "building/compiler.hpp"
-#include "cli/name_filter.hpp"
-#include "cli/process.hpp"
+#include "cli/ab.hpp"
 #include "results/files.hpp"
 #include "results/tables.hpp"
 #include "results/words.hpp"
 #include "sass/read.hpp"
 #include "sass/words.hpp"
+#include "tools/name_filter.hpp"
+#include "tools/process.hpp"
 
 namespace lockstep::detail {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <stdexcept>
 
-#include "cli/process.hpp"
 #include "results/files.hpp"
 #include "statistics/accuracy.hpp"
 #include "timing/registry.hpp"
+#include "tools/process.hpp"
 
 namespace lockstep::detail {
 namespace {

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "cli/process.hpp"
 #include "results/files.hpp"
 #include "results/words.hpp"
 #include "timing/provenance.hpp"
 #include "timing/registry.hpp"
+#include "tools/process.hpp"
 
 namespace lockstep::detail {
 namespace {

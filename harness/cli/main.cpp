@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <random>
 
-#include "ab/command.hpp"
+#include "cli/ab.hpp"
 #include "cli/commands.hpp"
 #include "results/text.hpp"
 #include "sass/command.hpp"

@@ -8,10 +8,10 @@
 #include <stdexcept>
 
 #include "cli/commands.hpp"
-#include "cli/process.hpp"
 #include "results/files.hpp"
 #include "results/summary.hpp"
 #include "results/text.hpp"
+#include "tools/process.hpp"
 
 namespace lockstep::detail {
 namespace {

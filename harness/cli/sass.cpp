@@ -6,10 +6,10 @@
 #include <stdexcept>
 
 #include "cli/commands.hpp"
-#include "cli/name_filter.hpp"
 #include "results/text.hpp"
 #include "sass/command.hpp"
 #include "sass/read.hpp"
+#include "tools/name_filter.hpp"
 
 namespace lockstep::detail {
 

@@ -11,12 +11,12 @@
 #include "ab/pairing.hpp"
 #include "cli/campaign.hpp"
 #include "cli/examination.hpp"
-#include "cli/name_filter.hpp"
-#include "cli/process.hpp"
 #include "results/files.hpp"
 #include "results/text.hpp"
 #include "timing/pass.hpp"
 #include "timing/registry.hpp"
+#include "tools/name_filter.hpp"
+#include "tools/process.hpp"
 
 namespace lockstep::detail {
 namespace {

@@ -10,11 +10,11 @@
 #include <stdexcept>
 
 #include "cli/commands.hpp"
-#include "cli/process.hpp"
 #include "results/files.hpp"
 #include "results/json_node.hpp"
 #include "results/text.hpp"
 #include "results/words.hpp"
+#include "tools/process.hpp"
 #include "tuning/command.hpp"
 #include "tuning/heats.hpp"
 #include "tuning/race.hpp"

@@ -13,10 +13,6 @@ bool contains(const std::vector<std::string>& names, const std::string& name) {
   return std::ranges::find(names, name) != names.end();
 }
 
-void require(bool holds, const std::string& otherwise) {
-  if (!holds) throw std::invalid_argument(otherwise);
-}
-
 void require_named(const std::vector<std::string>& names, const std::string& name, const char* kind) {
   if (!contains(names, name)) throw std::invalid_argument(fmt::format("the study has no {} \"{}\"", kind, name));
 }
@@ -138,6 +134,10 @@ std::vector<flush> flushes_in(const result& contents) {
   std::ranges::copy_if(every_flush, std::back_inserter(modes),
                        [&](flush mode) { return names.contains(name_of(mode)); });
   return modes.empty() ? std::vector{flush::nvbench} : modes;
+}
+
+void require(bool holds, const std::string& otherwise) {
+  if (!holds) throw std::invalid_argument(otherwise);
 }
 
 void validate(const result& contents) {

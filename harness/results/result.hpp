@@ -148,6 +148,9 @@ std::size_t runs_of(const result& contents, const row_result& row, std::size_t r
 std::vector<flush> flushes_in(const result& contents);
 inline flush main_flush(const result& contents) { return flushes_in(contents).front(); }
 
+// Throws std::invalid_argument, which a reader of files reports with the file's name.
+void require(bool holds, const std::string& otherwise);
+
 // Throws std::invalid_argument when a name, index or number in it makes no sense.
 void validate(const result& contents);
 

@@ -5,7 +5,6 @@
 #include "results/text.hpp"
 #include "sass/names.hpp"
 #include "sass/render.hpp"
-#include "sass/words.hpp"
 
 namespace lockstep::detail::sass {
 namespace {

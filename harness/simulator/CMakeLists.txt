@@ -1,5 +1,7 @@
 # Linking this target is all that a program needs: it brings the CUDA headers, the instrumentation and the runtime.
-find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
+if(NOT TARGET Boost::context)
+  find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
+endif()
 find_package(CUDAToolkit 13 REQUIRED)
 find_package(Threads REQUIRED)
 

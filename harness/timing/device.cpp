@@ -7,6 +7,7 @@
 #include "audit/call_tracer.hpp"
 #include "timing/cold_stopwatch.hpp"
 #include "timing/provenance.hpp"
+#include "timing/workspace_keeper.hpp"
 #include "workloads/distributions.hpp"
 
 namespace lockstep::detail {
@@ -34,7 +35,7 @@ class gpu final : public device {
   void displace_memory(std::uint64_t seed) override {
     constexpr std::size_t page = 2 << 20;
     load_padding_code(static_cast<unsigned>(random_word(seed, 1)));
-    spacer_.release_all();
+    workspace_keeper::release_all(spacer_);
     spacer_.bytes("spacer", page * random_below(random_word(seed, 0), 32));
   }
 

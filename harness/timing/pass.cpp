@@ -14,6 +14,7 @@
 #include "timing/device.hpp"
 #include "timing/provenance.hpp"
 #include "timing/registry.hpp"
+#include "timing/workspace_keeper.hpp"
 #include "workloads/distributions.hpp"
 
 namespace lockstep::detail {
@@ -152,7 +153,7 @@ class pass {
     for (int allocation = 0; allocation < (is_alone ? 1 : study_.sampling.allocations); ++allocation) {
       const std::uint64_t seed = random_word(settings_.seed, row + allocation * study_.rows.size());
       if (allocation > 0) {
-        memory_.release_all();
+        workspace_keeper::release_all(memory_);
         gpu_->displace_memory(seed);
       }
       measurement& taken = (is_alone ? found.alone : found.measurements).emplace_back();
@@ -201,14 +202,14 @@ class pass {
 
   // Buffers kept from earlier rows may be all that is in the way, so a row gets a second try without them.
   harness::trial set_up(const harness::row& row, std::uint64_t seed) {
-    memory_.shift_all(seed);
+    workspace_keeper::shift_all(memory_, seed);
     for (int attempt = 0; attempt < 2; ++attempt) {
       try {
         harness::trial trial = row.set_up(memory_);
         gpu_->take_scratch(trial, memory_);
         return trial;
       } catch (const std::bad_alloc&) {
-        memory_.release_all();
+        workspace_keeper::release_all(memory_);
       }
     }
     throw harness::skip_row("it does not fit in memory");

@@ -10,6 +10,7 @@
 #include "results/words.hpp"
 #include "timing/device.hpp"
 #include "timing/provenance.hpp"
+#include "timing/workspace_keeper.hpp"
 #include "tuning/race.hpp"
 #include "workloads/distributions.hpp"
 
@@ -101,7 +102,7 @@ class heat_runner {
   measurement measure(const tuning& contents, const heat_plan& plan, const candidates& code) {
     const std::uint64_t seed = random_word(settings_.seed, ++heats_);
     const std::int64_t items = contents.search.rows[plan.row].description.items;
-    memory_.shift_all(seed);
+    workspace_keeper::shift_all(memory_, seed);
     tuning_problem problem = tuner_named(contents.primitive).set_up(memory_, contents.chosen, items, seed);
     for (const std::string& policy : plan.policies) {
       harness::variant& entry = problem.trial.variants.emplace_back(code.variant(policy, problem, items));

@@ -18,10 +18,6 @@ namespace {
 constexpr const char* tuning_format = "lockstep-tuning";
 constexpr int tuning_version = 1;
 
-void insist(bool holds, const std::string& otherwise) {
-  if (!holds) throw std::invalid_argument(otherwise);
-}
-
 std::string size_text(std::uint64_t items) {
   return std::has_single_bit(items) && items > 1 ? fmt::format("2^{}", std::countr_zero(items)) : std::to_string(items);
 }
@@ -33,9 +29,10 @@ void validate_heats(const tuning& contents, const result& part) {
       const bool is_first = &part == &contents.search && &heat == row.measurements.data();
       for (const std::string& policy : part.study.variants) {
         const bool is_expected = is_first || policy == default_policy || heat.variants.contains(policy);
-        insist(!is_expected || contents.dropped.contains(policy) || samples_of(heat, policy, contents.cache) != nullptr,
-               fmt::format("\"{}\" was not dropped, yet a heat at {} items lacks its samples", policy,
-                           row.description.items));
+        require(
+            !is_expected || contents.dropped.contains(policy) || samples_of(heat, policy, contents.cache) != nullptr,
+            fmt::format("\"{}\" was not dropped, yet a heat at {} items lacks its samples", policy,
+                        row.description.items));
       }
     }
   }
@@ -53,14 +50,14 @@ result embedded_result(const json_node& root, const char* field) {
 void validate_tuning(const tuning& contents) {
   const tuner subject = tuner_named(contents.primitive);
   const policy_names& policies = contents.search.study.variants;
-  insist(choose(subject, contents.chosen) == contents.chosen, "it lacks a setting");
-  insist(!policies.empty() && policies[0] == default_policy, "its first policy is not the default");
-  insist(std::set(policies.begin(), policies.end()).size() == policies.size(), "it names a policy twice");
-  insist(!contents.search.rows.empty(), "it has no sizes");
+  require(choose(subject, contents.chosen) == contents.chosen, "it lacks a setting");
+  require(!policies.empty() && policies[0] == default_policy, "its first policy is not the default");
+  require(std::set(policies.begin(), policies.end()).size() == policies.size(), "it names a policy twice");
+  require(!contents.search.rows.empty(), "it has no sizes");
   for (const std::string& policy : policies) spelling(subject, policy);
   for (const auto& [policy, why] : contents.dropped) {
-    insist(std::ranges::count(policies, policy) == 1,
-           fmt::format("the dropped \"{}\" is not among its policies", policy));
+    require(std::ranges::count(policies, policy) == 1,
+            fmt::format("the dropped \"{}\" is not among its policies", policy));
   }
   require_compatible(contents.search, contents.confirmation);
   if (!contents.search.runs.empty()) capability_of(contents);
@@ -90,7 +87,7 @@ std::string tuning_name(const tuner& subject, const choices& chosen) {
 
 int capability_of(const tuning& contents) {
   const double version = parse_number(contents.search.measured_on.compute_capability).value_or(0);
-  insist(version >= 1 && version < 1000, "its GPU's compute capability is not a number such as 9.0");
+  require(version >= 1 && version < 1000, "its GPU's compute capability is not a number such as 9.0");
   return static_cast<int>(std::lround(10 * version));
 }
 
@@ -114,11 +111,11 @@ std::string to_json(const tuning& contents) {
 
 tuning tuning_from_json(std::string_view text) {
   const json_node root = parse_json(text);
-  insist(root.text_or("format", "") == tuning_format,
-         fmt::format(R"(it is not a tuning file: its "format" is not "{}")", tuning_format));
+  require(root.text_or("format", "") == tuning_format,
+          fmt::format(R"(it is not a tuning file: its "format" is not "{}")", tuning_format));
   const double version = root.at("version").number();
-  insist(version == tuning_version,
-         fmt::format("it is version {}, and this program reads {}", version, tuning_version));
+  require(version == tuning_version,
+          fmt::format("it is version {}, and this program reads {}", version, tuning_version));
 
   tuning contents{.primitive = root.at("primitive").text(),
                   .cache = flush_named(root.at("cache").text()),
@@ -139,11 +136,11 @@ tuning tuning_from_json(std::string_view text) {
 }
 
 void require_same_request(const tuning& held, const tuning& wanted) {
-  insist(held.primitive == wanted.primitive && held.chosen == wanted.chosen, "it is of another primitive or setting");
-  insist(held.cache == wanted.cache, "its cache mode differs");
-  insist(held.most_scratch == wanted.most_scratch, "its limit on scratch differs");
-  insist(held.search.study == wanted.search.study, "its policies differ");
-  insist(
+  require(held.primitive == wanted.primitive && held.chosen == wanted.chosen, "it is of another primitive or setting");
+  require(held.cache == wanted.cache, "its cache mode differs");
+  require(held.most_scratch == wanted.most_scratch, "its limit on scratch differs");
+  require(held.search.study == wanted.search.study, "its policies differ");
+  require(
       std::ranges::equal(held.search.rows, wanted.search.rows, {}, &row_result::description, &row_result::description),
       "its sizes differ");
 }

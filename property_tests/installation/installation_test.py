@@ -55,10 +55,10 @@ class Installation(unittest.TestCase):
         return f"-Dlockstep_url={repository.as_uri()}"
 
     def configure_consumer(self, *settings: str, with_examples: bool = False) -> None:
-        project = shutil.copytree(HERE / "consumer", self.folder / "project")
+        project = shutil.copytree(HERE / "consumer", self.folder / "project", dirs_exist_ok=True)
         for example in (*EXAMPLES, "compare_kernels") if with_examples else ():
             shutil.copy(SOURCE / "examples" / f"{example}.cu", project)
-        self.call(CMAKE, "-S", project, "-B", "consumer", *settings)
+        self.call(CMAKE, "--fresh", "-S", project, "-B", "consumer", *settings)
 
     def output_of(self, program: str, *arguments: str) -> str:
         self.call(CMAKE, "--build", "consumer", "--target", program)
@@ -71,9 +71,8 @@ class Installation(unittest.TestCase):
         self.assertIn("Block=512/Items=2^22", self.output_of("compare_kernels", "roots", "--list"))
 
     def require_program(self) -> None:
-        # All that the build has for Python, except the package that must come from the installation.
-        python = self.folder / "python"
-        python.mkdir()
+        # In place of the manual's `pip install --target`.
+        python = self.prefix / "share/lockstep/python"
         for entry in (BUILD / "share/lockstep/python").iterdir():
             if entry.name != "lockstep_plots":
                 (python / entry.name).symlink_to(entry)
@@ -88,7 +87,7 @@ class Installation(unittest.TestCase):
         else:
             shutil.copytree(SOURCE / "experiments/pipeline", self.folder / "results")
             command = ["report", "results"]
-        self.call(program, *command, statuses=(0, 1), PYTHONPATH=str(python))  # 1 is about the timings
+        self.call(program, *command, statuses=(0, 1))  # 1 is about the timings
         self.assertIn("<img", (self.folder / "results/report.html").read_text())
 
     def test_library_installed_alone(self) -> None:
@@ -102,6 +101,14 @@ class Installation(unittest.TestCase):
     def test_library_fetched_alone(self) -> None:
         self.configure_consumer(self.publish(), *NOTHING_BUT_CUDA)
         self.output_of("consumer")
+
+    def test_beside_own_copies(self) -> None:
+        fetched, installed = self.publish(), f"-DCMAKE_PREFIX_PATH={self.prefix}"
+        self.call(CMAKE, "--install", BUILD, "--prefix", self.prefix)
+        self.configure_consumer(fetched, "-Down_copies=before")
+        self.configure_consumer(fetched, "-Down_copies=after")
+        self.configure_consumer(installed, "-Down_copies=before")
+        self.configure_consumer(installed, "-Down_copies=after", "-Dcomponents=lockstep;reference")
 
     def test_archive(self) -> None:
         self.call(CMAKE.with_name("cpack"), "--config", BUILD / "CPackConfig.cmake", "-B", "packed")

@@ -5,7 +5,6 @@
 #include "collectives.hpp"
 #include "fibers.hpp"
 #include "ordering.hpp"
-#include "report.hpp"
 #include "settings.hpp"
 #include "stale_reads.hpp"
 #include "streams.hpp"

@@ -86,7 +86,6 @@ void set_step_limit(std::uint64_t steps) { set(chosen.step_limit, steps); }
 
 device current_device() { return get(chosen.device); }
 std::uint64_t current_seed() { return get(chosen.seed); }
-schedule current_schedule() { return get(chosen.order); }
 
 std::vector<launch_record> take_launches() {
   const device_lock lock;

@@ -3,13 +3,28 @@
 cmake_minimum_required(VERSION 3.25)
 project(consumer LANGUAGES CXX CUDA)
 
+# Stand-ins for copies of lockstep's dependencies that the project builds itself.
+function(add_own_copies when)
+  if(NOT own_copies STREQUAL when)
+    return()
+  endif()
+  foreach(target benchmark::benchmark Boost::context Boost::headers CLI11::CLI11 Eigen3::Eigen fmt::fmt
+                 nlohmann_json::nlohmann_json)
+    string(MAKE_C_IDENTIFIER ${target} own)
+    add_library(${own} INTERFACE)
+    add_library(${target} ALIAS ${own})
+  endforeach()
+endfunction()
+
+add_own_copies(before)
 if(lockstep_url)
   include(FetchContent)
   FetchContent_Declare(lockstep GIT_REPOSITORY ${lockstep_url} GIT_TAG main)
   FetchContent_MakeAvailable(lockstep)
 else()
-  find_package(lockstep 0.1 REQUIRED)
+  find_package(lockstep 0.1 REQUIRED ${components})
 endif()
+add_own_copies(after)
 
 file(GLOB sources RELATIVE ${PROJECT_SOURCE_DIR} *.cu)
 foreach(source IN LISTS sources)

@@ -16,6 +16,7 @@
 
 namespace lockstep::detail {
 struct workspace_contents;
+struct workspace_keeper;
 }  // namespace lockstep::detail
 
 namespace lockstep::harness {
@@ -101,13 +102,9 @@ class workspace {
     return upload_items(name, items.data(), items.size());
   }
 
-  void release_all() { buffers_.clear(); }
-
-  // Gives every buffer another address, by a multiple of 4 KiB. The harness does this before each set-up.
-  void shift_all(std::uint64_t seed) { seed_ = seed; }
-
  private:
   friend detail::workspace_contents;
+  friend detail::workspace_keeper;
 
   template <class T>
   T* upload_items(const std::string& name, const T* items, std::size_t count) {

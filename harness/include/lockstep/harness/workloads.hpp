@@ -1,4 +1,5 @@
-// Inputs made on the device, each a function of the seed and the item's index alone. All calls only enqueue.
+// Inputs made on the device, each a function of the seed and the item's index alone, and a load to run beside a row.
+// All calls only enqueue.
 #pragma once
 
 #include <cuda_runtime_api.h>

@@ -74,7 +74,6 @@ void set_seed(std::uint64_t seed);
 [[nodiscard]] std::uint64_t current_seed();
 
 void set_schedule(schedule order);
-[[nodiscard]] schedule current_schedule();
 
 // After this many steps (accesses, collectives and barriers) in which no thread ends and no new global memory is
 // touched, the kernels are reported as deadlocked. Waiting loops are recognised much sooner. The default is 10^8.

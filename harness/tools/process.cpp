@@ -1,4 +1,4 @@
-#include "cli/process.hpp"
+#include "tools/process.hpp"
 
 #include <fmt/core.h>
 #include <spawn.h>

@@ -1,4 +1,4 @@
-// lockstep ab. harness/cli/ab.cpp carries it out.
+// lockstep ab.
 #pragma once
 
 #include <string>
