@@ -44,13 +44,22 @@ CASE(static_shared, operators_may_have_it) {
     const buffer<int> ones(std::vector(n, 1)), out(n);
     std::vector<int> expected(n);
     std::iota(expected.begin(), expected.end(), 1);
-    check(lockstep::inclusive_scan(ones.data(), out.data(), n, add_through_static_memory{}));
+    check(lockstep::inclusive_scan(ones.data(), out.data(), n, add_through_static_memory{},
+                                   tune<scan_policy{.threads = 64}>));
     REQUIRE(out.download() == expected);
 
     std::iota(expected.begin(), expected.end(), 2);
     check(lockstep::transform(cuda::std::tuple{out.data(), ones.data()}, out.data(), n, add_through_static_memory{}));
     REQUIRE(out.download() == expected);
   }
+}
+
+CASE(static_shared, a_call_whose_tiles_leave_no_room_for_it_is_refused) {
+  constexpr int n = 1 << 24;
+  const std::vector ones(n, 1);
+  const buffer<int> items(ones);
+  check_refused(lockstep::inclusive_scan(items.data(), items.data(), n, add_through_static_memory{}), "shared memory");
+  REQUIRE(items.download() == ones);
 }
 
 }  // namespace
