@@ -12,6 +12,7 @@ add_library(
   src/allocations.cpp
   src/atomics.cpp
   src/collectives.cpp
+  src/copy_engine.cpp
   src/fibers.cpp
   src/hooks.cpp
   src/ordering.cpp

@@ -82,6 +82,53 @@ TEST(faults, a_struct_that_a_call_takes_or_returns_is_an_access) {
   expect_report("out of bounds.*writes .* at offset 2[56].*faults_test.cpp", launching<return_vector_past_end>);
 }
 
+enum class fencer { toucher_before_barrier, toucher_after_barrier, copier };
+
+// The second warp writes a vector of shared memory. After a barrier the first copies over it, or from it.
+template <fencer Who, bool Stores>
+__global__ void copy_after_a_write(int* words) {
+  using namespace lockstep::detail;
+  struct storage {
+    uint4 vector;
+    copy_barrier barrier;
+  };
+  auto& shared = simt::shared<storage>();
+  const bool touches = threadIdx.x >= 32;
+  if (!touches) bulk_copy::prepare(shared.barrier);
+  if (threadIdx.x == 32) shared.vector = {1, 2, 3, 4};
+  if (Who == fencer::toucher_before_barrier && touches) fence_shared_for_copies();
+  __syncthreads();
+  if (Who == (touches ? fencer::toucher_after_barrier : fencer::copier)) fence_shared_for_copies();
+  if (Stores && threadIdx.x == 0) {
+    bulk_store store;
+    store.start(reinterpret_cast<uint4*>(words), &shared.vector, 1);
+    store.wait();
+  } else if (!Stores && !touches) {
+    bulk_copy copy(shared.barrier);
+    copy.start(&shared.vector, reinterpret_cast<const uint4*>(words), 1);
+    copy.wait();
+  }
+}
+
+template <fencer Who, bool Stores>
+void copying(int* words) {
+  require(simt::launch(copy_after_a_write<Who, Stores>, {1, 64, 32}, words));
+}
+
+TEST(faults, a_bulk_copy_needs_a_fence_from_each_thread_that_touched_its_memory) {
+  const char* over = "bulk copy without a fence.*thread \\(0, 0, 0\\) writes.*thread \\(32, 0, 0\\) writes";
+  const char* from = "bulk copy without a fence.*thread \\(0, 0, 0\\) reads.*thread \\(32, 0, 0\\) writes";
+  expect_report(over, copying<fencer::copier, false>);
+  expect_report(over, copying<fencer::toucher_after_barrier, false>);
+  expect_report(from, copying<fencer::copier, true>);
+  expect_report(from, copying<fencer::toucher_after_barrier, true>);
+
+  const buffer<int> words(4);
+  copying<fencer::toucher_before_barrier, false>(words.get());
+  copying<fencer::toucher_before_barrier, true>(words.get());
+  EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+}
+
 __global__ void write_word(int* words) { words[0] = 1; }
 
 TEST(faults, the_host_is_held_to_the_rules_too) {

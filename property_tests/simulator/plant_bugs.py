@@ -57,6 +57,7 @@ BUGS = {
     "placed_before_layout": ("sort/ranking.cuh", "__syncthreads();\n    return start;", "if (!BUG) @"),
     "final_copy_forgotten": ("sort/route.cuh", "|| first_writes_input", "|| (!BUG && first_writes_input)"),
     "digits_not_awaited": ("sort/partitions/moving.cuh", "digit_copy.wait();", "if (!BUG) @"),
+    "keys_not_fenced": ("sort/tile.cuh", "fence_shared_for_copies();  // the staged keys", "if (!BUG) @"),
     "ties_not_settled": ("sort/partitions/bucket.cuh", "&& !is_exact", "@ && !BUG"),
     "group_folded_twice": ("scan/look_back.cuh", "if (left >= 32)", "if (left >= 32 - BUG)"),
     "total_not_awaited": ("scan/look_back.cuh", "!Polls ||", "BUG || @"),

@@ -184,6 +184,10 @@ void report_unwritten(const thread& self, const memory_access& made) {
   fail("unwritten shared memory", access_lines(self, made) + "  which no thread of the block has written yet\n");
 }
 
+void report_unfenced(const thread& self, const memory_access& made, const access_record& earlier) {
+  fail("bulk copy without a fence", access_lines(self, made) + earlier_lines(earlier, self.its_block->launch));
+}
+
 void report_race(const thread& self, const memory_access& made, const access_record& earlier) {
   const task& launch = *self.its_block->launch;
   const task* other = task_of(earlier.actor);

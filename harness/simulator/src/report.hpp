@@ -22,6 +22,7 @@ inline uint3 coordinates(std::uint32_t number, dim3 size) {
 [[noreturn]] void report_host_access(const memory_access& made);
 [[noreturn]] void report_misaligned(const thread& self, const memory_access& made);
 [[noreturn]] void report_unwritten(const thread& self, const memory_access& made);
+[[noreturn]] void report_unfenced(const thread& self, const memory_access& made, const access_record& earlier);
 
 [[noreturn]] void report_race(const thread& self, const memory_access& made, const access_record& earlier);
 [[noreturn]] void report_race(const thread& self, const memory_access& made, const operation& rival);

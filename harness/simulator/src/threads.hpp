@@ -34,6 +34,8 @@ struct thread {
   knowledge acquired = 0;
   knowledge observed_in_block = 0, observed_in_device = 0;  // by relaxed reads; a fence acquires them
   knowledge fenced_in_block = 0, fenced_in_device = 0;      // relaxed writes release them
+  // On its warp's clock: its latest fence for bulk copies, and the latest that a barrier had followed by then.
+  std::uint32_t fenced_for_copies = 0, fenced_before_barrier = 0;
   bool let_next_start = false;
 
   [[nodiscard]] unsigned lane() const { return rank % 32; }

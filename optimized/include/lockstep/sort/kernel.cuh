@@ -119,6 +119,7 @@ class sorting_block {
     count_digits<Threads>(
         job_, first, static_cast<int>(smaller(each, tiles_.items - first)), shape_, [&] { work_.draw(); },
         [&](int pass, int digit, std::uint32_t count) { simt::atomic_add(&board_.totals[pass][digit], count); });
+    fence_shared_for_copies();
     work_.mark_done();
   }
 

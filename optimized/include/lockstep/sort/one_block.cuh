@@ -26,6 +26,7 @@ __device__ void sort_in_one_block(Job& job, int n) {
   const auto route = [&](unsigned i) { return item_move{order[i], i}; };
   if (job.places.keys_are_wanted) write_out<Threads>(keys, job.keys.result, n, route);
   if constexpr (Job::has_values) {
+    fence_shared_for_copies();
     __syncthreads();
     const auto* values = stage<Threads>(job.values, place::input, 0, n, buffer, shared.copying);
     __syncthreads();

@@ -56,6 +56,7 @@ class tile_mover {
       __syncthreads();
       write_out<Threads>(staged, items.result + tiles_.first(tile), tiles_.size(tile),
                          [](unsigned i) { return item_move{i, i}; });
+      fence_shared_for_copies();
       __syncthreads();
     };
     work_.draw();
@@ -91,16 +92,16 @@ class tile_mover {
     };
     ranking.with_stable_order([&] {
       bool misplaced = false;
-      if (!writes()) return misplaced;
-      if (step_.writes_keys) {
+      if (writes() && step_.writes_keys) {
         write_out<writers>(keys, job_.keys.at(step_.target), size, [&](unsigned i) {
           misplaced |= ranking.is_misplaced(i);
           return route(i);
         });
-      } else {
+      } else if (writes()) {
 #pragma unroll 1
         for (int i = static_cast<int>(threadIdx.x); i < size; i += writers) misplaced |= ranking.is_misplaced(i);
       }
+      fence_shared_for_copies();
       return misplaced;
     });
     if constexpr (Job::has_values) {
@@ -110,6 +111,7 @@ class tile_mover {
       prefetch_later_keys(tile);
       if (shape_.has_two_buffers) stage_next_keys();
       if (writes()) write_out<writers>(values, job_.values.at(step_.target), size, route);
+      fence_shared_for_copies();
     }
   }
 
@@ -149,6 +151,7 @@ class tile_mover {
     constexpr bool fetches_while_placing = !Job::has_values && Job::key_bytes == 4;
     if constexpr (fetches_while_placing) prefetch_later_keys(tile);
     ranking.place();
+    if constexpr (Job::moves_keys_as_entries) fence_shared_for_copies();  // the staged keys are spent
     if (owns_digit()) {
       set_offset(step_.digit_start + tiles_before.sum_before(count) - start);
       __syncwarp();

@@ -134,7 +134,10 @@ __global__ void __launch_bounds__(Threads) bulk_transform_kernel(Job job, Count 
     bulk_copy::prepare(simt::shared<bulk_shared<Threads, Items, Job>>().copying[warp::index()]);
   bool is_first = true;
   for_each_tile(read_when_ready(count), Threads * Items, [&](std::int64_t first, int size) {
-    if (!is_first) __syncthreads();
+    if (!is_first) {
+      fence_shared_for_copies();
+      __syncthreads();
+    }
     is_first = false;
     bulk_tile<Threads, Items, Job>(job, first, size).run();
   });

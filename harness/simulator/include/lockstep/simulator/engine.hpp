@@ -97,6 +97,10 @@ void fence(simt::scope scope);
 void load_aligned(void* to, const void* from, std::size_t bytes);
 void store_aligned(void* to, const void* from, std::size_t bytes);
 
+// A bulk copy may take a vector of shared memory once all who have touched it have fenced.
+void fence_for_copies();
+void check_copied_vector(const uint4* shared, bool is_written);
+
 [[gnu::const]] void* shared_memory();
 [[gnu::const]] bool is_shared(const void* address);
 [[gnu::const]] bool is_local(const void* address);

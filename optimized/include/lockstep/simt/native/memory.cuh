@@ -34,6 +34,14 @@ __device__ __forceinline__ void start_vector_copy(uint4* shared, const uint4* gl
 #endif
 }
 
+// By each thread that has touched shared memory which a bulk_copy will write or a bulk_store read, before the barrier
+// that start() follows.
+__device__ __forceinline__ void fence_shared_for_copies() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+#endif
+}
+
 // Room in shared memory that serves one bulk_copy after another, and nothing else.
 using copy_barrier = std::uint64_t;
 
@@ -44,11 +52,14 @@ class bulk_copy {
  public:
   __device__ explicit bulk_copy(copy_barrier& barrier) : barrier_(barrier) {}
 
-  // By a warp, once in a kernel. compute-sanitizer's racecheck loses track of a barrier that is set up again.
+  // By a warp, once in a kernel. The fence shows the barrier to the copy engine. It also keeps the branch, without
+  // which compute-sanitizer takes all 32 lanes to set the barrier up.
   __device__ __forceinline__ static void prepare([[maybe_unused]] copy_barrier& barrier) {
 #if __CUDA_ARCH__ >= 900
-    if (threadIdx.x % 32 == 0)
+    if (threadIdx.x % 32 == 0) {
       asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(shared_address(&barrier)) : "memory");
+      fence_shared_for_copies();
+    }
     __syncwarp();
 #endif
   }
@@ -67,8 +78,7 @@ class bulk_copy {
         : "r"(shared_address(&barrier_))
         : "memory");
     asm volatile(
-        R"(fence.proxy.async.shared::cta;
-           mbarrier.arrive.expect_tx.shared::cta.b64 _, [%3], %2;
+        R"(mbarrier.arrive.expect_tx.shared::cta.b64 _, [%3], %2;
            cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];)" ::"r"(
             shared_address(shared)),
         "l"(__cvta_generic_to_global(global)), "r"(vectors * 16), "r"(shared_address(&barrier_))
@@ -132,13 +142,6 @@ struct copy_batches {
 
 // Copies from shared memory that one thread starts. Hopper's copy engine makes them while the block goes on.
 struct bulk_store {
-  // By each thread that wrote any of the source, before the barrier that start() follows.
-  __device__ __forceinline__ static void show_writes() {
-#if __CUDA_ARCH__ >= 900
-    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
-#endif
-  }
-
   __device__ __forceinline__ void start(uint4* global, const uint4* shared, int vectors) {
 #if __CUDA_ARCH__ >= 900
     asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2; cp.async.bulk.commit_group;" ::"l"(

@@ -49,6 +49,7 @@ class bucket_sorter {
       const int live_bits = spread.whole_bits - spread.shift - read_.lowest_bit;
       if (!rank_in_bins(spread, live_bits < 12 + bits_within_bin)) order_any_keys<most>(spread.least, live_bits);
     }
+    fence_shared_for_copies();  // values may come to lie where the order was worked out
     __syncthreads();
   }
 

@@ -112,6 +112,7 @@ class partitioning_block {
   // Steps 1 and 2. It fails only in the first round.
   __device__ bool split_segments() {
     for_each_piece([&](int number, std::uint32_t begin, std::uint32_t end) { count_piece(number, begin, end); });
+    fence_shared_for_copies();
     meet();
     if (!move_pieces()) return false;
     // Below, the compiler would let all threads read it while one writes it, and racecheck would report that.

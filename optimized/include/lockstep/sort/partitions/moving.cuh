@@ -46,6 +46,7 @@ __device__ void move_to_buckets(Job& job, place source, place target, std::uint3
     // An offset is kept a tile too high, so that it is never negative and leaves top_bit alone.
     if (owns_digit()) shared.per_digit[threadIdx.x] = next + tile - start, next += count;
     ranking.place();
+    fence_shared_for_copies();
     key_copy.wait(), value_copy.wait();
     __syncthreads();
     if (first + tile < end) digits = stage_digits(first + tile);
@@ -62,6 +63,7 @@ __device__ void move_to_buckets(Job& job, place source, place target, std::uint3
       };
       write(keys, job.keys, true);
       if constexpr (Job::has_values) write(values, job.values, false);
+      fence_shared_for_copies();
       return misplaced;
     });
   }
@@ -97,10 +99,12 @@ __device__ void finish_bucket(Job& job, const Reader& read, const sort_segment& 
     values = start_staging(job.values, bucket.where, bucket.begin, size, arrays.words(), copy);
   if (job.places.keys_are_wanted) write_out<partition_threads>(keys, job.keys.result + bucket.begin, size, route);
   copy.wait();
+  if constexpr (!values_come_early) fence_shared_for_copies();
   __syncthreads();
   if constexpr (Job::has_values) {
     if constexpr (!values_come_early) values = stage_column(job.values, arrays.words());
     write_out<partition_threads>(values, job.values.result + bucket.begin, size, route);
+    fence_shared_for_copies();
     __syncthreads();
   }
 }

@@ -187,7 +187,7 @@ class group_sorter {
       for (int k = 0; k < stretch; k += 2)
         *reinterpret_cast<pair*>(stretch_start + k) = {coder_.decode(own[k]), coder_.decode(own[k + 1])};
     }
-    bulk_store::show_writes();
+    fence_shared_for_copies();
     __syncthreads();
     if (warp::index() < 31) return;
     const vector_span span(items(), size_);

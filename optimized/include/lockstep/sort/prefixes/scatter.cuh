@@ -27,6 +27,7 @@ class sector_scatter {
   __device__ sector_scatter(int byte, code* target, prefix_board& board, std::uint32_t first_bucket,
                             std::uint32_t start, std::uint32_t size)
       : shared_(simt::shared<shared_type>()), byte_(byte), board_(board), first_bucket_(first_bucket) {
+    fence_shared_for_copies();
     __syncthreads();
     const auto to_sector =
         static_cast<std::uint32_t>(-reinterpret_cast<std::uintptr_t>(target + start) % 32 / sizeof(code));
@@ -58,6 +59,7 @@ class sector_scatter {
       code codes[rows]{};
       for_each_row(size, [&](int k) { codes[k] = arrived[k * prefix_threads + threadIdx.x]; });
       // To ask for the next tile this early is worth a barrier.
+      fence_shared_for_copies();
       __syncthreads();
       begin += size;
       ask_for(begin);
@@ -67,7 +69,7 @@ class sector_scatter {
       const layout run = lay_out(turn);
 
       place(codes, size, turn, counter_pairs);
-      bulk_store::show_writes();
+      fence_shared_for_copies();
       arrival.wait();
       __syncthreads();
       write(run);

@@ -73,6 +73,8 @@ class bulk_copy {
 
   void start(uint4* shared, const uint4* global, int vectors) {
     if (threadIdx.x % 32 == 0 && barrier_++ >> 32 != prepared >> 32) __trap();
+    for (int i = static_cast<int>(threadIdx.x % 32); i < vectors; i += 32)
+      engine::check_copied_vector(shared + i, true);
     copies_.start<1 << 16>(shared, global, vectors);
   }
 
@@ -87,10 +89,9 @@ class bulk_copy {
 // It reads its source as late as it may. One that is never waited for is never made.
 class bulk_store {
  public:
-  static void show_writes() {}
-
   void start(uint4* global, const uint4* shared, int vectors) {
     wait();
+    for (int i = 0; i < vectors; ++i) engine::check_copied_vector(shared + i, false);
     global_ = global, shared_ = shared, vectors_ = vectors;
   }
 
@@ -110,6 +111,7 @@ class bulk_store {
   int vectors_ = 0;
 };
 
+inline void fence_shared_for_copies() { engine::fence_for_copies(); }
 inline void show_writes_to_copies() {}
 
 inline void prefetch_to_l2(const void* /*global*/, int /*bytes*/, int /*thread*/, int /*threads*/) {}
