@@ -6,6 +6,7 @@ peer_version=13.3.5.0.6 # NVIDIA's package of CCCL 3.5
 toolkit_packages=(nvidia-cuda-nvcc==13.0.88 nvidia-cuda-crt==13.0.88 nvidia-nvvm==13.0.88 nvidia-cuda-runtime==13.0.96
   nvidia-cuda-cccl==13.0.85 nvidia-cuda-cupti==13.0.85)
 disassembler_version=13.5.76
+sanitizer_version=13.5.76 # NVIDIA's package of compute-sanitizer 2026.4
 downloads=$PWD/build/deps
 
 has_gpu() { [[ $(nvidia-smi -L 2>/dev/null) == GPU* ]]; }
@@ -106,6 +107,18 @@ provide_disassembler() {
   fi
   pip_install "$folder" "7 MB" --no-deps nvidia-cuda-{cuobjdump,nvdisasm}=="$disassembler_version" ||
     fail "cannot go on without cuobjdump and nvdisasm"
+}
+
+# Prints where it is. Older ones misjudge bulk copies, and do not check their fences.
+provide_sanitizer() {
+  local folder=$downloads/sanitizer candidate
+  local own=$folder/nvidia/cu13/compute-sanitizer/compute-sanitizer
+  for candidate in compute-sanitizer "$own"; do
+    if at_least 2026.4 "$candidate" --version; then command -v "$candidate" && return 0; fi
+  done
+  pip_install "$folder" "55 MB" --no-deps "nvidia-cuda-sanitizer-api==$sanitizer_version" >&2 ||
+    fail "cannot go on without compute-sanitizer 2026.4 or later"
+  echo "$own"
 }
 
 # Sets peer_include_dir, to nothing when the pinned CCCL cannot be had.
