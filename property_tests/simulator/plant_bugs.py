@@ -65,7 +65,7 @@ BUGS = {
     "records_not_cleared": ("scan/kernel.cuh", "divide_up<std::int64_t>(bytes, 32) * 2", "@ - 2 * BUG"),
     "count_read_late": ("scan/kernel.cuh", "board != nullptr ? board->items", "!BUG && @"),
     "neighbour_overwritten": ("select/job.cuh", "left_out = 1", "left_out = !BUG"),
-    "buffer_reused_too_soon": ("transform/bulk.cuh", "if (!is_first)", "if (!is_first && !BUG)"),
+    "buffer_reused_too_soon": ("transform/bulk.cuh", "__syncthreads();\n    }", "if (!BUG) @"),
     "margin_forgotten": ("transform/alignment.cuh", "head() < shift_margin", "!BUG && @"),
 }
 

@@ -97,7 +97,7 @@ void fence(simt::scope scope);
 void load_aligned(void* to, const void* from, std::size_t bytes);
 void store_aligned(void* to, const void* from, std::size_t bytes);
 
-// A bulk copy may take a vector of shared memory once all who have touched it have fenced.
+// A bulk copy may take a vector of shared memory once its last writer and its latest readers have fenced.
 void fence_for_copies();
 void check_copied_vector(const uint4* shared, bool is_written);
 
