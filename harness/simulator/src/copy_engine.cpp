@@ -1,6 +1,6 @@
 // Hopper's copy engine reaches shared memory by a way of its own. A barrier orders a thread's access before a bulk copy
-// only if that thread has fenced in between. The stores that stand in for a copy count as its lanes' own, so those lanes
-// must fence too.
+// only if that thread has fenced in between. The stores that stand in for a copy count as its lanes' own, so those
+// lanes must fence too.
 #include "report.hpp"
 #include "shadow.hpp"
 
