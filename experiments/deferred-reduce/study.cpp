@@ -9,7 +9,7 @@ namespace lockstep::experiments::deferred_reduce_study {
 namespace {
 
 constexpr const char* published_tables =
-#include "published-h200.inc"
+#include "deferred-reduce/published-h200.md.inc"
     ;
 
 const std::string cub = "CUB";

@@ -1,0 +1,1 @@
+lockstep_add_study(second.cu LOCKSTEP first.cu)

@@ -1,0 +1,1 @@
+lockstep_add_study(study.cpp EMBED published-h200.md)

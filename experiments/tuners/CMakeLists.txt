@@ -1,0 +1,1 @@
+lockstep_add_study(reduce.cpp scan.cpp sort.cpp source.cpp transform.cpp)
