@@ -165,7 +165,7 @@ void fields(packed_samples& value, auto&& field) {
 }
 
 constexpr std::array<const char*, 2> names(harness::quantity) { return {"time", "ratio"}; }
-constexpr std::array<const char*, 4> names(verdict) { return {"FAST", "SAME", "SLOW", "UNSURE"}; }
+constexpr std::array<const char*, 4> names(harness::verdict) { return {"FAST", "SAME", "SLOW", "UNSURE"}; }
 constexpr std::array<const char*, 4> names(outcome) { return {"timed", "unavailable", "failed", "wrong"}; }
 
 }  // namespace lockstep::detail::stored
