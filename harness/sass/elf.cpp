@@ -100,6 +100,20 @@ int cubin_architecture(std::string_view bytes) {
   return static_cast<int>(header.e_flags >> (header.e_ident[EI_ABIVERSION] >= 8 ? 8 : 0) & 0xff);
 }
 
+int cubin_virtual_architecture(std::string_view bytes) {
+  const Elf64_Ehdr header = file_header(bytes);
+  if (header.e_ident[EI_ABIVERSION] < 8) return static_cast<int>(header.e_flags >> 16 & 0xff);
+  for (const std::string_view name : {".note.nv.cuinfo", ".note.nv.cuver"}) {
+    for (const std::string_view section : sections_named(bytes, name)) {
+      byte_reader note(section);
+      note.take((std::uint64_t{note.read<Elf64_Nhdr>().n_namesz} + 3) / 4 * 4);
+      note.read<std::uint16_t>();  // the note's version
+      return note.read<std::uint16_t>();
+    }
+  }
+  return 0;
+}
+
 std::vector<std::string_view> sections_named(std::string_view bytes, std::string_view name) {
   const section_table table(bytes);
   std::vector<std::string_view> found;

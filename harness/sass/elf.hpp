@@ -87,6 +87,9 @@ bool is_linked(std::string_view elf_bytes);
 // The number of the architecture that a cubin is for.
 int cubin_architecture(std::string_view bytes);
 
+// The number of the virtual architecture whose PTX it was compiled from, or 0 if it does not say.
+int cubin_virtual_architecture(std::string_view bytes);
+
 // The contents of the sections of that name, in any ELF file.
 std::vector<std::string_view> sections_named(std::string_view bytes, std::string_view name);
 

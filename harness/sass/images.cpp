@@ -22,8 +22,10 @@ bool is_asked_for(int architecture, const image_request& request) {
 
 cubin_index index_cubin(std::string_view bytes) {
   const elf_file cubin = parse_cubin(bytes);
-  cubin_index index{
-      .digest = digest_of(bytes), .architecture = cubin_architecture(bytes), .data = data_for_linking(cubin)};
+  cubin_index index{.digest = digest_of(bytes),
+                    .architecture = cubin_architecture(bytes),
+                    .virtual_architecture = cubin_virtual_architecture(bytes),
+                    .data = data_for_linking(cubin)};
   std::set<std::string_view> entry_points;
   for (const elf_symbol& symbol : cubin.symbols) {
     if (symbol.is_entry) entry_points.insert(symbol.name);
@@ -51,9 +53,16 @@ void add_cubins(const entry_list& entries, const name_test& is_wanted, image_ind
 
 // Without names of architectures, that is all code that has no cubin of its own. With them, it is the code that one of
 // those GPUs would compile for lack of a cubin.
-bool lacks_machine_code(const fatbin_entry& entry, const entry_list& cubins, const image_request& request) {
-  if (request.architectures.empty())
-    return std::ranges::count(cubins, entry.architecture, &fatbin_entry::architecture) == 0;
+bool lacks_machine_code(const fatbin_entry& entry, const entry_list& cubins, const image_index& index,
+                        const image_request& request) {
+  if (request.architectures.empty()) {
+    // A cubin for sm_90 may come from compute_80, and then says nothing about the compute_90 code beside it.
+    for (std::size_t i = 0; i < cubins.size(); ++i) {
+      const bool is_from_it = index.cubins[i].virtual_architecture == architecture_number(entry.architecture);
+      if (cubins[i].architecture == entry.architecture && is_from_it) return false;
+    }
+    return true;
+  }
   return std::ranges::any_of(request.architectures, [&](const std::string& name) {
     const int gpu = architecture_number(name);
     const auto is_for_gpu = [&](const fatbin_entry& cubin) { return architecture_number(cubin.architecture) == gpu; };
@@ -94,7 +103,7 @@ image_index index_image(const device_image& image, const image_request& request)
   add_cubins(cubins, request.is_wanted, index);
 
   for (const fatbin_entry& entry : others) {
-    if (!request.needs_uncompiled || !lacks_machine_code(entry, cubins, request)) continue;
+    if (!request.needs_uncompiled || !lacks_machine_code(entry, cubins, index, request)) continue;
     if (entry.holds == fatbin_entry::form::ptx) {
       ptx.push_back(entry);
     } else {

@@ -20,6 +20,7 @@ struct function_name {
 struct cubin_index {
   std::uint64_t digest = 0;
   int architecture = 0;
+  int virtual_architecture = 0;
   std::vector<function_name> functions;
   std::map<std::string, std::uint64_t> data;  // that other cubins may use
   // Unpacks it again if no name in it was wanted at first: a library's cubins may not all fit in memory.

@@ -12,6 +12,7 @@ namespace {
 struct listed_module {
   std::string_view kind;  // elf, ptx or nvvm
   std::string_view architecture;
+  int virtual_architecture = 0;         // that a cubin was compiled from, if a kernel's header says
   std::string_view options;             // for ptxas
   std::vector<std::string_view> lines;  // of PTX, without comments and debugging information
 };
@@ -34,6 +35,12 @@ std::vector<listed_module> modules_in(std::string_view text) {
       modules.back().architecture = line;
     } else if (consume(line, "ptxasOptions =")) {
       modules.back().options = line;
+    } else if (line.starts_with(".headerflags")) {
+      constexpr std::string_view flag = "_SM(EF_CUDA_SM";
+      if (const std::size_t at = line.find(flag); at != std::string_view::npos) {
+        line.remove_prefix(at + flag.size());
+        modules.back().virtual_architecture = architecture_number("sm_" + std::string(take_until(line, ')')));
+      }
     } else if (modules.back().kind == "ptx") {
       if (line.starts_with(".section") || line.starts_with("member ")) is_code = false;
       if (line.starts_with(".target")) is_code = true;
@@ -112,7 +119,10 @@ std::set<uncompiled_code> uncompiled_in_listing(std::string_view text) {
   const std::vector<listed_module> modules = modules_in(text);
   // A listing does not say which cubin came from which module. With as many cubins as modules, none is left over.
   std::map<std::pair<std::string_view, std::string_view>, int> counts;
-  for (const listed_module& module : modules) ++counts[{module.kind, module.architecture}];
+  for (const listed_module& module : modules) {
+    const int source = module.virtual_architecture;
+    if (source == 0 || source == architecture_number(module.architecture)) ++counts[{module.kind, module.architecture}];
+  }
 
   std::set<uncompiled_code> found;
   for (const listed_module& module : modules) {

@@ -278,11 +278,27 @@ class NothingIsOverlooked(unittest.TestCase):
             tool(NVCC, "-fatbin", *targets, f"-DV={value}", file, "-o", name)
             work(f"{name}.txt", tool(cuobjdump(), "-sass", "-ptx", name).stdout)
             work(f"{name}.sass", tool(cuobjdump(), "-sass", name).stdout)
+        for value in (2, 4):
+            tool(
+                NVCC,
+                "-fatbin",
+                "-gencode=arch=compute_80,code=sm_90",
+                targets[1],
+                f"-DV={value}",
+                file,
+                "-o",
+                f"by{value}",
+            )
+            work(f"by{value}.txt", tool(cuobjdump(), "-sass", "-ptx", f"by{value}").stdout)
 
         for arguments, status, note in [
             (("two", "four"), 1, "only PTX or LTO IR, which get no grade: (anonymous namespace)::newer"),
             (("two.txt", "four.txt"), 1, "only PTX"),
             (("two.sass", "four.sass"), 1, "list it with -ptx"),
+            (("by2", "by4"), 1, "only PTX"),
+            (("by2.txt", "by4.txt"), 1, "only PTX"),
+            (("by2", "by2.txt"), 0, ""),
+            (("by2", "by4", "--arch", "sm_90"), 0, ""),
             (("two", "moved"), 0, ""),
             (("two", "moved.txt"), 0, ""),
             (("two", "four", "--filter", "steady"), 0, ""),
