@@ -316,10 +316,6 @@ class reproduction_listing {
                             [](const pasted_row& row) { return row.has_both() && !row.in.grows_with_time(); })) {
       notes.emplace_back("Cmp/Ref is a ratio of times, so it is below 1 where Cmp has the higher rate or speed-up.");
     }
-    if (!matcher_.titles().empty()) {
-      notes.push_back(
-          fmt::format("Taken for titles, since they name nothing that was measured: {}.", listed(matcher_.titles())));
-    }
     if (used_.size() < measured_.rows.size()) {
       notes.push_back(
           fmt::format("Measured, and not in the table: {}.", rows_text(measured_.rows.size() - used_.size())));

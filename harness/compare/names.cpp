@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <cmath>
 
 #include "compare/quantities.hpp"
@@ -53,6 +54,47 @@ std::string side_words(view name) {
   std::vector<std::string> words = words_of(name);
   std::erase_if(words, [](const std::string& word) { return is_one_of(word, {"this", "the", "with", "branch"}); });
   return join(words, " ");
+}
+
+bool is_listed(const std::string& word, view list) { return has(list, " " + word + " "); }
+
+bool is_a_year(const std::string& digits) { return digits.size() == 4 && digits >= "2007" && digits < "2040"; }
+
+// As in "Table 2", "CUDA 13.0" or "RTX 4090".
+bool takes_a_number(const std::string& word) {
+  return is_listed(word,
+                   " table figure fig section appendix run pr request issue version release driver cuda ctk cccl cub"
+                   " nvcc gcc clang sm rtx gtx ubuntu ");
+}
+
+// Such as h100, gb200, mi300x, l40s, sm90, hbm3 or 80gb. Unlike f64 and b32, they say nothing about the data.
+bool is_a_model(const std::string& word) {
+  const std::size_t start = word.find_first_of("0123456789");
+  if (start == nowhere) return false;
+  const std::string family = word.substr(0, start);
+  return (start == 0 && word.ends_with("gb")) || is_listed(word, " l4 t4 ") ||
+         is_listed(family, " gb gh gtx hbm mi rtx sm sxm ") ||
+         (is_listed(family, " a b h l p v ") && word[word.find_last_of("0123456789")] == '0');
+}
+
+bool is_ordinary_in_titles(const std::string& word) {
+  constexpr view grammar =
+      " a against an and are as at between by for from here in is my of on our over the their these"
+      " this to under using versus vs we what with ";
+  constexpr view reporting =
+      " baseline base bench benchmark benchmarking benchmarks before after better bm change changes compared comparison"
+      " comparisons detailed details evaluation example experiment experimental experiments figures final findings "
+      "found higher"
+      " initial kernel kernels latest lower measured measurement measurements new numbers old original output ours"
+      " overview paper published pull readme reference reported result results runs summary tables test tests testing ";
+  constexpr view quantities =
+      " bandwidth execution latency microseconds milliseconds ms ns perf performance"
+      " runtime seconds speed speedup speedups throughput time times timing timings up us ";
+  constexpr view machines =
+      " ada ampere blackwell card desktop device force ge geforce generation gpu gpus hopper laptop"
+      " linux machine nvbench nvidia nvl pcie server sxm tesla ti turing windows workstation ";
+  return std::ranges::any_of(std::array{grammar, reporting, quantities, machines},
+                             [&](view list) { return is_listed(word, list); });
 }
 
 }  // namespace
@@ -109,15 +151,20 @@ const axis_value* find_axis(const axis_values& axes, const std::string& name) {
 }
 
 std::vector<std::string> telling_words(const std::string& name) {
-  std::vector<std::string> words = words_of(name);
-  std::erase_if(words, [](const std::string& word) {
-    return is_one_of(word,
-                     {"base",       "bench",      "benchmark",   "benchmarks",   "bm",       "cub",     "device",
-                      "kernel",     "perf",       "performance", "result",       "results",  "summary", "benchmarking",
-                      "comparison", "evaluation", "experiments", "measurements", "overview", "timing",  "timings",
-                      "latency",    "throughput", "bandwidth",   "speedup",      "table"});
-  });
-  return words;
+  // A section's number, as in "3.1 Results", has a point.
+  const std::size_t start = std::min(name.find_first_not_of("0123456789."), name.size());
+  const bool is_numbered = has(name.substr(0, start), ".") && name[start] == ' ';
+
+  std::vector<std::string> telling;
+  bool may_be_label = false;
+  bool follows_telling = false;
+  for (const std::string& word : words_of(name.substr(is_numbered ? start : 0))) {
+    if (is_digits(word) && (may_be_label || (is_a_year(word) && !follows_telling))) continue;
+    may_be_label = takes_a_number(word);
+    follows_telling = !may_be_label && !is_a_model(word) && !is_ordinary_in_titles(word);
+    if (follows_telling) telling.push_back(word);
+  }
+  return telling;
 }
 
 bool names_the_reference(view name) {

@@ -26,7 +26,7 @@ std::string plain_axis(std::string_view name);
 // The axis of that name, or else the one that NVBench or our studies use for it. Null if there is none.
 const axis_value* find_axis(const axis_values& axes, const std::string& name);
 
-// The words of a heading that say what a benchmark does. "Results" has none.
+// The words of a heading that say what a benchmark does. "Table 2: results on an H100" has none.
 std::vector<std::string> telling_words(const std::string& name);
 
 // Whether a name is one of the usual words for the two sides of a comparison, such as "before" and "after".

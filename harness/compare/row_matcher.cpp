@@ -27,13 +27,6 @@ std::string as_printed(const std::string& value) {
   return number && *number != std::floor(*number) ? plain_value(fmt::format("{:.5g}", *number)) : value;
 }
 
-// "Histogram" and "cub::DeviceScan" are names. "On an A100" is a title, and so is a GPU's model by itself.
-bool is_an_identifier(const std::string& heading) {
-  const bool is_a_model =
-      heading.size() > 3 && is_upper(heading[0]) && is_digits(view(heading).substr(heading.size() - 3));
-  return !has(heading, " ") && !is_a_model;
-}
-
 }  // namespace
 
 row_matcher::row_matcher(std::span<const pasted_row> published, const measured_set& measured, const matching& names)
@@ -63,7 +56,14 @@ row_matcher::row_matcher(std::span<const pasted_row> published, const measured_s
       for (const std::string& word : words_of(name)) add_once(by_word_[word], i);
     };
     add(measured.rows[i].benchmark);
-    for (const axis_value& axis : measured.rows[i].axes) add(axis.text);
+    for (const axis_value& axis : measured.rows[i].axes) {
+      add(axis.text);
+      for (const std::string& word : words_of(axis.name)) add_once(by_word_[word], i);
+    }
+  }
+  if (measured.is_a_study) {
+    const places all = rows_with_words({});
+    for (const std::string& word : words_of(join(measured.variants, " "))) by_word_.try_emplace(word, all);
   }
   // A heading may be just a title. Headings tell tables apart once one of them means something to the measurement.
   uses_headings_ = std::ranges::any_of(
@@ -74,10 +74,12 @@ row_matcher::places row_matcher::rows_with_words(const std::vector<std::string>&
   places rows(measured_.rows.size());
   std::iota(rows.begin(), rows.end(), 0);
   for (const std::string& word : words) {
-    const auto found = by_word_.find(word);
-    if (found == by_word_.end()) return {};
+    // "fp32" is the value F32, and "4096" is 2^12.
+    const bool is_a_word = by_word_.contains(word);
+    if (!is_a_word && !by_name_.contains(loose_value(word))) return {};
     places both;
-    std::ranges::set_intersection(rows, found->second, std::back_inserter(both));
+    std::ranges::set_intersection(rows, is_a_word ? by_word_.at(word) : by_name_.at(loose_value(word)),
+                                  std::back_inserter(both));
     rows = std::move(both);
   }
   return rows;
@@ -90,22 +92,16 @@ row_matcher::scope& row_matcher::scope_of(const pasted_row& row) {
 
   const std::string& heading = names_.our_name(row.benchmark);
   const std::vector<std::string> words = telling_words(heading);
-  const bool is_a_name = !words.empty() && (row.is_benchmark || is_an_identifier(heading) || heading != row.benchmark);
   if (const auto named = by_name_.find(loose_value(heading)); named != by_name_.end()) {
     made.rows = named->second;
-  } else if (!is_a_name && (!uses_headings_ || heading != row.benchmark)) {
-    if (measured_.is_a_study) made.rows = rows_with_words(words);
+  } else if (!uses_headings_ || (words.empty() && heading != row.benchmark)) {
+    // Any word that the measurement lacks may say that the table is about something else. A study names its rows in
+    // words of its own, but a program's files have the very names that the program prints above its tables.
+    if (words.empty() || measured_.is_a_study || !row.is_benchmark) made.rows = rows_with_words(words);
     if (made.rows.empty()) {
-      made.rows = rows_with_words({});
-      if (!words.empty()) titles_.insert(heading);
-    }
-  } else if (!uses_headings_) {
-    // A study names its rows in words of its own. A program's files have the very names that its tables have.
-    if (measured_.is_a_study) made.rows = rows_with_words(words);
-    if (made.rows.empty()) {
-      made.why_none =
-          fmt::format(R"(nothing that was measured is called "{0}"; if it is the same, say so with --map '{0}={1}')",
-                      row.benchmark, measured_.rows.empty() ? "" : measured_.rows[0].benchmark);
+      made.why_none = fmt::format(R"(nothing that was measured is called "{0}"; if it is the same, say so with )"
+                                  "--map '{0}={1}', or if that is only a title, with --map '{0}='",
+                                  row.benchmark, measured_.rows.empty() ? "" : measured_.rows[0].benchmark);
     }
   }
   std::erase_if(made.rows, [&](std::size_t place) { return !is_chosen_[place]; });

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -26,9 +25,6 @@ class row_matcher {
 
   // Takes about constant time. The result is valid as long as the matcher is.
   row_match find(const pasted_row& row);
-
-  // The headings that were taken for mere titles.
-  [[nodiscard]] const std::set<std::string>& titles() const { return titles_; }
 
  private:
   using places = std::vector<std::size_t>;
@@ -59,7 +55,6 @@ class row_matcher {
   std::map<std::string, places> by_word_;  // of those
   bool uses_headings_ = false;
   std::map<std::pair<std::string, bool>, scope> scopes_;
-  std::set<std::string> titles_;
 };
 
 }  // namespace lockstep::detail

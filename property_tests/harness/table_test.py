@@ -230,6 +230,10 @@ class Against(ProgramTest):
             ("# histogram\n" + same, 'is called "histogram"', ["--map", "histogram=duel"]),
             ("# histogram\n## Results\n" + same, 'is called "histogram"', ["--map", "histogram=duel"]),
             ("# radix sort\n\n## [0] x\n" + same, 'is called "radix sort"', ["--map", "radix sort=duel"]),
+            ("# F64 histogram\n" + same, 'is called "F64 histogram"', ["--map", "F64 histogram="]),
+            ("# I32 histogram\n" + same, 'is called "I32 histogram"', ["--map", "I32 histogram=duel"]),
+            ("# Segmented duel\n" + same, 'is called "Segmented duel"', ["--map", "Segmented duel="]),
+            ("# Results for 4096\n" + same, 'is called "Results for 4096"', ["--map", "Results for 4096="]),
             ("## F64\n" + same, 'is called "F64"', ["--map", "F64=I32"]),
             ("# Histogram\n## [0] x\n" + same, 'is called "Histogram"', ["--map", "Histogram="]),
         ]:
@@ -237,7 +241,8 @@ class Against(ProgramTest):
                 self.write("t", text)
                 self.assert_refused(cause, *against)
                 self.assertEqual(self.listing(*against, *remedy)["counts"]["reproduced"], 1)
-        for heading in ["base", "Results", "cub::Duel", "H100", "What we found"]:
+        titles = ["base", "Results", "cub::Duel", "H100", "What we found", "4.2 Duel of int32 items on an RTX 4090"]
+        for heading in [*titles, "Table 3: times in 2025, with CUDA 12.6 on an A100 80GB PCIe"]:
             listing = self.listing(*against[:1], self.write("t", f"# {heading}\n{same}"), *against[2:])
             self.assertEqual(listing["counts"]["reproduced"], 1)
             self.assertNotIn("GPU", " ".join(listing["notes"]))
