@@ -42,6 +42,7 @@ add_library(
   results/findings.cpp
   results/json.cpp
   results/json_node.cpp
+  results/latex.cpp
   results/listing.cpp
   results/result.cpp
   results/summary.cpp
@@ -118,7 +119,7 @@ add_subdirectory(sass)
 add_subdirectory(tuning)
 target_sources(lockstep_cli PRIVATE ab/borrowing.cpp ab/comment.cpp ab/flags.cpp ab/inspection.cpp ab/libraries.cpp
                                     ab/pairing.cpp ab/revision.cpp ab/sides.cpp cli/ab.cpp
-                                    cli/examination.cpp cli/sass.cpp cli/tune.cpp)
+                                    cli/examination.cpp cli/sass.cpp cli/side_timing.cpp cli/tune.cpp)
 target_sources(lockstep_cli PRIVATE cli/simulate.cpp simulator/command/programs.cpp simulator/command/runs.cpp
                                     simulator/command/summary.cpp)
 target_link_libraries(lockstep_cli PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -21,10 +21,6 @@ bool has_same_text(const fs::path& one, const fs::path& other) {
   return fs::is_regular_file(other) && contents_of(one) == contents_of(other);
 }
 
-bool has_device_code(std::string_view text) {
-  return sass::contains(text, "__global__") || sass::contains(text, "__device__");
-}
-
 // Without those that all files have, such as braces and includes.
 std::set<std::string_view> telling_lines(std::string_view text) {
   std::set<std::string_view> lines;
@@ -121,24 +117,39 @@ class borrowing_check {
             (derives_from(text, contents_of(root_ / old)) || (is_gone && !sees_a_change_)))
           refuse_file(", and has " + old.string() + " instead");
       }
-      if (has_device_code(text) && derives_from(text, build_.own_benchmark))
+      if (!builds_own_benchmark_ && has_device_code(text) && derives_from(text, build_.own_benchmark.value_or("")))
         refuse_file(", and has its code in " + benchmark_.string());
       if (has_device_code(text) && !sees_a_change_) refuse_file(", and no other file that it compiles differs");
     }
   }
 
   void check_benchmark() {
-    const std::string text = contents_of(build_.benchmark);
-    if (build_.own_benchmark.empty() || build_.own_benchmark == text) return;
-    const std::string name = build_.benchmark.filename();
-    if (!sees_a_change_) {
-      refuse(
-          fmt::format("differs only in {}, which both sides take from the working tree. Keep the kernels under "
-                      "comparison, and the macros that they use, in a header or another source",
-                      name));
+    const std::string text = contents_of(build_.benchmark), name = build_.benchmark.filename();
+    if (builds_own_benchmark_) {
+      notes_.push_back(fmt::format("{} is built from its own {}, since that has changed.", build_.name, name));
+    } else if (build_.built_from == benchmark_origin::stand_in) {
+      if (!sees_a_change_) refuse(fmt::format("differs only in {}, and its own does not compile", name));
+      notes_.push_back(
+          fmt::format("The changes to {} since {} are not compared: that revision's does not compile, so "
+                      "it uses the working tree's.",
+                      name, build_.name));
+    } else if (!build_.own_benchmark && has_device_code(text) && is_within(build_.benchmark, repository_)) {
+      check_kernels_of_new_benchmark(text);
     }
-    notes_.push_back(fmt::format("The changes to {} since {} are not compared: both sides use the working tree's.",
-                                 name, build_.name));
+  }
+
+  // Both sides get these kernels, which is right only if they are helpers of the benchmark.
+  void check_kernels_of_new_benchmark(const std::string& text) {
+    const auto refuse_file = [&](const std::string& why) {
+      refuse(fmt::format("lacks {}{}. With the working tree's on both sides, its kernels would not be compared",
+                         benchmark_.string(), why));
+    };
+    for (const fs::path& old : changed()) {
+      if (!build_.compiled.contains(root_ / old) && derives_from(text, contents_of(root_ / old)))
+        refuse_file(", and has " + old.string() + " instead");
+    }
+    if (!sees_a_change_) refuse_file(", and no other file that it compiles differs");
+    borrowed_.push_back(benchmark_);
   }
 
   // As for make, a file that is newer than a changed source may have been built from it.
@@ -168,11 +179,17 @@ class borrowing_check {
   fs::path benchmark_ = build_.benchmark.lexically_relative(repository_);
   file_list borrowed_;
   std::optional<file_list> changed_;
-  bool sees_a_change_ = build_.other_root.empty();  // whether the sides differ in anything that they compile
+  bool builds_own_benchmark_ = build_.built_from == benchmark_origin::revision;
+  // Whether the sides differ in anything that they compile.
+  bool sees_a_change_ = build_.other_root.empty() || builds_own_benchmark_;
   std::vector<std::string> notes_;
 };
 
 }  // namespace
+
+bool has_device_code(std::string_view text) {
+  return sass::contains(text, "__global__") || sass::contains(text, "__device__");
+}
 
 std::vector<std::string> check_borrowing(const revision_build& build) { return borrowing_check(build).run(); }
 

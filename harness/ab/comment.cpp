@@ -7,6 +7,7 @@
 
 #include "results/findings.hpp"
 #include "results/json.hpp"
+#include "results/latex.hpp"
 #include "results/summary.hpp"
 #include "results/text.hpp"
 #include "results/words.hpp"
@@ -71,6 +72,14 @@ class comment {
 
   [[nodiscard]] std::string csv(const sass::render_options& shown) const {
     return found_.timings.empty() && sass_ ? sass::to_csv(*sass_, shown) : to_csv(found_.timings);
+  }
+
+  [[nodiscard]] std::string latex(const sass::render_options& shown) const {
+    std::string text =
+        latex_comment(fmt::format("{}: {} against {}", found_.file, found_.sides[1].name, found_.sides[0].name));
+    for (const std::string& sentence : answer_) text += latex_comment(sentence);
+    for (const std::string& note : found_.notes) text += latex_comment(note);
+    return text + latex_timings_ + (sass_ ? "\n" + sass::to_latex(*sass_, shown) : "");
   }
 
  private:
@@ -177,7 +186,8 @@ class comment {
 
   void add_timings(const result& timed) {
     const flush mode = main_flush(timed);
-    table shown{.header = timed.study.axes};
+    table shown{.title = fmt::format("Times of {} on {}", timed.study.name, timed.measured_on.gpu),
+                .header = timed.study.axes};
     shown.header.insert(shown.header.end(),
                         {"Variant", "Ref, us", "Cmp, us", "Change", "95% interval", "Verdict", "Why"});
     for (std::size_t pair = 0; pair < timed.study.comparisons.size(); ++pair) {
@@ -204,12 +214,14 @@ class comment {
         }
       }
     }
+    latex_timings_ += to_latex(shown);
     timings_ += fmt::format("\n### Times of {}\n\n{}\n{}, driver {}, {}, cache mode {}.\n",
                             markdown_text(timed.study.name), to_markdown(shown),
                             markdown_paragraph(timed.measured_on.gpu), markdown_text(timed.measured_on.driver),
                             count_of(timed.runs.size(), "process", "processes"), name_of(mode));
     for (const std::string& note : notes(timed)) timings_ += "\n" + markdown_paragraph(note) + "\n";
     for (const table& audit : audit_findings(timed).tables) {
+      latex_timings_ += to_latex(audit);
       if (!audit.lines.empty())
         timings_ += fmt::format("\n### {}\n\n{}", markdown_text(audit.title), to_markdown(audit));
     }
@@ -245,6 +257,7 @@ class comment {
   std::optional<sass::comparison> sass_;
   words answer_;
   std::string timings_;
+  std::string latex_timings_;
   std::map<verdict, std::size_t> verdicts_;
   std::vector<double> ratios_;
   std::size_t faults_ = 0;
@@ -256,6 +269,7 @@ class comment {
 
 std::string comment_on(const observations& found, const std::string& format, const sass::render_options& shown) {
   const comment made(found);
+  if (format == "latex") return made.latex(shown);
   return format == "json" ? made.json(shown) : format == "csv" ? made.csv(shown) : made.markdown(shown);
 }
 

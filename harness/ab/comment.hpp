@@ -21,7 +21,7 @@ struct observations {
   std::vector<result> timings;  // empty when nothing was timed
 };
 
-// The format is markdown, json or csv.
+// The format is markdown, json, csv or latex.
 std::string comment_on(const observations& found, const std::string& format, const sass::render_options& shown);
 
 }  // namespace lockstep::detail::ab

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <stdexcept>
 #include <utility>
 
@@ -41,9 +42,10 @@ fs::path place_benchmark(const fs::path& file, const source_tree& tree) {
 
 struct side_build {
   source_tree tree;
-  nvcc_flags flags;  // with the tree's paths
-  compilation job;   // of FILE alone, so that it also serves to list the headers of one source
-  std::string own_benchmark;
+  nvcc_flags flags;                          // with the tree's paths
+  compilation job;                           // of FILE alone, so that it also serves to list the headers of one source
+  std::optional<std::string> own_benchmark;  // the text that its tree has for FILE
+  bool builds_own_benchmark = false;
 };
 
 // The folders that move are searched again at the end, in the working tree, for the headers that the revision lacks.
@@ -83,9 +85,10 @@ side_build plan_build(const build_request& request, const side& one, const sourc
         fmt::format(R"(-Xcompiler="-fmacro-prefix-map={}={}")", plain_path(tree.root), plain_path(tree.repository)));
     // Newer glibc's assert uses the built-in, which nvcc does not map.
     build.flags.others.emplace_back("-D__builtin_FILE()=__FILE__");
-    if (const fs::path own = tree.place_of(request.file); own != request.file) build.own_benchmark = contents_of(own);
   }
-  build.job = {.source = place_benchmark(request.file, tree),
+  const fs::path own = tree.place_of(request.file);
+  if (!tree.is_revision() || own != request.file) build.own_benchmark = contents_of(own);
+  build.job = {.source = own,
                .output = output,
                .architectures = build.flags.names_architecture ? words{} : request.architectures,
                .flags = build.flags.others,
@@ -139,27 +142,61 @@ std::set<fs::path> compiled_files(const side_build& build, const build_request& 
   return files;
 }
 
-// The objects and libraries that the user's flags lead to, and not the compiler's own.
+// Whether a flag has the file's name, or asks for it as in -lNAME, -l NAME or -Xlinker=-lNAME.
+bool is_named_by(const words& flags, const fs::path& file) {
+  const std::string name = file.filename();
+  const std::string library = name.starts_with("lib") ? name.substr(3, name.find('.') - 3) : name;
+  return std::ranges::any_of(flags, [&](std::string flag) {
+    if (sass::contains(flag, name)) return true;
+    std::ranges::replace(flag, '=', ',');
+    const std::vector<std::string_view> pieces = sass::split(flag, ",");
+    return std::ranges::count(pieces, library) + std::ranges::count(pieces, "-l" + library) > 0;
+  });
+}
+
+// The objects and libraries that the user's flags or environment lead to, and not the compiler's own.
 std::set<fs::path> prebuilt_files(const side_build& build, const std::set<fs::path>& linked) {
+  std::vector<fs::path> folders;
+  for (const auto& [option, path] : build.flags.paths) {
+    if (option == "-L") folders.push_back(path);
+  }
+  const char* searched = std::getenv("LIBRARY_PATH");
+  for (const std::string_view folder : sass::split(searched != nullptr ? searched : "", ":"))
+    folders.emplace_back(folder);
+
   std::set<fs::path> files;
   for (const fs::path& file : build.flags.prebuilt) files.insert(fs::canonical(file));
   for (const fs::path& file : linked) {
-    const auto leads_to_it = [&](const path_option& one) {
-      return one.option == "-L" && fs::is_directory(one.path) && is_within(file, fs::canonical(one.path));
+    const auto holds_it = [&](const fs::path& folder) {
+      return fs::is_directory(folder) && is_within(file, fs::canonical(folder));
     };
-    const bool is_named = std::ranges::any_of(
-        build.flags.others, [&](const std::string& word) { return sass::contains(word, file.filename().string()); });
     const bool is_toolkits = file.filename().string().starts_with("libcuda");
-    if (!is_toolkits && (is_named || std::ranges::any_of(build.flags.paths, leads_to_it))) files.insert(file);
+    if (!is_toolkits && (is_named_by(build.flags.others, file) || std::ranges::any_of(folders, holds_it)))
+      files.insert(file);
   }
   return files;
 }
 
 // With --keep, both sides write intermediate files of the same names, and at the same time would get each other's.
-std::vector<compiled> compile_both(const std::array<side_build, 2>& builds) {
-  const compilation ref = whole_job(builds[0]), cmp = whole_job(builds[1]);
-  if (!builds[0].flags.keeps_intermediates) return try_compile({ref, cmp}, was_interrupted);
-  return {try_compile({ref}, was_interrupted)[0], try_compile({cmp}, was_interrupted)[0]};
+std::vector<compiled> compile_all(const std::vector<side_build>& builds) {
+  std::vector<compilation> jobs;
+  std::ranges::transform(builds, std::back_inserter(jobs), whole_job);
+  if (!builds[0].flags.keeps_intermediates) return try_compile(jobs, was_interrupted);
+  std::vector<compiled> built;
+  built.reserve(jobs.size());
+  for (const compilation& job : jobs) built.push_back(try_compile({job}, was_interrupted)[0]);
+  return built;
+}
+
+// A change to FILE may be the very one under comparison: a kernel, a template's argument or a launch's shape. So where
+// the sides have different ones, each builds its own. Otherwise the working tree's can measure any revision.
+void choose_benchmarks(std::vector<side_build>& builds, const fs::path& file) {
+  const std::optional<std::string>& first = builds[0].own_benchmark;
+  const std::optional<std::string> second = builds.size() > 1 ? builds[1].own_benchmark : contents_of(file);
+  for (side_build& build : builds) {
+    build.builds_own_benchmark = build.tree.is_revision() && first && second && first != second;
+    if (!build.builds_own_benchmark) build.job.source = place_benchmark(file, build.tree);
+  }
 }
 
 void require_success(const compiled& built, const build_request& request, const side& one) {
@@ -189,7 +226,7 @@ fs::path variant_file_of(const fs::path& folder, std::size_t side) {
   return library_of(folder, side).replace_extension("variant");
 }
 
-built_sides build_sides(const build_request& request, std::array<side, 2>& sides) {
+built_sides build_sides(const build_request& request, std::span<side> sides) {
   // Both sides call into this program, so they get its harness headers, whatever else the flags would find.
   fs::create_directories(request.folder / "harness/lockstep");
   fs::create_directory_symlink(lockstep_headers().back() / "lockstep/harness",
@@ -198,8 +235,8 @@ built_sides build_sides(const build_request& request, std::array<side, 2>& sides
 
   std::optional<fs::path> repository = repository_of(request.file.parent_path());
   if (!repository) repository = repository_of(".");
-  std::array<side_build, 2> builds;
-  for (std::size_t i = 0; i < 2; ++i) {
+  std::vector<side_build> builds;
+  for (std::size_t i = 0; i < sides.size(); ++i) {
     source_tree tree{repository.value_or(""), repository.value_or("")};
     if (!sides[i].revision.empty()) {
       if (!repository)
@@ -208,30 +245,41 @@ built_sides build_sides(const build_request& request, std::array<side, 2>& sides
       sides[i].name += fmt::format(" ({:.12})", export_revision(*repository, sides[i].revision, tree.root));
     }
     write_atomically(variant_file_of(request.folder, i), sides[i].variant);
-    builds[i] = plan_build(request, sides[i], tree, library_of(request.folder, i));
+    builds.push_back(plan_build(request, sides[i], tree, library_of(request.folder, i)));
   }
+  choose_benchmarks(builds, request.file);
 
-  if (!builds[0].tree.is_revision() && !builds[1].tree.is_revision() && sides[0].flags == sides[1].flags) {
+  if (!builds[0].tree.is_revision() && !builds.back().tree.is_revision() && sides[0].flags == sides.back().flags) {
     require_success(try_compile({whole_job(builds[0])}, was_interrupted)[0], request, sides[0]);
-    fs::copy_file(library_of(request.folder, 0), library_of(request.folder, 1));
+    if (sides.size() > 1) fs::copy_file(library_of(request.folder, 0), library_of(request.folder, 1));
     return {};
   }
-  const std::vector<compiled> built = compile_both(builds);
+  std::vector<compiled> built = compile_all(builds);
   std::array<std::set<fs::path>, 2> linked;
   words notes;
-  for (std::size_t i = 0; i < 2; ++i) {
+  for (std::size_t i = 0; i < sides.size(); ++i) {
+    side_build& build = builds[i];
+    const bool has_broken_benchmark = build.builds_own_benchmark && !built[i].succeeded;
+    if (has_broken_benchmark && !has_device_code(build.own_benchmark.value_or(""))) {
+      build.builds_own_benchmark = false;
+      build.job.source = place_benchmark(request.file, build.tree);
+      built[i] = compile_all({build})[0];
+    }
     require_success(built[i], request, sides[i]);
-    linked[i] = prerequisites_in(link_rule_of(builds[i]));
-    if (!builds[i].tree.is_revision()) continue;
-    const side& other = sides[1 - i];
+    linked[i] = prerequisites_in(link_rule_of(build));
+    if (!build.tree.is_revision()) continue;
+    const bool is_only_difference = sides.size() > 1 && sides[1 - i].flags.empty() && sides[1 - i].variant.empty();
     revision_build revision{.name = sides[i].name,
-                            .tree = builds[i].tree,
-                            .other_root = other.flags.empty() && other.variant.empty() ? builds[1 - i].tree.root : "",
+                            .tree = build.tree,
+                            .other_root = is_only_difference ? builds[1 - i].tree.root : "",
                             .benchmark = request.file,
-                            .own_benchmark = builds[i].own_benchmark,
-                            .compiled = compiled_files(builds[i], request),
-                            .prebuilt = prebuilt_files(builds[i], linked[i])};
-    for (const fs::path& source : builds[i].flags.sources) revision.sources.insert(fs::canonical(source));
+                            .own_benchmark = build.own_benchmark,
+                            .built_from = build.builds_own_benchmark ? benchmark_origin::revision
+                                          : has_broken_benchmark     ? benchmark_origin::stand_in
+                                                                     : benchmark_origin::working_tree,
+                            .compiled = compiled_files(build, request),
+                            .prebuilt = prebuilt_files(build, linked[i])};
+    for (const fs::path& source : build.flags.sources) revision.sources.insert(fs::canonical(source));
     std::ranges::move(check_borrowing(revision), std::back_inserter(notes));
   }
   return {notes, libraries_of_one_side(linked)};

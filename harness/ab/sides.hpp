@@ -3,6 +3,7 @@
 
 #include <array>
 #include <filesystem>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -34,8 +35,8 @@ struct built_sides {
   own_libraries libraries;
 };
 
-// Throws std::runtime_error, after printing nvcc's messages.
-built_sides build_sides(const build_request& request, std::array<side, 2>& sides);
+// Ref and cmp, or ref alone. Throws std::runtime_error, after printing nvcc's messages.
+built_sides build_sides(const build_request& request, std::span<side> sides);
 
 // What that leaves in the folder, for side 0 or 1.
 std::filesystem::path library_of(const std::filesystem::path& folder, std::size_t side);

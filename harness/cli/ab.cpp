@@ -7,8 +7,7 @@
 #include "ab/pairing.hpp"
 #include "building/compiler.hpp"
 #include "cli/ab.hpp"
-#include "cli/overwriting.hpp"
-#include "results/files.hpp"
+#include "cli/side_timing.hpp"
 #include "results/tables.hpp"
 #include "results/words.hpp"
 #include "sass/read.hpp"
@@ -66,15 +65,6 @@ bool has_verdict(const result& timed) {
   });
 }
 
-void save_timings(const ab::observations& found, const std::string& toolkit, const fs::path& folder) {
-  for (result timed : found.timings) {
-    timed.measured_on.libraries = {{"Ref", found.sides[0].name}, {"Cmp", found.sides[1].name}, {"Built with", toolkit}};
-    const fs::path file = result_path(folder, timed.study.name);
-    const write_lock lock(file);
-    write_keeping_earlier(file, timed);
-  }
-}
-
 }  // namespace
 
 int run_ab(const ab_arguments& arguments) {
@@ -89,8 +79,7 @@ int run_ab(const ab_arguments& arguments) {
   const std::vector<std::string> architectures = architectures_for(arguments);
   const std::string toolkit = nvcc_version();
 
-  // Finds out now, and not after the timing, that the folder cannot be written.
-  if (!arguments.timing.out.empty()) const write_lock probe(fs::path(arguments.timing.out) / "ab");
+  require_place_for_timings(arguments.timing);
 
   catch_interruptions();
   const temporary_folder folder;
@@ -102,21 +91,15 @@ int run_ab(const ab_arguments& arguments) {
       found.notes.begin(),
       fmt::format("Built with {}{}{}.", toolkit, arguments.flags.empty() ? "" : " and ", join(arguments.flags, " ")));
 
-  if (!arguments.sass_only) {
-    ab::require_kept_apart(folder.path(), built.libraries);
-    std::vector<std::string> command{this_program(),   "ab",      "-",          "--ref=worktree",
-                                     "--cmp=worktree", "--sides", folder.path()};
-    if (!arguments.timing.filter.empty()) command.push_back("--filter=" + arguments.timing.filter);
-    if (run_process(command) != 0) throw std::runtime_error("the sides could not be run");
-  }
+  if (!arguments.sass_only) inspect_in_a_process(folder.path(), built, arguments.timing.filter);
   const auto inspections = ab::read_inspections(folder.path());
   read_code(folder.path(), built.libraries, !inspections, found);
+  side_timings timed;
   if (inspections) {
     found.inspections = *inspections;
-    study_arguments timing = arguments.timing;
-    timing.sides = folder.path();
-    timing.out = folder.path() / "results";
-    found.timings = measure_studies(timing);
+    timed = time_sides(folder.path(), found.sides, arguments.timing, toolkit);
+    found.timings = timed.results;
+    if (!timed.stopped_by.empty()) found.notes.insert(found.notes.begin(), note_on_stop(timed));
   } else {
     if (!found.sides[0].variant.empty() || !found.sides[1].variant.empty())
       ab::load_sides(folder.path());  // checks the names
@@ -124,9 +107,8 @@ int run_ab(const ab_arguments& arguments) {
                                       arguments.sass_only ? "--sass-only was given" : "there is no GPU"));
   }
 
-  // Before printing, which ends the program if the reader of its output has gone.
-  if (!arguments.timing.out.empty()) save_timings(found, toolkit, arguments.timing.out);
   print_output(ab::comment_on(found, arguments.timing.format, arguments.shown));
+  if (!timed.stopped_by.empty()) throw std::runtime_error(timed.stopped_by);
   if (std::ranges::any_of(found.timings, flagged) || !found.inspections.unpaired[0].empty()) return exit_flagged;
   if (inspections && std::ranges::none_of(found.timings, has_verdict))
     throw std::runtime_error("no row was timed on both sides");

@@ -65,12 +65,23 @@ struct merge_arguments {
   std::string out;
 };
 
+struct matching_arguments {
+  std::vector<std::string> map;
+  std::vector<std::string> where;
+};
+
+// What a published table's columns mean.
+struct column_arguments {
+  std::vector<std::string> values;
+  std::string variant_column;
+  std::string unit;
+};
+
 struct compare_arguments {
   std::vector<std::string> files;  // REF and CMP
   std::vector<std::string> reference;
   std::vector<std::string> compared;
-  std::vector<std::string> map;
-  std::vector<std::string> where;
+  matching_arguments names;
   std::string rule = "lockstep";
   std::string cache = "nvbench";
   double margin_percent = 100 * harness::margin{}.share;
@@ -80,14 +91,11 @@ struct compare_arguments {
 
 struct table_arguments {
   std::string file;
-  std::vector<std::string> values;
-  std::string variant_column;
-  std::string unit;
+  column_arguments columns;
   bool absolute = false;
   std::vector<std::string> against;
   std::vector<std::string> variants;
-  std::vector<std::string> map;
-  std::vector<std::string> where;
+  matching_arguments names;
   std::string format = "markdown";
 };
 

@@ -1,11 +1,12 @@
 // lockstep compare and lockstep table: the commands that judge timings taken earlier, by anyone.
+#include "cli/compare.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 #include <stdexcept>
 
-#include "cli/commands.hpp"
 #include "compare/against.hpp"
 #include "compare/comparison.hpp"
 #include "compare/readers.hpp"
@@ -15,11 +16,6 @@
 
 namespace lockstep::detail {
 namespace {
-
-int show(const listing& shown, const std::string& format) {
-  print_output(to_text(shown, format));
-  return shown.flagged ? exit_flagged : exit_nothing_to_flag;
-}
 
 // Alike only for one run, under whatever name.
 std::vector<double> figures_of(const timings& run) {
@@ -70,12 +66,6 @@ axis_values assignments(const std::vector<std::string>& words, const char* optio
   return pairs;
 }
 
-matching matching_of(const std::vector<std::string>& map, const std::vector<std::string>& where) {
-  matching names{.where = assignments(where, "--where")};
-  for (const auto& [theirs, ours] : assignments(map, "--map")) names.renamed[theirs] = ours;
-  return names;
-}
-
 measured_set read_measurement(const table_arguments& arguments) {
   const std::vector<std::string>& files = arguments.against;
   if (files.size() == 2 && arguments.variants.empty()) {
@@ -96,6 +86,26 @@ measured_set read_measurement(const table_arguments& arguments) {
 }
 
 }  // namespace
+
+matching matching_of(const matching_arguments& arguments) {
+  matching names{.where = assignments(arguments.where, "--where")};
+  for (const auto& [theirs, ours] : assignments(arguments.map, "--map")) names.renamed[theirs] = ours;
+  return names;
+}
+
+table_options table_options_of(const column_arguments& arguments) {
+  table_options reading{arguments.values, arguments.variant_column, unit_named(arguments.unit)};
+  if (!arguments.unit.empty() && !reading.in) {
+    throw std::runtime_error(
+        fmt::format("--unit {}: it is none such as us, GB/s, TFLOP/s, %, speed-up or slowdown", arguments.unit));
+  }
+  return reading;
+}
+
+int show_listing(const listing& shown, const std::string& format) {
+  print_output(to_text(shown, format));
+  return shown.flagged ? exit_flagged : exit_nothing_to_flag;
+}
 
 int run_compare(const compare_arguments& arguments) {
   std::vector<std::string> reference = arguments.reference;
@@ -118,25 +128,21 @@ int run_compare(const compare_arguments& arguments) {
   const reading_options options{flush_named(arguments.cache), judge == rule::nvbench_robust};
   timings first = read_side(reference, options);
   timings second = read_side(compared, options);
-  align_names(first, second, matching_of(arguments.map, arguments.where));
-  return show(compare(first, second, judge, margin), arguments.format);
+  align_names(first, second, matching_of(arguments.names));
+  return show_listing(compare(first, second, judge, margin), arguments.format);
 }
 
 int run_table(const table_arguments& arguments) {
-  table_options reading{arguments.values, arguments.variant_column, unit_named(arguments.unit)};
-  if (!arguments.unit.empty() && !reading.in) {
-    throw std::runtime_error(
-        fmt::format("--unit {}: it is none such as us, GB/s, TFLOP/s, %, speed-up or slowdown", arguments.unit));
-  }
+  table_options reading = table_options_of(arguments.columns);
   const auto read_tables = [&] {
     return parse_file(arguments.file, [&](std::string_view text) { return read_pasted(text, reading); });
   };
-  if (arguments.against.empty()) return show(check_table(read_tables()), arguments.format);
+  if (arguments.against.empty()) return show_listing(check_table(read_tables()), arguments.format);
 
-  const against_options options{matching_of(arguments.map, arguments.where), arguments.variants, arguments.absolute};
+  const against_options options{matching_of(arguments.names), arguments.variants, arguments.absolute};
   const measured_set measured = read_measurement(arguments);
   describe_measurement(measured, options, reading);
-  return show(set_beside(read_tables(), measured, options), arguments.format);
+  return show_listing(set_beside(read_tables(), measured, options), arguments.format);
 }
 
 }  // namespace lockstep::detail

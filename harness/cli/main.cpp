@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 #include <CLI/CLI.hpp>
 
+#include <array>
 #include <cerrno>
 #include <random>
 
@@ -19,7 +20,7 @@ namespace {
 
 void add_format(CLI::App& command, std::string& format) {
   command.add_option("--format", format, "What to print")
-      ->check(CLI::IsMember({"markdown", "json", "csv"}))
+      ->check(CLI::IsMember({"markdown", "json", "csv", "latex"}))
       ->capture_default_str();
 }
 
@@ -28,6 +29,23 @@ void add_margin(CLI::App& command, double& percent, double& us) {
       ->check(CLI::Range(0.0, 99.0).description(""));
   command.add_option("--margin-us", us, "Or in microseconds, if that is more; 0.2 by default for times on a GPU")
       ->check(CLI::Range(0.0, 1e9).description(""));
+}
+
+std::array<CLI::Option*, 2> add_matching(CLI::App& command, matching_arguments& arguments) {
+  const auto add = [&](const char* name, std::vector<std::string>& list, const char* form, const char* meaning) {
+    return command.add_option(name, list, meaning)->type_name(form)->allow_extra_args(false);
+  };
+  return {add("--map", arguments.map, "THEIRS=OURS", "Rename a benchmark, a heading, an axis, a value or a variant"),
+          add("--where", arguments.where, "AXIS=VALUE", "Use only the rows that have this value, on either side")};
+}
+
+void add_columns(CLI::App& command, column_arguments& arguments) {
+  command.add_option("--value", arguments.values, "The column of the figures; once for each, if several are variants")
+      ->type_name("COLUMN")
+      ->allow_extra_args(false);
+  command.add_option("--variant-column", arguments.variant_column, "The column that names each row's variant")
+      ->type_name("COLUMN");
+  command.add_option("--unit", arguments.unit, "Of figures that state none, such as ms, GB/s, % or speed-up");
 }
 
 // Each study has its own defaults for these.
@@ -141,12 +159,7 @@ CLI::App* add_compare(CLI::App& program, compare_arguments& arguments) {
   command->add_option("FILE", arguments.files, "REF and CMP");
   command->add_option("--ref", arguments.reference, "Repeated runs, in place of REF")->type_name("FILE");
   command->add_option("--cmp", arguments.compared, "Repeated runs, in place of CMP")->type_name("FILE");
-  command->add_option("--map", arguments.map, "What the other side calls a benchmark, an axis or a value")
-      ->type_name("THEIRS=OURS")
-      ->allow_extra_args(false);
-  command->add_option("--where", arguments.where, "Use only the rows that have this value, on either side")
-      ->type_name("AXIS=VALUE")
-      ->allow_extra_args(false);
+  add_matching(*command, arguments.names);
   command->add_option("--rule", arguments.rule, "Whose verdicts to give")
       ->check(CLI::IsMember({"lockstep", "nvbench", "nvbench-robust"}))
       ->capture_default_str();
@@ -161,12 +174,7 @@ CLI::App* add_compare(CLI::App& program, compare_arguments& arguments) {
 CLI::App* add_table(CLI::App& program, table_arguments& arguments) {
   CLI::App* command = program.add_subcommand("table", "Check a published table, or set a measurement beside it");
   command->add_option("FILE", arguments.file, "Text that holds the tables; - for standard input")->required();
-  command->add_option("--value", arguments.values, "The column of the figures; once for each, if several are variants")
-      ->type_name("COLUMN")
-      ->allow_extra_args(false);
-  command->add_option("--variant-column", arguments.variant_column, "The column that names each row's variant")
-      ->type_name("COLUMN");
-  command->add_option("--unit", arguments.unit, "Of figures that state none, such as ms, GB/s, % or speed-up");
+  add_columns(*command, arguments.columns);
   CLI::Option* against =
       command->add_option("--against", arguments.against, "A lockstep result, or another program's run, or REF and CMP")
           ->type_name("FILE");
@@ -175,12 +183,7 @@ CLI::App* add_table(CLI::App& program, table_arguments& arguments) {
   command->add_option("--variants", arguments.variants, "Those that stand for Ref and Cmp, or for a table's only run")
       ->expected(1, 2)
       ->needs(against);
-  command->add_option("--map", arguments.map, "What the measurement calls an axis, a value, a variant or a heading")
-      ->type_name("THEIRS=OURS")
-      ->needs(against);
-  command->add_option("--where", arguments.where, "Use only the rows that have this value, on either side")
-      ->type_name("AXIS=VALUE")
-      ->needs(against);
+  for (CLI::Option* option : add_matching(*command, arguments.names)) option->needs(against);
   add_format(*command, arguments.format);
   return command;
 }
@@ -212,7 +215,7 @@ CLI::App* add_ab(CLI::App& program, ab_arguments& arguments) {
   study_arguments& timing = arguments.timing;
   timing.seed = std::random_device{}();
   const auto count = CLI::Range(0, 1'000'000'000).description("");
-  command->add_option("FILE", arguments.file, "A harness benchmark; both sides use the working tree's")->required();
+  command->add_option("FILE", arguments.file, "A harness benchmark")->required();
   command->add_option("NVCC_FLAGS", arguments.flags, "After --, for both sides");
   command->add_option("--ref", arguments.ref, "git:REV, worktree, flags:... or variant:NAME")
       ->type_name("SIDE")

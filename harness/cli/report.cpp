@@ -10,6 +10,7 @@
 #include "cli/commands.hpp"
 #include "cli/overwriting.hpp"
 #include "results/files.hpp"
+#include "results/latex.hpp"
 #include "results/summary.hpp"
 #include "results/text.hpp"
 #include "tools/process.hpp"
@@ -56,7 +57,10 @@ void print_output(const std::string& text) {
 
 int present(std::span<const result> results, const std::string& format, const fs::path& page, without_page otherwise) {
   const std::string summary = summary_json(results);
-  print_output(format == "json" ? summary : format == "csv" ? to_csv(results) : to_markdown(results));
+  print_output(format == "json"    ? summary
+               : format == "csv"   ? to_csv(results)
+               : format == "latex" ? to_latex(results)
+                                   : to_markdown(results));
 
   try {
     write_page(summary, page);

@@ -24,9 +24,10 @@ int run_sass(const sass_arguments& arguments) {
   if (is_wanted) sass::keep_matching(result, is_wanted);
   if (result.pairs.empty()) throw std::runtime_error(fmt::format("no kernel matches --filter {}", arguments.filter));
 
-  const auto render = arguments.format == "json"  ? sass::to_json
-                      : arguments.format == "csv" ? sass::to_csv
-                                                  : sass::to_markdown;
+  const auto render = arguments.format == "json"    ? sass::to_json
+                      : arguments.format == "csv"   ? sass::to_csv
+                      : arguments.format == "latex" ? sass::to_latex
+                                                    : sass::to_markdown;
   fmt::print("{}", render(result, arguments.shown));
   if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to standard output");
   if (arguments.format == "csv") {

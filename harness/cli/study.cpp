@@ -13,6 +13,7 @@
 #include "cli/examination.hpp"
 #include "cli/overwriting.hpp"
 #include "results/files.hpp"
+#include "results/listing.hpp"
 #include "results/text.hpp"
 #include "timing/pass.hpp"
 #include "timing/registry.hpp"
@@ -64,7 +65,7 @@ void list(const std::vector<harness::study>& studies, const study_arguments& arg
     for (const harness::study& study : studies) {
       overview.lines.push_back({study.description.name, std::to_string(study.rows.size()), study.description.question});
     }
-    return fmt::print("{}", to_markdown(overview));
+    return print_output(to_text(overview, arguments.format));
   }
   for (const harness::study& study : studies) {
     for (const std::size_t row : choose_rows(study, arguments)) {

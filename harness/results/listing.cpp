@@ -7,6 +7,7 @@
 #include <map>
 
 #include "results/json.hpp"
+#include "results/latex.hpp"
 #include "results/text.hpp"
 #include "results/words.hpp"
 
@@ -59,14 +60,23 @@ std::string as_json(const listing& shown) {
       joined(shown.records, ",\n", record));
 }
 
+std::string counts_sentence(const listing& shown) {
+  const auto count = [](const auto& entry) { return fmt::format("{} {}", entry.second, entry.first); };
+  return fmt::format("{}: {}.", rows_text(shown.records.size()), joined(shown.counts, ", ", count));
+}
+
+std::string as_latex(const listing& shown) {
+  return latex_comment(counts_sentence(shown)) + joined(shown.notes, "", latex_comment) +
+         joined(shown.tables, "", [](const table& one) { return to_latex(one); });
+}
+
 std::string as_markdown(const listing& shown) {
   std::string text;
   for (const table& one : shown.tables) {
     if (!one.title.empty()) text += fmt::format("## {}\n\n", markdown_text(one.title));
     text += to_markdown(one) + "\n";
   }
-  const auto count = [](const auto& entry) { return fmt::format("{} {}", entry.second, entry.first); };
-  text += fmt::format("## Summary\n\n- {}: {}.\n", rows_text(shown.records.size()), joined(shown.counts, ", ", count));
+  text += fmt::format("## Summary\n\n- {}\n", counts_sentence(shown));
   for (const std::string& note : shown.notes) text += "- " + markdown_paragraph(note) + "\n";
   return text;
 }
@@ -105,9 +115,22 @@ std::string axes_text(const axis_values& axes) {
 
 std::string to_text(const listing& shown, const std::string& format) {
   if (format == "json") return as_json(shown);
+  if (format == "latex") return as_latex(shown);
   if (format != "csv") return as_markdown(shown);
   const auto line = [](const std::vector<cell>& cells) { return joined(cells, ",", csv_cell) + "\n"; };
   return join(shown.fields, ",") + "\n" + joined(shown.records, "", line);
+}
+
+std::string to_text(const table& shown, const std::string& format) {
+  const auto object = [&](const std::vector<std::string>& line) {
+    axis_values members;
+    for (std::size_t i = 0; i < line.size(); ++i) members.push_back({shown.header.at(i), line[i]});
+    return json_cell(members);
+  };
+  const auto record = [](const std::vector<std::string>& line) { return joined(line, ",", csv_field) + "\n"; };
+  if (format == "json") return "[" + joined(shown.lines, ",\n", object) + "]\n";
+  if (format == "csv") return record(shown.header) + joined(shown.lines, "", record);
+  return format == "latex" ? to_latex(shown) : to_markdown(shown);
 }
 
 }  // namespace lockstep::detail

@@ -40,7 +40,10 @@ axis_values axes_of(const harness::study_description& study, const harness::row_
 // "Type=I32 Items=2^20"
 std::string axes_text(const axis_values& axes);
 
-// The format is markdown, json or csv.
+// The format is markdown, json, csv or latex.
 std::string to_text(const listing& shown, const std::string& format);
+
+// A table that stands alone, such as a list of studies. In JSON it is an array with an object for each line.
+std::string to_text(const table& shown, const std::string& format);
 
 }  // namespace lockstep::detail

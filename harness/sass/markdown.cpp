@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "results/latex.hpp"
 #include "results/text.hpp"
 #include "sass/names.hpp"
 #include "sass/render.hpp"
@@ -36,7 +37,7 @@ table grade_counts(const comparison& result) {
   return counts;
 }
 
-std::string kernel_section(const comparison& result, const render_options& options) {
+table kernel_table(const comparison& result, const render_options& options) {
   static constexpr std::pair<std::string_view, const char*> columns[] = {{"instructions", "Instructions"},
                                                                          {"registers", "Registers"},
                                                                          {"shared_bytes", "Shared"},
@@ -51,9 +52,8 @@ std::string kernel_section(const comparison& result, const render_options& optio
   std::stable_sort(listed.begin(), listed.end(), [](const kernel_pair& x, const kernel_pair& y) {
     return std::min(x.result.given, grade::changed) > std::min(y.result.given, grade::changed);
   });
-  const std::size_t shown = options.lists_all ? listed.size() : std::min(listed.size(), most_kernels);
 
-  for (const kernel_pair& pair : std::span(listed).first(shown)) {
+  for (const kernel_pair& pair : listed) {
     std::vector<std::string> line{abbreviated(pair.newest().name), pair.newest().architecture,
                                   name_of(pair.result.given)};
     if (pair.ref && template_name(pair.ref->name) != template_name(pair.newest().name))
@@ -67,9 +67,16 @@ std::string kernel_section(const comparison& result, const render_options& optio
     }
     kernels.lines.push_back(std::move(line));
   }
-  if (shown == listed.size()) return section(kernels);
+  return kernels;
+}
+
+std::string kernel_section(const comparison& result, const render_options& options) {
+  table kernels = kernel_table(result, options);
+  const std::size_t count = kernels.lines.size();
+  if (options.lists_all || count <= most_kernels) return section(kernels);
+  kernels.lines.resize(most_kernels);
   return fmt::format("{}\nThese are {} of the {} kernels that differ; --all lists every kernel.\n", section(kernels),
-                     shown, listed.size());
+                     most_kernels, count);
 }
 
 table figure_table(const kernel_pair& pair, const launch_shape& launch) {
@@ -146,6 +153,12 @@ std::string to_markdown(const comparison& result, const render_options& options)
     text += fmt::format("\nThese are {} of the {} pairs that differ; --details shows more.\n", shown, differing.size());
   }
   return text;
+}
+
+std::string to_latex(const comparison& result, const render_options& options) {
+  std::string text = latex_comment(fmt::format("SASS of {} against {}", result.cmp_name, result.ref_name));
+  for (const std::string& note : notes_on(result)) text += latex_comment(note);
+  return text + detail::to_latex(grade_counts(result)) + detail::to_latex(kernel_table(result, options));
 }
 
 }  // namespace lockstep::detail::sass

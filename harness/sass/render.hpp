@@ -1,4 +1,4 @@
-// A comparison as Markdown, JSON or CSV. Names stay text in all three.
+// A comparison as Markdown, JSON, CSV or LaTeX. Names stay text in all of them.
 #pragma once
 
 #include <string>
@@ -19,6 +19,7 @@ struct render_options {
 std::string to_markdown(const comparison& result, const render_options& options = {});
 std::string to_json(const comparison& result, const render_options& options = {});
 std::string to_csv(const comparison& result, const render_options& options = {});
+std::string to_latex(const comparison& result, const render_options& options = {});  // without the diffs
 
 // What the formats share.
 

@@ -23,7 +23,7 @@ endfunction()
 
 add_program_test(program program_test.py WithoutGpu)
 add_program_test(program_on_gpu program_test.py OnGpu)
-foreach(command compare overwriting published study table)
+foreach(command compare latex overwriting published study table)
   add_program_test(program_${command} ${command}_test.py)
 endforeach()
 add_program_test(program_ab ab_test.py Scripted Refusals)

@@ -27,8 +27,10 @@ if "-M" in words:
     rule = subprocess.check_output([os.environ["CXX"], "-M", "-xc++", source, *found], text=True)
     open(output, "w").write("\\n".join(rule.replace("\\\\", "").split()))
 else:
+    if "#error" in open(source).read():
+        sys.exit(1)
     open(output, "w")
-    open(output.removesuffix("so") + "linked", "w")
+    open(output.removesuffix("so") + "linked", "w").write("side:\\n" + os.environ.get("LINKED", ""))
 """
 
 
@@ -62,34 +64,37 @@ class Borrowing(Sides):
         self.assert_hides_a_change("lacks new.cu, which the flags name", self.write("new.cu", NEW))
 
     def test_a_header_split_off_beside_another_change(self) -> None:
-        self.commit({"bench.cu": "", "old.cuh": OLD, "other.h": "int a;"})
+        self.commit({"old.cuh": OLD, "other.h": "int a;"})
         self.write("bench.cu", '#include "new.cuh"\n#include "other.h"\n')
         for name, text in {"old.cuh": "", "new.cuh": NEW, "other.h": "int b;"}.items():
             self.write(name, text)
         self.assert_hides_a_change("lacks new.cuh, and has old.cuh instead")
 
-    def test_a_kernel_that_is_new_or_in_the_benchmark(self) -> None:
-        self.commit({"bench.cu": OLD})
+    def test_a_benchmark_that_does_not_compile_in_the_revision(self) -> None:
+        self.commit({"bench.cu": "#error\n", "kernels.cu": "#error\n" + OLD, "other.h": "int a;"})
         self.write("bench.cu", NEW)
-        self.assert_hides_a_change("differs only in bench.cu")
+        self.assert_hides_a_change("differs only in bench.cu, and its own does not compile")
         self.write("bench.cu", '#include "new.cuh"\n')
-        self.write("new.cuh", NEW)
-        self.assert_hides_a_change("lacks new.cuh, and has its code in bench.cu")
         self.write("new.cuh", "__global__ void other() {}")
         self.assert_hides_a_change("lacks new.cuh, and no other file that it compiles differs")
 
-        # What git ignores is not the user's own work.
-        self.write(".gitignore", "new.cuh")
-        self.assert_hides_a_change("differs only in bench.cu")
+        self.write("other.h", "int b;")
+        self.write("kernels.cu", '#include "other.h"\n' + NEW)
+        self.assert_refused("kernels.cu for git:HEAD", "ab", "kernels.cu", *SIDES, "--sass-only")
 
-    def test_a_macro_that_is_set_in_the_benchmark(self) -> None:
-        self.commit({"bench.cu": '#define FACTOR 3\n#include "k.cuh"\n', "k.cuh": OLD})
-        self.write("bench.cu", '#define FACTOR 4\n#include "k.cuh"\n')
-        self.assert_hides_a_change("differs only in bench.cu")
+    def test_a_benchmark_with_kernels_that_the_revision_lacks(self) -> None:
+        self.commit({"old.cu": OLD, "other.h": "int a;"})
+        self.write("bench.cu", NEW)
+        self.assert_hides_a_change("lacks bench.cu, and no other file that it compiles differs")
+        (self.folder / "old.cu").unlink()
+        self.write("other.h", "int b;")
+        self.write("bench.cu", '#include "other.h"\n' + NEW)
+        self.assert_hides_a_change("lacks bench.cu, and has old.cu instead")
 
     def test_a_header_that_any_source_reaches_in_the_working_tree(self) -> None:
         absolute = f'#include "{self.folder}/k.cuh"\n'
-        self.commit({"bench.cu": "", "absolute.cu": absolute, "searched.cu": "#include <k.cuh>\n", "k.cuh": OLD})
+        self.commit({"absolute.cu": absolute, "searched.cu": "#include <k.cuh>\n", "k.cuh": OLD})
+        self.write("bench.cu", "")
         self.write("k.cuh", NEW)
         cause = "would read the working tree's k.cuh"
         self.assert_hides_a_change(cause, "absolute.cu")
@@ -104,6 +109,10 @@ class Borrowing(Sides):
         self.assert_hides_a_change("is not the one in that revision", self.write("tracked.a", "new"))
         self.write("k.cu", NEW)
         self.assert_hides_a_change("may have been built from the working tree's k.cu", self.write("libk.so", ""))
+        with mock.patch.dict(os.environ, LINKED=str(self.folder / "libk.so")):
+            self.assert_hides_a_change("would link", "-lk")
+            with mock.patch.dict(os.environ, LIBRARY_PATH=f"/absent:{self.folder}"):
+                self.assert_hides_a_change("would link", "-optf", self.write("options", "-lk"))
         os.utime(self.folder / "libk.so", (0, 0))
         self.assert_hides_a_change("neither a binary", "libk.so")
 
@@ -118,6 +127,15 @@ class Building(Sides):
         (self.folder / "k.cu").symlink_to("new.cu")
         done = self.run_program("ab", "bench.cu", *SIDES, "--sass-only", "--", "-Iin,clude", "k.cu")
         self.assertIn("SASS, by kernel: 1 changed.", done.stdout)
+
+    def test_a_change_in_the_benchmark_beside_one_in_a_header(self) -> None:
+        self.commit({"bench.cu": '#define FACTOR 3\n#include "k.cuh"\n', "k.cuh": KERNEL})
+        self.write("bench.cu", '#define FACTOR 5\n#include "k.cuh"\n')
+        self.write("k.cuh", KERNEL + "// a comment\n")
+        text = self.run_program("ab", "bench.cu", *SIDES, "--sass-only", "--format=latex").stdout
+        self.assertIn("% SASS, by kernel: 1 changed.", text)
+        self.assertIn("is built from its own bench.cu", text)
+        self.assertIn("scale(int*) & sm\\_", text)
 
     def test_shared_libraries(self) -> None:
         self.write("bench.cu", "int answer();\nint kept = answer();\n__global__ void same() {}\n")

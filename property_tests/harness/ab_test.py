@@ -24,6 +24,9 @@ SCRIPTED = """
 #include <subject.cuh>
 #include "untracked.hpp"
 #include <generated.hpp>
+#include <csignal>
+#include <filesystem>
+#include <unistd.h>
 namespace lockstep::harness {
 void scripted_launch(double us, int output);
 int scripted_output();
@@ -32,6 +35,8 @@ extern "C" cudaError_t scripted_error() { return std::exchange(pending, cudaSucc
 
 trial set_up(workspace&, const point& at) {
   const std::string is = at.text("Case");
+  if (is == "time" && std::getenv("INTERRUPTS") && std::filesystem::exists("inspected")) kill(getppid(), SIGINT);
+  if (is == "answer" && std::getenv("INTERRUPTS")) std::filesystem::create_directory("inspected");
 #ifndef DROPPED
   if (is == "launch" && EXTRA == 1) throw skip_row("this side cannot run it");
 #endif
@@ -101,7 +106,7 @@ class Repository(ProgramTest):
         self.git("init")
         self.subject()
         self.write(".gitattributes", "*.cuh export-ignore\n")
-        self.write("bench.cu", "#error the benchmark comes from the working tree\n")
+        self.write("bench.cu", "#error the working tree has to stand in\n")
         self.git("add", ".")
         self.git("commit", "-m", "first")
         self.write("bench.cu", SCRIPTED)
@@ -153,6 +158,14 @@ class Scripted(Repository):
         self.assertEqual(comment.count("\n## "), 0)
         kept = json.loads((self.folder / "kept/cases.result.json").read_text())
         self.assertEqual(kept["platform"]["libraries"]["Cmp"], "flags:")
+
+    def test_an_interruption_loses_no_row(self) -> None:
+        os.environ["INTERRUPTS"] = "1"
+        comment = self.ab("variant:plain", "variant:quick", "--filter", "time|answer", "--out", "kept", status=2)
+        self.assertIn("The timing stopped early (interrupted)", comment)
+        self.assertRegex(comment, r"\| time +\| quick against plain \| +(99|100)\.\d+ \|")
+        kept = json.loads((self.folder / "kept/cases.result.json").read_text())
+        self.assertEqual([len(row["measurements"]) for row in kept["rows"] if row["values"] == ["time"]], [1])
 
     def test_what_only_ref_runs_is_flagged(self) -> None:
         comment = self.ab("flags:-DDROPPED", "flags:-DEXTRA=1", "--filter", "same|launch", "--processes=1", status=1)

@@ -149,6 +149,13 @@ class Published(ProgramTest):
                 self.assert_refused(flag, "table", self.write("t", text), "--against", self.measure())
                 self.assertEqual(self.first(text, *options)["outcome"], "reproduced")
 
+    def test_options_may_come_before_the_file(self) -> None:
+        self.write("t", TIMES["by lines"].replace("peer", "cuBLAS"))
+        for options in (["--map", "cuBLAS=peer"], ["--map=cuBLAS=peer", "--where", "Items=2^20"]):
+            self.assertEqual(
+                self.listing("table", "--against", self.measure(), *options, "t")["counts"]["reproduced"], 1
+            )
+
     def test_keeps_the_benchmarks_name_above_the_machines(self) -> None:
         self.write("t", TIMES["CCCL's script"].replace("duel", "merge"))
         self.assert_refused('is called "cub.bench.merge.base"', "table", "t", "--against", self.measure())
