@@ -12,8 +12,9 @@ if(PROJECT_VERSION_MAJOR EQUAL 0)
   set(compatibility SameMinorVersion)
 endif()
 write_basic_package_version_file(lockstep-config-version.cmake COMPATIBILITY ${compatibility} ARCH_INDEPENDENT)
-install(FILES cmake/lockstep-config.cmake cmake/cuda_standard.cmake cmake/simulator_dependencies.cmake
-              cmake/harness_dependencies.cmake ${PROJECT_BINARY_DIR}/lockstep-config-version.cmake
+install(FILES cmake/lockstep-config.cmake cmake/cuda_headers.cmake cmake/cuda_standard.cmake cmake/simulator_dependencies.cmake
+              cmake/harness_dependencies.cmake cmake/testing_dependencies.cmake
+              ${PROJECT_BINARY_DIR}/lockstep-config-version.cmake
         DESTINATION ${package_folder} COMPONENT library)
 
 if(PROJECT_IS_TOP_LEVEL)

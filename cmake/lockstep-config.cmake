@@ -5,10 +5,12 @@ include(${CMAKE_CURRENT_LIST_DIR}/cuda_standard.cmake)
 set_property(TARGET lockstep::lockstep PROPERTY INTERFACE_COMPILE_OPTIONS "")
 lockstep_require_standard(lockstep::lockstep)
 
+include(${CMAKE_CURRENT_LIST_DIR}/cuda_headers.cmake)
+
 # The other parts import packages, which a consumer that names its components is spared.
 set(lockstep_wanted ${lockstep_FIND_COMPONENTS})
 if(NOT lockstep_wanted)
-  set(lockstep_wanted simulator harness)
+  set(lockstep_wanted simulator harness testing)
 endif()
 
 if("simulator" IN_LIST lockstep_wanted AND EXISTS ${CMAKE_CURRENT_LIST_DIR}/lockstep-simulator-targets.cmake)
@@ -32,7 +34,18 @@ if("harness" IN_LIST lockstep_wanted AND EXISTS ${CMAKE_CURRENT_LIST_DIR}/lockst
   endif()
 endif()
 
-foreach(lockstep_component IN LISTS lockstep_FIND_COMPONENTS ITEMS lockstep reference simulator harness)
+if("testing" IN_LIST lockstep_wanted AND EXISTS ${CMAKE_CURRENT_LIST_DIR}/lockstep-testing-targets.cmake)
+  include(${CMAKE_CURRENT_LIST_DIR}/testing_dependencies.cmake)
+  if(lockstep_can_test)
+    lockstep_define_cuda_headers()
+    include(${CMAKE_CURRENT_LIST_DIR}/lockstep-testing-targets.cmake)
+    include(${CMAKE_CURRENT_LIST_DIR}/add_properties.cmake)
+    cmake_path(SET lockstep_runtime NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../../lockstep/libcudart.so.13)
+    set_property(TARGET lockstep::testing PROPERTY INTERFACE_COMPILE_DEFINITIONS LOCKSTEP_SIMULATOR_RUNTIME="${lockstep_runtime}")
+  endif()
+endif()
+
+foreach(lockstep_component IN LISTS lockstep_FIND_COMPONENTS ITEMS lockstep reference simulator harness testing)
   if(TARGET lockstep::${lockstep_component})
     set(lockstep_${lockstep_component}_FOUND TRUE)
   else()
@@ -44,7 +57,7 @@ foreach(lockstep_component IN LISTS lockstep_FIND_COMPONENTS)
   if(lockstep_FIND_REQUIRED_${lockstep_component} AND NOT lockstep_${lockstep_component}_FOUND)
     set(lockstep_FOUND FALSE)
     set(lockstep_NOT_FOUND_MESSAGE "There is no lockstep::${lockstep_component}. The components are lockstep, \
-reference, simulator and harness. The last two must have been installed. The simulator needs GCC, Boost.Context and CUDA 13's \
-headers; the harness needs CUDA 13, Google Benchmark and fmt.")
+reference, simulator, harness and testing. The last three must have been installed. The simulator needs GCC, Boost.Context and CUDA 13's \
+headers; the harness needs CUDA 13, Google Benchmark and fmt; testing needs GCC, CUDA 13, GoogleTest and RapidCheck.")
   endif()
 endforeach()

@@ -12,19 +12,24 @@ if(NOT DEFINED LOCKSTEP_GPU_TESTS)
   set(LOCKSTEP_GPU_TESTS ${gpu_tests_by_default})
 endif()
 
-add_library(property_runner OBJECT support/property.cpp)
-target_include_directories(property_runner PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(property_runner PUBLIC GTest::gtest rapidcheck lockstep::reference lockstep_warnings)
-target_compile_options(property_runner PRIVATE -O1)
-
-# A support library carries the runner's main() to whatever links it.
-function(add_support name backend)
-  add_library(${name} STATIC support/buffer.cpp support/call_form.cpp ${backend})
-  target_link_libraries(${name} PUBLIC property_runner lockstep::lockstep ${ARGN})
-endfunction()
-add_support(simulated_support support/simulated.cpp lockstep::simulator)
-add_support(gpu_support support/gpu.cpp CUDA::cudart_static)
-set_target_properties(gpu_support PROPERTIES EXCLUDE_FROM_ALL ON)
+# What the tests link: those without kernels, those that the host compiler builds for the simulator, and those for a GPU.
+foreach(support host_support simulated_support gpu_support)
+  add_library(${support} INTERFACE)
+  target_include_directories(${support} INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${support} INTERFACE lockstep_warnings)
+endforeach()
+foreach(part host devices)
+  add_library(support_${part} OBJECT support/${part}.cpp)
+  target_include_directories(support_${part} PRIVATE ${PROJECT_SOURCE_DIR}/harness/testing)
+  target_link_libraries(support_${part} PRIVATE lockstep_device_testing lockstep_warnings)
+endforeach()
+target_sources(host_support INTERFACE $<TARGET_OBJECTS:support_host>)
+target_link_libraries(host_support INTERFACE lockstep_properties)
+target_sources(simulated_support INTERFACE $<TARGET_OBJECTS:support_devices>)
+target_link_libraries(simulated_support INTERFACE lockstep_device_testing lockstep::simulator)
+target_link_options(simulated_support INTERFACE LINKER:--undefined=main,--undefined=lockstep_simulator_controls
+                    LINKER:--export-dynamic-symbol=lockstep_simulator_controls)
+target_link_libraries(gpu_support INTERFACE lockstep_device_testing CUDA::cudart_static)
 
 # The seed is fixed, so that a commit passes or fails for good. RC_PARAMS in the environment overrides these settings.
 function(add_properties_test name program)
@@ -62,8 +67,8 @@ function(add_properties name)
 endfunction()
 
 add_executable(reference_tests reference/reduce_test.cpp reference/scan_test.cpp reference/select_test.cpp
-                               reference/sort_test.cpp reference/transform_test.cpp support/host.cpp)
-target_link_libraries(reference_tests PRIVATE property_runner)
+                               reference/sort_test.cpp reference/transform_test.cpp)
+target_link_libraries(reference_tests PRIVATE host_support)
 target_compile_options(reference_tests PRIVATE -O1)
 add_properties_test(reference reference_tests)
 
@@ -102,3 +107,4 @@ add_subdirectory(sharing)
 add_subdirectory(simulate)
 add_subdirectory(simulator)
 add_subdirectory(sort)
+add_subdirectory(testing)

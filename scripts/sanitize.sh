@@ -27,7 +27,7 @@ for tool in "${tools[@]}"; do
     # Some tests provoke the runtime's errors.
     RC_PARAMS=${RC_PARAMS:-seed=1 max_success=$cases} \
       "$sanitizer" --tool "$tool" --error-exitcode 1 --report-api-errors no "${options[@]}" \
-      "$program" --gtest_brief=1 "--gtest_filter=-$large_cases" || failed+=("$tool on $program")
+      "$program" --in-process --gtest_brief=1 "--gtest_filter=-$large_cases" || failed+=("$tool on $program")
   done
 done
 if ((${#failed[@]} > 0)); then printf 'Failed: %s\n' "${failed[@]}" && exit 1; fi

@@ -41,6 +41,7 @@ target_link_libraries(lockstep_simulator PUBLIC lockstep::lockstep PRIVATE Boost
                                                                            ${CMAKE_DL_LIBS})
 
 target_include_directories(lockstep_simulator PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                                                     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/harness/include>
                                                      $<INSTALL_INTERFACE:include/lockstep-simulator>)
 lockstep_define_cuda_headers()
 target_link_libraries(lockstep_simulator PUBLIC lockstep::detail::cuda_headers)
@@ -61,6 +62,7 @@ include(add_simulated_executable.cmake)
 
 if(LOCKSTEP_INSTALL)
   install(DIRECTORY include/ DESTINATION include/lockstep-simulator COMPONENT simulator)
+  install(FILES ../include/lockstep/simulator.hpp DESTINATION include/lockstep COMPONENT simulator)
   install(TARGETS lockstep_simulator EXPORT lockstep-simulator-targets ARCHIVE DESTINATION lib COMPONENT simulator)
   install(EXPORT lockstep-simulator-targets NAMESPACE lockstep:: DESTINATION lib/cmake/lockstep COMPONENT simulator)
   install(FILES add_simulated_executable.cmake DESTINATION lib/cmake/lockstep COMPONENT simulator)

@@ -1,7 +1,5 @@
 // Linked with both builds of default_stream.cu, once in each order. A capture shows which stream a call took.
-#include "support/buffer.hpp"
-#include "support/data.hpp"
-#include "support/graph.hpp"
+#include <lockstep/testing.hpp>
 
 cudaError_t sums_on_legacy_stream(const int* input, int* outputs, int n, cudaMemPool_t pool);
 cudaError_t sums_on_per_thread_stream(const int* input, int* outputs, int n, cudaMemPool_t pool);

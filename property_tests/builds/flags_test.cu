@@ -3,9 +3,7 @@
 
 #include <lockstep/lockstep.cuh>
 #include <lockstep/reference/sort.hpp>
-
-#include "support/buffer.hpp"
-#include "support/data.hpp"
+#include <lockstep/testing.hpp>
 
 namespace lockstep::testing {
 namespace {

@@ -3,8 +3,7 @@
 
 #include <filesystem>
 
-#include "support/buffer.hpp"
-#include "support/data.hpp"
+#include <lockstep/testing.hpp>
 
 namespace lockstep::testing {
 namespace {

@@ -6,9 +6,7 @@
 #include <lockstep/reduce.cuh>
 #include <lockstep/scan.cuh>
 #include <lockstep/sort.cuh>
-
-#include "support/buffer.hpp"
-#include "support/graph.hpp"
+#include <lockstep/testing.hpp>
 
 namespace lockstep::testing {
 namespace {

@@ -3,10 +3,7 @@
 #include <thread>
 
 #include <lockstep/reduce.cuh>
-
-#include "support/buffer.hpp"
-#include "support/data.hpp"
-#include "support/graph.hpp"
+#include <lockstep/testing.hpp>
 
 namespace lockstep::testing {
 namespace {

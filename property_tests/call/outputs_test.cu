@@ -5,10 +5,9 @@
 #include <lockstep/reference/transform.hpp>
 #include <lockstep/scan.cuh>
 #include <lockstep/select.cuh>
+#include <lockstep/testing.hpp>
 #include <lockstep/transform.cuh>
 
-#include "support/data.hpp"
-#include "support/mirrored.hpp"
 #include "support/own_types.cuh"
 
 namespace lockstep::testing {

@@ -1,7 +1,6 @@
 // How much memory the default pool keeps from one call to the next.
 #include <lockstep/call/scratch.cuh>
-
-#include "support/buffer.hpp"
+#include <lockstep/testing.hpp>
 
 namespace lockstep::testing {
 namespace {

@@ -2,8 +2,7 @@
 // would take every other test's memory with it.
 #include <lockstep/reduce.cuh>
 #include <lockstep/scan.cuh>
-
-#include "support/buffer.hpp"
+#include <lockstep/testing.hpp>
 
 namespace lockstep::testing {
 namespace {

@@ -3,9 +3,8 @@
 #include <numeric>
 
 #include <lockstep/scan.cuh>
+#include <lockstep/testing.hpp>
 #include <lockstep/transform.cuh>
-
-#include "support/buffer.hpp"
 
 namespace lockstep::testing {
 namespace {

@@ -1,7 +1,6 @@
 // A device without memory pools, as some virtual GPUs are. The linker sends the library's questions about it here.
 #include <lockstep/call/scratch.cuh>
-
-#include "support/buffer.hpp"
+#include <lockstep/testing.hpp>
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's --wrap sets these names
 extern "C" cudaError_t __real_cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device);

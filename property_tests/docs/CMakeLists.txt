@@ -5,7 +5,7 @@ foreach(subject links samples)
   add_test(NAME docs.${subject} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${subject}_test.py)
 endforeach()
 
-foreach(library simulator reference harness)
+foreach(library simulator reference harness testing)
   list(APPEND headers $<JOIN:$<TARGET_PROPERTY:lockstep::${library},INTERFACE_INCLUDE_DIRECTORIES>,:>)
 endforeach()
 list(JOIN headers : headers)

@@ -10,6 +10,8 @@ from pages import Block, Page, manual
 
 HERE = Path(__file__).resolve().parent
 
+# A whole file for nvcc, which the installation test builds and runs.
+BUILT_ELSEWHERE = ("docs/properties.md", "cuda")
 OTHER_LANGUAGES = {"", "cmake", "diff", "json", "python", "sh"}
 LOOKS_LIKE_CPP = re.compile(r"#include|\bls::|lockstep_cub::|harness::\w+[ ({]|__global__")
 # What cannot stand inside a function, or must not for nvcc.
@@ -21,6 +23,8 @@ LEFT_OUT = re.compile(r"= /\*.*?\*/")
 def is_sample(page: Page, block: Block) -> bool:
     if block.language == "cpp":
         return True
+    if (page.name, block.language) == BUILT_ELSEWHERE:
+        return False
     if block.language not in OTHER_LANGUAGES or LOOKS_LIKE_CPP.search("\n".join(block.lines)):
         raise ValueError(f"{page.name}:{block.start}: mark C++ as cpp, or add the language to OTHER_LANGUAGES")
     return False

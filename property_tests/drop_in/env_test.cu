@@ -5,8 +5,9 @@
 #include <cuda/std/span>
 #include <new>
 
+#include <lockstep/testing.hpp>
+
 #include "drop_in/trial.cuh"
-#include "support/graph.hpp"
 
 namespace lockstep::testing {
 

@@ -1,11 +1,10 @@
+#include <lockstep/testing.hpp>
+
 #include "drop_in/forms.hpp"
 
 #include <algorithm>
 #include <stdexcept>
 #include <string>
-
-#include "support/backend.hpp"
-#include "support/graph.hpp"
 
 namespace lockstep::testing {
 namespace {

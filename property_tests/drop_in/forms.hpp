@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "support/buffer.hpp"
+#include <lockstep/testing.hpp>
 
 namespace lockstep::testing {
 

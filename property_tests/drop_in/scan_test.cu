@@ -1,8 +1,8 @@
 // DeviceScan: its accumulators, its forms in place, and initial values on the host and on the device.
 #include <lockstep/reference/scan.hpp>
+#include <lockstep/testing.hpp>
 
 #include "drop_in/trial.cuh"
-#include "support/backend.hpp"
 
 namespace lockstep::testing {
 namespace {

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include <lockstep/cub.cuh>
+#include <lockstep/testing.hpp>
 
 #ifdef LOCKSTEP_BESIDE_CUB
 #include <cub/device/device_partition.cuh>
@@ -16,8 +17,6 @@
 #endif
 
 #include "drop_in/forms.hpp"
-#include "support/data.hpp"
-#include "support/mirrored.hpp"
 
 // A namespace cannot be a template argument.
 #define LOCKSTEP_LIBRARY(name, space)                 \

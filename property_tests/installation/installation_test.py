@@ -26,6 +26,9 @@ EXAMPLES = {
     "bin_splats": "45000 pairs overflow the capacity of 30000\n",
 }
 
+PROPERTY_PAGE = (SOURCE / "docs/properties.md").read_text()
+PROPERTY_SAMPLE = PROPERTY_PAGE.split("```cuda\n")[1].split("```")[0]
+
 ASKING = """
 cmake_minimum_required(VERSION 3.25)
 project(asking LANGUAGES NONE)
@@ -70,6 +73,8 @@ class Installation(unittest.TestCase):
         project = shutil.copytree(HERE / "consumer", self.folder / "project", dirs_exist_ok=True)
         for example in (*EXAMPLES, "compare_kernels") if with_examples else ():
             shutil.copy(SOURCE / "examples" / f"{example}.cu", project)
+        if with_examples:
+            (project / "pairs_test.cu").write_text(PROPERTY_SAMPLE)
         self.call(CMAKE, "--fresh", "-S", project, "-B", "consumer", *settings)
 
     def output_of(self, program: str, *arguments: str) -> str:
@@ -81,6 +86,15 @@ class Installation(unittest.TestCase):
             for program in [f"{example}_simulated", example] if HAS_GPU else [f"{example}_simulated"]:
                 self.assertRegex(self.output_of(program), re.escape(EXAMPLES[example]) + "$", program)
         self.assertIn("Block=512/Items=2^22", self.output_of("compare_kernels", "roots", "--list"))
+        self.require_property()
+
+    def require_property(self) -> None:
+        self.call(CMAKE, "--build", "consumer", "--target", "pairs_test")
+        ctest = [CMAKE.with_name("ctest"), "--test-dir", "consumer", "--output-on-failure"]
+        said = self.call(*ctest, "-R", "pairs_test.simulated", statuses=(8,))
+        for line in ("  n = 2\n", "lockstep simulator: shared-memory race\n", "pairs_test.cu:8\n"):
+            self.assertIn(line, said)
+            self.assertIn(line, PROPERTY_PAGE)
 
     def require_program(self) -> None:
         # In place of the manual's `pip install --target`.

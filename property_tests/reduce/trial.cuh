@@ -9,11 +9,7 @@
 
 #include <lockstep/reduce.cuh>
 #include <lockstep/reference/reduce.hpp>
-
-#include "support/backend.hpp"
-#include "support/buffer.hpp"
-#include "support/call_form.hpp"
-#include "support/data.hpp"
+#include <lockstep/testing.hpp>
 
 namespace lockstep::testing {
 

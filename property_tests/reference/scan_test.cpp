@@ -4,8 +4,7 @@
 #include <vector>
 
 #include <lockstep/reference/scan.hpp>
-
-#include "support/property.hpp"
+#include <lockstep/testing/property.hpp>
 
 namespace lockstep::testing {
 namespace {

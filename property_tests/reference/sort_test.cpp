@@ -9,8 +9,7 @@
 #include <vector>
 
 #include <lockstep/reference/sort.hpp>
-
-#include "support/property.hpp"
+#include <lockstep/testing/property.hpp>
 
 namespace lockstep::testing {
 namespace {

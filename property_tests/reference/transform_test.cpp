@@ -3,8 +3,7 @@
 #include <vector>
 
 #include <lockstep/reference/transform.hpp>
-
-#include "support/property.hpp"
+#include <lockstep/testing/property.hpp>
 
 namespace lockstep::testing {
 namespace {

@@ -13,15 +13,14 @@ add_sample(sass_second pairs.cu -lineinfo -DSECOND)
 
 add_library(sass_samples OBJECT mutations.cpp samples.cpp)
 target_include_directories(sass_samples PUBLIC ..)
-target_link_libraries(sass_samples PUBLIC lockstep_sass lockstep_warnings)
+target_link_libraries(sass_samples PUBLIC lockstep_properties lockstep_sass lockstep_warnings)
 target_compile_options(sass_samples PUBLIC -O0)
 target_compile_definitions(
   sass_samples PUBLIC OPCODES_OBJECT="$<TARGET_OBJECTS:sass_opcodes>" PAIRS_OBJECT="$<TARGET_OBJECTS:sass_first>"
                       LIBRARY_OBJECT="$<TARGET_OBJECTS:every_architecture>")
 
-add_executable(sass_tests cases_test.cpp miscompilation_test.cpp mutation_test.cpp reading_test.cpp soundness_test.cpp
-                          ../support/host.cpp)
-target_link_libraries(sass_tests PRIVATE sass_samples property_runner)
+add_executable(sass_tests cases_test.cpp miscompilation_test.cpp mutation_test.cpp reading_test.cpp soundness_test.cpp)
+target_link_libraries(sass_tests PRIVATE sass_samples host_support)
 add_dependencies(sass_tests sass_opcodes sass_first every_architecture)
 if(NOT LOCKSTEP_FULL)
   set(cases_per_property 30)

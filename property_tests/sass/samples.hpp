@@ -5,8 +5,9 @@
 #include <string_view>
 #include <vector>
 
+#include <lockstep/testing/property.hpp>
+
 #include "sass/grade.hpp"
-#include "support/property.hpp"
 
 namespace lockstep::testing {
 

@@ -1,8 +1,9 @@
 // Faults that users of GPU scans and selections have met, and what is refused.
 #include <cuda/std/functional>
 
+#include <lockstep/testing.hpp>
+
 #include "scan/trial.cuh"
-#include "support/graph.hpp"
 
 namespace lockstep::testing {
 namespace {

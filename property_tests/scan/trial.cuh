@@ -9,11 +9,7 @@
 #include <lockstep/reference/select.hpp>
 #include <lockstep/scan.cuh>
 #include <lockstep/select.cuh>
-
-#include "support/backend.hpp"
-#include "support/call_form.hpp"
-#include "support/data.hpp"
-#include "support/mirrored.hpp"
+#include <lockstep/testing.hpp>
 
 namespace lockstep::testing {
 

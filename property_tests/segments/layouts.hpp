@@ -10,10 +10,7 @@
 
 #include <lockstep/reference/segments.hpp>
 #include <lockstep/segments.cuh>
-
-#include "support/buffer.hpp"
-#include "support/call_form.hpp"
-#include "support/property.hpp"
+#include <lockstep/testing.hpp>
 
 namespace lockstep::testing {
 

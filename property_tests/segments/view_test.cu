@@ -1,9 +1,9 @@
 // What the kernels see of segments and rows, and what the host refuses.
 #include <lockstep/call/scratch.cuh>
 #include <lockstep/call/segments.cuh>
+#include <lockstep/testing.hpp>
 
 #include "segments/layouts.hpp"
-#include "support/mirrored.hpp"
 
 namespace lockstep::testing {
 namespace {

@@ -5,9 +5,9 @@
 
 #include <lockstep/reduce.cuh>
 #include <lockstep/scan.cuh>
+#include <lockstep/testing.hpp>
 
 #include "sharing/default_calls.hpp"
-#include "support/graph.hpp"
 
 namespace lockstep::testing {
 namespace {

@@ -8,9 +8,7 @@
 #include <lockstep/reference/select.hpp>
 #include <lockstep/scan.cuh>
 #include <lockstep/select.cuh>
-
-#include "support/backend.hpp"
-#include "support/data.hpp"
+#include <lockstep/testing.hpp>
 
 namespace lockstep::testing {
 namespace {

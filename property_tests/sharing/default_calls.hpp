@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "support/mirrored.hpp"
+#include <lockstep/testing.hpp>
 
 namespace lockstep::testing {
 

@@ -142,7 +142,7 @@ def first_failure(tree: Path, number: int, programs: list[str]) -> str | None:
         command = [tree / "build/bin" / program, "--gtest_fail_fast", f"--gtest_filter={tests}"]
         run = subprocess.run(command, env=environment, capture_output=True, text=True)
         if run.returncode != 0:
-            report = re.search(r"lockstep simulator: (.*)", run.stderr)
+            report = re.search(r"lockstep simulator: (.*)", run.stdout + run.stderr)
             test = re.findall(r"\[ RUN +\] (\S+)", run.stdout.split("[  FAILED  ]")[0])[-1]
             return f"{report[1] if report else 'failed check'} | `{test}`"
     return None

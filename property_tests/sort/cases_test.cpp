@@ -2,10 +2,10 @@
 #include <cmath>
 #include <cstring>
 
+#include <lockstep/testing.hpp>
+
 #include "sort/keys.hpp"
 #include "sort/trial.hpp"
-#include "support/backend.hpp"
-#include "support/data.hpp"
 
 namespace lockstep::testing {
 namespace {

@@ -3,8 +3,9 @@
 
 #include <cstdint>
 
+#include <lockstep/testing.hpp>
+
 #include "sort/subject.hpp"
-#include "support/property.hpp"
 
 namespace lockstep::testing {
 

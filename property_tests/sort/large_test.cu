@@ -1,9 +1,8 @@
 // Sorts above 4 GiB and above 2^32 items, on a GPU only. Inputs and results are formulas, checked on the device.
 #include <lockstep/sort.cuh>
+#include <lockstep/testing.hpp>
 
 #include "sort/subject.hpp"
-#include "support/backend.hpp"
-#include "support/buffer.hpp"
 
 namespace lockstep::testing {
 namespace {

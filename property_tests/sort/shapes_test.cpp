@@ -3,8 +3,9 @@
 #include <cstring>
 #include <span>
 
+#include <lockstep/testing.hpp>
+
 #include "sort/trial.hpp"
-#include "support/backend.hpp"
 
 namespace lockstep::testing {
 namespace {

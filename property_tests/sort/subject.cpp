@@ -1,9 +1,9 @@
+#include <lockstep/testing.hpp>
+
 #include "sort/subject.hpp"
 
 #include <algorithm>
 #include <utility>
-
-#include "support/buffer.hpp"
 
 namespace lockstep::testing {
 namespace {

@@ -11,12 +11,11 @@
 #include <type_traits>
 
 #include <lockstep/sort.cuh>
+#include <lockstep/testing.hpp>
 
 #include "sort/subject.hpp"
 #include "sort/trial.hpp"
-#include "support/buffer.hpp"
 #include "support/iterators.cuh"
-#include "support/property.hpp"
 
 namespace lockstep::testing {
 

@@ -1,3 +1,5 @@
+#include <lockstep/testing.hpp>
+
 #include "sort/trial.hpp"
 
 #include <algorithm>
@@ -6,8 +8,6 @@
 #include <utility>
 
 #include "sort/keys.hpp"
-#include "support/backend.hpp"
-#include "support/call_form.hpp"
 
 namespace lockstep::testing {
 namespace {

@@ -6,8 +6,9 @@
 #include <optional>
 #include <vector>
 
+#include <lockstep/testing.hpp>
+
 #include "sort/subject.hpp"
-#include "support/buffer.hpp"
 
 namespace lockstep::testing {
 

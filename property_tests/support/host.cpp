@@ -1,10 +1,4 @@
-// For tests that run no kernel.
-#include "support/property.hpp"
+// The main() of tests that run no kernel.
+#include "cases.hpp"
 
-namespace lockstep::testing {
-
-std::string reason_to_skip_all() { return ""; }
-
-void prepare_case(std::uint64_t /*seed*/) {}
-
-}  // namespace lockstep::testing
+int main(int argc, char** argv) { return lockstep::detail::testing::run_tests(argc, argv, {}); }

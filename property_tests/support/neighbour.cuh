@@ -4,9 +4,7 @@
 #include <memory>
 
 #include <lockstep/simt.cuh>
-
-#include "support/backend.hpp"
-#include "support/buffer.hpp"
+#include <lockstep/testing.hpp>
 
 namespace lockstep::testing {
 

@@ -5,12 +5,8 @@
 #include <tuple>
 
 #include <lockstep/reference/transform.hpp>
+#include <lockstep/testing.hpp>
 #include <lockstep/transform.cuh>
-
-#include "support/backend.hpp"
-#include "support/call_form.hpp"
-#include "support/data.hpp"
-#include "support/mirrored.hpp"
 
 namespace lockstep::testing {
 

@@ -23,7 +23,7 @@ lockstep_add_interpreter_unit(
 set_target_properties(lockstep_interpreter PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(lockstep_interpreter PRIVATE -O2 -fno-semantic-interposition -ffp-contract=off
                                                     $<TARGET_PROPERTY:lockstep_warnings,INTERFACE_COMPILE_OPTIONS>)
-target_include_directories(lockstep_interpreter PUBLIC ${home} ${home}/include)
+target_include_directories(lockstep_interpreter PUBLIC ${home} ${home}/include ${home}/../include)
 target_link_libraries(lockstep_interpreter PUBLIC lockstep::lockstep lockstep::detail::cuda_headers Threads::Threads
                                                   backtrace ${CMAKE_DL_LIBS})
 

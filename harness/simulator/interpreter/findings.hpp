@@ -25,6 +25,6 @@ void note(const std::string& text);
 [[noreturn]] void reject_program(const std::string& cause);
 
 // Prints a line every few seconds.
-void show_progress(const task& launch);
+void show_progress(const engine::task& launch);
 
 }  // namespace lockstep::detail::ptx

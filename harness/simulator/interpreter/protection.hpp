@@ -6,7 +6,7 @@
 
 namespace lockstep::detail::ptx {
 
-void make_accessible(const allocation_state& memory);
+void make_accessible(const engine::allocation_state& memory);
 
 // For when the host's code runs again.
 void protect_device_memory();

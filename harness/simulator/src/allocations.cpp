@@ -54,9 +54,8 @@ void retire_run(allocation_state* run) {
 
 }  // namespace
 
-allocation reserve_allocation(std::size_t bytes, cudaMemoryType kind, const void* site) {
-  // CUDA promises an alignment of 256 bytes, so the start has no more than that.
-  constexpr std::size_t margin = page_bytes + 256;
+allocation reserve_allocation(std::size_t bytes, cudaMemoryType kind, const void* site, std::size_t within_page) {
+  const std::size_t margin = page_bytes + within_page;
   if (bytes > most_memory_bytes) return nullptr;
   allocation_state* run = take_run(std::bit_ceil((bytes + 2 * margin) / page_bytes + 1));
   if (run == nullptr) return nullptr;

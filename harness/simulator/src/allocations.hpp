@@ -31,8 +31,8 @@ struct allocation_state {
 // Owns the addresses. They are reused some time after the last owner has gone.
 using allocation = std::shared_ptr<allocation_state>;
 
-// Null when the address space is used up.
-allocation reserve_allocation(std::size_t bytes, cudaMemoryType kind, const void* site);
+// Null when the address space is used up. CUDA promises an alignment of 256 bytes, so by default there is no more.
+allocation reserve_allocation(std::size_t bytes, cudaMemoryType kind, const void* site, std::size_t within_page = 256);
 void begin_life(allocation_state& memory);
 void end_life(allocation_state& memory, const void* site);
 

@@ -65,6 +65,9 @@ cudaError_t copy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind k
 cudaError_t fill(void* to, int value, std::size_t bytes, cudaStream_t stream, bool wait_for_host_memory,
                  const void* site);
 
+// See simulator_controls::allocate.
+void* allocate_at_offset(std::size_t bytes, std::size_t offset, unsigned char fill, const void* site);
+
 // Lets the memory pools give back what lies above their thresholds, as they do whenever the host waits.
 void trim_pools();
 

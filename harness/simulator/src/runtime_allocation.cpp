@@ -141,6 +141,17 @@ cudaError_t allocate_in_stream(void** address, std::size_t bytes, cudaMemPool_t 
 
 }  // namespace
 
+void* allocate_at_offset(std::size_t bytes, std::size_t offset, unsigned char fill, const void* site) {
+  const device_lock lock;
+  if (check_unsafe_call() != cudaSuccess || bytes > free_bytes()) return nullptr;
+  const allocation memory = reserve_allocation(bytes, cudaMemoryTypeDevice, site, offset % page_bytes);
+  if (!memory) return nullptr;
+  begin_life(*memory);
+  std::fill_n(static_cast<unsigned char*>(memory->address()), bytes, fill);
+  open_account({memory});
+  return memory->address();
+}
+
 void trim_pools() {
   for (CUmemPoolHandle_st& pool : books().pools) pool.trim(pool.attributes[cudaMemPoolAttrReleaseThreshold]);
 }

@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <string_view>
 
+#include <lockstep/simulator/controls.hpp>
+
 #include "report.hpp"
 #include "runtime.hpp"
 #include "scheduler.hpp"
@@ -97,25 +99,8 @@ std::vector<launch_record> take_launches() {
   return records;
 }
 
-counters& counters::operator+=(const counters& other) {
-  global_load_requests += other.global_load_requests;
-  global_store_requests += other.global_store_requests;
-  sectors_read += other.sectors_read;
-  sectors_written += other.sectors_written;
-  sectors_partly_written += other.sectors_partly_written;
-  shared_requests += other.shared_requests;
-  bank_conflicts += other.bank_conflicts;
-  global_atomics += other.global_atomics;
-  shared_atomics += other.shared_atomics;
-  barriers += other.barriers;
-  warp_collectives += other.warp_collectives;
-  return *this;
-}
-
-counters total(const std::vector<launch_record>& launches) {
-  counters sum;
-  for (const launch_record& launch : launches) sum += launch.counted;
-  return sum;
-}
+extern "C" constinit const detail::simulator_controls lockstep_simulator_controls{
+    set_device,   current_device, set_seed,      current_seed,
+    set_schedule, set_step_limit, take_launches, allocate_at_offset};
 
 }  // namespace lockstep::simulator

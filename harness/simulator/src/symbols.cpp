@@ -40,7 +40,9 @@ int add_line(void* text, std::uintptr_t /*address*/, const char* file, int line,
   if (file == nullptr) return 0;
   const std::string_view path = file;
   const auto within = [&](std::string_view folder) { return path.find(folder) != std::string_view::npos; };
-  if (within("include/lockstep/simulator/") || within("/simt/simulated/") || within("/cooperative_groups.h")) return 0;
+  if (within("include/lockstep/simulator/") || within("/simt/simulated/") || within("/cooperative_groups.h") ||
+      within("include/lockstep/testing/"))
+    return 0;
   std::string& lines = *static_cast<std::string*>(text);
   lines.append(lines.empty() ? "      at " : "      in ").append(path).append(":" + std::to_string(line) + "\n");
   return 0;

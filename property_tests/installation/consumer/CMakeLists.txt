@@ -2,13 +2,14 @@
 # targets must be enough.
 cmake_minimum_required(VERSION 3.25)
 project(consumer LANGUAGES CXX CUDA)
+enable_testing()
 
 # Stand-ins for copies of lockstep's dependencies that the project builds itself.
 function(add_own_copies when)
   if(NOT own_copies STREQUAL when)
     return()
   endif()
-  foreach(target benchmark::benchmark Boost::context Boost::headers CLI11::CLI11 Eigen3::Eigen fmt::fmt
+  foreach(target benchmark::benchmark Boost::context Boost::headers CLI11::CLI11 Eigen3::Eigen fmt::fmt GTest::gtest
                  nlohmann_json::nlohmann_json)
     string(MAKE_C_IDENTIFIER ${target} own)
     add_library(${own} INTERFACE)
@@ -29,6 +30,10 @@ add_own_copies(after)
 file(GLOB sources RELATIVE ${PROJECT_SOURCE_DIR} *.cu)
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
+  if(name STREQUAL pairs_test)
+    lockstep_add_properties(${name} ${source})
+    continue()
+  endif()
   add_executable(${name} ${source})
   if(name STREQUAL compare_kernels)
     target_link_libraries(${name} PRIVATE lockstep::harness)

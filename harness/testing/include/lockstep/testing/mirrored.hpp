@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "support/buffer.hpp"
+#include <lockstep/testing/buffer.hpp>
 
 namespace lockstep::testing {
 

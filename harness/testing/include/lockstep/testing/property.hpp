@@ -1,5 +1,5 @@
-// Properties and single cases. RapidCheck and GoogleTest run them from property.cpp, so that the files with kernels,
-// which are slow to compile, include neither.
+// Properties and single cases. RapidCheck and GoogleTest run them inside the library, so that the files with kernels,
+// which are slow to compile, include neither. This header needs no CUDA.
 #pragma once
 
 #include <cstdint>
@@ -20,8 +20,17 @@ T draw_from(const char* name, std::initializer_list<T> choices) {
   return choices.begin()[draw(name, 0, static_cast<std::int64_t>(choices.size()) - 1)];
 }
 
-// A size up to `most`: tiny, of any magnitude, or close to a small multiple of one of the boundaries.
-std::int64_t draw_size(const std::vector<std::int64_t>& boundaries, std::int64_t most);
+// A size in [low, high]: tiny, of any magnitude, or close to a small multiple of one of the boundaries, such as the
+// items of a warp and of a block. Without any, the boundary is 32.
+std::int64_t draw_size(const char* name, std::int64_t low, std::int64_t high,
+                       const std::vector<std::int64_t>& boundaries = {});
+
+inline std::int64_t draw_size(const std::vector<std::int64_t>& boundaries, std::int64_t most) {
+  return draw_size("size", 0, most, boundaries);
+}
+
+// Adds a line to what a failure prints of its input.
+void show(const char* name, const std::string& text);
 
 // A cheap stream of random bits for bulk data. Only its seed is drawn; the data shrinks with its size.
 class random_bits {
@@ -39,14 +48,8 @@ class random_bits {
 // Fails the running case.
 void require(bool condition, const std::string& what, std::source_location where = std::source_location::current());
 
-// Ends the running case as skipped.
+// Ends the running test as skipped.
 [[noreturn]] void skip(const std::string& reason);
-
-// Each program supplies these two: gpu.cpp, simulated.cpp or host.cpp.
-// Empty if the tests can run here.
-std::string reason_to_skip_all();
-// Called before each case. A case that is not part of a property gets seed 0.
-void prepare_case(std::uint64_t seed);
 
 bool register_test(const char* suite, const char* name, bool is_property, void (*body)(),
                    std::source_location where = std::source_location::current());

@@ -48,7 +48,20 @@ struct counters {
   std::uint64_t barriers = 0;          // per block
   std::uint64_t warp_collectives = 0;  // per warp
 
-  counters& operator+=(const counters& other);
+  counters& operator+=(const counters& other) {
+    global_load_requests += other.global_load_requests;
+    global_store_requests += other.global_store_requests;
+    sectors_read += other.sectors_read;
+    sectors_written += other.sectors_written;
+    sectors_partly_written += other.sectors_partly_written;
+    shared_requests += other.shared_requests;
+    bank_conflicts += other.bank_conflicts;
+    global_atomics += other.global_atomics;
+    shared_atomics += other.shared_atomics;
+    barriers += other.barriers;
+    warp_collectives += other.warp_collectives;
+    return *this;
+  }
   friend bool operator==(const counters&, const counters&) = default;
 };
 
@@ -82,6 +95,10 @@ void set_step_limit(std::uint64_t steps);
 // Finishes the work already enqueued, and returns the launches that ended since the last call: at most the last 65,536.
 std::vector<launch_record> take_launches();
 
-[[nodiscard]] counters total(const std::vector<launch_record>& launches);
+[[nodiscard]] inline counters total(const std::vector<launch_record>& launches) {
+  counters sum;
+  for (const launch_record& launch : launches) sum += launch.counted;
+  return sum;
+}
 
 }  // namespace lockstep::simulator

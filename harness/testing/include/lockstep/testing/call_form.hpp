@@ -9,7 +9,7 @@
 #include <lockstep/options.cuh>
 #include <lockstep/status.cuh>
 
-#include "support/backend.hpp"
+#include <lockstep/testing/device.hpp>
 
 namespace lockstep::testing {
 

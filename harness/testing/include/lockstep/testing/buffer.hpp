@@ -1,4 +1,5 @@
-// Device memory for tests: poisoned, at a chosen offset, between guard bytes.
+// Device memory for tests: poisoned, and at a chosen offset. In the simulator it has exact bounds, and on a GPU
+// it lies between guard bytes.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -13,7 +14,8 @@
 
 #include <lockstep/status.cuh>
 
-#include "support/property.hpp"
+#include <lockstep/testing/compare.hpp>
+#include <lockstep/testing/property.hpp>
 
 namespace lockstep::testing {
 
@@ -28,7 +30,7 @@ inline constexpr unsigned char poison = 0xa7;
 // Where a buffer lies in its allocation.
 struct placement {
   std::int64_t offset = 0;  // from a boundary of 512 bytes, in units of the type's alignment
-  bool guard_after = true;  // without one, the simulator and compute-sanitizer see reads past the end too
+  bool guard_after = true;  // without one, compute-sanitizer sees reads past the end too
 
   static placement drawn() {
     return {draw_bool("misaligned") ? draw("offset", 1, 17) : 0, !draw_bool("ends the allocation")};
@@ -53,7 +55,7 @@ class raw_buffer {
 
  private:
   unsigned char* allocation_ = nullptr;
-  std::size_t before_, bytes_, after_;
+  std::size_t before_ = 0, bytes_, after_ = 0;
 };
 
 template <class T>
@@ -85,31 +87,20 @@ class buffer : public raw_buffer {
     return items;
   }
 
-  [[nodiscard]] T value() const { return download().front(); }
+  [[nodiscard]] T value() const {
+    require(bytes() != 0, "an empty buffer has no value");
+    return download().front();
+  }
 
   // One item of a buffer that is too large to download.
   [[nodiscard]] T at(std::int64_t index) const {
-    T item{};
+    require(index >= 0 && static_cast<std::size_t>(index) < bytes() / sizeof(T), "the index is outside the buffer");
+    T item = poisoned<T>();
+    check(cudaDeviceSynchronize());
     check(cudaMemcpy(&item, data() + index, sizeof item, cudaMemcpyDeviceToHost));
     return item;
   }
 };
-
-void require_same_bytes(const void* got, const void* expected, std::size_t items, std::size_t item_bytes,
-                        const char* what, std::source_location where);
-
-template <class T>
-void require_same_bits(const T& got, const T& expected, const char* what,
-                       std::source_location where = std::source_location::current()) {
-  require_same_bytes(&got, &expected, 1, sizeof(T), what, where);
-}
-
-template <class T>
-void require_same_bits(const std::vector<T>& got, const std::vector<T>& expected, const char* what,
-                       std::source_location where = std::source_location::current()) {
-  require(got.size() == expected.size(), std::string(what) + ": the sizes differ", where);
-  require_same_bytes(got.data(), expected.data(), got.size(), sizeof(T), what, where);
-}
 
 class owned_stream {
  public:

@@ -4,12 +4,14 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <string>
+#include <type_traits>
 #include <vector>
 
 #include <lockstep/reference/numbers.hpp>
 
-#include "support/buffer.hpp"
-#include "support/property.hpp"
+#include <lockstep/testing/buffer.hpp>
+#include <lockstep/testing/property.hpp>
 
 namespace lockstep::testing {
 
@@ -33,6 +35,26 @@ auto make_items(std::int64_t n, Make make) {
   return items;
 }
 
+// Uniform in [low, high]. A failure prints the first few under `name`.
+template <class T>
+std::vector<T> draw_uniform(const char* name, std::int64_t n, std::conditional_t<std::is_integral_v<T>, T, double> low,
+                            decltype(low) high) {
+  require(n >= 0 && low <= high, std::string("the count or the range of \"") + name + "\" is negative");
+  random_bits random(static_cast<std::uint64_t>(draw((std::string("seed of ") + name).c_str(), 0, INT32_MAX)));
+  std::vector<T> items = make_items(n, [&] {
+    if constexpr (std::is_integral_v<T>) {
+      static_assert(sizeof(T) <= 8, "draw_items draws wider integers");
+      const auto start = static_cast<std::uint64_t>(low), width = static_cast<std::uint64_t>(high) - start;
+      return static_cast<T>(start + (width == UINT64_MAX ? random() : random.below(width + 1)));
+    } else {
+      const double share = static_cast<double>(random() >> 11) * 0x1p-53;
+      return static_cast<T>(std::clamp(low * (1 - share) + high * share, low, high));
+    }
+  });
+  show(name, items);
+  return items;
+}
+
 // Any bits, a few values that repeat, or one value with a single exception.
 template <class T>
 std::vector<T> draw_items(std::int64_t n) {
@@ -42,6 +64,7 @@ std::vector<T> draw_items(std::int64_t n) {
   auto items = make_items(n, [&] { return kind == 0 ? any_bits<T>(random) : few[kind == 1 ? random.below(5) : 0]; });
   if (kind == 2 && n > 0)
     items[static_cast<std::size_t>(draw_from<std::int64_t>("exception", {0, n - 1, draw("at", 0, n - 1)}))] = few[1];
+  show("items", items);
   return items;
 }
 
@@ -88,6 +111,7 @@ std::vector<T> draw_floats(std::int64_t n) {
   random_bits random = random_bits::drawn();
   const std::int64_t specials = n == 0 ? 0 : draw_from<std::int64_t>("special values", {0, 0, 0, 1, 3, 8 * n});
   for (std::int64_t i = 0; i < specials; ++i) items[random.below(items.size())] = special_float<T>(random);
+  show("items", items);
   return items;
 }
 

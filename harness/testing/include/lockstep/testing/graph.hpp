@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <functional>
 
-#include "support/buffer.hpp"
+#include <lockstep/testing/buffer.hpp>
 
 namespace lockstep::testing {
 

@@ -1,19 +1,12 @@
-#include "support/buffer.hpp"
+#include <lockstep/testing/buffer.hpp>
 
-#include <iomanip>
-#include <sstream>
+#include <lockstep/simulator/controls.hpp>
+#include <lockstep/testing/device.hpp>
 
 namespace lockstep::testing {
 namespace {
 
 constexpr std::size_t guard_bytes = 512;
-
-std::string in_hexadecimal(const unsigned char* item, std::size_t bytes) {
-  std::ostringstream text;
-  text << "0x" << std::hex << std::setfill('0');
-  while (bytes-- > 0) text << std::setw(2) << int{item[bytes]};
-  return text.str();
-}
 
 }  // namespace
 
@@ -25,8 +18,19 @@ void check_refused(const status& result, const std::string& cause, std::source_l
   require(message.find(cause) != std::string::npos, "\"" + message + "\" does not say \"" + cause + "\"", where);
 }
 
-raw_buffer::raw_buffer(std::size_t bytes, std::size_t offset_bytes, bool guard_after)
-    : before_(guard_bytes + offset_bytes), bytes_(bytes), after_(guard_after ? guard_bytes : 0) {
+raw_buffer::raw_buffer(std::size_t bytes, std::size_t offset_bytes, bool guard_after) : bytes_(bytes) {
+  require(bytes <= PTRDIFF_MAX && offset_bytes <= PTRDIFF_MAX, "a buffer's size or offset is negative");
+  // Kernels that the host compiler has built for the simulator keep the guards.
+  const detail::simulator_controls* simulated = detail::find_simulator();
+  if (simulated != nullptr && detail::testing::simulator_runtime != nullptr) {
+    allocation_ =
+        static_cast<unsigned char*>(simulated->allocate(bytes, offset_bytes, poison, __builtin_return_address(0)));
+    require(allocation_ != nullptr, "the simulator cannot allocate " + std::to_string(bytes) + " bytes");
+    check(cudaDeviceSynchronize());
+    return;
+  }
+  before_ = guard_bytes + offset_bytes;
+  after_ = guard_after ? guard_bytes : 0;
   void* allocation = nullptr;
   check(cudaMalloc(&allocation, before_ + bytes_ + after_));
   allocation_ = static_cast<unsigned char*>(allocation);
@@ -57,23 +61,9 @@ void raw_buffer::read(void* target) const {
 void raw_buffer::check_guards() const {
   check(cudaDeviceSynchronize());
   std::vector<unsigned char> guards(before_ + after_);
-  check(cudaMemcpy(guards.data(), allocation_, before_, cudaMemcpyDeviceToHost));
+  if (before_ > 0) check(cudaMemcpy(guards.data(), allocation_, before_, cudaMemcpyDeviceToHost));
   if (after_ > 0) check(cudaMemcpy(&guards[before_], allocation_ + before_ + bytes_, after_, cudaMemcpyDeviceToHost));
   require(std::ranges::count(guards, poison) == std::ssize(guards), "bytes outside a range were written");
-}
-
-void require_same_bytes(const void* got, const void* expected, std::size_t items, std::size_t item_bytes,
-                        const char* what, std::source_location where) {
-  if (items == 0 || std::memcmp(got, expected, items * item_bytes) == 0) return;
-  const auto* ours = static_cast<const unsigned char*>(got);
-  const auto* right = static_cast<const unsigned char*>(expected);
-  const auto index =
-      static_cast<std::size_t>(std::mismatch(ours, ours + items * item_bytes, right).first - ours) / item_bytes;
-  require(false,
-          std::string(what) + ": item " + std::to_string(index) + " of " + std::to_string(items) + " is " +
-              in_hexadecimal(ours + index * item_bytes, item_bytes) + ", not " +
-              in_hexadecimal(right + index * item_bytes, item_bytes),
-          where);
 }
 
 }  // namespace lockstep::testing

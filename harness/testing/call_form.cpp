@@ -1,9 +1,9 @@
-#include "support/call_form.hpp"
+#include <lockstep/testing/call_form.hpp>
 
 #include <optional>
 
-#include "support/buffer.hpp"
-#include "support/graph.hpp"
+#include <lockstep/testing/buffer.hpp>
+#include <lockstep/testing/graph.hpp>
 
 namespace lockstep::testing {
 namespace {

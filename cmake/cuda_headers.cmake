@@ -1,0 +1,15 @@
+# The host compiler must be told of CUDA's headers and of libcu++'s, which lie in a folder among them. They are those of
+# whoever builds, so an installed simulator names this target and no path.
+function(lockstep_define_cuda_headers)
+  if(TARGET lockstep::detail::cuda_headers)
+    return()
+  endif()
+  get_target_property(folders CUDA::toolkit INTERFACE_INCLUDE_DIRECTORIES)
+  add_library(lockstep::detail::cuda_headers INTERFACE IMPORTED GLOBAL)
+  foreach(folder IN LISTS folders)
+    target_include_directories(lockstep::detail::cuda_headers INTERFACE ${folder})
+    if(EXISTS ${folder}/cccl)
+      target_include_directories(lockstep::detail::cuda_headers INTERFACE ${folder}/cccl)
+    endif()
+  endforeach()
+endfunction()
