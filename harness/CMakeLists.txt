@@ -44,6 +44,7 @@ add_library(
   results/json_node.cpp
   results/latex.cpp
   results/listing.cpp
+  results/rates.cpp
   results/result.cpp
   results/summary.cpp
   results/tables.cpp

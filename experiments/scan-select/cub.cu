@@ -1,15 +1,16 @@
 // The peer's ExclusiveSum and If.
+#include <lockstep/harness/variants.hpp>
+
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
 
 #include "scan-select/problem.hpp"
-#include "two_phase.hpp"
 
 namespace lockstep::experiments {
 
 harness::variant cub_scan(const std::string& name, const scan_problem& problem) {
   return with_scan_type(problem, [&]<class T>(T) {
-    return two_phase_variant(name, [problem](void* scratch, std::size_t& bytes, cudaStream_t stream) {
+    return harness::two_phase(name, [problem](void* scratch, std::size_t& bytes, cudaStream_t stream) {
       const auto* input = static_cast<const T*>(problem.input);
       auto* output = static_cast<T*>(problem.output);
       if (!problem.share_kept)

@@ -1,5 +1,6 @@
 // Scan and select against CUB's, and against a copy.
 #include <lockstep/harness/study.hpp>
+#include <lockstep/harness/variants.hpp>
 
 #include <fmt/core.h>
 
@@ -12,14 +13,26 @@
 namespace lockstep::experiments::scan_select_study {
 namespace {
 
-const std::string cub = "CUB", ours = "lockstep", ours_deferred = "lockstep deferred", copy = "copy";
+const std::string cub = "CUB", ours = "lockstep", copy = "copy";
 const std::string scan = "exclusive sum";
 const std::pair<std::string, double> selections[] = {{"select 0.1%", 0.001}, {"select 50%", 0.5}, {"select 99%", 0.99}};
 
+// A row, with what the copy needs to move as many bytes.
+struct scan_row {
+  scan_problem problem;
+  std::int64_t bytes;
+  harness::workspace* memory;
+};
+
+const harness::variant_list<scan_row> variants{
+    {cub, [](const std::string& name, auto& row) { return cub_scan(name, row.problem); }},
+    {ours, [](const std::string& name, auto& row) { return lockstep_scan(name, row.problem, false); }},
+    {"lockstep deferred", [](const std::string& name, auto& row) { return lockstep_scan(name, row.problem, true); }},
+    {copy, [](const std::string& name, auto& row) { return copy_variant(name, *row.memory, row.bytes); }}};
+
 harness::trial set_up(harness::workspace& memory, scan_problem problem, std::int64_t bytes) {
   harness::trial trial = set_up_scan(memory, problem);
-  trial.variants = {cub_scan(cub, problem), lockstep_scan(ours, problem, false),
-                    lockstep_scan(ours_deferred, problem, true), copy_variant(copy, memory, bytes)};
+  trial.variants = variants.make({problem, bytes, &memory});
   if (problem.items > 1 << 24) trial.rounds = few_rounds_for(problem.items);
   return trial;
 }
@@ -54,7 +67,7 @@ harness::study make_study() {
                 "The targets were set for an H200.",
                 "lockstep's float sums are the same from run to run. CUB's are called without that promise."},
       .axes = {"Operation", "Type", "Items"},
-      .variants = {cub, ours, ours_deferred, copy},
+      .variants = variants.names(),
       .comparisons = {{"speed-up", cub, ours}, {"share of copy", copy, ours}},
       .answer_by = "Operation",
       .targets = {{.name = "scan",

@@ -23,12 +23,12 @@ const std::string ours_deferred = "lockstep deferred";
 struct data_set {
   std::string name;
   key_data kind = key_data::random_bits;
-  int words_anded = 1;
+  double entropy = 1;
   std::int32_t least_capacity = 0;
 };
 
 const data_set entropies[] = {
-    {"entropy 1.000"}, {.name = "entropy 0.544", .words_anded = 3}, {.name = "entropy 0.201", .words_anded = 5}};
+    {"entropy 1.000"}, {.name = "entropy 0.544", .entropy = 0.544}, {.name = "entropy 0.201", .entropy = 0.201}};
 const data_set normal{"normal", key_data::normal};
 const data_set cub_benchmark{"CUB's benchmark", key_data::cub_benchmark};
 const data_set large_capacity{.name = "capacity 2^26", .least_capacity = 1 << 26};
@@ -49,7 +49,7 @@ std::vector<harness::variant> variants_for(const sort_problem& problem) {
 
 harness::trial set_up(harness::workspace& memory, sort_problem problem, const data_set& data) {
   static_cast<void>(variants_for(problem));  // skips a type that is not built, before gigabytes are allocated for it
-  harness::trial trial = set_up_sort(memory, problem, data.kind, data.words_anded);
+  harness::trial trial = set_up_sort(memory, problem, data.kind, data.entropy);
   trial.variants = variants_for(problem);
   trial.rounds = few_rounds_for(problem.items);
   return trial;

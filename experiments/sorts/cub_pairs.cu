@@ -1,8 +1,9 @@
 // The peer's SortPairs, as its own benchmarks call it: with pointers. The count has 32 bits.
+#include <lockstep/harness/variants.hpp>
+
 #include <cub/device/device_radix_sort.cuh>
 
 #include "sorts/dispatch.hpp"
-#include "two_phase.hpp"
 
 namespace lockstep::experiments {
 namespace {
@@ -14,7 +15,7 @@ __global__ void write_indices(std::int32_t* indices, std::int32_t n) {
 
 template <class Key, class Value>
 harness::variant pairs_variant(const std::string& name, const sort_problem& problem, bool writes_indices) {
-  return two_phase_variant(name, [=](void* scratch, std::size_t& bytes, cudaStream_t stream) {
+  return harness::two_phase(name, [=](void* scratch, std::size_t& bytes, cudaStream_t stream) {
     if (writes_indices && scratch != nullptr) {
       write_indices<<<problem.items / 1024 + 1, 256, 0, stream>>>(
           static_cast<std::int32_t*>(const_cast<void*>(problem.values)), problem.items);

@@ -62,7 +62,7 @@ enum class key_data {
 };
 
 // Allocates and fills the problem's buffers. The trial has no variants yet, and accepts only the stable sort's result.
-harness::trial set_up_sort(harness::workspace& memory, sort_problem& problem, key_data data, int words_anded);
+harness::trial set_up_sort(harness::workspace& memory, sort_problem& problem, key_data data, double entropy);
 
 // For inputs whose values each start with their own index, in 32 bits.
 harness::output_check make_sort_check(harness::workspace& memory, const sort_problem& problem);

@@ -1,9 +1,10 @@
 // The peer. It is called as its own benchmarks call it: Reduce with plus, an init of T{} and an output of T.
+#include <lockstep/harness/variants.hpp>
+
 #include <cub/device/device_reduce.cuh>
 #include <cub/version.cuh>
 
 #include "sums/dispatch.cuh"
-#include "two_phase.hpp"
 
 // CCCL 3.5 brought counts on the device. The other determinism levels are held to it too, as the version measured.
 #define PEER_IS_RECENT (CUB_VERSION >= 300500)
@@ -61,13 +62,13 @@ harness::variant make_variant(const std::string& name, const sum_problem& proble
   [[maybe_unused]] auto* output = static_cast<T*>(problem.output);
 
   if constexpr (Level == determinism_level::run_to_run && (PEER_IS_RECENT || std::integral<N>)) {
-    return two_phase_variant(name, [=](void* scratch, std::size_t& bytes, cudaStream_t stream) {
+    return harness::two_phase(name, [=](void* scratch, std::size_t& bytes, cudaStream_t stream) {
       return cub::DeviceReduce::Reduce(scratch, bytes, input, output, count_argument(n), cuda::std::plus<>{}, T{},
                                        stream);
     });
   } else {
 #if PEER_IS_RECENT
-    return two_phase_variant(name, [=](void* scratch, std::size_t& bytes, cudaStream_t stream) {
+    return harness::two_phase(name, [=](void* scratch, std::size_t& bytes, cudaStream_t stream) {
       const cuda::std::execution::env env{
           cuda::stream_ref{stream}, requirement<Level>(),
           cuda::std::execution::prop{cuda::mr::get_memory_resource, given_scratch{scratch, &bytes}}};

@@ -7,14 +7,13 @@ namespace {
 
 detail::tuning_problem set_up_tuned_sort(harness::workspace& memory, const detail::choices& chosen, std::int64_t items,
                                          std::uint64_t seed) {
-  const std::map<std::string, int> words_anded{{"1.000", 1}, {"0.544", 3}, {"0.201", 5}};
   const auto count = static_cast<std::int32_t>(items);
   sort_problem problem{.key = key_type_named(chosen.at("type")),
                        .value_bytes = std::stoul(chosen.at("value_bytes")),
                        .items = count,
                        .capacity = count,
                        .seed = seed};
-  return {set_up_sort(memory, problem, key_data::random_bits, words_anded.at(chosen.at("entropy"))),
+  return {set_up_sort(memory, problem, key_data::random_bits, std::stod(chosen.at("entropy"))),
           {problem.device_count, problem.keys, problem.sorted_keys, problem.values, problem.sorted_values}};
 }
 

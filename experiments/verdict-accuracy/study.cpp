@@ -67,9 +67,9 @@ harness::trial set_up_sum(harness::workspace& memory, std::int32_t items, plante
   return trial;
 }
 
-harness::trial set_up_keys(harness::workspace& memory, std::int32_t items, int words_anded, planter& plant) {
+harness::trial set_up_keys(harness::workspace& memory, std::int32_t items, double entropy, planter& plant) {
   sort_problem problem{.key = key_type_named("I32"), .items = items, .capacity = items};
-  harness::trial trial = set_up_sort(memory, problem, key_data::random_bits, words_anded);
+  harness::trial trial = set_up_sort(memory, problem, key_data::random_bits, entropy);
   const integer_problem keys{static_cast<const std::int32_t*>(problem.keys),
                              static_cast<std::int32_t*>(problem.sorted_keys), items};
   trial.variants = {with_tail(lockstep_sort_keys(first, problem, our_call::plain), 0),
@@ -91,11 +91,11 @@ std::vector<harness::row> rows() {
                    .quick = power % 8 == 4});
   };
   for (int power = 28; power >= 4; power -= power > 12 ? 1 : 2) add("sum", power, 4, set_up_sum);
-  for (const auto& [operation, words_anded] :
-       {std::pair{"sort, entropy 1.000", 1}, {"sort, entropy 0.544", 3}, {"sort, entropy 0.201", 5}}) {
+  for (const auto& [operation, entropy] :
+       {std::pair{"sort, entropy 1.000", 1.0}, {"sort, entropy 0.544", 0.544}, {"sort, entropy 0.201", 0.201}}) {
     for (const int power : {26, 24, 22, 20, 18, 16, 12, 10, 8}) {
-      add(operation, power, 8, [words = words_anded](harness::workspace& memory, std::int32_t items, planter& sizer) {
-        return set_up_keys(memory, items, words, sizer);
+      add(operation, power, 8, [bits = entropy](harness::workspace& memory, std::int32_t items, planter& sizer) {
+        return set_up_keys(memory, items, bits, sizer);
       });
     }
   }

@@ -72,7 +72,9 @@ paired_benchmark pair_benchmark(const harness::study& ref, const harness::study&
                                                   .question = "Is cmp faster than ref?",
                                                   .axes = given.axes,
                                                   .margin = given.margin,
-                                                  .flags_slow_rows = true},
+                                                  .flags_slow_rows = true,
+                                                  .shows_rates = given.shows_rates,
+                                                  .states_work = given.states_work},
                                   .sampling = cmp.sampling},
                         .variants = pair_variants({&ref, &cmp}, chosen)};
   harness::study_description& described = made.study.description;

@@ -65,6 +65,7 @@ void validate_measurement(const result& contents, const measurement& taken) {
 
 void validate_row(const result& contents, const row_result& row) {
   require(row.description.values.size() == contents.study.axes.size(), "it does not have one value for each axis");
+  require(row.description.flops >= 0, "its flops are negative");
   for (const auto& [variant, time] : row.description.published_us) {
     require_named(contents.study.variants, variant, "variant");
     require(time > 0, "a published time is not positive");

@@ -22,6 +22,10 @@ constexpr const char* name_of(harness::verdict said) {
   return std::array{"FAST", "SAME", "SLOW", "UNSURE"}[static_cast<int>(said)];
 }
 
+inline constexpr std::array arithmetic_names{"F32", "F64", "F16", "TF32 tensor", "F16 tensor", "F8 tensor"};
+
+constexpr const char* name_of(harness::arithmetic kind) { return arithmetic_names.at(static_cast<std::size_t>(kind)); }
+
 // Throws std::invalid_argument for any other name.
 flush flush_named(const std::string& name);
 
@@ -38,6 +42,7 @@ struct platform {
   std::string architectures;
   std::map<std::string, std::string> libraries;
   std::string commit;
+  std::map<std::string, double> peak_flops;  // a second, by the name of the arithmetic
 
   bool operator==(const platform&) const = default;
 };

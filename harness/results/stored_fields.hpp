@@ -66,6 +66,8 @@ void fields(harness::study_description& value, auto&& field) {
   field("verdict_targets", value.verdict_targets, may_be_absent{});
   field("most_seconds_per_row", value.most_seconds_per_row, may_be_absent{});
   field("shows_scratch", value.shows_scratch, may_be_absent{});
+  field("shows_rates", value.shows_rates, may_be_absent{});
+  field("states_work", value.states_work, may_be_absent{});
 }
 
 void fields(platform& value, auto&& field) {
@@ -80,6 +82,7 @@ void fields(platform& value, auto&& field) {
   field("architectures", value.architectures);
   field("libraries", value.libraries);
   field("commit", value.commit);
+  field("peak_flops", value.peak_flops, may_be_absent{});
 }
 
 void fields(run& value, auto&& field) {
@@ -125,6 +128,8 @@ void fields(row_result& value, auto&& field) {
   field("values", value.description.values);
   field("items", value.description.items);
   field("bytes", value.description.bytes);
+  field("flops", value.description.flops, may_be_absent{});
+  field("arithmetic", value.description.arithmetic, may_be_absent{});
   field("published_us", value.description.published_us, may_be_absent{});
   field("measurements", value.measurements);
   field("audits", value.audits, may_be_absent{});
@@ -164,6 +169,7 @@ void fields(packed_samples& value, auto&& field) {
   field("steps", value.steps);
 }
 
+constexpr auto names(harness::arithmetic) { return arithmetic_names; }
 constexpr std::array<const char*, 2> names(harness::quantity) { return {"time", "ratio"}; }
 constexpr std::array<const char*, 4> names(harness::verdict) { return {"FAST", "SAME", "SLOW", "UNSURE"}; }
 constexpr std::array<const char*, 4> names(outcome) { return {"timed", "unavailable", "failed", "wrong"}; }

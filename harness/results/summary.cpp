@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "results/encoding.hpp"
+#include "results/rates.hpp"
 #include "results/tables.hpp"
 #include "statistics/fits.hpp"
 #include "statistics/medians.hpp"
@@ -16,11 +17,14 @@ namespace {
 using nlohmann::json;
 using stored::encode;
 
-json summarise_row(const harness::study_description& study, const row_result& row, const std::vector<flush>& modes) {
+json summarise_row(const result& contents, const row_result& row, const std::vector<flush>& modes) {
+  const harness::study_description& study = contents.study;
   json summary = json::object();
   summary["values"] = encode(row.description.values);
   summary["items"] = row.description.items;
   summary["bytes"] = row.description.bytes;
+  summary["flops"] = row.description.flops;
+  summary["peak_flops_per_second"] = encode(peak_flops_of(contents.measured_on, row.description));
   summary["processes"] = runs_of(row);
   summary["published_us"] = encode(row.description.published_us);
   summary["clock_drops"] = clock_drops(row);
@@ -28,6 +32,9 @@ json summarise_row(const harness::study_description& study, const row_result& ro
   for (const std::string& variant : study.variants) {
     summary["host_us"][variant] = encode(host_us(row, variant));
     summary["no_time"][variant] = why_no_time(row, variant);
+    const rates reached = rates_of(row, variant, modes[0]);
+    summary["bytes_per_second"][variant] = encode(reached.bytes_per_second);
+    summary["flops_per_second"][variant] = encode(reached.flops_per_second);
   }
   for (const flush mode : modes) {
     json& times = summary["median_us"][name_of(mode)] = json::object();
@@ -125,7 +132,7 @@ json summarise(const result& contents) {
   summary["samples"] = shown_samples(contents, modes[0]);
 
   json rows = json::array();
-  for (const row_result& row : contents.rows) rows.push_back(summarise_row(contents.study, row, modes));
+  for (const row_result& row : contents.rows) rows.push_back(summarise_row(contents, row, modes));
   for (const flush mode : modes) add_intervals(contents, mode, rows);
   summary["rows"] = json::array();
   for (json& row : rows) {

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "results/findings.hpp"
+#include "results/rates.hpp"
 #include "results/words.hpp"
 #include "statistics/medians.hpp"
 #include "statistics/targets.hpp"
@@ -237,7 +238,8 @@ table targets_table(const result& contents) {
 
 // What was found beyond the times, in the order in which it is shown.
 std::vector<findings> further_findings(const result& contents) {
-  return {accuracy_findings(contents), audit_findings(contents), verdict_findings(contents), fit_findings(contents)};
+  return {rate_findings(contents), accuracy_findings(contents), audit_findings(contents), verdict_findings(contents),
+          fit_findings(contents)};
 }
 
 std::vector<standing> standings(const result& contents, const std::vector<findings>& further) {

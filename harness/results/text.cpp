@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "results/findings.hpp"
+#include "results/rates.hpp"
 #include "statistics/medians.hpp"
 #include "statistics/paired.hpp"
 
@@ -52,6 +53,9 @@ std::string csv_lines(const result& contents, std::size_t index, const std::vect
   for (const flush mode : modes) {
     for (const std::string& variant : study.variants) {
       add(variant, "median_us", name_of(mode), median_us(row, variant, mode), why_no_time(row, variant));
+      const rates reached = study.shows_rates ? rates_of(row, variant, mode) : rates{};
+      add(variant, "bytes_per_second", name_of(mode), reached.bytes_per_second);
+      add(variant, "flops_per_second", name_of(mode), reached.flops_per_second);
     }
     for (const harness::comparison& pair : study.comparisons) {
       add(pair.name, "ratio", name_of(mode), median_ratio(paired_medians(row, pair.baseline, pair.contender, mode)));

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <set>
 #include <stdexcept>
 
+#include "results/json_node.hpp"
 #include "results/words.hpp"
 #include "timing/provenance.hpp"
 #include "timing/registry.hpp"
@@ -45,15 +47,40 @@ bool has_one_size(const benchmark& given) {
   });
 }
 
-std::int64_t bytes_of(const benchmark& given, const point& at, std::int64_t items) {
-  std::int64_t bytes = 0;
-  const bool overflows = has_one_size(given) && __builtin_mul_overflow(items, given.bytes_per_item, &bytes);
-  if (given.bytes) bytes = given.bytes(at);
-  if (bytes < 0 || (overflows && !given.bytes)) {
-    throw std::invalid_argument(
-        fmt::format("benchmark \"{}\" has a row whose bytes are negative or too many", given.name));
+work work_of(const benchmark& given, const point& at) {
+  const double size =
+      static_cast<double>(std::max<std::int64_t>(whole_number(at.text(given.axes.back().name)).value_or(0), 0));
+  work stated = given.work ? given.work(at) : work{};
+  if (stated.items.value == 0) stated.items = size;
+  if (stated.bytes.value == 0 && given.bytes) {
+    stated.bytes = given.bytes(at);
+  } else if (stated.bytes.value == 0 && has_one_size(given)) {
+    stated.bytes = size * static_cast<double>(given.bytes_per_item);
   }
-  return bytes;
+  for (const auto& [what, amount] :
+       {std::pair{"items", stated.items}, {"bytes", stated.bytes}, {"flops", stated.flops}}) {
+    if (amount.value >= 0 && amount.value < 0x1p63) continue;
+    throw std::invalid_argument(
+        fmt::format("benchmark \"{}\" has a row whose {} are negative or too many", given.name, what));
+  }
+  return stated;
+}
+
+point point_at(const benchmark& given, const std::vector<std::string>& values) {
+  std::map<std::string, std::string> by_axis;
+  for (std::size_t i = 0; i < given.axes.size(); ++i) by_axis[given.axes[i].name] = values.at(i);
+  return point(by_axis);
+}
+
+row row_of(const benchmark& given, const std::vector<std::string>& values) {
+  const point at = point_at(given, values);
+  const work stated = work_of(given, at);
+  return {.description = {.values = values,
+                          .items = std::llround(stated.items.value),
+                          .bytes = std::llround(stated.bytes.value),
+                          .flops = stated.flops.value,
+                          .arithmetic = stated.arithmetic},
+          .set_up = [set_up = given.set_up, at](workspace& memory) { return set_up(memory, at); }};
 }
 
 study as_study(const benchmark& given) {
@@ -68,7 +95,8 @@ study as_study(const benchmark& given) {
                              .question = given.question,
                              .variants = given.variants,
                              .margin = given.margin,
-                             .flags_slow_rows = true},
+                             .flags_slow_rows = true,
+                             .shows_rates = true},
              .libraries = {{"Program", detail::program_digest()}},
              .sampling = given.sampling};
   study_description& described = made.description;
@@ -79,22 +107,20 @@ study as_study(const benchmark& given) {
     described.comparisons.push_back({given.variants[i] + " speed-up", given.variants[0], given.variants[i]});
   }
   if (given.axes.empty()) return made;
-  if (given.bytes_per_item != 0 && !given.bytes && !has_one_size(given)) {
+  if (given.bytes_per_item != 0 && !given.bytes && !given.work && !has_one_size(given)) {
     described.notes = {
         "There is no bandwidth, because several axes are numbers and any of them could be part of the "
-        "size. Give the benchmark `bytes`, a function of the row, in place of `bytes_per_item`."};
+        "size. Give the benchmark `work`, a function of the row, in place of `bytes_per_item`."};
   }
   const std::vector panels(described.axes.begin(), described.axes.begin() + (given.axes.size() > 1 ? 1 : 0));
   described.figures = {{.title = "Speed-up over " + given.variants[0], .shows = quantity::ratio, .panels = panels},
                        {.title = "Time", .panels = panels}};
 
+  made.row_at = std::bind_front(row_of, given);
+  described.states_work = static_cast<bool>(given.work);
   for (const std::vector<std::string>& values : combinations(given.axes)) {
-    std::map<std::string, std::string> by_axis;
-    for (std::size_t i = 0; i < values.size(); ++i) by_axis[described.axes[i]] = values[i];
-    const std::int64_t items = std::max<std::int64_t>(whole_number(values.back()).value_or(0), 0);
-    const point at(by_axis);
-    made.rows.push_back({.description = {.values = values, .items = items, .bytes = bytes_of(given, at, items)},
-                         .set_up = [set_up = given.set_up, at](workspace& memory) { return set_up(memory, at); }});
+    made.rows.push_back(made.row_at(values));
+    if (given.work && given.work(point_at(given, values)).items.value == 0) described.states_work = false;
   }
   return made;
 }
@@ -115,6 +141,13 @@ const std::string& point::text(const std::string& axis) const {
 std::int64_t point::number(const std::string& axis) const {
   const std::optional<std::int64_t> value = whole_number(text(axis));
   if (!value) throw std::invalid_argument(fmt::format("\"{}\" on axis \"{}\" is not a whole number", text(axis), axis));
+  return *value;
+}
+
+double point::real(const std::string& axis) const {
+  if (const std::optional<std::int64_t> whole = whole_number(text(axis))) return static_cast<double>(*whole);
+  const std::optional<double> value = detail::parse_number(text(axis));
+  if (!value) throw std::invalid_argument(fmt::format("\"{}\" on axis \"{}\" is not a number", text(axis), axis));
   return *value;
 }
 

@@ -11,6 +11,8 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "timing/peaks.hpp"
+
 namespace lockstep::detail {
 namespace {
 
@@ -44,6 +46,8 @@ platform describe_platform() {
   const cudaDeviceProp device = device_properties();
   int memory_kilohertz = 0;
   harness::throw_on_error(cudaDeviceGetAttribute(&memory_kilohertz, cudaDevAttrMemoryClockRate, 0));
+  int kilohertz = 0;
+  harness::throw_on_error(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, 0));
   return {.gpu = device.name,
           .compute_capability = fmt::format("{}.{}", device.major, device.minor),
           .multiprocessors = device.multiProcessorCount,
@@ -53,7 +57,8 @@ platform describe_platform() {
           .toolkit = this_build.toolkit,
           .host_compiler = this_build.host_compiler,
           .architectures = this_build.architectures,
-          .commit = this_build.commit};
+          .commit = this_build.commit,
+          .peak_flops = peak_flops(10 * device.major + device.minor, device.multiProcessorCount, 1000.0 * kilohertz)};
 }
 
 std::string gpu_uuid() {

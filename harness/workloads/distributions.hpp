@@ -5,7 +5,9 @@
 
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 #include <limits>
+#include <type_traits>
 
 namespace lockstep::detail {
 
@@ -48,6 +50,35 @@ struct spread_exponents {
     return word % 2 == 0 ? magnitude : -magnitude;
   }
 };
+
+// A uniform double, scaled to a range that includes both ends.
+template <class T>
+struct scaled_to_range {
+  double lowest;
+  double highest;
+
+  __host__ __device__ T operator()(std::uint64_t word) const {
+    const double uniform = static_cast<double>(word >> 11) * 0x1p-53;
+    // Not (highest - lowest) * uniform, which overflows for the whole range of double.
+    if constexpr (std::is_floating_point_v<T>) return static_cast<T>(highest * uniform + lowest * (1 - uniform));
+    return static_cast<T>(std::floor((highest - lowest + 1) * uniform + lowest));
+  }
+};
+
+// The bitwise AND of an item's draws under consecutive seeds. With no draws, every item is the same.
+template <class Distribution>
+__host__ __device__ auto and_of_draws(Distribution distribution, int draws, std::uint64_t seed, std::uint64_t index) {
+  auto item = distribution(random_word(seed, draws == 0 ? 0 : index));
+  for (int draw = 1; draw < draws; ++draw) {
+    const auto other = distribution(random_word(seed + draw, index));
+    std::uint64_t bits[2][2] = {};
+    memcpy(bits[0], &item, sizeof item);
+    memcpy(bits[1], &other, sizeof item);
+    bits[0][0] &= bits[1][0], bits[0][1] &= bits[1][1];
+    memcpy(&item, bits[0], sizeof item);
+  }
+  return item;
+}
 
 // Box and Muller's method. The radius comes from (0, 1], so it stays below 8.6.
 template <class T>

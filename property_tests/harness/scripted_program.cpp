@@ -11,6 +11,7 @@
 #include "cli/examination.hpp"
 #include "results/files.hpp"
 #include "timing/device.hpp"
+#include "timing/peaks.hpp"
 #include "tuning/tuner.hpp"
 #include "workloads/distributions.hpp"
 
@@ -33,7 +34,8 @@ class scripted_device final : public detail::device {
     const char* name = std::getenv("SCRIPTED_GPU");
     return {.gpu = name != nullptr ? name : "A scripted GPU",
             .compute_capability = "9.0",
-            .peak_bytes_per_second = 2'000'000'000'000};
+            .peak_bytes_per_second = 2'000'000'000'000,
+            .peak_flops = detail::peak_flops(90, 100, 1e9)};
   }
   [[nodiscard]] std::string uuid() const override { return "0"; }
   [[nodiscard]] cudaStream_t stream() const override { return nullptr; }
@@ -137,6 +139,31 @@ const harness::benchmark_registration sizes{{.name = "sizes",
   matrix.name = "per_row";
   matrix.bytes = [](const harness::point& at) { return 8 * at.number("Rows") * at.number("Cols"); };
   const harness::benchmark_registration per_row{matrix};
+
+  // Its variants take as many microseconds as the Problem says, or twice that.
+  const harness::benchmark_registration with_work{
+      {.name = "with_work",
+       .axes = {{"Type", {"F32", "F64"}}, {"Share", {"0.5"}}, {"Rows", {"1000"}}, {"Cols", {"5000"}}},
+       .work =
+           [](const harness::point& at) {
+             const std::int64_t items = at.number("Rows") * at.number("Cols");
+             return harness::work{
+                 .items = items,
+                 .bytes = 8 * items,
+                 .flops = std::atof(std::getenv("SCRIPTED_MATRICES")) * static_cast<double>(items),
+                 .arithmetic = at.text("Type") == "F64" ? harness::arithmetic::f64 : harness::arithmetic::f32};
+           }},
+      +[](harness::workspace&, const harness::point& at, double& us) {
+        us = 100 * at.real("Share");
+        return trial_of({});
+      },
+      {{"plain", [](auto& us, auto& /*on*/) { launched = {us, 0, 1}; }},
+       {"whole", [](const std::string& name, auto& us) { return taking(name, 2 * us); }},
+       {"in two phases", [is_queried = std::make_shared<bool>()](auto& us, void*, std::size_t& bytes, cudaStream_t) {
+          if (std::exchange(*is_queried, true)) launched = {us / 2, 0, 1};
+          bytes = 96;
+          return cudaSuccess;
+        }}}};
   return true;
 }();
 

@@ -45,6 +45,29 @@ class Studies(ProgramTest):
         self.assertIn("There is no bandwidth", per_item["notes"][0])
         self.assertNotIn("bandwidth", " ".join(per_row["notes"]))
 
+    def test_sets_stated_work_beside_the_peaks(self) -> None:
+        with mock.patch.dict(os.environ, SCRIPTED_MATRICES="64"):
+            study = self.study("with_work", "--quick", status=1)
+        self.assertEqual(study["variants"], ["plain", "whole", "in two phases"])
+        self.assertEqual(
+            self.saved("with_work")["rows"][0]["measurements"][0]["variants"]["in two phases"]["scratch_bytes"], 96
+        )
+        [table] = [table for table in study["tables"] if table["title"].startswith("Rates")]
+        self.assertIn("2000.0 GB/s and 25600.0 GFLOP/s in F32 and 12800.0 GFLOP/s in F64", table["title"])
+        self.assertEqual(table["header"][5:], ["G items/s", "GB/s", "Of peak GB/s", "GFLOP/s", "Of peak GFLOP/s"])
+        # 5 million items in 50 us, with 8 bytes and 64 operations each.
+        expected = {("F32", "plain"): [100, 800, 40, 6400, 25], ("F64", "whole"): [50, 400, 20, 3200, 25]}
+        lines = {(line[0], line[4]): [float(cell.rstrip("%")) for cell in line[5:]] for line in table["lines"]}
+        for case, figures in expected.items():
+            for got, wanted in zip(lines[case], figures, strict=True):
+                self.assertAlmostEqual(got / wanted, 1, delta=0.01, msg=lines[case])
+        self.assertAlmostEqual(study["rows"][0]["flops_per_second"]["in two phases"] / 12.8e12, 1, delta=0.01)
+
+    def test_refuses_work_that_is_no_amount(self) -> None:
+        for flops in ("-1", "nan", "1e300"):
+            with mock.patch.dict(os.environ, SCRIPTED_MATRICES=flops):
+                self.assert_refused('"with_work" has a row whose flops are negative or too many', "--list")
+
     def test_gives_verdicts_and_more_processes_to_the_row_in_doubt(self) -> None:
         study = self.study("cases", status=1)
         *judged, wrong = (row["intervals"]["nvbench"]["new speed-up"] for row in study["rows"])

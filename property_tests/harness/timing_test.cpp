@@ -4,6 +4,8 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <set>
 #include <stdexcept>
 
@@ -12,6 +14,7 @@
 #include "statistics/fits.hpp"
 #include "statistics/medians.hpp"
 #include "statistics/targets.hpp"
+#include "timing/peaks.hpp"
 #include "timing/rounds.hpp"
 #include "workloads/distributions.hpp"
 
@@ -340,6 +343,30 @@ TEST(workloads, exponents_cover_their_range_and_no_more) {
   EXPECT_EQ(*exponents.begin(), -1000);
   EXPECT_EQ(*exponents.rbegin(), 800);
   EXPECT_EQ(exponents.size(), 1801U);
+}
+
+TEST(workloads, each_further_draw_halves_the_share_of_set_bits) {
+  for (int anded = 1; anded <= 5; ++anded) {
+    double set = 0;
+    for (int i = 0; i < draws; ++i)
+      set += std::popcount(and_of_draws(scaled_to_range<std::uint16_t>{0, 65535}, anded, 7, i));
+    EXPECT_NEAR(std::ldexp(set / 16 / draws, anded), 1, 0.02);
+  }
+  const scaled_to_range<double> whole_range{std::numeric_limits<double>::lowest(), std::numeric_limits<double>::max()};
+  EXPECT_TRUE(std::isfinite(and_of_draws(whole_range, 1, 7, 0)));
+  EXPECT_EQ(and_of_draws(whole_range, 0, 7, 0), and_of_draws(whole_range, 0, 7, 1));
+  const std::vector<double> items = draw(scaled_to_range<int>{-1, 2});
+  EXPECT_EQ(std::set(items.begin(), items.end()), (std::set<double>{-1, 0, 1, 2}));
+}
+
+// NVIDIA's data sheet for the A100 has 19.5, 9.7, 78, 156 and 312 TFLOP/s.
+TEST(peaks, match_the_data_sheet_of_an_a100) {
+  const std::map<std::string, double> published{
+      {"F32", 19.5}, {"F64", 9.7}, {"F16", 78}, {"TF32 tensor", 156}, {"F16 tensor", 312}};
+  const std::map<std::string, double> peaks = peak_flops(80, 108, 1.41e9);
+  ASSERT_EQ(peaks.size(), published.size());
+  for (const auto& [name, tera] : published) EXPECT_NEAR(peaks.at(name) / 1e12 / tera, 1, 0.005) << name;
+  EXPECT_TRUE(peak_flops(999, 108, 1.41e9).empty());
 }
 
 TEST(workloads, normal_data_has_the_normal_distribution) {

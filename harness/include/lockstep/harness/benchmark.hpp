@@ -4,11 +4,13 @@
 
 #include <lockstep/harness/checks.hpp>
 #include <lockstep/harness/study.hpp>
+#include <lockstep/harness/variants.hpp>
 
 #include <cstdint>
 #include <functional>
 #include <map>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -27,12 +29,29 @@ class point {
  public:
   explicit point(std::map<std::string, std::string> values) : values_(std::move(values)) {}
 
-  // Both throw std::invalid_argument for an axis that there is not. A number is written as 1024 or as 2^10.
+  // All throw std::invalid_argument for an axis that there is not. A number is written as 1024 or as 2^10.
   [[nodiscard]] const std::string& text(const std::string& axis) const;
   [[nodiscard]] std::int64_t number(const std::string& axis) const;
+  [[nodiscard]] double real(const std::string& axis) const;  // may also have a fraction, as in 0.544
 
  private:
   std::map<std::string, std::string> values_;
+};
+
+// What one launch does on a row, whichever the variant. Leave out what you do not know.
+struct work {
+  // Braces would refuse to turn an integer into a double, or the reverse. This takes either.
+  struct amount {
+    template <class Number = int>
+      requires std::is_arithmetic_v<Number>
+    amount(Number given = 0) : value(static_cast<double>(given)) {}
+    double value;
+  };
+
+  amount items;
+  amount bytes;  // the least that must be read and written
+  amount flops;  // a multiply-add is two
+  harness::arithmetic arithmetic = arithmetic::f32;
 };
 
 // Write it with designated initialisers: fields are only ever appended.
@@ -47,11 +66,27 @@ struct benchmark {
   harness::margin margin;
   harness::sampling sampling;
   std::function<std::int64_t(const point&)> bytes;  // the same for a whole row, with any axes
+  std::function<harness::work(const point&)> work;  // in place of those two, and for the other rates as well
 };
 
 // Adds a benchmark to the program: `const benchmark_registration registration{{.name = ...}};` at namespace scope.
 struct benchmark_registration {
   explicit benchmark_registration(benchmark added);
+
+  // This form names each variant once. The set-up describes the row in a Problem, and the variants are given that.
+  // Leave out the benchmark's own `variants` and `set_up`.
+  template <class Problem>
+  benchmark_registration(benchmark added, trial (*set_up)(workspace&, const point&, Problem&),
+                         const std::type_identity_t<variant_list<Problem>>& variants) {
+    added.variants = variants.names();
+    added.set_up = [set_up, variants](workspace& memory, const point& at) {
+      Problem problem{};
+      trial made = set_up(memory, at, problem);
+      made.variants = variants.make(problem);
+      return made;
+    };
+    const benchmark_registration registered(std::move(added));
+  }
 };
 
 }  // namespace lockstep::harness

@@ -97,15 +97,22 @@ struct study_description {
   std::vector<verdict_target> verdict_targets;
   std::optional<double> most_seconds_per_row;  // a target for what one repeat of a row costs, on average
   bool shows_scratch = false;                  // whether the table of times also has each variant's scratch size
+  bool shows_rates = false;                    // whether a table has each row's work over each variant's time
+  bool states_work = false;                    // whether `items` is a row's whole count, and not just its last axis
 
   bool operator==(const study_description&) const = default;
 };
+
+// The units that do a row's floating-point operations, which decides the peak that its rate is set beside.
+enum class arithmetic { f32, f64, f16, tf32_tensor, f16_tensor, f8_tensor };
 
 struct row_description {
   std::vector<std::string> values;  // one for each of the study's axes
   std::int64_t items = 0;
   std::int64_t bytes = 0;                      // the least that any variant must read and write
   std::map<std::string, double> published_us;  // what others measured, by variant
+  double flops = 0;                            // the floating-point operations of one launch; a multiply-add is two
+  harness::arithmetic arithmetic = arithmetic::f32;
 
   bool operator==(const row_description&) const = default;
 };

@@ -47,6 +47,8 @@ struct study {
   std::vector<row> rows;
   std::map<std::string, std::string> libraries;  // name and version of what is compared, for the provenance
   harness::sampling sampling{.caches = {cache::nvbench, cache::clean}, .stop = stopping::time, .processes = 3};
+  // A benchmark has this: the row for any values of the axes, also those that it does not list.
+  std::function<row(const std::vector<std::string>& values)> row_at;
 };
 
 // Adds a study to the program: `const study_registration registration{make_study};` at namespace scope.

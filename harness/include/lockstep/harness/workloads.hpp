@@ -8,11 +8,26 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
+#include <type_traits>
 
 namespace lockstep::harness {
 
 // Every bit random. `memory` is aligned to 8 bytes.
 void fill_random_bits(void* memory, std::size_t bytes, std::uint64_t seed, cudaStream_t stream);
+
+// The next two take the entropy of a bit, as on the Entropy axis of CUB's benchmarks. 1, 0.811, 0.544, 0.337 and 0.201
+// are the bitwise AND of one to five random draws, and 0 repeats one draw. Any other throws std::invalid_argument.
+
+// Each draw is random bits. `memory` is aligned to 8 bytes.
+void fill_entropy_bits(void* memory, std::size_t bytes, double entropy, std::uint64_t seed, cudaStream_t stream);
+
+// Each draw is made as in CUB's benchmarks: a uniform double, scaled to the range. So a wide integer's low bits are 0,
+// and by default a float is positive and huge. T is float, double or an integer type of 8 to 128 bits.
+template <class T>
+void fill_like_cub(T* items, std::size_t count, double entropy, std::uint64_t seed, cudaStream_t stream,
+                   std::type_identity_t<T> lowest = std::numeric_limits<T>::min(),
+                   std::type_identity_t<T> highest = std::numeric_limits<T>::max());
 
 // The next three are there for float and double.
 
