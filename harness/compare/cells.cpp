@@ -139,6 +139,8 @@ bool ends_in_quotation(view line, separator by) {
 }
 
 bool is_filler(view line) {
+  if (line.starts_with("1 threads: -")) return true;  // PyTorch's benchmark module draws its rule so
+  if (line.starts_with('[') && line.ends_with(" columns]")) return true;  // pandas ends a long table with its size
   while (!(line = trimmed(line, "-:=+.|,;\" \t")).empty()) {
     const bool is_drawn = line.starts_with("\xE2\x94") || line.starts_with("\xE2\x95");  // Unicode's box drawing
     if (!is_drawn && !line.starts_with("\u2026")) return false;

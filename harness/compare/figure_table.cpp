@@ -63,6 +63,7 @@ class figure_layout {
     const bool is_googles = is_one_of(columns_[0].header, {"Benchmark", "name"});
     if (named({"cputime", "cputime(sec)", "cpu", "cpu(ns)"}) != nullptr) counts_ = named({"samples"});
     if (is_googles && counts_ == nullptr) counts_ = named({"iterations"});
+    if (is_googles_comparison()) counts_ = &columns_[1];
     unit_column_ = named({"unit", "units", "timeunit"});
     status_ = named({"status", "verdict"});
     gpu_ = named({"devicename", "gpu", "device"});
@@ -94,6 +95,7 @@ class figure_layout {
     found.is_by_side = has_sides && !table_.context.side.empty() && variant_ == nullptr && values_.size() == 1;
     std::vector<std::string> above(columns_.size());
     for (const text_row& row : table_.rows) {
+      if (is_googles_comparison() && (row.cells[0] == "OVERALL_GEOMEAN" || has(row.cells[0], "_pvalue"))) continue;
       require_whole(table_, row);
       // Empty cells at the start of a row repeat those above them, as merged cells do.
       bool is_leading = true;
@@ -178,6 +180,7 @@ class figure_layout {
   void choose_values() {
     // NVBench and Google Benchmark print several times for a row, of which one is the result.
     const table_column* time = named({"gputime", "gputime(sec)", "realtime", "time", "time(ns)", "cputime"});
+    if (is_googles_comparison()) return choose_old_and_new();
     if (counts_ != nullptr && time != nullptr && (time->in || unit_column_ != nullptr)) {
       values_ = {time};
       return;
@@ -197,6 +200,21 @@ class figure_layout {
     if (values_.size() > 1 && (!are_variants || (values_[0]->in && values_[0]->in->is_relative() && !is_sizes()))) {
       refuse_choice();
     }
+  }
+
+  // Google Benchmark's compare.py prints the relative changes first, and then times without their unit.
+  [[nodiscard]] bool is_googles_comparison() const {
+    return columns_[0].header == "Benchmark" && named({"timeold"}) != nullptr && named({"timenew"}) != nullptr;
+  }
+
+  void choose_old_and_new() {
+    const std::optional<unit> stated = stated_unit();
+    if (!stated) {
+      why_none_ = "compare.py does not print the unit of its times; give it with --unit, such as ns";
+      return;
+    }
+    values_ = {named({"timeold"}), named({"timenew"})};
+    for (const table_column* column : values_) columns_[column->place].usual = columns_[column->place].in = stated;
   }
 
   [[noreturn]] void refuse_choice() const {
@@ -220,6 +238,7 @@ class figure_layout {
     for (const table_column& column : columns_) {
       if (!column.is_numeric || column.place == 0) continue;
       numeric.push_back(&column);
+      if (is_one_of(plain_axis(column.header), {"n", "m", "k", "size", "items", "elements", "entropy"})) continue;
       if (column.in || is_axis(column) || is_remark(column.header) || names_a_statistic(column.header)) continue;
       if (column.has_fractions || heads_figures(column)) bare.push_back(&column);
     }

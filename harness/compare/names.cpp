@@ -83,10 +83,12 @@ bool is_ordinary_in_titles(const std::string& word) {
       " this to under using versus vs we what with ";
   constexpr view reporting =
       " baseline base bench benchmark benchmarking benchmarks before after better bm change changes compared comparison"
-      " comparisons detailed details evaluation example experiment experimental experiments figures final findings "
+      " comparisons detailed details edit evaluation example experiment experimental experiments figures final "
+      "findings "
       "found higher"
-      " initial kernel kernels latest lower measured measurement measurements new numbers old original output ours"
-      " overview paper published pull readme reference reported result results runs summary tables test tests testing ";
+      " initial kernel kernels latest lower measured measurement measurements new note numbers old original output ours"
+      " overview paper published pull readme reference reported result results runs summary tables test tests testing "
+      "update ";
   constexpr view quantities =
       " bandwidth execution latency microseconds milliseconds ms ns perf performance"
       " runtime seconds speed speedup speedups throughput time times timing timings up us ";

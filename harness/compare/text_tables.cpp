@@ -90,14 +90,35 @@ bool names_sizes(const row_cells& row) {
   return row.size() >= 3 && !is_size(row[0]) && std::all_of(row.begin() + 1, row.end(), is_size);
 }
 
-// pandas numbers the rows from 0, in a column without a name.
+// pandas numbers the rows from 0, in a column without a name, and leaves out the middle of a long table. People count
+// from 1, under "#".
 void remove_row_numbers(text_table& table) {
-  if (table.header.cells.size() < 2 || !table.header.cells[0].empty()) return;
+  if (table.header.cells.size() < 2 || !is_one_of(table.header.cells[0], {"", "#"})) return;
+  const std::size_t first = table.header.cells[0].empty() ? 0 : 1;
   for (std::size_t i = 0; i < table.rows.size(); ++i) {
-    if (table.rows[i].cells.empty() || table.rows[i].cells[0] != std::to_string(i)) return;
+    const row_cells& cells = table.rows[i].cells;
+    if (cells.empty() || !is_digits(cells[0]) || (i < 2 && cells[0] != std::to_string(first + i))) return;
+    const bool follows_gap = i > 0 && table.rows[i].line > table.rows[i - 1].line + 1;
+    if (i > 0 && !follows_gap && parse_number(cells[0]) != parse_number(table.rows[i - 1].cells[0]).value_or(0) + 1)
+      return;
   }
   table.header.cells.erase(table.header.cells.begin());
   for (text_row& row : table.rows) row.cells.erase(row.cells.begin());
+}
+
+// Such as the comment "# Source: ..." at the top of a CSV file.
+bool is_about_the_file(const std::string& words) {
+  const std::vector<std::string> all = words_of(words);
+  return all.size() > 1 && (is_one_of(all[0], {"generated", "exported", "created", "copyright"}) ||
+                            (words[all[0].size()] == ':' && is_one_of(all[0], {"source", "date", "author", "host",
+                                                                               "commit", "license", "unit", "units"})));
+}
+
+// A line that is all bold, one name before a colon as Triton prints it, or PyTorch's "4 threads:" is a heading too.
+bool is_a_label(view line, const std::string& words) {
+  const bool is_bold = line.starts_with("**") && trimmed(line, ":").ends_with("**");
+  return (is_bold || has(words, " threads: -") || (words.ends_with(':') && !has(words, " "))) &&
+         !telling_words(words).empty();
 }
 
 // Follows the headings and the prose, to know what each table is about.
@@ -106,6 +127,8 @@ class context_reader {
   void take_prose(view line) {
     line = trimmed(line, " \t,;");
     if (line.starts_with("```") || line.starts_with("~~~")) return;
+    // PyTorch's benchmark module prints its title as "[---- name ----]".
+    if (line.starts_with("[-") && line.ends_with("-]")) return take_prose("# " + std::string(trimmed(line, "[]- ")));
     const std::size_t level = std::min(line.find_first_not_of('#'), line.size());
     const std::string words = cell_text(
         replaced(line.substr(level), {{"<details>", ""}, {"</details>", ""}, {"<summary>", ""}, {"</summary>", ""}}));
@@ -117,10 +140,13 @@ class context_reader {
     if (follows_table_ && now_.is_benchmark) now_ = {.side = now_.side};
     if (follows_table_ || (level > 0 && level <= gpu_level_) || gpu_level_ == 0) now_.gpu.clear();
     follows_table_ = false;
+    label_.clear();
     // CUB's benchmarks are all called "base".
     if (words != "base" && (names_the_reference(words) || names_the_compared(words))) {
       now_.side = trimmed(words, " :*");
-    } else if (level > 0 && !is_only_a_section(words, level)) {
+    } else if (level == 0 && is_a_label(line, words)) {
+      label_ = trimmed(words, " :*-");
+    } else if (level > 0 && !is_only_a_section(words, level) && !is_about_the_file(words)) {
       now_ = {.heading = words, .gpu = now_.gpu, .side = now_.side};
       heading_level_ = level;
     }
@@ -131,7 +157,11 @@ class context_reader {
   table_context for_next_table() {
     follows_table_ = true;
     may_be_heading_.clear();
-    return now_;
+    table_context context = now_;
+    if (!label_.empty() && !context.is_benchmark) {
+      context.heading = telling_words(context.heading).empty() ? label_ : context.heading + ": " + label_;
+    }
+    return context;
   }
 
  private:
@@ -149,6 +179,7 @@ class context_reader {
     const bool is_as_nvbench_prints = level == heading_level_ + 1 && now_.caption == now_.heading;
     now_.is_benchmark = !now_.heading.empty() && (is_as_nvbench_prints || !has(now_.heading, " "));
     now_.gpu = name;
+    label_.clear();
     gpu_level_ = level;
     follows_table_ = false;
     may_be_heading_.clear();
@@ -156,6 +187,7 @@ class context_reader {
 
   table_context now_;
   std::string may_be_heading_;
+  std::string label_;  // in the last line of prose
   std::size_t heading_level_ = 0;
   std::size_t gpu_level_ = 0;
   bool follows_table_ = false;
@@ -178,6 +210,8 @@ class table_finder {
       if (opens_markup_table(lines_[at_])) {
         take_markup_table();
       } else if (!(is_open_ && take_row(*by_)) && !take_header() && !take_stray_row()) {
+        // PyTorch's benchmark module states the unit below the table.
+        if (is_open_ && trimmed(lines_[at_]).starts_with("Times are in ")) tables_.back().context.caption = lines_[at_];
         is_open_ = false;
         around_.take_prose(unquoted(lines_[at_]));
       }
@@ -235,12 +269,15 @@ class table_finder {
         continue;
       row_cells header = split_cells(line, by);
       if (by == separator::spaces && leaves_first_column_blank(line, header.size())) header.insert(header.begin(), "");
-      if (!is_header(header, by)) continue;
+      // In PyTorch's tables, the first bar follows a column without a name.
+      const bool is_pytorchs = by == separator::bar && at_ + 1 < lines_.size() && has(lines_[at_ + 1], " threads: -");
+      if (is_pytorchs && starts_with_bar(line)) header.insert(header.begin(), "");
+      if (!(is_pytorchs && !header.empty() && header[0].empty()) && !is_header(header, by)) continue;
       tables_.push_back({around_.for_next_table(), {at_ + 1, std::move(header)}});
       by_ = by;
       is_open_ = true;
       is_quoted_ = line.size() != lines_[at_].size();
-      has_outer_bars_ = starts_with_bar(line);
+      has_outer_bars_ = starts_with_bar(line) && !is_pytorchs;
       return true;
     }
     return false;
@@ -263,6 +300,9 @@ class table_finder {
     const row_cells& header = tables_.back().header.cells;
     const auto [line, more] = whole_record(by);
     row_cells row = split_cells(line, by, header.size());
+    // Where rows have no outer bars, a bar at the end comes before an empty cell.
+    if (by == separator::bar && !has_outer_bars_ && row.size() + 1 == header.size() && trimmed(line).ends_with('|'))
+      row.emplace_back();
     if (row.empty() || (by != separator::console && !goes_on_with(row, line, by))) return false;
     add_row({at_ + 1, std::move(row)});
     at_ += more;

@@ -234,6 +234,8 @@ class Against(ProgramTest):
             ("# I32 histogram\n" + same, 'is called "I32 histogram"', ["--map", "I32 histogram=duel"]),
             ("# Segmented duel\n" + same, 'is called "Segmented duel"', ["--map", "Segmented duel="]),
             ("# Results for 4096\n" + same, 'is called "Results for 4096"', ["--map", "Results for 4096="]),
+            ("**Histogram**\n" + same, 'is called "Histogram"', ["--map", "Histogram="]),
+            ("# duel\nduel-backward:\n" + same, 'is called "duel: duel-backward"', ["--map", "duel: duel-backward="]),
             ("## F64\n" + same, 'is called "F64"', ["--map", "F64=I32"]),
             ("# Histogram\n## [0] x\n" + same, 'is called "Histogram"', ["--map", "Histogram="]),
         ]:
