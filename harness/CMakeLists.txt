@@ -31,7 +31,8 @@ set(compare_sources
     compare/rederive.cpp
     compare/row_matcher.cpp
     compare/text_tables.cpp
-    compare/timings.cpp)
+    compare/timings.cpp
+    compare/wanted_rows.cpp)
 set_source_files_properties(${compare_sources} PROPERTIES UNITY_GROUP compare)
 
 # Result files, and all that is computed from them. It needs no CUDA.
@@ -120,7 +121,7 @@ add_subdirectory(sass)
 add_subdirectory(tuning)
 target_sources(lockstep_cli PRIVATE ab/borrowing.cpp ab/comment.cpp ab/flags.cpp ab/inspection.cpp ab/libraries.cpp
                                     ab/pairing.cpp ab/revision.cpp ab/sides.cpp cli/ab.cpp
-                                    cli/examination.cpp cli/sass.cpp cli/side_timing.cpp cli/tune.cpp)
+                                    cli/examination.cpp cli/reproduce.cpp cli/sass.cpp cli/side_timing.cpp cli/tune.cpp)
 target_sources(lockstep_cli PRIVATE cli/simulate.cpp simulator/command/programs.cpp simulator/command/runs.cpp
                                     simulator/command/summary.cpp)
 target_link_libraries(lockstep_cli PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -5,8 +5,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iomanip>
+#include <map>
 #include <random>
 #include <set>
+#include <sstream>
+#include <utility>
 
 #include "ab/inspection.hpp"
 #include "ab/sides.hpp"
@@ -24,13 +28,50 @@ namespace fs = std::filesystem;
 // The sides call benchmark.cpp's functions, so it must be linked even into a program that has no benchmark.
 [[gnu::used]] const auto link_benchmarks = &harness::powers_of_two;
 
-std::vector<harness::study> load(const fs::path& file) {
+struct loaded_side {
+  std::vector<harness::study> studies;
   cudaError_t (*last_error)() = nullptr;
-  std::vector<harness::study> studies =
-      studies_added_by([&] { last_error = shared_library(file).function<cudaError_t()>("lockstep_last_error"); });
+};
+
+// A library registers its benchmarks only the first time that it is loaded.
+const loaded_side& load_once(const fs::path& file) {
+  static std::map<fs::path, loaded_side> all;
+  if (all.contains(file)) return all.at(file);
+  loaded_side& side = all[file];
+  side.studies =
+      studies_added_by([&] { side.last_error = shared_library(file).function<cudaError_t()>("lockstep_last_error"); });
+  if (side.studies.empty())
+    throw std::runtime_error("FILE has no harness::benchmark_registration; only `ab --sass-only` needs none");
+  return side;
+}
+
+fs::path requests_in(const fs::path& folder) { return folder / "rows"; }
+
+void take_requested_rows(const fs::path& folder, harness::study& study) {
+  if (!fs::exists(requests_in(folder))) return;
+  const std::vector<harness::row> listed = std::exchange(study.rows, {});
+  std::set<std::vector<std::string>> taken;
+  std::istringstream file(read_file(requests_in(folder)));
+  std::string benchmark;
+  for (std::size_t count = 0; file >> benchmark >> count;) {
+    std::vector<std::string> values(count);
+    for (std::string& value : values) file >> std::quoted(value);
+    values.resize(study.description.axes.size());
+    if (benchmark != study.description.name || !taken.insert(values).second) continue;
+    const auto found =
+        std::ranges::find(listed, values, [](const harness::row& row) { return row.description.values; });
+    if (found != listed.end() || study.row_at)
+      study.rows.push_back(found != listed.end() ? *found : study.row_at(values));
+  }
+}
+
+std::vector<harness::study> load(const fs::path& folder, std::size_t side) {
+  const loaded_side& loaded = load_once(library_of(folder, side));
+  std::vector<harness::study> studies = loaded.studies;
   for (harness::study& study : studies) {
+    take_requested_rows(folder, study);
     for (harness::row& row : study.rows) {
-      row.set_up = [set_up = row.set_up, last_error](harness::workspace& memory) {
+      row.set_up = [set_up = row.set_up, last_error = loaded.last_error](harness::workspace& memory) {
         harness::trial trial = set_up(memory);
         for (harness::variant& variant : trial.variants) {
           variant.launch = [launch = variant.launch, last_error](const harness::launch_context& context) {
@@ -150,6 +191,41 @@ harness::trial joint_trial(const paired_benchmark& benchmark, std::size_t row, c
   return joint;
 }
 
+[[noreturn]] void refuse_variant(const std::string& name, const std::vector<std::string>& variants) {
+  throw std::runtime_error(fmt::format("there is no variant \"{}\", only {}", name, join(variants, ", ")));
+}
+
+// If ref names a variant, the others are left out.
+std::vector<harness::study> studies_of_ref(const fs::path& folder) {
+  std::vector<harness::study> studies = load(folder, 0);
+  std::erase_if(studies, [](const harness::study& study) { return study.rows.empty(); });
+  const std::string chosen = read_file(variant_file_of(folder, 0));
+  if (chosen.empty() || studies.empty()) return studies;
+
+  const std::vector<std::string> variants = studies[0].description.variants;
+  std::erase_if(studies, [&](const harness::study& study) {
+    return std::ranges::count(study.description.variants, chosen) == 0;
+  });
+  if (studies.empty()) refuse_variant(chosen, variants);
+  for (harness::study& study : studies) {
+    study.description = {.name = study.description.name,
+                         .question = "How fast is " + chosen + "?",
+                         .axes = study.description.axes,
+                         .variants = {chosen},
+                         .shows_rates = study.description.shows_rates,
+                         .states_work = study.description.states_work};
+    for (harness::row& row : study.rows) {
+      row.description.published_us.clear();
+      row.set_up = [set_up = row.set_up, chosen](harness::workspace& memory) {
+        harness::trial trial = set_up(memory);
+        trial.variants = {variant_of(trial, chosen)};
+        return trial;
+      };
+    }
+  }
+  return studies;
+}
+
 }  // namespace
 
 paired_sides load_sides(const fs::path& folder) {
@@ -158,10 +234,8 @@ paired_sides load_sides(const fs::path& folder) {
   both<std::string> chosen;
   const std::size_t first = std::random_device{}() % 2;
   for (const std::size_t side : {first, 1 - first}) {
-    loaded[side] = load(library_of(folder, side));
+    loaded[side] = load(folder, side);
     chosen[side] = read_file(variant_file_of(folder, side));
-    if (loaded[side].empty())
-      throw std::runtime_error("FILE has no harness::benchmark_registration; --sass-only needs none");
   }
 
   std::vector<paired_benchmark> paired;
@@ -176,7 +250,7 @@ paired_sides load_sides(const fs::path& folder) {
   if (!paired.empty()) return {paired, {cases_only_in(0, loaded, chosen), cases_only_in(1, loaded, chosen)}};
   for (const std::string& name : chosen) {
     if (name.empty() || std::ranges::count(variants, name) > 0) continue;
-    throw std::runtime_error(fmt::format("there is no variant \"{}\", only {}", name, join(variants, ", ")));
+    refuse_variant(name, variants);
   }
   throw std::runtime_error("the two sides have no benchmark with a row and a variant in common");
 }
@@ -190,6 +264,7 @@ harness::variant variant_of(const harness::trial& trial, const std::string& name
 }
 
 std::vector<harness::study> paired_studies(const fs::path& folder) {
+  if (!fs::exists(library_of(folder, 1))) return studies_of_ref(folder);
   const std::vector<inspection> all = read_inspections(folder).value_or(inspections{}).paired;
   std::vector<harness::study> studies;
   for (paired_benchmark& loaded : load_sides(folder).benchmarks) {
@@ -203,6 +278,16 @@ std::vector<harness::study> paired_studies(const fs::path& folder) {
     }
   }
   return studies;
+}
+
+void request_rows(const fs::path& folder, const std::vector<requested_row>& rows) {
+  std::ostringstream file;
+  for (const auto& [benchmark, values] : rows) {
+    file << benchmark << ' ' << values.size();
+    for (const std::string& value : values) file << ' ' << std::quoted(value);
+    file << '\n';
+  }
+  write_atomically(requests_in(folder), file.view());
 }
 
 }  // namespace lockstep::detail::ab

@@ -30,13 +30,21 @@ struct paired_sides {
   both<std::vector<unpaired_case>> unpaired;  // what only that side has
 };
 
-// Call it once in a process. Throws std::runtime_error when the sides have nothing to compare.
+// Throws std::runtime_error when the sides have nothing to compare.
 paired_sides load_sides(const std::filesystem::path& folder);
 
 // With its trial's check, if it has none of its own. One that the set-up left out is unavailable.
 harness::variant variant_of(const harness::trial& trial, const std::string& name);
 
-// Ready to be timed, in the way that the folder's inspection asks for.
+// Ready to be timed, in the way that the folder's inspection asks for. If the folder has ref alone, they are ref's own.
 std::vector<harness::study> paired_studies(const std::filesystem::path& folder);
+
+struct requested_row {
+  std::string benchmark;
+  std::vector<std::string> values;  // of its axes; any further ones are ignored
+};
+
+// From now on, in every process, the folder's sides have these rows in place of those that they list.
+void request_rows(const std::filesystem::path& folder, const std::vector<requested_row>& rows);
 
 }  // namespace lockstep::detail::ab

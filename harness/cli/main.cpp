@@ -8,6 +8,7 @@
 
 #include "cli/ab.hpp"
 #include "cli/commands.hpp"
+#include "cli/reproduce.hpp"
 #include "cli/simulate.hpp"
 #include "results/text.hpp"
 #include "sass/command.hpp"
@@ -242,6 +243,28 @@ CLI::App* add_ab(CLI::App& program, ab_arguments& arguments) {
   return command;
 }
 
+CLI::App* add_reproduce(CLI::App& program, reproduce_arguments& arguments) {
+  CLI::App* command =
+      program.add_subcommand("reproduce", "Measure a published table's rows with a benchmark; judge each");
+  arguments.timing.seed = std::random_device{}();
+  command->add_option("TABLE", arguments.table, "Text that holds the tables; - for standard input")->required();
+  command->add_option("NVCC_FLAGS", arguments.flags, "After --, for both sides");
+  command->add_option("--with", arguments.file, "A harness benchmark")->type_name("FILE")->required();
+  command->add_option("--ref", arguments.ref, "git:REV, worktree, flags:... or variant:NAME")
+      ->type_name("SIDE")
+      ->required();
+  command->add_option("--cmp", arguments.cmp, "Another, if the table compares two")->type_name("SIDE");
+  add_columns(*command, arguments.columns);
+  add_matching(*command, arguments.names);
+  command->add_flag("--absolute", arguments.absolute, "Judge the values too, and not only their ratios");
+  command->add_flag("--list", arguments.list, "List the rows that would be measured. It needs no GPU");
+  command->add_option("--out", arguments.timing.out, "Keep the result files there")->type_name("DIR");
+  add_format(*command, arguments.timing.format);
+  add_sampling(*command, arguments.timing);
+  command->footer("Exit status: 0 nothing to flag, 1 a row is contradicted, wrong or not measured, 2 an error.");
+  return command;
+}
+
 CLI::App* add_simulate(CLI::App& program, simulate_arguments& arguments) {
   CLI::App* command =
       program.add_subcommand("simulate", "Run a CUDA program on the CPU, and check what its kernels do");
@@ -300,6 +323,8 @@ int run_program(int count, char** words) {
   table_arguments table;
   const CLI::App* compare_command = add_compare(program, compare);
   const CLI::App* table_command = add_table(program, table);
+  reproduce_arguments reproduce;
+  const CLI::App* reproduce_command = add_reproduce(program, reproduce);
   simulate_arguments simulate;
   const CLI::App* simulate_command = add_simulate(program, simulate);
 
@@ -325,6 +350,7 @@ int run_program(int count, char** words) {
   if (ab_command->parsed()) return run_ab(ab);
   if (compare_command->parsed()) return run_compare(compare);
   if (table_command->parsed()) return run_table(table);
+  if (reproduce_command->parsed()) return run_reproduce(reproduce);
   if (tune_command->parsed()) return run_tune(tune);
   if (study_command->parsed()) {
     study.benchmark_flags = study_command->remaining();

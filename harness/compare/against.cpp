@@ -23,7 +23,7 @@ std::string listed(const std::set<std::string>& names) { return join({names.begi
 class variant_names {
  public:
   variant_names(const measured_set& measured, const against_options& options)
-      : measured_(measured), names_(options.names), usual_(measured.usual) {
+      : measured_(measured), names_(options.names), option_(options.variants_option), usual_(measured.usual) {
     for (const std::string& name : options.variants) {
       const auto found = std::ranges::find(measured.variants, name);
       if (found == measured.variants.end()) refuse();
@@ -99,18 +99,19 @@ class variant_names {
                                   : row.reference.name;
     return fmt::format(
         R"("{}" is none of the variants left to compare, of "{}"; rename it with --map, name the variants )"
-        "with --variants, or choose the columns with --value",
-        name, join(measured_.variants, "\", \""));
+        "with {}, or choose the columns with --value",
+        name, join(measured_.variants, "\", \""), option_);
   }
 
  private:
   [[noreturn]] void refuse() const {
-    throw std::runtime_error(fmt::format("--variants must name the two that stand for Ref and Cmp, of \"{}\"",
+    throw std::runtime_error(fmt::format("{} must name the two that stand for Ref and Cmp, of \"{}\"", option_,
                                          join(measured_.variants, "\", \"")));
   }
 
   const measured_set& measured_;
   const matching& names_;
+  const char* option_;
   std::vector<std::size_t> chosen_;
   std::optional<variant_pair> usual_;
 };
@@ -301,7 +302,11 @@ class reproduction_listing {
                               measured_value(found.reference),
                               measured_value(found.compared)});
     shown_.count(name_of(found.weighed.said));
-    shown_.flagged |= found.weighed.said == reproduction::contradicted;
+    const auto lacks_time = [&](variant_place variant) { return variant && found.row->times[*variant].runs.empty(); };
+    const bool is_unmeasured = found.row == nullptr || lacks_time(found.reference) || lacks_time(found.compared);
+    const bool has_figures = row.form == row_form::single ? row.reference.value.has_value() : row.has_both();
+    shown_.flagged |=
+        found.weighed.said == reproduction::contradicted || (options_.flags_unmeasured && has_figures && is_unmeasured);
   }
 
   void add_notes() {

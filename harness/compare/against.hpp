@@ -13,6 +13,8 @@ struct against_options {
   matching names;
   std::vector<std::string> variants;  // that stand for Ref and Cmp, or the one that a table of one run is about
   bool absolute = false;              // whether the values are judged too, and not only their ratios
+  bool flags_unmeasured = false;      // whether a published figure without a measured one is flagged
+  const char* variants_option = "--variants";  // how the command names variants, for its messages
 };
 
 // Lets the reader of the table recognise the measurement's variants and axes. Both arguments must outlive `reading`.

@@ -45,12 +45,12 @@ measured_set measured_in(result contents) {
   measured_set measured{.is_a_study = true, .variants = contents.study.variants, .usual = usual_pair(contents)};
   for (const row_result& row : contents.rows) {
     const harness::row_description& described = row.description;
-    measured_row made{
-        contents.study.name,
-        contents.measured_on.gpu,
-        axes_of(contents.study, described),
-        {has_one_size(described) ? static_cast<double>(described.items) : 0, static_cast<double>(described.bytes),
-         static_cast<double>(contents.measured_on.peak_bytes_per_second)}};
+    measured_row made{contents.study.name,
+                      contents.measured_on.gpu,
+                      axes_of(contents.study, described),
+                      {contents.study.states_work || has_one_size(described) ? static_cast<double>(described.items) : 0,
+                       static_cast<double>(described.bytes),
+                       static_cast<double>(contents.measured_on.peak_bytes_per_second), described.flops}};
     for (const std::string& variant : contents.study.variants) {
       // The median is the figure that the study's own tables show.
       made.times.push_back(time_of(timed_variant(contents, row, variant, mode)));
@@ -90,6 +90,41 @@ measured_set measured_in(timings reference, timings compared) {
     return unpaired_rulings(ordered, {});
   };
   return measured;
+}
+
+measured_set joined_studies(std::vector<measured_set> studies) {
+  measured_set whole{.is_a_study = true, .usual = studies.at(0).usual};
+  for (const measured_set& study : studies) {
+    if (study.variants != studies[0].variants || study.usual != whole.usual) whole.usual.reset();
+    for (const std::string& name : study.variants) {
+      if (std::ranges::count(whole.variants, name) == 0) whole.variants.push_back(name);
+    }
+  }
+  const auto place_in = [names = whole.variants](const measured_set& study, std::size_t variant) {
+    return static_cast<std::size_t>(std::ranges::find(study.variants, names[variant]) - study.variants.begin());
+  };
+  for (const measured_set& study : studies) {
+    for (const measured_row& row : study.rows) {
+      std::vector<measured_time>& times = whole.rows.emplace_back(row).times;
+      times.assign(whole.variants.size(), {.no_time = "the benchmark has no such variant"});
+      for (std::size_t variant = 0; variant < times.size(); ++variant) {
+        if (const std::size_t own = place_in(study, variant); own < row.times.size()) times[variant] = row.times[own];
+      }
+    }
+  }
+  whole.rule_on = [studies = std::move(studies), place_in](variant_pair wanted) {
+    std::vector<std::optional<ruling>> rulings;
+    for (const measured_set& study : studies) {
+      const variant_pair own{place_in(study, wanted.first), place_in(study, wanted.second)};
+      if (std::max(own.first, own.second) < study.variants.size()) {
+        std::ranges::move(study.rule_on(own), std::back_inserter(rulings));
+      } else {
+        rulings.resize(rulings.size() + study.rows.size());
+      }
+    }
+    return rulings;
+  };
+  return whole;
 }
 
 }  // namespace lockstep::detail

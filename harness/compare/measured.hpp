@@ -44,4 +44,7 @@ measured_set measured_in(result contents);
 measured_set measured_in(const timings& run);
 measured_set measured_in(timings reference, timings compared);
 
+// The rows of several studies. Variants of one name are the same.
+measured_set joined_studies(std::vector<measured_set> studies);
+
 }  // namespace lockstep::detail

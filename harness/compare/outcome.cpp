@@ -66,6 +66,7 @@ std::optional<double> in_unit(double us, const unit& in, const row_work& work) {
   if (in.of == dimension::time) figure = us;
   if (in.of == dimension::bandwidth) figure = work.bytes / us / 1e3;
   if (in.of == dimension::item_rate) figure = work.items / us / 1e3;
+  if (in.standard == "TFLOP/s") figure = work.flops / us / 1e6;
   if (in.of == dimension::percentage) figure = 100 * (work.bytes / us * 1e6) / work.peak_bytes_per_second;
   return figure > 0 && std::isfinite(figure) ? std::optional(figure) : std::nullopt;
 }

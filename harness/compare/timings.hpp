@@ -15,6 +15,7 @@ struct row_work {
   double items = 0;
   double bytes = 0;
   double peak_bytes_per_second = 0;
+  double flops = 0;
 };
 
 struct timed_row {

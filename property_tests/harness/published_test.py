@@ -14,6 +14,16 @@ TIMES = {
     "decimal commas": "Items;peer_time_us;mine_time_us;Notes\n1 048 576;40,0;20,0;warm\n",
     "spreads": "N        Before          After\n2**20    40.0 ± 0.3 µs   20.0 µs (2.0\u00d7)\n",
     "from pandas": "Times in us:\n           N  peer  mine\n0  1048576.0  40.0  20.0\n",
+    "from Triton": "Times in us\n\n      N  peer  mine\n0  1048576.0  40.0  20.0\n"
+    "1  5.0  1.0  1.0\n..  ...  ...  ...\n9  7.0  1.0  1.0\n\n[10 rows x 3 columns]\n",
+    "from PyTorch": "[---- duel ----]\n       |  peer  |  mine\n1 threads: ------\n"
+    "  2^20  |  40.0  |  20.0\n\nTimes are in microseconds (us).\n",
+    "from Google's compare.py": """Times in ns
+        Benchmark                      Time       CPU    Time Old    Time New    CPU Old    CPU New
+        -------------------------------------------------------------------------------------------
+        duel/1048576/manual_time    -0.5000   -0.3279       40000       20000      61000      41000
+        OVERALL_GEOMEAN             -0.5000   -0.3279           0           0          0          0""",
+    "numbered rows": "# Source: a blog\n#,N,peer\uff08us\uff09,mine (us)\n1,2^20,40.0,20.0\n",
     "merged cells": "| Items | Kernel | Time |\n|-|-|-|\n| 2²⁰ | peer | 40.0us |\n| | mine | 0.0200 ms |",
     "a table for each run": "Before:\n\nN,Time\n2^20,40.0 us\n\nAfter:\n\nN,Time\n2^20,20.0 us\n",
     "LaTeX": r"""\begin{table}
@@ -47,11 +57,11 @@ TIMES = {
 RATES = {
     "bandwidth": "N,peer GB/s,mine GB/s\n2^20,209.7,419.4\n",
     "binary bandwidth": "N,peer,mine\n2^20,195.3 GiB/s,0.3815 TiB/s\n",
+    "FLOP/s": "N,peer TFLOPS,mine TFLOPS\n2^20,1.50,3.00\n",
     "items": "N,peer (M keys/s),mine (M keys/s)\n2^20,26214,52429\n",
     "share of the peak": "| Kernel | N | % of peak |\n|-|-|-|\n| peer | 2^20 | 20.97 |\n| mine | 2^20 | 41.94 |",
 }
 RATIOS = {
-    "FLOP/s": "N,peer TFLOPS,mine TFLOPS\n2^20,1.50,3.00\n",
     "a speed-up": "| N | Speedup |\n|-|-|\n| 2^20 | 2.00 |",
     "a speed-up over a variant": "| N | Speed-up vs peer |\n|-|-|\n| 2^20 | 2.00\u00d7 |",
     "a slowdown": "N,Slowdown\n2^20,0.500x\n",
@@ -60,7 +70,7 @@ RATIOS = {
 
 class Published(ProgramTest):
     def measure(self, peer_ns: int = 40_000, mine_ns: int = 20_000) -> str:
-        """Three processes on 2^20 items of 8 bytes, where the peak is 1 TB/s."""
+        """Three processes on 2^20 items of 8 bytes and 60 million FLOPs, where the peak is 1 TB/s."""
         document = json.loads(part(0, 1))
         pair = {"name": "speed-up", "baseline": "peer", "contender": "mine"}
         document["study"] |= {"axes": ["Items"], "variants": ["peer", "mine"], "comparisons": [pair]}
@@ -78,6 +88,7 @@ class Published(ProgramTest):
             for run in range(3)
         ]
         document["rows"] = [{"values": ["2^20"], "items": 2**20, "bytes": 2**23, "measurements": measurements}]
+        document["rows"][0]["flops"] = 6e7
         return self.write("result", json.dumps(document))
 
     def first(self, text: str, *options: str, times: tuple[int, ...] = (), status: int = 0) -> dict:
