@@ -280,6 +280,13 @@ std::vector<harness::study> paired_studies(const fs::path& folder) {
   return studies;
 }
 
+std::vector<std::string> all_variants(const fs::path& folder) {
+  std::vector<std::string> names;
+  for (const harness::study& study : load(folder, 0))
+    names.insert(names.end(), study.description.variants.begin(), study.description.variants.end());
+  return names;
+}
+
 void request_rows(const fs::path& folder, const std::vector<requested_row>& rows) {
   std::ostringstream file;
   for (const auto& [benchmark, values] : rows) {

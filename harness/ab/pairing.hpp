@@ -39,6 +39,9 @@ harness::variant variant_of(const harness::trial& trial, const std::string& name
 // Ready to be timed, in the way that the folder's inspection asks for. If the folder has ref alone, they are ref's own.
 std::vector<harness::study> paired_studies(const std::filesystem::path& folder);
 
+// Those of ref's benchmarks, whether or not the sides run them.
+std::vector<std::string> all_variants(const std::filesystem::path& folder);
+
 struct requested_row {
   std::string benchmark;
   std::vector<std::string> values;  // of its axes; any further ones are ignored

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "ab/pairing.hpp"
 #include "building/compiler.hpp"
@@ -113,6 +114,7 @@ class table_reproduction {
       throw std::runtime_error(arguments_.table + ": " + error.what());
     }
     keep_chosen_rows(published_, options_.names);
+    if (sides_.size() == 2 && !sides_[0].variant.empty() && !sides_[1].variant.empty()) require_no_other_variant();
 
     const bool is_one_run =
         std::ranges::all_of(published_.rows, [](const pasted_row& row) { return row.form == row_form::single; });
@@ -131,6 +133,21 @@ class table_reproduction {
                             join(listed.variants, ", ")));
     }
     options_.absolute |= is_one_run;  // which has no ratio to judge
+  }
+
+  // A table's only two names may stand for the sides, whatever they are, unless one is another of the variants.
+  void require_no_other_variant() const {
+    std::set<std::string> names;
+    for (const pasted_row& row : published_.rows) {
+      for (const pasted_side* side : {&row.reference, &row.compared})
+        names.insert(loose_value(options_.names.our_name(side->name)));
+    }
+    for (const std::string& variant : ab::all_variants(folder_.path())) {
+      const bool is_a_side = variant == sides_[0].variant || variant == sides_[1].variant;
+      if (is_a_side || names.size() > 2 || !names.contains(loose_value(variant))) continue;
+      throw std::runtime_error(fmt::format(
+          "the table is about the variant \"{0}\", which neither side runs; give variant:{0} as a side", variant));
+    }
   }
 
   void choose_rows() {

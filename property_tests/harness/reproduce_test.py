@@ -22,12 +22,14 @@ trial set_up(workspace&, const point& at) {
   const double us = at.number("Items") / (is_quick ? 2000.0 : 1000.0);
   const int output = at.text("Type") == "F64" ? 2 : 1;
   return {.variants = {{"old", [=](auto&) { scripted_launch(us, 1); }},
-                       {"new", [=](auto&) { scripted_launch(us / 2, output); }}},
+                       {"new", [=](auto&) { scripted_launch(us / 2, output); }},
+                       {"third", [=](auto&) { scripted_launch(us / 3, 1); }}},
           .check = [] { return mismatch<int>({scripted_output()}, {1}); }};
 }
 
 const benchmark_registration registration{
-    {.name = "copy", .axes = {{"Type", {"I32", "F64"}}, powers_of_two("Items", 16, 20, 4)}, .variants = {"old", "new"},
+    {.name = "copy", .axes = {{"Type", {"I32", "F64"}}, powers_of_two("Items", 16, 20, 4)},
+     .variants = {"old", "new", "third"},
      .set_up = set_up, .work = [](const point& at) { return work{.flops = 1000 * at.number("Items")}; }}};
 }
 """
@@ -118,6 +120,7 @@ class Reproduce(ProgramTest):
             ("give the second side with --cmp", TABLE, "--ref=variant:old"),
             ('no variant "absent"', TABLE, "--ref=variant:absent"),
             ("--ref variant:NAME", "T,N,us\nI32,8,1.0\n", "--ref=worktree"),
+            ('variant "new", which neither', "T,N,old (us),new (us)\nI32,8,2.0,1.0\n", SIDES[0], "--cmp=variant:third"),
             ("leave out --cmp", "T,N,us\nI32,8,1.0\n", *SIDES),
             ("--where 'Type=I32'", "N,a (us),b (us)\n8,2.0,1.0\n", *SIDES),
             ("has no axis Bins", "T,Bins,N,a (us),b (us)\nI32,4,8,2.0,1.0\n", *SIDES),
