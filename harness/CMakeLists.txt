@@ -39,6 +39,7 @@ set_source_files_properties(${compare_sources} PROPERTIES UNITY_GROUP compare)
 add_library(
   lockstep_results STATIC
   ${compare_sources}
+  results/answer.cpp
   results/files.cpp
   results/findings.cpp
   results/json.cpp
@@ -58,6 +59,7 @@ add_library(
   statistics/paired.cpp
   statistics/targets.cpp
   statistics/verdicts.cpp
+  tools/progress.cpp
   tools/running.cpp)
 target_include_directories(lockstep_results PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                                    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}> $<INSTALL_INTERFACE:include>)
@@ -65,6 +67,12 @@ target_compile_features(lockstep_results PRIVATE cxx_std_20)
 lockstep_require_standard(lockstep_results)
 target_link_libraries(lockstep_results PUBLIC fmt::fmt
                       PRIVATE "$<BUILD_INTERFACE:Boost::headers;Eigen3::Eigen;nlohmann_json::nlohmann_json;${own_warnings}>")
+
+# ./run builds this first, and shows the rest of the build through it.
+add_executable(build_progress EXCLUDE_FROM_ALL tools/build_progress.cpp tools/progress.cpp)
+target_include_directories(build_progress PRIVATE .)
+target_compile_features(build_progress PRIVATE cxx_std_20)
+target_link_libraries(build_progress PRIVATE fmt::fmt ${own_warnings})
 
 # Runs at every build, and touches the file only when the commit or the uncommitted changes are new.
 set(stamp ${CMAKE_CURRENT_BINARY_DIR}/build_stamp.cpp)
@@ -122,6 +130,7 @@ add_subdirectory(tuning)
 target_sources(lockstep_cli PRIVATE ab/borrowing.cpp ab/comment.cpp ab/flags.cpp ab/inspection.cpp ab/libraries.cpp
                                     ab/pairing.cpp ab/revision.cpp ab/sides.cpp cli/ab.cpp
                                     cli/examination.cpp cli/reproduce.cpp cli/sass.cpp cli/side_timing.cpp cli/tune.cpp)
+target_sources(lockstep_cli PRIVATE cli/plot.cpp cli/python.cpp)
 target_sources(lockstep_cli PRIVATE cli/simulate.cpp simulator/command/programs.cpp simulator/command/runs.cpp
                                     simulator/command/summary.cpp)
 target_link_libraries(lockstep_cli PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

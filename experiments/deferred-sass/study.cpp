@@ -85,7 +85,8 @@ class findings {
         const sass::kernel& base = main_kernel(codes[other], type);
         const sass::grade given = sass::grade_pair(base, kernel).given;
         grade = fmt::format("{}, against {}", name_of(given), one.graded_against);
-        ++tallies_[i].grades[given];
+        ++tallies_[i].kernels;
+        if (given != sass::grade::identical) ++tallies_[i].different;
         if (usage.registers > base.usage.value_or(sass::resources{}).registers) ++tallies_[i].more_registers;
         const std::optional<sass::occupancy> of_base = sass::occupancy_of(base);
         if (resident && of_base && resident->share() < of_base->share()) ++tallies_[i].lower_occupancy;
@@ -94,32 +95,55 @@ class findings {
           {type, architecture, one.library, one.count, std::to_string(usage.registers),
            std::to_string(usage.local_bytes), resident ? std::to_string(resident->block_size) : "-",
            resident ? fmt::format("{:.0f}", 100 * resident->share()) : "-", std::to_string(kernel.code.size()), grade});
-      registers[one.library].push_back(fmt::format("{} ({})", usage.registers, one.count));
+      registers[one.library].push_back(fmt::format("{} as {}", usage.registers, one.count));
     }
     if (!answer_.empty()) return;
     for (const auto& [library, counts] : registers) {
-      answer_.push_back(fmt::format("Registers of {}'s sum of {} on {}: {}.", library, type, architecture,
-                                    detail::join(counts, ", ")));
+      answer_.push_back(fmt::format("{}'s sum of {} on {} needs this many registers: {}.", library, type, architecture,
+                                    detail::join(counts, "; ")));
     }
   }
 
   [[nodiscard]] detail::code_report report() const {
-    detail::code_report made{.answer = answer_, .tables = {kernels_}};
+    detail::code_report made{.answer = {cost_of_deferring()}, .tables = {kernels_}};
+    made.answer.insert(made.answer.end(), answer_.begin(), answer_.end());
     for (const auto& [i, found] : tallies_) {
-      made.answer.push_back(
-          fmt::format("{}, {} against {}: {}. It has more registers in {}, and lower occupancy in {}.",
-                      forms_[i].library, forms_[i].count, forms_[i].graded_against, detail::counts_text(found.grades),
-                      found.more_registers, found.lower_occupancy));
+      made.answer.push_back(fmt::format("From {} to {}, {}.", forms_[i].graded_against, forms_[i].count,
+                                        changes_in(forms_[i].library, found)));
     }
     return made;
   }
 
  private:
   struct tally {
-    std::map<sass::grade, int> grades;
+    int kernels = 0;
+    int different = 0;
     int more_registers = 0;
     int lower_occupancy = 0;
   };
+
+  static std::string changes_in(const std::string& library, const tally& found) {
+    if (found.different == 0) return fmt::format("{}'s machine code stays identical", library);
+    const auto some = [](int count) { return count == 0 ? "none" : std::to_string(count); };
+    return fmt::format("{}'s machine code changes in {} of {}, with more registers in {} and lower occupancy in {}",
+                       library, found.different, detail::count_of(found.kernels, "kernel", "kernels"),
+                       some(found.more_registers), some(found.lower_occupancy));
+  }
+
+  [[nodiscard]] std::string cost_of_deferring() const {
+    std::map<std::string, tally> by_library;
+    for (const auto& [i, found] : tallies_) {
+      if (!forms_[i].count.starts_with("deferred")) continue;
+      tally& sum = by_library[forms_[i].library];
+      sum.kernels += found.kernels;
+      sum.different += found.different;
+      sum.more_registers += found.more_registers;
+      sum.lower_occupancy += found.lower_occupancy;
+    }
+    words clauses;
+    for (const auto& [library, sum] : by_library) clauses.push_back(changes_in(library, sum));
+    return "When the count moves to the device, " + detail::join(clauses, ", while ") + ".";
+  }
 
   const std::vector<form>& forms_;
   words answer_;
@@ -159,7 +183,7 @@ detail::code_report examine(const detail::examination_request& request) {
   }
   detail::code_report report = found.report();
   const bool has_deferred = forms.back().count.starts_with("deferred");
-  report.answer.push_back(fmt::format("CUB is that of CCCL {}{}.", peer_cccl().name(),
+  report.answer.push_back(fmt::format("The CUB is the one in CCCL {}{}.", peer_cccl().name(),
                                       has_deferred ? "" : ", and its deferred counts need 3.5"));
   return report;
 }

@@ -104,12 +104,12 @@ detail::code_report examine(const detail::examination_request& request) {
 
   detail::code_report report{.tables = {by_key, kernels}};
   for (const std::string& architecture : request.architectures) {
-    report.answer.push_back(fmt::format("On {}, for {}, the kernels that shuffle: {}. The others: {}.", architecture,
-                                        request.is_whole ? "every type of key" : detail::join(every_key, ", "),
-                                        detail::counts_text(with_shuffles[architecture]),
-                                        detail::counts_text(without[architecture])));
+    report.answer.push_back(
+        fmt::format("On {}, for {}, the kernels that shuffle come out as {}, and the others as {}.", architecture,
+                    request.is_whole ? "every type of key" : detail::join(every_key, ", "),
+                    detail::counts_text(with_shuffles[architecture]), detail::counts_text(without[architecture])));
   }
-  report.answer.push_back(fmt::format("warp_shuffle is that of CCCL {}.", peer_cccl().name()));
+  report.answer.push_back(fmt::format("The warp_shuffle is the one in CCCL {}.", peer_cccl().name()));
   return report;
 }
 

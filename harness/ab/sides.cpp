@@ -15,6 +15,7 @@
 #include "results/text.hpp"
 #include "sass/words.hpp"
 #include "tools/process.hpp"
+#include "tools/progress.hpp"
 
 namespace lockstep::detail::ab {
 namespace {
@@ -200,7 +201,7 @@ void choose_benchmarks(std::vector<side_build>& builds, const fs::path& file) {
 }
 
 void require_success(const compiled& built, const build_request& request, const side& one) {
-  for (const std::string_view line : sass::split(built.messages, "\n")) fmt::print(stderr, "{}\n", printable(line));
+  for (const std::string_view line : sass::split(built.messages, "\n")) print_note(printable(line));
   if (was_interrupted()) throw std::runtime_error("interrupted");
   if (!built.succeeded)
     throw std::runtime_error(fmt::format("{} for {} does not compile", request.file.filename().string(), one.name));
@@ -227,6 +228,7 @@ fs::path variant_file_of(const fs::path& folder, std::size_t side) {
 }
 
 built_sides build_sides(const build_request& request, std::span<side> sides) {
+  const progress bar(sides.size() == 1 ? "Building the benchmark" : "Building both sides");
   // Both sides call into this program, so they get its harness headers, whatever else the flags would find.
   fs::create_directories(request.folder / "harness/lockstep");
   fs::create_directory_symlink(lockstep_headers().back() / "lockstep/harness",

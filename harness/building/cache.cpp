@@ -8,6 +8,7 @@
 #include "results/files.hpp"
 #include "results/words.hpp"
 #include "tools/parallel.hpp"
+#include "tools/progress.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -79,9 +80,13 @@ std::vector<compiled> fill_cache(const std::vector<cached_source>& sources, cons
   if (lacking.empty()) return results;
 
   fs::create_directories(cache_folder());
-  fmt::print(stderr, "Compiling {} into {}\n", count_of(lacking.size(), "source", "sources"), cache_folder().string());
-  in_parallel(lacking.size(),
-              [&](std::size_t i) { results[lacking[i]] = compile_into_cache(sources[lacking[i]], must_stop); });
+  progress bar(
+      fmt::format("Compiling {} into {}", count_of(lacking.size(), "source", "sources"), cache_folder().string()),
+      static_cast<double>(lacking.size()));
+  in_parallel(lacking.size(), [&](std::size_t i) {
+    results[lacking[i]] = compile_into_cache(sources[lacking[i]], must_stop);
+    bar.advance();
+  });
   // An interruption ends nvcc too, which says nothing about a source.
   if (!std::ranges::all_of(results, &compiled::succeeded) && must_stop && must_stop()) throw stopped_while_compiling();
   return results;

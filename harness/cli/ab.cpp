@@ -83,7 +83,6 @@ int run_ab(const ab_arguments& arguments) {
 
   catch_interruptions();
   const temporary_folder folder;
-  fmt::print(stderr, "Building both sides\n");
   const ab::built_sides built =
       ab::build_sides({fs::canonical(arguments.file), arguments.flags, architectures, folder.path()}, found.sides);
   found.notes = built.notes;

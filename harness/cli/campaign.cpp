@@ -11,6 +11,7 @@
 #include "timing/pass.hpp"
 #include "timing/registry.hpp"
 #include "tools/process.hpp"
+#include "tools/progress.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -63,8 +64,24 @@ class campaign {
     must_match_ = true;
   }
 
+  // Each row counts once for every process that must still visit it. Rows whose verdict is in doubt may need more.
+  [[nodiscard]] double rows_to_visit() const {
+    const harness::sampling& plan = study_.sampling;
+    std::size_t visits = plan.audit ? rows_to_audit(held_, rows_).size() : 0;
+    for (int repeat = 0; repeat < plan.repeats; ++repeat) {
+      for (int process = 1; process <= plan.processes; ++process)
+        visits += rows_to_time(held_, rows_, plan, repeat, process).size();
+    }
+    for (int run = 1; run <= plan.runs_alone; ++run) {
+      for (const std::string& variant : study_.description.variants)
+        visits += rows_to_time_alone(held_, rows_, variant, run).size();
+    }
+    return static_cast<double>(visits);
+  }
+
   void measure() {
     const harness::sampling& plan = study_.sampling;
+    bar_.emplace("Measuring " + study_.description.name, rows_to_visit());
     // In a process of its own: the first calls are then the first, and tracing slows no timed one.
     if (plan.audit && !start(rows_to_audit(held_, rows_), {"--audit"})) return;
 
@@ -126,6 +143,7 @@ class campaign {
     for (const std::string& flag : arguments_.benchmark_flags) {
       if (const auto file = benchmark_output(flag, study_.description.name, number)) keep_earlier(*file);
     }
+    bar_->begin_part(static_cast<double>(rows.size()));
     const moment started = now();
     std::string failure;
     try {
@@ -175,6 +193,7 @@ class campaign {
   fs::path file_;
   fs::path part_;
   result held_;
+  std::optional<progress> bar_;
   bool has_result_ = false;              // a file left by an earlier command counts only when resuming
   bool holds_file_ = arguments_.resume;  // whether `held_` has all that is in the file
   bool is_unsaved_ = false;

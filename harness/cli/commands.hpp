@@ -25,6 +25,7 @@ struct study_arguments {
   bool list = false;
   bool quick = false;
   bool resume = false;
+  bool no_report = false;
   std::string filter;
   std::string out = "results";
   std::string format = "markdown";
@@ -114,7 +115,7 @@ void print_output(const std::string& text);
 // What to do when Python cannot make the page. A measurement is worth having without it.
 enum class without_page { fail, go_on };
 
-// Prints the tables, writes the page, and says where it is.
+// Prints the tables, writes the page unless its path is empty, and says where it is.
 int present(std::span<const result> results, const std::string& format, const std::filesystem::path& page,
             without_page otherwise = without_page::fail);
 

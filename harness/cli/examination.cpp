@@ -11,6 +11,7 @@
 #include "timing/provenance.hpp"
 #include "timing/registry.hpp"
 #include "tools/process.hpp"
+#include "tools/progress.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -74,7 +75,9 @@ std::optional<result> run_examination(const harness::study& study, const row_ind
   if (is_timed && std::ranges::count(request.architectures, *gpu) == 0) request.architectures.push_back(*gpu);
   for (const std::size_t row : rows) request.rows.push_back(study.rows[row].description);
 
-  fmt::print(stderr, "{}: reading the machine code for {}\n", name, join(request.architectures, ", "));
+  progress bar(fmt::format("{}: reading machine code for {}", name, join(request.architectures, ", ")),
+               is_timed ? 2 : 1);
+  bar.begin_part();
   code_report code;
   try {
     code = examiners().at(name)(request);
@@ -83,6 +86,7 @@ std::optional<result> run_examination(const harness::study& study, const row_ind
   }
   code.made = fmt::format("Compiled with {}, {}, at commit {}.", toolkit, utc_now().substr(0, 10), this_build.commit);
 
+  bar.begin_part();
   if (is_timed) found = run_campaign(study, rows, arguments, deadline);
   if (!found) return std::nullopt;
   merge_into(found->code, code);

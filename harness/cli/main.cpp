@@ -8,12 +8,14 @@
 
 #include "cli/ab.hpp"
 #include "cli/commands.hpp"
+#include "cli/plot.hpp"
 #include "cli/reproduce.hpp"
 #include "cli/simulate.hpp"
 #include "results/text.hpp"
 #include "sass/command.hpp"
 #include "timing/provenance.hpp"
 #include "timing/registry.hpp"
+#include "tools/progress.hpp"
 #include "tuning/command.hpp"
 
 namespace lockstep::detail {
@@ -23,6 +25,12 @@ void add_format(CLI::App& command, std::string& format) {
   command.add_option("--format", format, "What to print")
       ->check(CLI::IsMember({"markdown", "json", "csv", "latex"}))
       ->capture_default_str();
+}
+
+void add_brief(CLI::App& command, std::string& format) {
+  command.add_flag_callback(
+             "--brief", [&format] { format = "brief"; }, "Print only one line for each study")
+      ->excludes("--format");
 }
 
 void add_margin(CLI::App& command, double& percent, double& us) {
@@ -84,6 +92,8 @@ CLI::App* add_study(CLI::App& program, study_arguments& arguments) {
   command->add_option("--filter", arguments.filter, "Run the rows whose names match")->type_name("REGEX");
   command->add_option("--out", arguments.out, "Where the files go")->type_name("DIR")->capture_default_str();
   add_format(*command, arguments.format);
+  add_brief(*command, arguments.format);
+  command->add_flag("--no-report", arguments.no_report, "Write no HTML page");
   command->add_flag("--resume", arguments.resume, "Keep the results in DIR, and measure what they lack");
   command->add_option("--time-limit", arguments.time_limit, "Start no row after this many seconds")
       ->check(CLI::Range(0.001, 1e9).description(""));
@@ -146,6 +156,30 @@ CLI::App* add_report(CLI::App& program, report_arguments& arguments) {
   command->add_option("DIR", arguments.places, "Folders of result files, or the files themselves")->required();
   command->add_option("--out", arguments.out, "The page; report.html in the first DIR by default")->type_name("FILE");
   add_format(*command, arguments.format);
+  add_brief(*command, arguments.format);
+  return command;
+}
+
+CLI::App* add_plot(CLI::App& program, plot_arguments& arguments) {
+  CLI::App* command = program.add_subcommand("plot", "Draw one figure of a result, at the width of a paper's column");
+  command->add_option("RESULT", arguments.result, "A result file, or a folder that holds one")->required();
+  command->add_option("--out", arguments.out, "The figure: a .pdf, .svg or .png file")->type_name("FILE")->required();
+  command->add_option("--shows", arguments.shows, "The quantity to draw")
+      ->check(CLI::IsMember({"time", "speed-up", "bandwidth", "flops"}))
+      ->capture_default_str();
+  command->add_option("--where", arguments.where, "Draw only the rows with this value; repeat it for more")
+      ->type_name("AXIS=VALUE")
+      ->allow_extra_args(false);
+  command->add_option("--variant", arguments.variants, "Draw only this variant; repeat it for more")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  command->add_option("--baseline", arguments.baseline, "The variant that speed-ups are over")->type_name("NAME");
+  command->add_option("--x", arguments.x_axis, "The axis that runs across; the last by default")->type_name("AXIS");
+  command->add_option("--cache", arguments.cache, "Which samples to draw; the first kind that it has by default")
+      ->check(CLI::IsMember({"nvbench", "clean", "hot"}));
+  command->add_option("--width", arguments.width, "In in, cm, mm or pt")->type_name("LENGTH")->capture_default_str();
+  command->add_option("--height", arguments.height, "What the figure needs, by default")->type_name("LENGTH");
+  command->footer("Exit status: 0 drawn, 1 drawn without a variant that was wrong or failed, 2 an error.");
   return command;
 }
 
@@ -313,6 +347,8 @@ int run_program(int count, char** words) {
   const CLI::App* study_command = add_study(program, study);
   const CLI::App* report_command = add_report(program, report);
   add_merge(program, merge);
+  plot_arguments plot;
+  const CLI::App* plot_command = add_plot(program, plot);
   tune_arguments tune;
   const CLI::App* tune_command = add_tune(program, tune);
   sass_arguments sass;
@@ -346,6 +382,7 @@ int run_program(int count, char** words) {
   }
 
   if (simulate_command->parsed()) return run_simulate(simulate);
+  if (plot_command->parsed()) return run_plot(plot);
   if (sass_command->parsed()) return run_sass(sass);
   if (ab_command->parsed()) return run_ab(ab);
   if (compare_command->parsed()) return run_compare(compare);
@@ -366,7 +403,7 @@ int main(int count, char** words) {
   try {
     return lockstep::detail::run_program(count, words);
   } catch (const std::exception& error) {
-    fmt::print(stderr, "lockstep: {}\n", lockstep::detail::printable(error.what()));
+    lockstep::detail::print_note("lockstep: " + lockstep::detail::printable(error.what()));
     return lockstep::detail::exit_error;
   }
 }

@@ -10,16 +10,21 @@
 #include <fstream>
 #include <stdexcept>
 #include <system_error>
+#include <utility>
 
 #include "results/files.hpp"
 #include "results/json.hpp"
 #include "results/text.hpp"
+#include "tools/progress.hpp"
 #include "tools/running.hpp"
 
 namespace lockstep::detail {
 namespace {
 
 namespace fs = std::filesystem;
+
+bool mentions_once = false;
+bool has_mentioned = false;
 
 // An empty file, as mktemp makes, may be replaced too.
 void require_absent_or_starting(const fs::path& file, std::string_view start, const char* kind) {
@@ -38,10 +43,16 @@ void keep_earlier(const fs::path& file) {
     const fs::path kept = fs::path(file).replace_extension(fmt::format("{}{}", number, file.extension().string()));
     if (fs::exists(fs::symlink_status(kept))) continue;
     fs::rename(file, kept);
-    fmt::print(stderr, "The earlier {} is kept as {}\n", printable(file.filename().string()), printable(kept.string()));
+    if (!mentions_once) {
+      print_note(printable(fmt::format("The earlier {} is kept as {}", file.filename().string(), kept.string())));
+    } else if (!std::exchange(has_mentioned, true)) {
+      print_note(printable("Earlier results are kept under numbered names, such as " + kept.filename().string()));
+    }
     return;
   }
 }
+
+void mention_earlier_files_once() { mentions_once = true; }
 
 void write_keeping_earlier(const fs::path& file, const result& contents) {
   const std::string text = to_json(contents);

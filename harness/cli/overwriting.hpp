@@ -11,6 +11,9 @@ namespace lockstep::detail {
 // A search of the folder for result files does not find that name.
 void keep_earlier(const std::filesystem::path& file);
 
+// From now on that is said of the first such file alone, for a command whose output should be short.
+void mention_earlier_files_once();
+
 // Writes a result, and keeps the file that was there unless it has the same text.
 void write_keeping_earlier(const std::filesystem::path& file, const result& contents);
 

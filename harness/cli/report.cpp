@@ -3,24 +3,23 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <cstdlib>
 #include <map>
 #include <stdexcept>
 
 #include "cli/commands.hpp"
 #include "cli/overwriting.hpp"
+#include "cli/python.hpp"
+#include "results/answer.hpp"
 #include "results/files.hpp"
 #include "results/latex.hpp"
 #include "results/summary.hpp"
 #include "results/text.hpp"
-#include "tools/process.hpp"
+#include "tools/progress.hpp"
 
 namespace lockstep::detail {
 namespace {
 
 namespace fs = std::filesystem;
-
-const char* plots_folder = nullptr;
 
 std::vector<fs::path> files_in(const std::vector<std::string>& places) {
   return find_results({places.begin(), places.end()});
@@ -32,23 +31,13 @@ void write_page(const std::string& summary, const fs::path& page) {
   const fs::path summary_file = fs::path(page).replace_extension("summary.json");
   write_atomically(summary_file, summary);
 
-  std::string python_path = this_program().parent_path().parent_path() / "share/lockstep/python";
-  if (plots_folder != nullptr) python_path += fmt::format(":{}", plots_folder);
-  if (const char* given = std::getenv("PYTHONPATH")) python_path += fmt::format(":{}", given);
-  setenv("PYTHONPATH", python_path.c_str(), 1);
-  setenv("PYTHONSAFEPATH", "1", 1);  // or a file such as numbers.py in the user's folder would be imported
-  // The package checks its imports itself, and says what went wrong.
-  if (run_process({"python3", "-m", "lockstep_plots", fs::absolute(summary_file), fs::absolute(page)}) != 0) {
+  const progress bar("Drawing the report");
+  if (!run_python("lockstep_plots", {fs::absolute(summary_file), fs::absolute(page)})) {
     throw std::runtime_error(page.string() + ": Python could not make the page, for the reason above");
   }
 }
 
 }  // namespace
-
-bool find_plots_in(const char* folder) {
-  plots_folder = folder;
-  return true;
-}
 
 void print_output(const std::string& text) {
   fmt::print("{}", text);
@@ -58,10 +47,13 @@ void print_output(const std::string& text) {
 int present(std::span<const result> results, const std::string& format, const fs::path& page, without_page otherwise) {
   const std::string summary = summary_json(results);
   print_output(format == "json"    ? summary
+               : format == "brief" ? headline_table(results)
                : format == "csv"   ? to_csv(results)
                : format == "latex" ? to_latex(results)
                                    : to_markdown(results));
 
+  const int status = std::ranges::any_of(results, flagged) ? exit_flagged : exit_nothing_to_flag;
+  if (page.empty()) return status;
   try {
     write_page(summary, page);
     fmt::print(stderr, "\nThe report is {}\n", printable(page.string()));
@@ -69,7 +61,7 @@ int present(std::span<const result> results, const std::string& format, const fs
     if (otherwise == without_page::fail) throw;
     fmt::print(stderr, "\nThe results are saved, but there is no report. {}\n", printable(error.what()));
   }
-  return std::ranges::any_of(results, flagged) ? exit_flagged : exit_nothing_to_flag;
+  return status;
 }
 
 int run_report(const report_arguments& arguments) {

@@ -87,7 +87,6 @@ class table_reproduction {
   }
 
   void build() {
-    fmt::print(stderr, "Building {}\n", printable(arguments_.file));
     built_ = ab::build_sides({std::filesystem::canonical(arguments_.file),
                               arguments_.flags,
                               {gpu_architecture().value_or("sm_90")},

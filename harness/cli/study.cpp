@@ -15,10 +15,12 @@
 #include "results/files.hpp"
 #include "results/listing.hpp"
 #include "results/text.hpp"
+#include "results/words.hpp"
 #include "timing/pass.hpp"
 #include "timing/registry.hpp"
 #include "tools/name_filter.hpp"
 #include "tools/process.hpp"
+#include "tools/progress.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -131,7 +133,17 @@ std::vector<result> measure(std::vector<harness::study> studies, const study_arg
   std::ranges::stable_partition(studies, only_times);
   const moment deadline = in_seconds(arguments.time_limit);
   std::vector<result> results;
+  const auto work_of = [&](const harness::study& study) {
+    const harness::sampling& plan = study.sampling;
+    return static_cast<double>(choose_rows(study, arguments).size()) * plan.processes * plan.repeats;
+  };
+  double work = 0;
+  for (const harness::study& study : studies) work += work_of(study);
+  progress bar(
+      "Running " + (studies.size() == 1 ? studies[0].description.name : count_of(studies.size(), "study", "studies")),
+      work);
   for (const harness::study& study : studies) {
+    bar.begin_part(work_of(study));
     const write_lock lock(result_path(arguments.out, study.description.name));
     const auto run = only_times(study) ? run_campaign : run_examination;
     if (auto measured = run(study, choose_rows(study, arguments), arguments, deadline))
@@ -142,7 +154,7 @@ std::vector<result> measure(std::vector<harness::study> studies, const study_arg
           fmt::format("interrupted. The finished rows are in {}; add --resume to go on from here", arguments.out));
     }
   }
-  if (in_seconds(0) >= deadline) fmt::print(stderr, "The time limit is up. Add --resume to go on from here.\n");
+  if (in_seconds(0) >= deadline) print_note("The time limit is up. Add --resume to go on from here.");
   return results;
 }
 
@@ -170,9 +182,11 @@ int run_study(const study_arguments& arguments) {
     return exit_nothing_to_flag;
   }
 
+  if (arguments.format == "brief") mention_earlier_files_once();
   const std::vector<result> results = measure(studies, arguments);
   if (results.empty()) throw std::runtime_error("no row was measured");
-  return present(results, arguments.format, std::filesystem::path(arguments.out) / "report.html", without_page::go_on);
+  const auto page = arguments.no_report ? "" : std::filesystem::path(arguments.out) / "report.html";
+  return present(results, arguments.format, page, without_page::go_on);
 }
 
 }  // namespace lockstep::detail

@@ -23,10 +23,11 @@ line followed_by(line first, const line& rest) {
 
 std::string percent_text(double share) { return fmt::format("{:.1f}%", 100 * share); }
 
-std::string counts_text(const verdict_counts& counts) {
+std::string times_said(const verdict_counts& counts) {
   line parts;
-  for (const auto& [said, count] : counts) parts.push_back(fmt::format("{} {}", count, name_of(said)));
-  return join(parts, ", ");
+  for (const auto& [said, count] : counts)
+    parts.push_back(fmt::format("{} {}", name_of(said), count == 1 ? "once" : fmt::format("{} times", count)));
+  return in_a_sentence(parts);
 }
 
 const char* standing_text(standing stands) {
@@ -52,7 +53,8 @@ bool is_quiet(const call_counts& counts) {
   return counts.allocations == 0 && counts.frees == 0 && counts.synchronisations == 0;
 }
 
-void add_audit_answer(const result& contents, const std::string& variant, findings& found) {
+// Returns whether the variant allocates, frees or synchronises in steady state, or nothing if it was not audited.
+std::optional<bool> add_audit_answer(const result& contents, const std::string& variant, findings& found) {
   std::size_t audited = 0;
   std::size_t busy = 0;
   std::size_t busy_at_first = 0;
@@ -79,6 +81,7 @@ void add_audit_answer(const result& contents, const std::string& variant, findin
                             : audited < contents.rows.size() ? standing::incomplete
                                                              : standing::met);
   }
+  return audited > 0 ? std::optional(busy > 0) : std::nullopt;
 }
 
 std::string wanted_text(const harness::verdict_target& target) {
@@ -91,6 +94,13 @@ std::string wanted_text(const harness::verdict_target& target) {
 }
 
 }  // namespace
+
+std::string in_a_sentence(std::vector<std::string> parts) {
+  if (parts.size() < 2) return join(parts, "");
+  const std::string last = parts.back();
+  parts.pop_back();
+  return join(parts, ", ") + " and " + last;
+}
 
 std::string cache_suffix(flush mode) {
   return mode == flush::nvbench ? "" : mode == flush::clean ? ", clean flush" : ", hot cache";
@@ -119,8 +129,6 @@ findings verdict_findings(const result& contents) {
            ratio_text(1 / given.high) + " to " + ratio_text(1 / given.low), name_of(given.said), given.why}));
     }
     if (counts.empty()) continue;
-    found.answer.push_back(
-        fmt::format("Verdicts on {} against {}: {}.", pair.contender, pair.baseline, counts_text(counts)));
     found.tables.push_back(std::move(shown));
     found.flagged |= contents.study.flags_slow_rows && counts.contains(verdict::slow);
   }
@@ -167,7 +175,18 @@ findings audit_findings(const result& contents) {
     }
   }
   findings found{.tables = {std::move(shown)}};
-  for (const std::string& variant : contents.study.variants) add_audit_answer(contents, variant, found);
+  line busy, quiet;
+  for (const std::string& variant : contents.study.variants) {
+    if (const std::optional<bool> is_busy = add_audit_answer(contents, variant, found))
+      (*is_busy ? busy : quiet).push_back(variant);
+  }
+  if (!busy.empty()) {
+    found.overview = {
+        fmt::format("Once warm, {}{} still {}.", quiet.empty() ? "" : "only ", in_a_sentence(busy),
+                    busy.size() == 1 ? "allocates, frees or synchronises" : "allocate, free or synchronise")};
+  } else if (!quiet.empty()) {
+    found.overview = {"Once warm, no variant allocates, frees or synchronises."};
+  }
   return found;
 }
 
@@ -181,12 +200,18 @@ findings accuracy_findings(const result& contents) {
         !std::ranges::count(contents.study.verdict_targets, pair.name, &harness::verdict_target::comparison))
       continue;
     const verdicts_by_rule counts = count_verdicts(contents, pair);
+    line usual;
     for (const auto& [rule, said] : {std::pair{"our rule", &counts.ours},
                                      {"NVBench's rule", &counts.nvbench},
                                      {"NVBench's robust rule", &counts.robust}}) {
-      if (!said->empty())
-        found.answer.push_back(fmt::format("On {}, {} said {}.", pair.name, rule, counts_text(*said)));
+      if (said->empty()) continue;
+      found.answer.push_back(fmt::format("On {}, {} said {}.", pair.name, rule, times_said(*said)));
+      const verdict commonest = std::ranges::max_element(*said, {}, &verdict_counts::value_type::second)->first;
+      usual.push_back(fmt::format("{} said {} in {}{}", rule, name_of(commonest),
+                                  percent_text(share_of(*said, {commonest}).value()),
+                                  usual.empty() ? " of cases" : ""));
     }
+    if (!usual.empty()) found.overview.push_back(fmt::format("On {}, {}.", pair.name, in_a_sentence(usual)));
     for (const harness::verdict_target& target : contents.study.verdict_targets) {
       if (target.comparison != pair.name) continue;
       const auto cell = [&](const verdict_counts& said) {

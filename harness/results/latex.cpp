@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compare/strings.hpp"
+#include "results/answer.hpp"
 #include "results/tables.hpp"
 #include "results/text.hpp"
 #include "results/words.hpp"

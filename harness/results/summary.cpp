@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "results/answer.hpp"
 #include "results/encoding.hpp"
 #include "results/rates.hpp"
 #include "results/tables.hpp"
@@ -63,6 +64,19 @@ void add_intervals(const result& contents, flush mode, json& rows) {
   }
 }
 
+void add_time_intervals(const result& contents, flush mode, json& rows) {
+  for (const std::string& variant : contents.study.variants) {
+    const std::vector<std::optional<time_interval>> intervals = time_intervals(contents, variant, mode);
+    for (std::size_t row = 0; row < intervals.size(); ++row) {
+      json& entry = rows[row]["time_intervals"][name_of(mode)][variant];
+      if (!intervals[row]) continue;
+      entry["us"] = intervals[row]->us;
+      entry["low"] = intervals[row]->low;
+      entry["high"] = intervals[row]->high;
+    }
+  }
+}
+
 json summarise_fits(const result& contents) {
   json all = json::array();
   for (const series_fit& series : fit_series(contents)) {
@@ -118,10 +132,25 @@ json shown_samples(const result& contents, flush mode) {
   return shown;
 }
 
+json summarise_headline(const result& contents) {
+  json entry;
+  if (const std::optional<mean_speed_up> found = headline(contents)) {
+    entry["baseline"] = found->pair.baseline;
+    entry["contender"] = found->pair.contender;
+    entry["mean"] = found->mean;
+    entry["least"] = found->least;
+    entry["most"] = found->most;
+  }
+  return entry;
+}
+
 json summarise(const result& contents) {
   json summary = encode(contents.study);
   summary["platform"] = encode(contents.measured_on);
   summary["recorded"] = where_and_when(contents);
+  summary["overview"] = encode(overview(contents));
+  summary["headline"] = summarise_headline(contents);
+  summary["faulty"] = has_faults(contents);
   summary["answer"] = encode(answer(contents));
   summary["notes"] = encode(notes(contents));
   summary["flagged"] = flagged(contents);
@@ -133,7 +162,10 @@ json summarise(const result& contents) {
 
   json rows = json::array();
   for (const row_result& row : contents.rows) rows.push_back(summarise_row(contents, row, modes));
-  for (const flush mode : modes) add_intervals(contents, mode, rows);
+  for (const flush mode : modes) {
+    add_intervals(contents, mode, rows);
+    add_time_intervals(contents, mode, rows);
+  }
   summary["rows"] = json::array();
   for (json& row : rows) {
     if (row["processes"] != 0) summary["rows"].push_back(std::move(row));

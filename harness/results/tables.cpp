@@ -30,59 +30,6 @@ bool was_set_up(const row_result& row) {
 
 bool is_only_code(const result& contents) { return contents.runs.empty() && !contents.code.made.empty(); }
 
-std::string spread_text(const std::vector<double>& ratios) {
-  if (ratios.size() == 1) return "1 row";
-  const auto [least, most] = std::ranges::minmax(ratios);
-  return fmt::format("geometric mean of {} rows, from {:.2f} to {:.2f}", ratios.size(), least, most);
-}
-
-// The answer's groups of rows, each with the words that introduce it.
-std::vector<std::pair<std::string, harness::selection>> answer_groups(const result& contents) {
-  const harness::study_description& study = contents.study;
-  if (study.answer_by.empty()) return {{"", {}}};
-  const auto axis = std::ranges::find(study.axes, study.answer_by) - study.axes.begin();
-  std::vector<std::pair<std::string, harness::selection>> groups;
-  for (const row_result& row : contents.rows) {
-    const std::string& value = row.description.values[axis];
-    const std::pair group{fmt::format("{} {}: ", study.answer_by, value),
-                          harness::selection{{study.answer_by, {value}}}};
-    if (std::ranges::find(groups, group) == groups.end()) groups.push_back(group);
-  }
-  return groups;
-}
-
-void add_comparisons(const result& contents, std::vector<std::string>& sentences) {
-  const flush mode = main_flush(contents);
-  for (const auto& [lead_in, where] : answer_groups(contents)) {
-    for (const harness::comparison& pair : contents.study.comparisons) {
-      std::vector<double> ratios;
-      for (const row_result& row : contents.rows) {
-        if (!selects(where, contents.study, row.description)) continue;
-        if (const auto ratio = ratio_of(row, pair, mode)) ratios.push_back(*ratio);
-      }
-      if (const auto mean = geometric_mean(ratios)) {
-        sentences.push_back(fmt::format("{}{} runs at {:.2f} times the speed of {} ({}).", lead_in, pair.contender,
-                                        *mean, pair.baseline, spread_text(ratios)));
-      }
-    }
-  }
-}
-
-void add_published(const result& contents, std::vector<std::string>& sentences) {
-  for (const std::string& variant : contents.study.variants) {
-    std::vector<double> ratios;
-    for (const row_result& row : contents.rows) {
-      const auto published = published_us(row, variant);
-      const auto measured = median_us(row, variant, flush::nvbench);
-      if (published && measured) ratios.push_back(*measured / *published);
-    }
-    if (const auto mean = geometric_mean(ratios)) {
-      sentences.push_back(
-          fmt::format("Here {} takes {:.2f} times its published time ({}).", variant, *mean, spread_text(ratios)));
-    }
-  }
-}
-
 std::size_t faulty_rows(const result& contents, const std::string& variant) {
   return std::ranges::count_if(contents.rows, [&](const row_result& row) { return is_faulty(row, variant); });
 }
@@ -263,33 +210,8 @@ std::string where_and_when(const result& contents) {
                      count_of(contents.runs.size(), "process", "processes"));
 }
 
-std::vector<std::string> answer(const result& contents) {
-  if (is_only_code(contents)) return contents.code.answer;
-  std::vector<std::string> sentences;
-  for (const std::string& variant : contents.study.variants) {
-    if (const std::size_t faulty = faulty_rows(contents, variant); faulty > 0) {
-      sentences.push_back(fmt::format("{} was wrong or failed on {}.", variant, rows_text(faulty)));
-    }
-  }
-  add_comparisons(contents, sentences);
-  if (sentences.empty()) {
-    sentences.emplace_back(contents.study.comparisons.empty() ? "The study compares no variants."
-                                                              : "No row has times for both sides of a comparison.");
-  }
-  add_published(contents, sentences);
-  sentences.insert(sentences.begin(), contents.code.answer.begin(), contents.code.answer.end());
-
-  const std::vector<findings> further = further_findings(contents);
-  for (const findings& found : further) sentences.insert(sentences.end(), found.answer.begin(), found.answer.end());
-
-  std::map<standing, int> targets;
-  for (const standing one : standings(contents, further)) ++targets[one];
-  if (!targets.empty()) {
-    sentences.push_back(fmt::format("Targets: {} met, {} missed, {} not judged.",
-                                    targets[standing::met] + targets[standing::within_noise], targets[standing::missed],
-                                    targets[standing::incomplete]));
-  }
-  return sentences;
+std::vector<standing> target_standings(const result& contents) {
+  return standings(contents, {accuracy_findings(contents), audit_findings(contents)});
 }
 
 std::vector<std::string> notes(const result& contents) {

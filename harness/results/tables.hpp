@@ -10,9 +10,6 @@ namespace lockstep::detail {
 
 std::string where_and_when(const result& contents);
 
-// The answer to the study's question, in sentences computed from the samples.
-std::vector<std::string> answer(const result& contents);
-
 // The study's own notes, how much of it was not run, and how often the clock dropped.
 std::vector<std::string> notes(const result& contents);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "results/answer.hpp"
 #include "results/findings.hpp"
 #include "results/rates.hpp"
 #include "statistics/medians.hpp"

@@ -42,6 +42,22 @@ std::optional<evidence> evidence_of(const result& contents, const row_result& ro
   return paired_evidence(runs, std::exp(mean_of(baselines).value), contents.study.margin);
 }
 
+std::optional<evidence> evidence_of_time(const row_result& row, const std::string& variant, flush mode) {
+  if (is_faulty(row, variant)) return std::nullopt;
+  std::map<std::size_t, std::vector<reading>> by_run;
+  for (const measurement& taken : row.measurements) {
+    if (const auto* ns = samples_of(taken, variant, mode)) by_run[taken.run].push_back(read_times(*ns));
+  }
+  if (by_run.empty()) return std::nullopt;
+
+  std::vector<reading> runs;
+  for (const auto& [process, set_ups] : by_run) runs.push_back(mean_of(set_ups));
+  // A time is its ratio to one microsecond, which has no error of its own.
+  evidence found = paired_evidence(runs, 1, {});
+  found.assumed = std::pow(assumed_run_error(std::exp(found.change), timed_on::gpu), 2);
+  return found;
+}
+
 }  // namespace
 
 reading trimmed_mean(std::vector<double> values) {
@@ -87,6 +103,17 @@ std::vector<std::optional<ruling>> paired_rulings(const result& contents, const 
   std::vector<std::optional<evidence>> rows;
   for (const row_result& row : contents.rows) rows.push_back(evidence_of(contents, row, pair, mode, repeat));
   return rule_on_some(rows);
+}
+
+std::vector<std::optional<time_interval>> time_intervals(const result& contents, const std::string& variant,
+                                                         flush mode) {
+  std::vector<std::optional<evidence>> rows;
+  for (const row_result& row : contents.rows) rows.push_back(evidence_of_time(row, variant, mode));
+  std::vector<std::optional<time_interval>> intervals;
+  for (const std::optional<ruling>& given : rule_on_some(rows)) {
+    intervals.push_back(given ? std::optional(time_interval{given->ratio, given->low, given->high}) : std::nullopt);
+  }
+  return intervals;
 }
 
 }  // namespace lockstep::detail

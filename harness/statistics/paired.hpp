@@ -26,4 +26,14 @@ const std::vector<std::int64_t>* samples_of(const measurement& taken, const std:
 std::vector<std::optional<ruling>> paired_rulings(const result& contents, const harness::comparison& pair, flush mode,
                                                   std::optional<std::size_t> repeat = std::nullopt);
 
+struct time_interval {
+  double us = 0;
+  double low = 0;
+  double high = 0;
+};
+
+// A variant's own time on each row, with its 95% interval over the processes, by the same rule.
+std::vector<std::optional<time_interval>> time_intervals(const result& contents, const std::string& variant,
+                                                         flush mode);
+
 }  // namespace lockstep::detail

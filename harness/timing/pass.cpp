@@ -2,7 +2,6 @@
 
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <new>
@@ -15,6 +14,7 @@
 #include "timing/provenance.hpp"
 #include "timing/registry.hpp"
 #include "timing/workspace_keeper.hpp"
+#include "tools/progress.hpp"
 #include "workloads/distributions.hpp"
 
 namespace lockstep::detail {
@@ -110,10 +110,7 @@ class pass {
     }
     silent_reporter reporter;
     benchmark::RunSpecifiedBenchmarks(&reporter);
-    if (rows_done_ > 0) {
-      write_result(settings_.file, contents_);
-      show_progress('\n');
-    }
+    if (rows_done_ > 0) write_result(settings_.file, contents_);
     if (!fatal_error_.empty()) throw std::runtime_error(fatal_error_);
   }
 
@@ -122,6 +119,7 @@ class pass {
   void visit(std::size_t row, benchmark::State& state) {
     if (!fatal_error_.empty()) return state.SkipWithError("an earlier row ended the process");
     if (settings_.must_stop()) return state.SkipWithError("stopped");
+    bar_.begin_part();
     try {
       const row_result found = settings_.audits ? audit(row) : measure(row);
       keep(row, found);
@@ -192,9 +190,7 @@ class pass {
     if (steady_clock::now() - saved_ > between_saves) {
       write_result(settings_.file, contents_);
       saved_ = steady_clock::now();
-      if (!on_terminal_) show_progress('\n');
     }
-    if (on_terminal_) show_progress('\r');
   }
 
   // Buffers kept from earlier rows may be all that is in the way, so a row gets a second try without them.
@@ -212,20 +208,11 @@ class pass {
     throw harness::skip_row("it does not fit in memory");
   }
 
-  void show_progress(char end) const {
-    const std::chrono::duration<double> spent = steady_clock::now() - started_;
-    std::string which = settings_.audits ? "audit" : fmt::format("process {}", settings_.number);
-    if (!settings_.alone.empty()) which += ", " + settings_.alone + " alone";
-    if (settings_.repeat > 0) which += fmt::format(", repeat {}", settings_.repeat + 1);
-    fmt::print(stderr, "{}, {}: {} of {} rows in {:.1f} s{}", study_.description.name, which, rows_done_,
-               settings_.rows.size(), spent.count(), end);
-  }
-
   const harness::study& study_;
   const pass_settings& settings_;
   steady_clock::time_point started_ = steady_clock::now();
   steady_clock::time_point saved_ = started_;
-  bool on_terminal_ = isatty(STDERR_FILENO) != 0;
+  progress bar_{"", static_cast<double>(settings_.rows.size())};
   sampling_budget budget_ = budget_of(study_);
   std::unique_ptr<device> gpu_ = open_device();
   result contents_ = starting_point(study_, settings_, *gpu_);

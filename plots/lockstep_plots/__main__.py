@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 try:
-    from .figures import figures_of
+    from .figures import whole_figures
     from .report import make_page
     from .style import render
     from .summary import Study, read_summary
@@ -26,8 +26,8 @@ def _write_atomically(path: Path, contents: bytes) -> None:
 
 def _write_figures(studies: list[Study], folder: Path) -> None:
     for study in studies:
-        for number, (_title, figure) in enumerate(figures_of(study), start=1):
-            _write_atomically(folder / f"{Path(study['name']).name}-{number}.png", render(figure, "png"))
+        for number, figure in enumerate(whole_figures(study), start=1):
+            _write_atomically(folder / f"{Path(study['name']).name}-{number}.png", render(figure, "png", dpi=130))
 
 
 def main() -> int:

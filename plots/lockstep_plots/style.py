@@ -1,31 +1,45 @@
-"""What all figures share: colours, scales, the grid of panels and the legend."""
+"""What all figures share: type, scales, the legend, and the file formats."""
 
 import io
 import math
 import textwrap
 import warnings
-from itertools import cycle
-from typing import Literal
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.text import Text
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart, each with a marker of its own.
-_STYLES = [("#E69F00", "s"), ("#D55E00", "D"), ("#56B4E9", "^"), ("#0072B2", "o"), ("#009E73", "v"), ("#CC79A7", "P")]
-_STYLES += [("#000000", "X"), ("#999999", "<")]
-MOST_STYLES = len(_STYLES)
+from .selection import Quantity, number_in
+
 _CONTROL_TO_SPACE = {code: " " for code in range(32) if code != ord("\n")}
+_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
+# Each format names its maker in its own way. Without a date, the same data gives the same file.
+_METADATA: dict[str, dict[str, str | None]] = {
+    "pdf": {"Creator": "lockstep plot", "CreationDate": None},
+    "svg": {"Creator": "lockstep plot", "Date": None},
+    "png": {"Software": "lockstep plot"},
+}
+FORMATS = list(_METADATA)
+
+mpl.rcdefaults()  # a user's matplotlibrc could crop the figure, or send names through LaTeX
 mpl.rcParams.update(
     {
+        "axes.axisbelow": True,
+        "axes.formatter.useoffset": False,
+        "axes.grid": True,
+        "axes.linewidth": 0.6,
         "axes.spines.right": False,
         "axes.spines.top": False,
-        "axes.titlesize": 10,
+        "axes.titlesize": 9,
         "axes.titley": 1.0,  # or every title is placed by measuring the axes under it
         "font.size": 9,
+        "grid.color": "0.88",
+        "grid.linewidth": 0.5,
+        "pdf.fonttype": 42,  # publishers refuse the default, Type 3
         "svg.fonttype": "none",  # text stays text, which the reader's fonts can show in any script
         "svg.hashsalt": "lockstep",  # the same data gives the same file
         "text.parse_math": False,  # a name with dollar signs is still a name
@@ -33,82 +47,105 @@ mpl.rcParams.update(
 )
 
 
-def _power_of_two(items: float, _position: int | None) -> str:
-    return "2" + str(round(math.log2(items))).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
-
-
 def printable(text: str) -> str:
     """XML has no place for control characters."""
     return text.translate(_CONTROL_TO_SPACE)
 
 
-def styles_for(labels: list[str]) -> dict[str, tuple[str, str]]:
-    # Two or three lines get colours that lie far apart.
-    palette = [_STYLES[1], _STYLES[3], _STYLES[4]] if len(labels) <= 3 else _STYLES
-    return dict(zip(labels, cycle(palette)))
+def _short(number: float) -> str:
+    """Such as 0.5, 2000 or 1.5M."""
+    for unit, size in ("G", 1e9), ("M", 1e6), ("k", 1e3):
+        if abs(number) >= max(size, 1e4):
+            return f"{number / size:.4g}{unit}"
+    return f"{number:.5g}"
 
 
-def size_scale(axes: Axes, name: str, sizes: list[int]) -> None:
-    axes.set_xscale("log", base=2)
-    powers = sorted({round(math.log2(items)) for items in sizes})
-    shown = powers[:1]
-    for power in powers[1:]:
-        if 7 * (power - shown[-1]) >= powers[-1] - powers[0]:  # room for the label
-            shown.append(power)
-    axes.set_xticks([2**power for power in shown])
-    axes.xaxis.set_major_formatter(FuncFormatter(_power_of_two))
+def number_scale(axes: Axes, values: list[str], inches: float) -> None:
+    """An x axis for these numbers, with ticks at as many of them as fit, spelled as the result spells them."""
+    labels = {
+        number: "2" + value[2:].translate(_SUPERSCRIPT) if value.startswith("2^") else _short(number)
+        for value in values
+        if (number := number_in(value)) is not None
+    }
+    numbers = sorted(labels)
+    is_logarithmic = numbers[0] > 0 and numbers[-1] >= 8 * numbers[0]
+    if is_logarithmic:
+        axes.set_xscale("log")
+    place = math.log if is_logarithmic else float
+    room = (0.1 + 0.07 * max(map(len, labels.values()))) / inches * (place(numbers[-1]) - place(numbers[0]))
+    ticks = numbers[:1]
+    for number in numbers[1:]:
+        if place(number) - place(ticks[-1]) >= room:
+            ticks.append(number)
+    axes.set_xticks(ticks, [labels[tick] for tick in ticks])
     axes.xaxis.set_minor_locator(NullLocator())
-    axes.set_xlabel(name)
-    axes.grid(color="0.92")
 
 
-def time_scale(axes: Axes) -> None:
-    axes.set_yscale("log")
-    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    axes.yaxis.set_major_formatter(FuncFormatter(lambda time, _position: f"{time:g}"))
-    axes.yaxis.set_minor_formatter(NullFormatter())
+def log_scale(axes: Axes, horizontal: bool = False) -> None:
+    """For the measured quantity. Set it after drawing, since its ticks depend on the range."""
+    (axes.set_xscale if horizontal else axes.set_yscale)("log")
+    axis = axes.xaxis if horizontal else axes.yaxis
+    least, most = axis.get_view_interval()
+    if most < 5 * least:
+        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    else:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if most < 40 * least else (1,), numticks=12))
+    axis.set_major_formatter(FuncFormatter(lambda value, _position: _short(value)))
+    axis.set_minor_locator(NullLocator())
 
 
-def make_panels(titles: list[str], quantity: str, share_scale: bool = True) -> Figure:
-    height = math.ceil(len(titles) / 4)
-    width = math.ceil(len(titles) / height)
-    figure = Figure(figsize=(11, 2.9 if height == 1 else 2.9 * height - 0.8))
-    for index, title in enumerate(titles):
-        axes = figure.add_subplot(height, width, index + 1, sharey=figure.axes[0] if index and share_scale else None)
-        axes.set_title(textwrap.fill(title, 136 // width, max_lines=2, placeholder="..."))
-        if index % width == 0:
-            axes.set_ylabel(quantity)
-    return figure
+def scale_quantity(panels: list[Axes], quantity: Quantity, horizontal: bool) -> dict[str, Line2D]:
+    """Times and wide ranges of speed-ups are logarithmic, and rates start at zero. Returns entries for the legend."""
+    spans = [axes.dataLim.intervalx if horizontal else axes.dataLim.intervaly for axes in panels]
+    least, most = min(span[0] for span in spans), max(span[1] for span in spans)
+    is_rate = quantity.shows in ("bandwidth", "flops")
+    # A peak far above every point would only flatten them.
+    peak = quantity.peak() if quantity.peak() < 4 * most else 0
+    entries = {}
+    for axes in panels:
+        if level := (1 if quantity.shows == "speed-up" else peak):
+            line = (axes.axvline if horizontal else axes.axhline)(level, color="black", linewidth=0.6, zorder=1)
+            entries = {"device's peak": line} if is_rate else {}
+    for axes in panels:
+        if is_rate:
+            (axes.set_xlim if horizontal else axes.set_ylim)(0, 1.05 * max(most, peak))
+        elif quantity.shows == "time" or most > 8 * least:
+            log_scale(axes, horizontal)
+    return entries
 
 
-def finish(figure: Figure, title: str, left: float = 0.065) -> tuple[str, Figure]:
-    """Adds the title and the legend, and the height that they take."""
-    # matplotlib hides a label that starts with an underscore, so names travel as the lines' ids.
-    entries = {name: line for axes in figure.axes for line in axes.lines if (name := line.get_gid()) is not None}
-    for axes in figure.axes:
-        for line in axes.lines:
-            line.set_gid("")
-    columns = max(1, min(6, 150 // (8 + max(map(len, entries), default=0))))
-    below = 0.6 + 0.2 * math.ceil(len(entries) / columns)
-    above = 0.75 if any("\n" in axes.get_title() for axes in figure.axes) else 0.6
-    figure.set_figheight(figure.get_figheight() + above + below)
-    inch = 1 / figure.get_figheight()
-    figure.suptitle(title, fontsize=12, y=1 - 0.06 * inch)
-    if entries:
-        legend = figure.legend(entries.values(), [" "] * len(entries), loc="lower center", ncols=columns, frameon=False)
-        for text, name in zip(legend.get_texts(), entries, strict=True):
+def add_legend(figure: Figure, entries: dict[str, Line2D], grow: bool = True) -> None:
+    """Above the panels, in as many columns as fit. With `grow`, the figure gains the height that this takes."""
+    names = [textwrap.fill(printable(name), int(16 * (figure.get_figwidth() - 0.6))) for name in entries]
+    for columns in range(len(entries), 0, -1):
+        # matplotlib hides a label that starts with an underscore, so the names go in afterwards.
+        legend = figure.legend(
+            entries.values(),
+            [" "] * len(entries),
+            loc="outside upper center",
+            ncols=columns,
+            frameon=False,
+            borderaxespad=0,
+            columnspacing=1,
+            handlelength=3,
+            handletextpad=0.4,
+        )
+        for text, name in zip(legend.get_texts(), names, strict=True):
             text.set_text(name)
-    # Fixed margins: matplotlib's own layout would take longer than all the drawing.
-    figure.subplots_adjust(left=left, right=0.985, top=1 - above * inch, bottom=below * inch, wspace=0.22, hspace=0.42)
-    return title, figure
+        box = legend.get_window_extent()
+        if columns == 1 or box.width <= figure.bbox.width:
+            break
+        legend.remove()
+    if grow:
+        figure.set_figheight(figure.get_figheight() + box.height / figure.dpi)
 
 
-def render(figure: Figure, kind: Literal["svg", "png"]) -> bytes:
+def render(figure: Figure, kind: str, dpi: int = 300) -> bytes:
     image = io.BytesIO()
     for text in figure.findobj(Text):
         text.set_text(printable(text.get_text()))
     with warnings.catch_warnings():
         if kind == "svg":
             warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(image, format=kind, dpi=130, metadata={"Date": None})
+        figure.savefig(image, format=kind, dpi=dpi, metadata=_METADATA[kind])
     return image.getvalue()

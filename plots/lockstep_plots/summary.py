@@ -12,13 +12,23 @@ class Interval(TypedDict):
     verdict: str
 
 
+class TimeInterval(TypedDict):
+    us: float
+    low: float
+    high: float
+
+
 class Row(TypedDict):
     values: list[str]
     items: int
     bytes: int
+    flops: float
+    peak_flops_per_second: float | None
     published_us: dict[str, float]
     median_us: dict[str, dict[str, float | None]]  # by flush, then by variant
     intervals: dict[str, dict[str, Interval | None]]  # by flush, then by comparison
+    time_intervals: dict[str, dict[str, TimeInterval | None]]  # by flush, then by variant
+    no_time: dict[str, str]  # by variant: the reason, or nothing
 
 
 class FittedLine(TypedDict):
@@ -42,16 +52,19 @@ class Samples(TypedDict):
 
 
 class Platform(TypedDict):
+    gpu: str
     peak_bytes_per_second: int
 
 
 class Comparison(TypedDict):
     name: str
+    baseline: str
+    contender: str
 
 
 class FigureRequest(TypedDict):
     title: str
-    shows: Literal["time", "ratio", "bandwidth"]
+    shows: Literal["time", "ratio", "bandwidth", "flops"]
     where: dict[str, list[str]]
     panels: list[str]
     colour: str
@@ -63,10 +76,21 @@ class Table(TypedDict):
     lines: list[list[str]]
 
 
+class Headline(TypedDict):
+    baseline: str
+    contender: str
+    mean: float
+    least: float
+    most: float
+
+
 class Study(TypedDict):
     name: str
     question: str
     recorded: str
+    overview: list[str]
+    headline: Headline | None
+    faulty: bool
     answer: list[str]
     notes: list[str]
     axes: list[str]

@@ -72,10 +72,11 @@ class WithoutGpu(ProgramTest):
         self.assertNotRegex(self.run_program("report", "whole").stdout, r"(?<!\\)<script")
 
         page = Page(self.folder / "whole/report.html")
-        self.assertIn(f"{MARKUP} runs at 3.00 times the speed of theirs (1 row).", page.texts)
-        self.assertIn("Here theirs takes 0.90 times its published time (1 row).", page.texts)
-        self.assertIn(f"Verdicts on {MARKUP} against theirs: 1 UNSURE.", page.texts)
-        self.assertIn("Targets: 1 met, 0 missed, 0 not judged.", page.texts)
+        claim = f"On the one row that timed both, {MARKUP} is 3.00 times as fast as theirs."
+        doubt = "The measurements are too few or too noisy to be sure which is faster."
+        self.assertEqual(page.texts.count(f"{claim} {doubt}"), 2)  # in the overview, and in the study's section
+        self.assertIn("Measured here, theirs takes 0.90 times its published time.", page.texts)
+        self.assertIn("The study's target is met.", page.texts)
         self.assertEqual((page.tags.count("img"), page.tags.count("script")), (4, 0))
         self.assertEqual([link for link in page.links if not link.startswith(("data:", "#"))], [])
 
@@ -96,20 +97,29 @@ class WithoutGpu(ProgramTest):
         with mock.patch.dict(os.environ, PATH=""):
             done = self.run_program("report", *folders, "--format", "json", "--out", "page.html", status=2)
         with mock.patch.object(sys, "path", [str(BIN.parent / "share/lockstep/python"), *sys.path]):
-            from lockstep_plots.figures import figures_of
+            from lockstep_plots.figures import charts_of, separate_panels
 
             for study in json.loads(done.stdout)["studies"]:
-                for title, figure in itertools.islice(figures_of(study), 2):
-                    looks = [(line.get_color(), line.get_marker()) for line in figure.legends[0].legend_handles]
-                    self.assertEqual(len(set(looks)), len(looks), title)
+                for chart in itertools.islice(charts_of(study, separate_panels), 2):
+                    looks = [look.symbol for look in chart.legend.values()]
+                    self.assertEqual(len(set(looks)), len(looks), chart.title)
+
+    def test_sums_every_recorded_study_up_in_one_line(self) -> None:
+        with mock.patch.dict(os.environ, PATH=""):
+            done = self.run_program("report", str(EXPERIMENTS), "--brief", "--out", "page.html", status=2)
+        lines = done.stdout.splitlines()
+        names = [file.name.removesuffix(".result.json") for file in EXPERIMENTS.glob("*/*.result.json")]
+        self.assertLessEqual(len(lines), len(names) + 3)
+        for name in names:
+            self.assertEqual(sum(line.startswith(name + " ") for line in lines), 1, name)
 
     def test_keeps_names_as_text_in_a_figure(self) -> None:
         name = "__half \u6392\u5e8f $x$"
         self.write("a.result.json", part(1, 3000).replace('"theirs"', json.dumps(name + "\x01")))
         self.run_program("report", "a.result.json")
         images = [link for link in Page(self.folder / "report.html").links if link.startswith("data:image")]
-        drawing = ElementTree.fromstring(base64.b64decode(images[0].split(",")[1]))
-        self.assertIn(name, [text.strip() for text in drawing.itertext()])
+        drawing = ElementTree.fromstring(base64.b64decode(images[1].split(",")[1]))
+        self.assertIn(f"Speed-up over {name}", [text.strip() for text in drawing.itertext()])
 
     def test_names_what_keeps_the_page_from_being_written(self) -> None:
         self.write("a.result.json", part(1, 3000))

@@ -94,6 +94,7 @@ harness::trial set_up_case(harness::workspace& /*memory*/, const harness::point&
     for (int sent = 0; sent < 2; ++sent, usleep(2000)) kill(command, std::atoi(signal));
     std::raise(SIGINT);
   }
+  if (const char* fifo = std::getenv("SCRIPTED_PAUSE"); fifo != nullptr && name == "faster") detail::read_file(fifo);
   if (std::getenv("SCRIPTED_FAULT") != nullptr && name == "faster") throw std::runtime_error("the set-up broke");
   const std::map<std::string, double> times{{"slower", 105}, {"faster", 80}};
   return trial_of({taking("old", 100), taking("new", times.contains(name) ? times.at(name) : 100,

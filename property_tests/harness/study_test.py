@@ -80,6 +80,18 @@ class Studies(ProgramTest):
         self.assertIn("The GPU's clock dropped during 24 rounds of 2 rows; they were taken again.", study["notes"])
         self.assertEqual(sorted(path.name for path in (self.folder / "results").glob("cases*")), ["cases.result.json"])
 
+    def test_says_briefly_what_it_found(self) -> None:
+        self.run_program("cases", "sizes", "--quick", "--no-report", status=1)
+        done = self.run_program("cases", "sizes", "--seed", "1", "--brief", "--no-report", status=1)
+        self.assertRegex(done.stdout, r"\ncases +1\.0\d  0\.9\d to 1\.25 +new with old\n  ! new gave a wrong output")
+        self.assertEqual(len(done.stdout.splitlines()), 5)
+        self.assertEqual(done.stderr.count("are kept under numbered names"), 1)
+        self.assertNotIn("report", done.stderr)
+
+        [study] = self.listing("cases", "--resume", "--no-report", status=1)["studies"]
+        self.assertEqual(study["overview"][0], "new gave a wrong output or failed on 1 row.")
+        self.assertIn("It is faster on 1 of them, the same on 1 and slower on 1; 1 is too close", study["overview"][1])
+
     def test_flags_a_slow_row_beyond_the_margin(self) -> None:
         self.run_program("--filter", "same|faster")
         self.run_program("--filter", "slower", status=1)
@@ -158,8 +170,8 @@ class Studies(ProgramTest):
             self.write("numbers.py", "raise SystemExit('a script in the folder was run')")
         with mock.patch.dict(os.environ, PATH=PATH):
             self.run_program("report", "results", status=1)
-        titles = re.findall(r'<img alt="([\w-]+)', (self.folder / "results/report.html").read_text())
-        self.assertEqual(titles, ["Speed-up", "The", "Speed-up", "Time", "Share", "Fitted", "The"])
+        titles = re.findall(r"<figcaption>([\w-]+)", (self.folder / "results/report.html").read_text())
+        self.assertEqual(titles, ["Speed-up", "Time", "The", "Speed-up", "Time", "Bandwidth", "Times", "The"])
 
     def test_audits_the_first_call_apart_from_the_steady_state(self) -> None:
         answer = self.study("sizes", "--audit", "--quick", status=1)["answer"]
@@ -174,12 +186,14 @@ class Studies(ProgramTest):
         alarms, hopeless, cost = table["lines"]
         self.assertEqual((alarms[2], alarms[5], hopeless[5], cost[5]), ("0.0% (0 of 20)", "met", "MISSED", "met"))
         self.assertRegex(alarms[3], r"\([1-9]\d of 40\)")
-        self.assertIn("Targets: 3 met, 1 missed, 0 not judged.", study["answer"])
+        self.assertIn("Of the study's 4 targets, 3 are met and 1 is missed.", study["answer"])
 
         whole = self.saved("control")
         self.study("control", "--audit", "--resume", status=1)
         self.assertEqual(self.saved("control"), whole)
-        self.assertIn("Targets: 0 met, 0 missed, 4 not judged.", self.study("control", "--quick")["answer"])
+        self.assertIn(
+            "The study's 4 targets are not measured enough to judge.", self.study("control", "--quick")["answer"]
+        )
 
 
 if __name__ == "__main__":

@@ -56,6 +56,7 @@ class Machines(unittest.TestCase):
         shutil.copytree(SOURCE / "scripts", self.folder / "scripts")
         self.write("scripts/dependencies.sh", "provide_dependencies() { peer_include_dir=; }")
         self.write("bin/cmake")
+        self.write("build/bin/build_progress", "cat")
         self.write("build/bin/simulated_check", "echo simulated")
         self.write("build/bin/lockstep", 'echo "$1 $2 on [${CUDA_VISIBLE_DEVICES-all}]"')
         ask = f'include("{SOURCE}/cmake/gpu.cmake")\nlockstep_default_architecture(found)\nmessage(${{found}})'
@@ -83,8 +84,12 @@ class Machines(unittest.TestCase):
         ]:
             with self.subTest(machine):
                 said = self.call("./run", **machine)
-                self.assertRegex(said, f"(?s)without a GPU, because .*{why}.*simulated.*report .* on \\[\\]")
+                self.assertRegex(said, f"(?s)without a GPU, because .*{why}.*simulator.*report .* on \\[\\]")
                 self.assertEqual(self.cmake(ask, **machine), architecture)
+
+        self.write("build/bin/simulated_check", "echo sum is WRONG; exit 1")
+        with self.assertRaisesRegex(AssertionError, "1 != 0"):
+            self.call("./run", CARDS="")
 
     def test_a_compiler_that_clashes_with_glibc_is_passed_over(self) -> None:
         self.write("bin/getconf", 'echo "glibc $GLIBC"')
