@@ -40,6 +40,7 @@ NVCC_THAT_COPIES = """#!/bin/sh
 case "$*" in *-DQUICK*) quick=1 ;; *) quick=0 ;; esac
 cp "$(dirname "$0")/$quick.so" "$4" && : > "${4%so}linked"
 """
+EXAMPLE = EXPERIMENTS.parent / "examples/reproduce"
 SIDES = ("--ref=variant:old", "--cmp=variant:new")
 TABLE = 'T,N,Before (us),After (us)\nI32,2^20,2000.0,1000.0\nI32,2^17,260.0,130.0\nI32,"100,000",200.0,100.0\n'
 
@@ -129,6 +130,26 @@ class Reproduce(ProgramTest):
         ]:
             with self.subTest(cause):
                 self.assert_refused(cause, *self.command(table, *options))
+
+
+class Recorded(ProgramTest):
+    def test_the_manual_has_its_figures(self) -> None:
+        listing = self.listing("table", f"{EXAMPLE}/published.md", "--against", f"{EXAMPLE}/merge_sort.result.json")
+        self.assertEqual([row["outcome"] for row in listing["rows"]], ["reproduced"] * 13)
+        line = "| {0} | {published_ratio:.3f} | {measured_ratio:.3f} | {low:.3f} to {high:.3f} |\n"
+        shown = "".join(
+            line.format(row["axes"]["Elements{io}"], **row)
+            for row in listing["rows"]
+            if row["axes"]["Entropy"] == "0.201"
+        )
+        self.assertIn("---|\n" + shown, (EXPERIMENTS.parent / "docs/reproduce.md").read_text())
+
+
+class Example(ProgramTest):
+    def test_it_builds_and_has_every_row(self) -> None:
+        sides = ["--ref=flags:-DCCCL_DISABLE_PDL", "--cmp=worktree"]
+        rows = self.listing("reproduce", f"{EXAMPLE}/published.md", f"--with={EXAMPLE}/merge_sort.cu", *sides, "--list")
+        self.assertEqual(len(rows), 13)
 
 
 if __name__ == "__main__":
