@@ -14,6 +14,7 @@
 #include "results/words.hpp"
 #include "timing/device.hpp"
 #include "tools/name_filter.hpp"
+#include "tools/progress.hpp"
 
 namespace lockstep::detail {
 
@@ -277,8 +278,11 @@ void inspect_sides(const fs::path& folder, const std::string& filter) {
       if (wanted.matches(one.row)) write_unpaired(unpaired, side, one);
     }
   }
+  double rows = 0;
+  for (const paired_benchmark& benchmark : sides.benchmarks) rows += static_cast<double>(benchmark.rows.size());
+  progress bar("Comparing the outputs", rows);
   for (const paired_benchmark& benchmark : sides.benchmarks) {
-    for (std::size_t row = 0; row < benchmark.rows.size(); ++row) {
+    for (std::size_t row = 0; row < benchmark.rows.size(); ++row, bar.advance()) {
       const std::string name = row_name(benchmark.study.description, benchmark.study.rows[row].description);
       try {
         if (wanted.matches(name)) inspect_row(*gpu, benchmark, row, file, unpaired);
