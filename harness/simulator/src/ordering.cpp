@@ -4,7 +4,6 @@
 #include <optional>
 #include <span>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "scheduler.hpp"
 #include "stale_reads.hpp"
@@ -28,6 +27,7 @@ struct node {
   knowledge newer = 0, older = 0;
   subject about = 0;
   std::uint32_t time = 0;
+  std::uint32_t last_walk = 0;  // the latest that has reached it
 };
 
 using summary = std::unordered_map<subject, std::uint32_t>;
@@ -42,6 +42,7 @@ struct history {
   std::vector<node> nodes = std::vector<node>(1);
   std::unordered_map<knowledge, summary> summaries;
   std::unordered_map<std::uintptr_t, channel> channels;
+  std::uint32_t walks = 0;
 };
 
 history& past() {
@@ -85,19 +86,22 @@ knowledge snapshot(thread& self) {
 }
 
 const summary& summarise(knowledge known) {
+  if (const auto cached = past().summaries.find(known); cached != past().summaries.end()) return cached->second;
   if (past().summaries.size() >= 64) past().summaries.clear();
   summary& facts = past().summaries[known];
-  std::unordered_set<knowledge> seen{0, known};
-  for (std::vector<knowledge> open{known}; !open.empty();) {
+  const std::uint32_t walk = past().nodes[0].last_walk = ++past().walks;
+  std::size_t seen = 0;
+  for (std::vector<knowledge> open{known}; !open.empty(); ++seen) {
     const node& each = past().nodes[open.back()];
     open.pop_back();
-    facts[each.about] = std::max(facts[each.about], each.time);
+    std::uint32_t& time = facts[each.about];
+    time = std::max(time, each.time);
     for (const knowledge parent : {each.newer, each.older}) {
-      if (seen.insert(parent).second) open.push_back(parent);
+      if (std::exchange(past().nodes[parent].last_walk, walk) != walk) open.push_back(parent);
     }
   }
   // A long history of few subjects is replaced by its summary, or each link of a chain of blocks would walk all of it.
-  if (seen.size() > 4 * facts.size()) {
+  if (seen > 4 * facts.size()) {
     knowledge shortened = 0;
     for (const auto& [about, time] : facts) shortened = add({shortened, 0, about, time});
     past().nodes[known] = past().nodes[shortened];
@@ -120,13 +124,19 @@ bool is_among_nearest(knowledge known, std::span<const subject> subjects, std::u
 
 bool knows(knowledge known, std::initializer_list<subject> subjects, std::uint32_t time) {
   if (known == 0) return false;
-  const auto cached = past().summaries.find(known);
-  if (cached == past().summaries.end() && is_among_nearest(known, subjects, time)) return true;
-  const summary& facts = cached != past().summaries.end() ? cached->second : summarise(known);
-  return std::ranges::any_of(subjects, [&](subject about) {
-    const auto fact = facts.find(about);
-    return fact != facts.end() && time < fact->second;
-  });
+  const auto is_in_summary_of = [&](knowledge whole) {
+    const summary& facts = summarise(whole);
+    return std::ranges::any_of(subjects, [&](subject about) {
+      const auto fact = facts.find(about);
+      return fact != facts.end() && time < fact->second;
+    });
+  };
+  if (past().summaries.contains(known)) return is_in_summary_of(known);
+  // Threads that have waited at one barrier each have a node of their own, but share what they learned there.
+  const knowledge learned = past().nodes[known].about == 0 ? past().nodes[known].newer : 0;
+  const bool is_shared = past().summaries.contains(learned);
+  return (is_shared && is_in_summary_of(learned)) || is_among_nearest(known, subjects, time) ||
+         (!is_shared && learned != 0 && is_in_summary_of(learned)) || is_in_summary_of(known);
 }
 
 // Neighbours mostly know the same, so each run of equals is joined once.
