@@ -15,12 +15,13 @@ __global__ void within_first_warp(int* data) {
   if (threadIdx.x == 0) passed = data[64];
   __syncwarp();
   data[threadIdx.x] = threadIdx.x < 32 ? passed : ANSWER;
+  data[threadIdx.x + 65] = threadIdx.x < 16 ? passed : 1;
 }
 
 int main(int, char** words) {
   int *data = nullptr, last = 0;
-  cudaMalloc(&data, 512);
-  cudaMemset(data, 0, 512);
+  cudaMalloc(&data, 1024);
+  cudaMemset(data, 0, 1024);
   if (std::getchar() != 'y') return 4;
   (std::strcmp(words[1], "hidden") == 0 ? through_one_variable : within_first_warp)<<<1, 64>>>(data);
   cudaMemcpy(&last, data + 63, sizeof(int), cudaMemcpyDeviceToHost);

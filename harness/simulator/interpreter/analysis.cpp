@@ -160,6 +160,63 @@ void classify_accesses(routine& code, const control_flow& graph) {
   for (op& each : code.ops) each.counts_as_plain = each.is == role::store && each.is_volatile && !may_have_flags;
 }
 
+bool only_computes(const op& each) {
+  return each.is == role::other && each.guard == no_slot && each.out.size() == 1 && !each.in.empty() &&
+         each.undefined_flow != flow::own && each.undefined_flow != flow::addresses;
+}
+
+// The ops through which a load's value, and nothing else, reaches one side of a selp: the load first and the selp last.
+// Empty unless all could as well run just before that selp.
+std::vector<std::uint32_t> way_to_selection(const routine& code, const readers& users, std::uint32_t load,
+                                            std::uint32_t end) {
+  std::vector<std::uint32_t> way{load};
+  std::vector<slot> in_use = code.ops[load].in;
+  for (std::uint32_t i = load + 1; i < end; ++i) {
+    const op& each = code.ops[i];
+    const slot value = code.ops[way.back()].out[0];
+    if (users[value].size() != 1) break;
+    if (users[value][0] != i) {
+      const bool is_plain_load =
+          each.is == role::load && !each.is_volatile && each.source->opcode.find("acquire") == std::string_view::npos;
+      const bool clobbers =
+          std::ranges::count(each.out, value) != 0 || std::ranges::find_first_of(each.out, in_use) != each.out.end();
+      if ((!only_computes(each) && !is_plain_load) || clobbers) break;
+      continue;
+    }
+    if (!only_computes(each)) break;
+    way.push_back(i);
+    if (each.undefined_flow == flow::selects)
+      return is_register(each.in[2]) && each.in[2] != value ? way : decltype(way){};
+    in_use.insert(in_use.end(), each.in.begin(), each.in.end());
+  }
+  return {};
+}
+
+// The optimiser turns `c ? variable : other` into a load by all lanes and a selp. This makes the load conditional
+// again, so that a program that is built only once gets no report of a race that its source lacks.
+void guard_invented_loads(routine& code, const control_flow& graph) {
+  readers users = find_readers(code);
+  for (std::uint32_t i = 0; i < code.ops.size();) {
+    const op& load = code.ops[i];
+    const bool may_move = load.may_be_invented && load.guard == no_slot && load.out.size() == 1 &&
+                          load.source->opcode.starts_with("ld.shared");
+    const auto way =
+        may_move ? way_to_selection(code, users, i, graph.blocks[graph.block_of[i]].end) : std::vector<std::uint32_t>{};
+    if (way.empty()) {
+      ++i;
+      continue;
+    }
+    const op& selection = code.ops[way.back()];
+    code.ops[i].guard = selection.in[2];
+    code.ops[i].guard_negated = selection.in[0] != code.ops[way[way.size() - 2]].out[0];
+    for (std::size_t moved = 0; moved + 1 < way.size(); ++moved) {
+      const auto next = code.ops.begin() + static_cast<std::ptrdiff_t>(way[moved] - moved);
+      std::rotate(next, next + 1, code.ops.begin() + way.back());
+    }
+    users = find_readers(code);
+  }
+}
+
 // PTX has a new register for each value, thousands in all. Most live within one basic block, and sharing those keeps a
 // warp's registers in the cache.
 void share_registers(routine& code, const control_flow& graph) {
@@ -209,11 +266,12 @@ void share_registers(routine& code, const control_flow& graph) {
 
 void analyse(routine& code) {
   const control_flow graph(code.ops);
+  classify_accesses(code, graph);
+  guard_invented_loads(code, graph);
   std::uint32_t rank = 0;
   for (const std::uint32_t number : graph.order) {
     for (std::uint32_t i = graph.blocks[number].begin; i < graph.blocks[number].end; ++i) code.ops[i].rank = rank++;
   }
-  classify_accesses(code, graph);
   share_registers(code, graph);
 }
 
