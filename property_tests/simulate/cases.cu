@@ -170,6 +170,14 @@ __global__ void read_before_landing(int* data, bool waits) {
   *data = landed[0];  // fault: unawaited_copy
 }
 
+// The optimiser lets all threads load, though the source lets only the first warp.
+__global__ void load_by_condition(int* data, unsigned readers) {
+  __shared__ int passed;
+  if (threadIdx.x == 0) passed = data[64] + 5;
+  __syncwarp();
+  data[threadIdx.x] = threadIdx.x < readers ? passed + 1 : 3;  // fault: racing_choice
+}
+
 // Waiting.
 
 __global__ void count_active(int* data, int items) {
@@ -261,6 +269,7 @@ int main(int count, char** words) {
   if (is("fenced_flag") || is("unfenced_flag")) pass_by_flag<<<2, 1>>>(data, is("fenced_flag"));
   if (is("last_block")) last_block_adds<volatile int><<<5, 40>>>(data);
   if (is("last_block_by_l1")) last_block_adds<int><<<5, 40>>>(data);
+  if (is("chosen_load") || is("racing_choice")) load_by_condition<<<1, 64>>>(data, is("chosen_load") ? 32 : 33);
   if (is("lock")) take_turns<<<2, 40>>>(data);
   if (is("copy_not_landed")) {
     cudaMemcpy(data, in_host_memory, 256, cudaMemcpyHostToDevice);
@@ -301,7 +310,7 @@ int main(int count, char** words) {
   if (is("double_nan")) to_int<<<1, 1>>>(data, 0, NAN);
   if (is("byte_differences")) compare_bytes<<<1, 1>>>(data);
   if (is("texture")) fetch<<<1, 1>>>(data);
-  if (cudaGraph_t graph = nullptr; is("graph_by_hand")) cudaGraphAddEmptyNode(nullptr, graph, nullptr, 0);
+  if (is("conditional_node")) cudaGraphConditionalHandleCreate(nullptr, nullptr);
   if (is("repeated")) {
     cudaMemset(data, 1, 1);
     for (int i = 0; i < 10; ++i) double_each<<<1, 32>>>(data);

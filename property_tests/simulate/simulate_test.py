@@ -1,6 +1,7 @@
 """`lockstep simulate`, as a user runs it: simulate_test.py LOCKSTEP FOLDER_OF_PROGRAMS [unittest's arguments]"""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -26,6 +27,7 @@ FAULTS = {
     "large_block": "invalid-launch",
     "variable_race": "race-between-blocks",
     "tile_reused": "shared-memory-race",
+    "racing_choice": "shared-memory-race",
     "same_value": "same-value",
     "test_then_atomic": "test-then-atomic",
     "read_among_atomics": "global-memory-race",
@@ -49,6 +51,7 @@ RESULTS = {
     "two_arrays": "23",
     "widened_load": "6",
     "long_symbol_copy": "cudaErrorInvalidValue",
+    "chosen_load": "6",
     "swap_loop": "300",
     "fenced_flag": "42",
     "last_block": "200",
@@ -59,6 +62,41 @@ RESULTS = {
     "awaited_copy": "9",
     "large_float": "2147483647",
     "double_nan": "-2147483648",
+}
+
+ASYNCHRONOUS_FAULTS = {
+    "unfenced_store": "bulk-copy-without-a-fence",
+    "fence_of_other_space": "bulk-copy-without-a-fence",
+    "fence_too_early": "bulk-copy-without-a-fence",
+    "fence_too_late": "bulk-copy-without-a-fence",
+    "unfenced_target": "bulk-copy-without-a-fence",
+    "unfenced_source": "bulk-copy-without-a-fence",
+    "source_overwritten": "unfinished-copy",
+    "unawaited_box": "unfinished-copy",
+    "misaligned_box": "misaligned-access",
+    "tensor_beyond_allocation": "out-of-bounds",
+    "missing_edge": "race-between-streams",
+    "host_reads_early": "race-with-the-host",
+    "host_writes_late": "race-with-the-host",
+    "variable_read_early": "race-with-the-host",
+    "pinned_read_early": "race-with-the-host",
+}
+
+# The digests of boxes are a GPU's, but for that with NaNs.
+ASYNCHRONOUS_RESULTS = {
+    "fenced_by_writers": "7",
+    "fenced_by_copier": "7",
+    "fenced_by_another": "7",
+    "fenced_load": "9",
+    "box_over_edges": "-1011866552",
+    "box_with_nans": "-1170375821",
+    "box_of_every_third_row": "-314277198",
+    "swizzled_boxes": "1931049766",
+    "graph": "1234",
+    "updated_graph": "1564",
+    "host_waits": "42",
+    "host_beside_kernel": "95",
+    "host_raises_flag": "6",
 }
 
 
@@ -138,6 +176,30 @@ class Findings(unittest.TestCase):
             self.assertEqual(simulate(CASES, "--accept", "benign", "--", name).returncode, 1, name)
 
 
+class Asynchronous(unittest.TestCase):
+    program = PROGRAMS / "simulate_asynchronous"
+    watching_host = os.environ | {"LOCKSTEP_SIM_WATCH_HOST": "1"}  # as the run with -G does
+
+    def test_each_fault_is_reported_by_kind_and_line(self):
+        for seed, (name, kind) in enumerate(ASYNCHRONOUS_FAULTS.items()):
+            with self.subTest(name=name):
+                findings = summary_of(self.program, "--seed", seed, "--", name, env=self.watching_host)["findings"]
+                self.assertEqual([each["kind"] for each in findings], [kind])
+                source = "asynchronous_cases.cu"
+                self.assertLessEqual(marked_lines(source, name), lines_of(findings[0], source))
+
+    def test_each_correct_case_gives_its_result(self):
+        for name, result in ASYNCHRONOUS_RESULTS.items():
+            with self.subTest(name=name):
+                done = simulate(self.program, "--seeds", 4, "--", name, env=self.watching_host)
+                self.assertEqual((done.returncode, done.stdout.split()), (0, [result] * 4), done.stderr)
+
+    def test_the_run_with_debug_code_watches_the_host(self):
+        flags = ("--nvcc", "-lcuda", "--build", "debug")
+        (finding,) = summary_of(HERE / "asynchronous_cases.cu", *flags, "--", "host_reads_early")["findings"]
+        self.assertEqual(finding["kind"], "race-with-the-host")
+
+
 class Command(unittest.TestCase):
     def assert_error(self, done, text):
         self.assertEqual(done.returncode, 2, done.stderr)
@@ -193,7 +255,7 @@ class Command(unittest.TestCase):
 
     def test_what_is_not_simulated_is_named(self):
         self.assert_error(simulate(CASES, "--", "texture"), "not simulated: textures (the instruction tex.1d")
-        self.assert_error(simulate(CASES, "--", "graph_by_hand"), "not simulated: the call cudaGraphAddEmptyNode")
+        self.assert_error(simulate(CASES, "--", "conditional_node"), "not simulated: the call cudaGraphConditional")
         self.assert_error(simulate(LOCKSTEP), "Build it with -cudart shared")
 
     def test_bad_input_gets_a_clear_error(self):

@@ -40,6 +40,7 @@ fs::path provide_runtime(const fs::path& folder) {
         fmt::format("the simulator's runtime is not at {}; it is built with the program, by GCC", runtime.string()));
   }
   fs::create_symlink(runtime, folder / "libcudart.so");
+  fs::create_symlink(runtime, folder / "libcuda.so");  // -lcuda then finds the encoder of tensor maps
   fs::create_symlink(runtime, folder / runtime_name);
   return folder / runtime_name;
 }

@@ -113,6 +113,7 @@ run runner::operator()(const std::vector<std::string>& command, const std::strin
   environment.emplace_back("LOCKSTEP_SIM_SEED", std::to_string(seed));
   environment.emplace_back(ptx::log_variable, log);
   environment.emplace_back(ptx::progress_variable, std::to_string(progress.number()));
+  if (build == "debug") environment.emplace_back(ptx::watch_host_variable, "1");
   for (const auto& [name, value] : settings_) environment.emplace_back(name, value);
 
   std::list<redirection> streams;

@@ -15,11 +15,11 @@ lockstep_add_interpreter_unit(
   model src address_space allocations ordering report runtime_allocation runtime_copies runtime_device runtime_errors
   runtime_graphs runtime_streams scheduler settings sites stale_reads stream_races streams symbols traffic)
 lockstep_add_interpreter_unit(setup ptx fat_binary inlined_calls parser tokens)
-lockstep_add_interpreter_unit(setup interpreter analysis decoder driver_functions findings places program protection)
-lockstep_add_interpreter_unit(setup cudart launches lifetime more_calls per_thread registry)
+lockstep_add_interpreter_unit(setup interpreter analysis decoder driver_functions findings host_races places program protection)
+lockstep_add_interpreter_unit(setup cudart driver_calls graph_nodes launches lifetime more_calls per_thread registry)
 lockstep_add_interpreter_unit(
   execution interpreter asynchronous atomics barriers clusters control executor float_formats floats integers
-  loads_and_stores matrices memory races special_registers undefined warp_collectives)
+  loads_and_stores matrices memory proxies races special_registers tensor_copies undefined warp_collectives)
 set_target_properties(lockstep_interpreter PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(lockstep_interpreter PRIVATE -O2 -fno-semantic-interposition -ffp-contract=off
                                                     $<TARGET_PROPERTY:lockstep_warnings,INTERFACE_COMPILE_OPTIONS>)

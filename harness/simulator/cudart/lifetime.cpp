@@ -8,6 +8,7 @@
 #include "cudart/registry.hpp"
 #include "interpreter/clusters.hpp"
 #include "interpreter/findings.hpp"
+#include "interpreter/host_races.hpp"
 #include "interpreter/protection.hpp"
 #include "interpreter/races.hpp"
 #include "src/front_end.hpp"
@@ -39,7 +40,9 @@ void prepare_allocation(allocation_state& memory) {
   host_shares_memory |= is_shared_with_host;
 }
 
-void prepare_operation(const operation& work) {
+void prepare_operation(const task& started) {
+  compare_with_host(started);
+  const operation& work = *started.work;
   if (work.type != cudaGraphNodeTypeMemcpy && work.type != cudaGraphNodeTypeMemset) return;
   const allocation_state *source = allocation_at(work.read.start), *target = allocation_at(work.written.start);
   if (source != nullptr) make_accessible(*source);
@@ -68,6 +71,7 @@ void run_while_host_is_away() {
       const device_lock lock;
       const std::uint64_t steps = cpu.steps;
       is_away = std::exchange(seen, unlocks + 1) == unlocks;
+      if (is_away) forget_host_accesses();
       for (int round = 0; is_away && round < 64; ++round) run_briefly();
       is_away &= cpu.steps != steps;
     }
@@ -77,6 +81,7 @@ void run_while_host_is_away() {
 void before_unlock() {
   ++unlocks;
   if (resident().empty()) protect_device_memory();  // a host that polls would pay for it at each call
+  close_watched_memory();
   static bool is_watched = false;
   if ((host_shares_memory || !registered_host_memory().empty()) && !std::exchange(is_watched, true))
     std::thread(run_while_host_is_away).detach();
@@ -121,6 +126,7 @@ void record_launches() {
       .shared_place = place_text,
       .kernel_name = [](const void* code) { return static_cast<const kernel*>(code)->name; },
       .before_allocation = prepare_allocation,
+      .before_enqueueing = watch_memory_of,
       .before_operation = prepare_operation,
       .before_blocks_start = order_blocks,
       .before_unlock = before_unlock,

@@ -35,6 +35,7 @@ LOCKSTEP_PER_THREAD(__cudaLaunchKernel);
 LOCKSTEP_PER_THREAD(cudaEventRecord);
 LOCKSTEP_PER_THREAD(cudaEventRecordWithFlags);
 LOCKSTEP_PER_THREAD(cudaFreeAsync);
+LOCKSTEP_PER_THREAD(cudaGetDriverEntryPointByVersion);
 LOCKSTEP_PER_THREAD(cudaGraphLaunch);
 LOCKSTEP_PER_THREAD(cudaLaunchCooperativeKernel);
 LOCKSTEP_PER_THREAD(cudaLaunchHostFunc);

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "interpreter/findings.hpp"
+#include "interpreter/host_races.hpp"
 #include "interpreter/memory.hpp"
 #include "ptx/fat_binary.hpp"
 #include "src/runtime.hpp"
@@ -55,6 +56,7 @@ std::byte* allocate_variable(const variable& declared) {
   begin_life(*memory);
   clear_memory(memory->address(), declared.bytes);
   registered().variable_memory.push_back(memory);
+  if (declared.is_managed) watch_variable(*memory);
   return static_cast<std::byte*>(memory->address());
 }
 

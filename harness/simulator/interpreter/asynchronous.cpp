@@ -2,21 +2,18 @@
 //
 // A copy moves its bytes at once, and counts as an access of the thread that starts it. Its target is undefined until a
 // wait has covered it, so that a missing wait shows under every schedule.
+#include "interpreter/asynchronous.hpp"
+
 #include <cstring>
 
 #include "interpreter/atomics.hpp"
 #include "interpreter/findings.hpp"
+#include "interpreter/proxies.hpp"
 #include "interpreter/races.hpp"
 #include "src/scheduler.hpp"
-#include "src/shadow.hpp"
 
 namespace lockstep::detail::ptx {
 namespace {
-
-word address_in(const executor& x, const op& self, const memory_operand& at, unsigned lane) {
-  require_defined(x, self.in[at.input], 1U << lane, "computes an address from it");
-  return x[self.in[at.input]][lane] + at.offset;
-}
 
 std::uint32_t number_in(const executor& x, slot source, unsigned lane) {
   return static_cast<std::uint32_t>(x[source][lane]);
@@ -194,35 +191,10 @@ void decode_small_copy(decoder& d) {
   });
 }
 
-// The copy engine has a way of its own to shared memory. It sees a thread's write after a proxy fence, by that thread
-// or by the one that starts the copy.
-void require_fences(executor& x, unsigned lane, const std::byte* source, std::uint32_t bytes) {
-  const thread& self = x.thread_at(lane);
-  for (std::size_t offset = offset_of(source); offset < offset_of(source) + bytes && x.header.is_checked; offset += 4) {
-    const access_record& earlier =
-        (is_split(space.words[offset / 4]) ? space.bytes[offset] : space.words[offset / 4]).write;
-    if (earlier.actor != self.actor || earlier.time == 0 || op_at(sites[earlier.site]).is != role::store) continue;
-    if (earlier.time < std::max(self.fenced_for_copies, x.owner.threads[earlier.rank].fenced_for_copies)) continue;
-    const memory_access made{pointer_to(space.checked + offset), 4, 4, access_kind::read, x.site()};
-    report_unless_accepted("bulk copy without a fence", made.site, sites[earlier.site],
-                           [&] { return access_lines(self, made) + earlier_lines(earlier, &x.launch); });
-  }
-}
-
-void copy_to_global(executor& x, unsigned lane, const places& to, const places& from, std::uint32_t bytes) {
-  check_fully(x, access_kind::read, from, lane, 0, bytes);
-  require_fences(x, lane, from.at[lane], bytes);
-  check_fully(x, access_kind::write, to, lane, 0, bytes);
-  std::memcpy(to.at[lane], from.at[lane], bytes);
-  for (std::uint32_t done = 0; done < bytes; done += 4)
-    set_origin_of_bytes(x, to, lane, done, 4, origin_of_bytes(x, from, lane, done, 4));
-  copies_of(x, lane).push_back({from.at[lane], bytes, x.site(), x.state.copy_groups[lane][1], true});
-}
-
 void decode_bulk_copy(decoder& d) {
   d.take("L2::cache_hint");
   const bool has_barrier = d.take("mbarrier::complete_tx::bytes");
-  if (d.has("tensor") || d.has("multicast::cluster") || (!has_barrier && !d.take("bulk_group"))) d.refuse();
+  if (d.has("multicast::cluster") || (!has_barrier && !d.take("bulk_group"))) d.refuse();
   const memory_operand to = d.read_address(d.operand_at(0), d.take_space()),
                        from = d.read_address(d.operand_at(1), d.take_space());
   const bool has_spaces = has_barrier ? to.space == state_space::shared &&
@@ -244,13 +216,13 @@ void decode_bulk_copy(decoder& d) {
       const places source =
           locate_one(x, {from.space, access_kind::read, bytes, 16}, address_in(x, self, from, lane), lane);
       note_progress();
-      if (!has_barrier) return copy_to_global(x, lane, target, source, bytes);
-      const started_copy copy = copy_to_shared(x, lane, target, source, bytes, bytes);
-      const auto [found, barrier] = find_barrier(x, self, at, lane);
-      barrier->copies.emplace_back(copy, barrier->phase);
-      barrier->bytes_pending -= bytes;
-      release_through(x, lane, found.at[lane], {true, simt::order::release, simt::scope::device});
-      advance_if_complete(*barrier);
+      if (has_barrier) {
+        copy_bulk_to_shared(x, lane, target, source, bytes, bytes);
+        complete_at_barrier(x, self, at, lane, target.at[lane], bytes);
+      } else {
+        copy_bulk_to_global(x, lane, target, source, bytes);
+        complete_in_group(x, lane, source.at[lane], bytes);
+      }
     });
   });
 }
@@ -287,7 +259,7 @@ void decode_group_wait(decoder& d, bool is_bulk, bool waits_for_all) {
         found.at[lane] = each.shared;
         check_fully(x, is_bulk ? access_kind::read : access_kind::write, found, lane, 0, each.bytes, nullptr,
                     each.site);
-        if (!is_bulk) land(each);
+        is_bulk ? require_source_unchanged(x, lane, each) : land(each);
         return true;
       });
     });
@@ -295,6 +267,44 @@ void decode_group_wait(decoder& d, bool is_bulk, bool waits_for_all) {
 }
 
 }  // namespace
+
+word address_in(const executor& x, const op& self, const memory_operand& at, unsigned lane) {
+  require_defined(x, self.in[at.input], 1U << lane, "computes an address from it");
+  return x[self.in[at.input]][lane] + at.offset;
+}
+
+void copy_bulk_to_shared(executor& x, unsigned lane, const places& to, const places& from, std::uint32_t bytes,
+                         std::uint32_t source_bytes) {
+  // The copy is about to replace the stores in the shadow of its target.
+  require_proxy_fences(x, lane, to, bytes, access_kind::write);
+  copy_to_shared(x, lane, to, from, bytes, source_bytes);
+  require_proxy_fences(x, lane, from, source_bytes, access_kind::read);
+}
+
+void copy_bulk_to_global(executor& x, unsigned lane, const places& to, const places& from, std::uint32_t bytes) {
+  check_fully(x, access_kind::read, from, lane, 0, bytes);
+  require_proxy_fences(x, lane, from, bytes, access_kind::read);
+  require_proxy_fences(x, lane, to, bytes, access_kind::write);
+  check_fully(x, access_kind::write, to, lane, 0, bytes);
+  std::memcpy(to.at[lane], from.at[lane], bytes);
+  for (std::uint32_t done = 0; done < bytes; done += 4) {
+    const std::uint32_t piece = std::min(4U, bytes - done);
+    set_origin_of_bytes(x, to, lane, done, piece, origin_of_bytes(x, from, lane, done, piece));
+  }
+}
+
+void complete_at_barrier(executor& x, const op& self, const memory_operand& barrier, unsigned lane, std::byte* shared,
+                         std::uint32_t bytes) {
+  const auto [found, state] = find_barrier(x, self, barrier, lane);
+  state->copies.emplace_back(started_copy{shared, bytes, x.site(), 0, false}, state->phase);
+  state->bytes_pending -= bytes;
+  release_through(x, lane, found.at[lane], {true, simt::order::release, simt::scope::device});
+  advance_if_complete(*state);
+}
+
+void complete_in_group(executor& x, unsigned lane, std::byte* shared, std::uint32_t bytes) {
+  copies_of(x, lane).push_back({shared, bytes, x.site(), x.state.copy_groups[lane][1], true, ++x.lanes.now});
+}
 
 bool decode_asynchronous(decoder& d) {
   if (d.name == "mbarrier") {
@@ -315,7 +325,7 @@ bool decode_asynchronous(decoder& d) {
   } else if (d.take("mbarrier") && d.take("arrive")) {
     decode_arrival_of_copies(d);
   } else {
-    (is_bulk ? decode_bulk_copy : decode_small_copy)(d);
+    (!is_bulk ? decode_small_copy : d.take("tensor") ? decode_tensor_copy : decode_bulk_copy)(d);
   }
   return true;
 }

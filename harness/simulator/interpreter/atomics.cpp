@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "interpreter/float_formats.hpp"
+#include "interpreter/proxies.hpp"
 #include "interpreter/races.hpp"
 #include "src/settings.hpp"
 #include "src/stale_reads.hpp"
@@ -124,12 +125,14 @@ void decode_read_modify_write(decoder& d) {
 void decode_fence(decoder& d) {
   d.made.is = role::fence;
   if (d.take("proxy")) {
-    if (!d.take("async") && !d.take("alias")) d.refuse();
-    const bool covers_shared = d.take_space() != state_space::global;
-    return d.emit([=](executor& x, const op&, lane_mask mask) {
-      if (covers_shared)
-        for_each_bit(mask, [&](unsigned lane) { x.thread_at(lane).fenced_for_copies = ++x.lanes.now; });
-    });
+    if (d.take("async")) {
+      return d.emit(
+          [covered = d.take_space()](executor& x, const op&, lane_mask mask) { note_proxy_fence(x, mask, covered); });
+    }
+    // No memory has two addresses here, and a tensor map is read afresh for each copy.
+    if (d.take_one_of({"alias", "tensormap::generic"}) < 0) d.refuse();
+    d.take_all();
+    return d.emit([](executor&, const op&, lane_mask) {});
   }
   d.take_one_of({"sc", "gl", "mbarrier_init"});
   d.emit([within = take_memory_order(d).scope](executor& x, const op&, lane_mask mask) {

@@ -31,6 +31,7 @@ void begin_block(block_state& made, const block& owner) {
   made.actor = owner.actor;
   made.written_after = made.reads_logged_after = made.fencing_warps = 0;
   made.memory_barriers.clear();
+  made.proxy_fences = {};
   if (made.warps.size() < owner.warp_count) made.warps.resize(owner.warp_count);
   for (unsigned index = 0; index < owner.warp_count; ++index) {
     warp_state& each = made.warps[index];

@@ -58,8 +58,9 @@ struct started_copy {
   std::byte* shared;
   std::uint32_t bytes;
   const void* site;
-  std::uint32_t group;  // how many groups the thread had committed
-  bool is_bulk;         // from shared memory; any other goes to it
+  std::uint32_t group;     // how many groups the thread had committed
+  bool is_bulk;            // from shared memory; any other goes to it
+  std::uint32_t time = 0;  // of a bulk copy's start, on its warp's clock
 };
 
 // 16 bytes of each lane's local memory, so that no aligned access straddles two.
@@ -110,6 +111,12 @@ struct logged_read {
   std::array<std::uint32_t, 32> offsets;
 };
 
+// A thread's fence.proxy.async, and what barriers had ordered before it.
+struct proxy_fence {
+  std::uint32_t time, block_synced, warp_synced;
+  bool may_know_more;  // by an acquire or a __syncwarp of some lanes
+};
+
 struct block_state {
   actor_id actor = 0;
   std::vector<warp_state> warps;
@@ -119,6 +126,7 @@ struct block_state {
   std::vector<logged_read> reads;
   std::uint32_t fencing_warps = 0;  // those with a fence of device scope since the latest barrier
   std::unordered_map<const std::byte*, memory_barrier> memory_barriers;
+  std::array<std::vector<std::vector<proxy_fence>>, 2> proxy_fences;  // for global and shared memory, by thread
 };
 
 block_state& state_of(const block& owner);

@@ -17,6 +17,7 @@ inline constexpr const char* multiprocessors_variable = "LOCKSTEP_SIM_MULTIPROCE
 inline constexpr const char* step_limit_variable = "LOCKSTEP_SIM_STEP_LIMIT";  // in millions of warp instructions
 inline constexpr const char* in_order_variable = "LOCKSTEP_SIM_BLOCKS_IN_ORDER";
 inline constexpr const char* confirms_variable = "LOCKSTEP_SIM_CONFIRMS";  // a run of the -G build will follow
+inline constexpr const char* watch_host_variable = "LOCKSTEP_SIM_WATCH_HOST";
 inline constexpr const char* progress_variable = "LOCKSTEP_SIM_PROGRESS";  // a file descriptor
 
 // A record in the log is a type, a title and details, each ended by a null character.
@@ -36,6 +37,7 @@ inline constexpr std::string_view acceptable_kinds[] = {"benign",
                                                         "global-memory-race",
                                                         "race-between-blocks",
                                                         "race-in-a-dependent-launch",
+                                                        "race-with-the-host",
                                                         "unwritten-global-memory",
                                                         "unwritten-shared-memory",
                                                         "value-from-an-absent-lane",

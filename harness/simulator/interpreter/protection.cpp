@@ -5,13 +5,12 @@
 
 #include <vector>
 
+#include "interpreter/host_races.hpp"
 #include "src/report.hpp"
 #include "src/signals.hpp"
 
 namespace lockstep::detail::ptx {
 namespace {
-
-using namespace engine;
 
 struct sigaction earlier_action;
 
@@ -24,12 +23,24 @@ int set_protection(const allocation_state& memory, int protection) {
   return mprotect(pointer_to(space.checked + memory.first_page * page_bytes), memory.pages * page_bytes, protection);
 }
 
+// Elsewhere the context does not tell, so a write is first taken for a read, and faults again.
+bool is_fault_of_write([[maybe_unused]] const siginfo_t& details, [[maybe_unused]] void* context) {
+#if defined(__x86_64__)
+  return (static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_ERR] & 2) != 0;
+#else
+  thread_local const void* last_address = nullptr;
+  return std::exchange(last_address, details.si_addr) == details.si_addr;
+#endif
+}
+
 void on_fault(int signal, siginfo_t* details, void* context) {
   const allocation_state* home = allocation_at(details->si_addr);
   if (home == nullptr) {
     sigaction(signal, &earlier_action, nullptr);  // the instruction faults again
     return;
   }
+  if (home->kind != cudaMemoryTypeDevice)
+    return note_host_access(*home, details->si_addr, is_fault_of_write(*details, context), instruction_of(context));
   fail("device memory used by the host",
        formatted("  the host touches offset %td of an allocation of %zu bytes\n",
                  static_cast<std::ptrdiff_t>(offset_of(details->si_addr) - home->offset), home->bytes) +
@@ -48,16 +59,24 @@ void make_accessible(const allocation_state& memory) {
   if (memory.kind == cudaMemoryTypeDevice) opened().push_back(own);
 }
 
-void protect_device_memory() {
-  if (opened().empty()) return;
+void make_inaccessible(const allocation_state& memory) {
   [[maybe_unused]] static const int is_handled = [] {
     struct sigaction action = {};
     action.sa_sigaction = on_fault;
     action.sa_flags = SA_SIGINFO;
     return sigaction(SIGSEGV, &action, &earlier_action);
   }();
-  for (allocation_state* each : opened()) {
-    if (each->kind == cudaMemoryTypeDevice && set_protection(*each, PROT_NONE) == 0) each->is_accessible = false;
+  if (set_protection(memory, PROT_NONE) == 0) space.pages[memory.first_page]->is_accessible = false;
+}
+
+bool open_page(const void* address, bool for_writing) {
+  return mprotect(pointer_to(number_of(address) / page_bytes * page_bytes), page_bytes,
+                  for_writing ? PROT_READ | PROT_WRITE : PROT_READ) == 0;
+}
+
+void protect_device_memory() {
+  for (const allocation_state* each : opened()) {
+    if (each->kind == cudaMemoryTypeDevice) make_inaccessible(*each);
   }
   opened().clear();
 }

@@ -7,6 +7,10 @@
 namespace lockstep::detail::ptx {
 
 void make_accessible(const engine::allocation_state& memory);
+void make_inaccessible(const engine::allocation_state& memory);
+
+// Opens one page of a closed allocation. False if the system refuses.
+bool open_page(const void* address, bool for_writing);
 
 // For when the host's code runs again.
 void protect_device_memory();

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "interpreter/findings.hpp"
+#include "interpreter/host_races.hpp"
 #include "src/shadow.hpp"
 #include "src/streams.hpp"
 
@@ -224,6 +225,8 @@ lane_mask check_quickly(executor& x, const access_shape& shape, const places& fo
     if (found.global != 0 && shape.kind == access_kind::write) note_progress();
     return 0;
   }
+  if (has_host_accesses) [[unlikely]]
+    compare_with_host(x, shape, found);
   using enum access_kind;
   if (found.shared != 0 && writes(shape.kind)) enter_logged_reads(x.block_data, x.owner);
   if (!is_plain(shape.kind) || shape.alignment != shape.bytes) return found.checked();

@@ -5,6 +5,7 @@
 
 #include <deque>
 #include <memory>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -14,12 +15,19 @@
 struct CUgraphNode_st {
   std::shared_ptr<const lockstep::detail::engine::operation> work;
   std::size_t branch;
-  lockstep::detail::engine::progress after;  // by branch
+  lockstep::detail::engine::progress after;           // by branch
+  std::shared_ptr<const CUgraph_st> child = nullptr;  // which runs in place of the work
+  const CUgraphNode_st* original = nullptr;           // of a sorted copy
 };
 
 struct CUgraph_st {
   std::deque<CUgraphNode_st> nodes;
   std::vector<std::shared_ptr<void>> user_objects = {};
+};
+
+struct CUgraphExec_st {
+  CUgraph_st graph;
+  lockstep::detail::engine::progress last_launch = {};  // launches of one graph never overlap
 };
 
 namespace lockstep::detail::engine {
@@ -49,6 +57,11 @@ struct capture {
     return code;
   }
 };
+
+// A copy in which each node comes after those that it waits for. Empty if the edges form a cycle.
+std::optional<CUgraph_st> in_order_of_dependencies(const CUgraph_st& graph);
+
+bool is_being_captured(const CUgraph_st& graph);
 
 // For calls such as cudaMalloc, which a capture forbids unless the thread's mode is relaxed.
 cudaError_t check_unsafe_call();

@@ -27,7 +27,8 @@ struct front_end_hooks {
   std::string (*kernel_name)(const void* kernel) = nullptr;
 
   void (*before_allocation)(allocation_state& memory) = nullptr;
-  void (*before_operation)(const operation& work) = nullptr;  // any but a kernel
+  void (*before_enqueueing)(const operation& work) = nullptr;
+  void (*before_operation)(const task& started) = nullptr;  // any but a kernel
   void (*before_blocks_start)(task& launch) = nullptr;
   void (*before_unlock)() = nullptr;
 

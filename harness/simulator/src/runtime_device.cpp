@@ -67,6 +67,8 @@ cudaDeviceProp properties() {
   made.sharedMemPerMultiprocessor = device.shared_bytes_per_multiprocessor;
   made.regsPerBlock = made.regsPerMultiprocessor = 65536;
   made.clusterLaunch = front_end.before_blocks_start != nullptr ? 1 : 0;
+  // Programs size their data by the cache, so it is small. Hints about it change nothing.
+  made.l2CacheSize = made.persistingL2CacheMaxSize = made.accessPolicyMaxWindowSize = 1 << 20;
   made.asyncEngineCount = 1;
   made.totalConstMem = 65536;
   made.memoryBusWidth = 1024;

@@ -6,11 +6,6 @@
 #include "runtime.hpp"
 #include "streams.hpp"
 
-struct CUgraphExec_st {
-  CUgraph_st graph;
-  lockstep::detail::engine::progress last_launch = {};  // launches of one graph never overlap
-};
-
 // The program's references. A graph and its copies hold theirs in `user_objects`.
 struct CUuserObject_st {
   std::shared_ptr<void> object;
@@ -44,12 +39,11 @@ bool is_joined(const capture& ended) {
   return true;
 }
 
-void replay(CUgraphExec_st& executable, std::size_t queue) {
-  make_wait(queue, executable.last_launch);
+void enqueue_nodes(const CUgraph_st& graph, std::size_t queue) {
   const progress start = end_of(queue);
   std::vector<std::size_t> queues;
   std::vector<std::vector<progress>> ends;  // for each branch, after each of its nodes
-  for (const CUgraphNode_st& node : executable.graph.nodes) {
+  for (const CUgraphNode_st& node : graph.nodes) {
     while (queues.size() <= node.branch) {
       queues.push_back(queues.empty() ? queue : open_queue(false));
       ends.emplace_back();
@@ -58,13 +52,18 @@ void replay(CUgraphExec_st& executable, std::size_t queue) {
     for (std::size_t branch = 0; branch < node.after.size(); ++branch) {
       if (node.after.of(branch) != 0) make_wait(queues[node.branch], ends[branch][node.after.of(branch) - 1]);
     }
-    enqueue(queues[node.branch], node.work);
+    node.child ? enqueue_nodes(*node.child, queues[node.branch]) : enqueue(queues[node.branch], node.work);
     ends[node.branch].push_back(end_of(queues[node.branch]));
   }
   for (std::size_t branch = 1; branch < queues.size(); ++branch) {
     make_wait(queue, end_of(queues[branch]));
     close_queue(queues[branch]);
   }
+}
+
+void replay(CUgraphExec_st& executable, std::size_t queue) {
+  make_wait(queue, executable.last_launch);
+  enqueue_nodes(executable.graph, queue);
   executable.last_launch = end_of(queue);
   make_wait(queue, executable.last_launch);  // not even a dependent launch overlaps the end of a graph
 }
@@ -79,6 +78,31 @@ cudaError_t destroy(Handle handle) {
 }
 
 }  // namespace
+
+std::optional<CUgraph_st> in_order_of_dependencies(const CUgraph_st& graph) {
+  CUgraph_st sorted{{}, graph.user_objects};
+  progress placed;
+  while (sorted.nodes.size() < graph.nodes.size()) {
+    const std::size_t before = sorted.nodes.size();
+    progress seen;
+    for (const CUgraphNode_st& node : graph.nodes) {
+      const std::uint64_t position = seen.of(node.branch) + 1;
+      seen.raise(node.branch, position);
+      bool is_next = position == placed.of(node.branch) + 1;
+      for (std::size_t branch = 0; branch < node.after.size(); ++branch)
+        is_next &= node.after.of(branch) <= placed.of(branch);
+      if (!is_next) continue;
+      placed.raise(node.branch, position);
+      sorted.nodes.emplace_back(node).original = &node;
+    }
+    if (sorted.nodes.size() == before) return std::nullopt;
+  }
+  return sorted;
+}
+
+bool is_being_captured(const CUgraph_st& graph) {
+  return std::ranges::any_of(captures(), [&](const auto& each) { return &each->graph == &graph; });
+}
 
 cudaError_t check_unsafe_call() {
   if (thread_mode == cudaStreamCaptureModeRelaxed) return cudaSuccess;
@@ -225,7 +249,9 @@ cudaError_t cudaGraphRetainUserObject(cudaGraph_t graph, cudaUserObject_t handle
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, unsigned long long /*flags*/) {
   return runtime_call([&] {
     if (executable == nullptr || graph == nullptr) return cudaErrorInvalidValue;
-    *executable = new CUgraphExec_st{*graph};
+    std::optional<CUgraph_st> sorted = in_order_of_dependencies(*graph);
+    if (!sorted) return cudaErrorInvalidValue;
+    *executable = new CUgraphExec_st{std::move(*sorted)};
     return cudaSuccess;
   });
 }

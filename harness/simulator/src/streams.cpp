@@ -116,7 +116,7 @@ void run_at_once(task& started, bool beside_a_kernel) {
     check_range(started, work.read, access_kind::read);
     check_range(started, work.written, access_kind::write);
   }
-  if (front_end.before_operation != nullptr) front_end.before_operation(work);
+  if (front_end.before_operation != nullptr) front_end.before_operation(started);
   work.action();
   end_task(started);
 }
@@ -147,12 +147,6 @@ void step() {
   if (!run_busy_warps() && !start_a_task()) run_waiting_warps();
 }
 
-progress end_of_all() {
-  progress point;
-  for (std::size_t queue = 0; queue < all().queues.size(); ++queue) point.raise(queue, all().queues[queue].enqueued);
-  return point;
-}
-
 bool run_until(const progress& point, std::uint64_t most_steps) {
   watch_this_thread();
   for (; most_steps > 0 && !reached(point); --most_steps) step();
@@ -176,6 +170,7 @@ std::size_t open_queue(bool blocking) {
 void close_queue(std::size_t queue) { all().queues[queue].open = false; }
 
 void enqueue(std::size_t queue, std::shared_ptr<const operation> work) {
+  if (front_end.before_enqueueing != nullptr) front_end.before_enqueueing(*work);
   add_implicit_waits(queue);
   queue_state& target = all().queues[queue];
   target.waits.join(all().seen_by_host);
@@ -197,6 +192,14 @@ progress end_of(std::size_t queue) {
   point.join(all().seen_by_host);
   return point;
 }
+
+progress end_of_all() {
+  progress point;
+  for (std::size_t queue = 0; queue < all().queues.size(); ++queue) point.raise(queue, all().queues[queue].enqueued);
+  return point;
+}
+
+bool has_pending_work() { return !reached(end_of_all()); }
 
 void make_wait(std::size_t queue, const progress& point) { all().queues[queue].waits.join(point); }
 

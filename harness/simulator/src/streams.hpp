@@ -14,6 +14,8 @@ void enqueue(std::size_t queue, std::shared_ptr<const operation> work);
 
 // Everything enqueued so far and all that it waits for, as an event records it.
 progress end_of(std::size_t queue);
+progress end_of_all();
+bool has_pending_work();
 void make_wait(std::size_t queue, const progress& point);
 
 // For the host. Work that it enqueues afterwards is ordered after the point.

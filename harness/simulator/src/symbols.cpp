@@ -51,6 +51,9 @@ int add_line(void* text, std::uintptr_t /*address*/, const char* file, int line,
 }  // namespace
 
 std::string demangled(const char* symbol) {
+  // With -rdc=true, nvcc puts the file's name before a static function's.
+  const std::string_view whole = symbol;
+  if (whole.starts_with("__nv_static_") && whole.find("__Z") != std::string_view::npos) symbol += whole.find("__Z") + 1;
   const std::unique_ptr<char, decltype(&std::free)> name(abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr),
                                                          std::free);
   return name && std::string_view(symbol).starts_with("_Z") ? without_signature(name.get()) : symbol;

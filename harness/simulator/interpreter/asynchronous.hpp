@@ -1,0 +1,23 @@
+// The steps of a bulk copy, which copies of a tensor's tiles share.
+#pragma once
+
+#include "interpreter/memory.hpp"
+
+namespace lockstep::detail::ptx {
+
+word address_in(const executor& x, const op& self, const memory_operand& at, unsigned lane);
+
+// These check both sides and move the bytes. What a source lacks is filled with zeros.
+void copy_bulk_to_shared(executor& x, unsigned lane, const places& to, const places& from, std::uint32_t bytes,
+                         std::uint32_t source_bytes);
+void copy_bulk_to_global(executor& x, unsigned lane, const places& to, const places& from, std::uint32_t bytes);
+
+// These say how the thread will wait for its copy to or from this shared memory.
+void complete_at_barrier(executor& x, const op& self, const memory_operand& barrier, unsigned lane, std::byte* shared,
+                         std::uint32_t bytes);
+void complete_in_group(executor& x, unsigned lane, std::byte* shared, std::uint32_t bytes);
+
+// cp.async.bulk.tensor
+void decode_tensor_copy(decoder& d);
+
+}  // namespace lockstep::detail::ptx

@@ -1,0 +1,29 @@
+// Races between the host and the device on managed and pinned memory, such as a read of a result before the wait for
+// it.
+//
+// While work is pending, the pages of the allocations that it names are closed. The host's first read and first write
+// of each page then fault, and are remembered. If work that was enqueued before them touches the same byte later, that
+// is a race. A system call on a closed page fails, so this is on only in the run that is built with -G.
+#pragma once
+
+#include "interpreter/memory.hpp"
+
+namespace lockstep::detail::ptx {
+
+void watch_variable(const allocation_state& managed);
+void watch_memory_of(const operation& enqueued);
+
+// For when the host's code runs again.
+void close_watched_memory();
+
+// Lets the access go on.
+void note_host_access(const allocation_state& home, const void* address, bool is_write, const void* site);
+
+// For when the host and the device may have synchronised in a way that does not show, such as through a flag.
+void forget_host_accesses();
+
+inline constinit bool has_host_accesses = false;
+void compare_with_host(executor& x, const access_shape& shape, const places& found);
+void compare_with_host(const task& started);  // any but a kernel
+
+}  // namespace lockstep::detail::ptx
