@@ -82,7 +82,7 @@ ASYNCHRONOUS_FAULTS = {
     "pinned_read_early": "race-with-the-host",
 }
 
-# The digests of boxes are a GPU's, but for that with NaNs.
+# The digests of boxes are those that the program has printed on a GPU.
 ASYNCHRONOUS_RESULTS = {
     "fenced_by_writers": "7",
     "fenced_by_copier": "7",

@@ -249,9 +249,10 @@ void report_deadlock(deadlock kind) {
 }
 
 void report_refused_launch(const operation& launch, const char* cause) {
-  const std::string details = kernel_line(launch) +
-                              formatted("  with %zu bytes of shared memory: %s\n", launch.config.shared_bytes, cause) +
-                              source_lines(launch.site);
+  // Under nvcc, a launch through a library lies several calls below the user's line.
+  const std::string details =
+      kernel_line(launch) + formatted("  with %zu bytes of shared memory: %s\n", launch.config.shared_bytes, cause) +
+      (front_end.device_lines != nullptr ? source_lines_and_callers : source_lines)(launch.site);
   if (front_end.takes_report != nullptr && front_end.takes_report("invalid launch", details)) return;
   std::fprintf(stderr, "lockstep simulator: invalid launch\n%s", details.c_str());
 }

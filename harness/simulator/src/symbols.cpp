@@ -3,6 +3,7 @@
 #include <backtrace.h>
 #include <cxxabi.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <memory>
 #include <string_view>
@@ -76,6 +77,24 @@ std::string source_lines(const void* site) {
   if (!lines.empty()) return lines;
   backtrace_pcinfo(debug_information(), number_of(site) - 1, add_line, ignore_error, &lines);
   return lines.empty() ? "      at a place without line information\n" : lines;
+}
+
+std::string source_lines_and_callers(const void* site) {
+  if (site == nullptr) return "";
+  const auto add_frame = [](void* text, std::uintptr_t address, const char* file, int line, const char* function) {
+    const bool is_standard_library =
+        file != nullptr && std::string_view(file).find("/include/c++/") != std::string_view::npos;
+    if (!is_standard_library) add_line(text, address, file, line, function);
+    const bool is_enough = std::ranges::count(*static_cast<std::string*>(text), '\n') >= 16;
+    return is_enough || (function != nullptr && std::string_view(function) == "main") ? 1 : 0;
+  };
+  std::string stack;
+  backtrace_full(debug_information(), 0, add_frame, ignore_error, &stack);
+  // The frames before the site's are the runtime's, and those of nvcc's generated code.
+  const std::string own = source_lines(site);
+  const std::string outermost = own.substr(own.rfind("      ") + std::string_view("      at ").size());
+  const std::size_t found = stack.find(outermost);
+  return found == std::string::npos ? own : own + stack.substr(found + outermost.size());
 }
 
 }  // namespace lockstep::detail::engine
