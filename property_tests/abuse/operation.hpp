@@ -90,5 +90,6 @@ std::vector<operation> selections();
 std::vector<operation> key_sorts();
 std::vector<operation> wide_key_sorts();
 std::vector<operation> pair_sorts();
+std::vector<operation> segmented_sorts();
 
 }  // namespace lockstep::abuse

@@ -7,7 +7,8 @@ bool one_of_each(const float* floats, double* doubles, float* result, int* integ
   return ls::sum(integers, integers + 1, ls::deferred{integers + 2}).ok() &&
          ls::sum(floats, result, 1, ls::determinism::gpu_to_gpu).ok() &&
          ls::sum(doubles, doubles + 1, 1, ls::determinism::gpu_to_gpu).ok() &&
-         ls::arg_max(floats, result, integers, 1).ok() && ls::sort_pairs(floats, result, integers, integers, 1).ok() &&
+         ls::arg_max(floats, result, integers, 1).ok() && ls::argsort(floats, integers, 1).ok() &&
+         ls::top_k(floats, result, integers, ls::segments{integers, 1, 1}, 1).ok() &&
          ls::sort_keys(shorts, shorts, 1).ok() && ls::inclusive_sum(floats, result, 1).ok() &&
          ls::unique(doubles, doubles, integers, 1).ok() &&
          ls::transform(floats, doubles, 1, cuda::std::negate<>{}).ok();

@@ -19,20 +19,23 @@
 #include "drop_in/forms.hpp"
 
 // A namespace cannot be a template argument.
-#define LOCKSTEP_LIBRARY(name, space)                 \
-  struct name {                                       \
-    using DevicePartition = space::DevicePartition;   \
-    using DeviceRadixSort = space::DeviceRadixSort;   \
-    using DeviceReduce = space::DeviceReduce;         \
-    using DeviceScan = space::DeviceScan;             \
-    using DeviceSelect = space::DeviceSelect;         \
-    using DeviceTransform = space::DeviceTransform;   \
-    template <class T>                                \
-    using DoubleBuffer = space::DoubleBuffer<T>;      \
-    template <class T>                                \
-    using FutureValue = space::FutureValue<T>;        \
-    template <class T>                                \
-    using KeyValuePair = space::KeyValuePair<int, T>; \
+#define LOCKSTEP_LIBRARY(name, space)                                 \
+  struct name {                                                       \
+    using DevicePartition = space::DevicePartition;                   \
+    using DeviceRadixSort = space::DeviceRadixSort;                   \
+    using DeviceReduce = space::DeviceReduce;                         \
+    using DeviceScan = space::DeviceScan;                             \
+    using DeviceSegmentedRadixSort = space::DeviceSegmentedRadixSort; \
+    using DeviceSegmentedSort = space::DeviceSegmentedSort;           \
+    using DeviceTopK = space::DeviceTopK;                             \
+    using DeviceSelect = space::DeviceSelect;                         \
+    using DeviceTransform = space::DeviceTransform;                   \
+    template <class T>                                                \
+    using DoubleBuffer = space::DoubleBuffer<T>;                      \
+    template <class T>                                                \
+    using FutureValue = space::FutureValue<T>;                        \
+    template <class T>                                                \
+    using KeyValuePair = space::KeyValuePair<int, T>;                 \
   }
 
 // These use the `Cub` and the `form` of the test that they stand in.

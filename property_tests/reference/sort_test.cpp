@@ -129,6 +129,7 @@ CASE(reference_sort, nans_order_by_their_bits_or_come_last) {
   REQUIRE(order_of(keys) == indices{1, 2, 0, 4, 3});
   REQUIRE(order_of(keys, {.nans_last = true}) == indices{2, 0, 4, 1, 3});
   REQUIRE(order_of(keys, {.descending = true, .nans_last = true}) == indices{4, 0, 2, 1, 3});
+  REQUIRE(order_of(keys, {.descending = true, .nans_first = true}) == indices{1, 3, 4, 0, 2});
 
   const std::pair<float, int> pairs[] = {{NAN, 2}, {-NAN, 1}, {5, 3}};
   REQUIRE(order_of(pairs, {.nans_last = true}, [](auto& key) { return key; }) == indices{2, 1, 0});

@@ -128,7 +128,8 @@ sort_options draw_options(const subject& sort) {
     const auto end = draw_from("end: the key's, any, close", {width, any_end, close});
     options.bits = bit_range{static_cast<int>(begin), static_cast<int>(end)};
   } else {
-    options.nans_last = sort.has_floats && draw_bool("nans_last");
+    const std::int64_t nans = sort.has_floats ? draw("NaNs: by their bits, last, first", 0, 2) : 0;
+    options.nans_last = nans == 1, options.nans_first = nans == 2;
   }
   return options;
 }

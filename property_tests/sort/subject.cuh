@@ -132,7 +132,8 @@ template <class Types, class... Arguments>
 status with_key_options(sort_call& call, const Arguments&... arguments) {
   if (const auto range = call.options.bits) return enter<Types>(call, arguments..., bits{range->begin, range->end});
   if constexpr (has_floats<typename Types::key>) {
-    if (call.options.nans_last) return enter<Types>(call, arguments..., nans_last);
+    if (call.options.nans_last || call.options.nans_first)
+      return enter<Types>(call, arguments..., call.options.nans_first ? nans_first : nans_last);
   }
   return enter<Types>(call, arguments...);
 }

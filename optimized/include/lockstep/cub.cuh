@@ -6,5 +6,8 @@
 #include <lockstep/cub/device_radix_sort.cuh>
 #include <lockstep/cub/device_reduce.cuh>
 #include <lockstep/cub/device_scan.cuh>
+#include <lockstep/cub/device_segmented_radix_sort.cuh>
+#include <lockstep/cub/device_segmented_sort.cuh>
 #include <lockstep/cub/device_select.cuh>
+#include <lockstep/cub/device_topk.cuh>
 #include <lockstep/cub/device_transform.cuh>

@@ -6,4 +6,5 @@
 #include <lockstep/select.cuh>
 #include <lockstep/simt.cuh>
 #include <lockstep/sort.cuh>
+#include <lockstep/top_k.cuh>
 #include <lockstep/transform.cuh>

@@ -1,5 +1,6 @@
-// Stable radix sorts. Each call only enqueues work. `n` is an integer, or a lockstep::deferred with a capacity. The
-// options, in any order, are those of options.cuh and sort/options.cuh, with a sort_policy for `tune`.
+// Stable radix sorts. Each call only enqueues work. `n` is an integer, a lockstep::deferred with a capacity, or
+// lockstep::segments or lockstep::rows, which are each sorted by themselves. The options, in any order, are those of
+// options.cuh and sort/options.cuh, with a sort_policy for `tune`.
 //
 // An input may be any random-access iterator, and an output is a pointer. It may be its own input, to sort in place.
 // Keys come out bit for bit. -0 equals +0, and NaNs order by their bits. Keys and values are moved as bytes.
@@ -9,6 +10,7 @@
 
 #include <lockstep/deferred.cuh>
 #include <lockstep/options.cuh>
+#include <lockstep/segments.cuh>
 #include <lockstep/sort/dispatch.cuh>
 #include <lockstep/sort/options.cuh>
 #include <lockstep/sort/policy.cuh>
@@ -44,12 +46,11 @@ status sort_pairs(double_buffer<Key>& keys, double_buffer<Value>& values, N n, O
                                detail::accept_sort_options(std::forward<Options>(options)...));
 }
 
-// indices[i] is where the i-th key in sorted order stands in `keys`, which stay as they are.
+// indices[i] is where the i-th key in sorted order stands in `keys`, which stay as they are. It counts from the
+// start of its segment.
 template <class Input, class Indices, class N, class... Options>
 status argsort(Input keys, Indices indices, N n, Options&&... options) {
-  static_assert(detail::count_integer<detail::value_t<Indices>>, "lockstep: argsort's indices are integers");
-  return detail::dispatch_sort(detail::operand_of(keys, static_cast<detail::value_t<Input>*>(nullptr)),
-                               detail::operand_of(detail::index_input{}, indices), n,
+  return detail::dispatch_sort(detail::unwanted_operand_of(keys), detail::operand_of(item_indices, indices), n,
                                detail::accept_sort_options(std::forward<Options>(options)...));
 }
 

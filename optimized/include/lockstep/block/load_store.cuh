@@ -21,6 +21,15 @@ __device__ __forceinline__ T* in_global(T* pointer) {
 #endif
 }
 
+inline constexpr int line_bytes = 128;
+
+// `shared`, moved on to where `global` starts within a line, as TMA copies want.
+template <class T>
+__device__ T* aligned_like(T* shared, T* global) {
+  const auto gap = (reinterpret_cast<std::uintptr_t>(global) - reinterpret_cast<std::uintptr_t>(shared)) % line_bytes;
+  return reinterpret_cast<T*>(reinterpret_cast<unsigned char*>(shared) + static_cast<unsigned>(gap));
+}
+
 struct no_value {};
 
 template <class Value>
@@ -40,9 +49,8 @@ struct item_columns {
   Value* values;
 
   // The room that `count` items take in shared memory, where each column may start anywhere within a line.
-  static constexpr int line = 128;
   __host__ __device__ static constexpr int column_bytes(std::size_t item_bytes, int count) {
-    return item_bytes == 0 ? 0 : divide_up(static_cast<int>(item_bytes) * count, 16) * 16 + line;
+    return item_bytes == 0 ? 0 : divide_up(static_cast<int>(item_bytes) * count, 16) * 16 + line_bytes;
   }
   __host__ __device__ static constexpr int shared_bytes(int count) {
     return column_bytes(sizeof(Key), count) + column_bytes(bytes_of<Value>, count);
@@ -52,13 +60,8 @@ struct item_columns {
     return {reinterpret_cast<Key*>(room), reinterpret_cast<Value*>(room + column_bytes(sizeof(Key), count))};
   }
 
-  // These columns in shared memory, moved to where `global` starts within a line, as TMA copies want.
   [[nodiscard]] __device__ item_columns aligned_with(const item_columns& global) const {
-    const auto move = []<class T>(T* shared, T* other) {
-      const auto gap = (reinterpret_cast<std::uintptr_t>(other) - reinterpret_cast<std::uintptr_t>(shared)) % line;
-      return reinterpret_cast<T*>(reinterpret_cast<unsigned char*>(shared) + static_cast<unsigned>(gap));
-    };
-    return {move(keys, global.keys), move(values, global.values)};
+    return {aligned_like(keys, global.keys), aligned_like(values, global.values)};
   }
 
   [[nodiscard]] __device__ item_columns from(std::int64_t first) const {
@@ -72,6 +75,12 @@ struct item_columns {
       return {keys[index], {}};
     }
   }
+
+  [[nodiscard]] __device__ Key& key(std::int64_t index) const { return keys[index]; }
+  [[nodiscard]] __device__ Value& value(std::int64_t index) const { return values[index]; }
+
+  // The room of `size` items from `first` on, as columns.
+  [[nodiscard]] __device__ item_columns room_of(std::int64_t first, std::int64_t /*size*/) const { return from(first); }
 
   // argsort has no use for the keys of its result.
   __device__ void store(std::int64_t index, const item& given, bool with_key = true) const {
@@ -94,6 +103,38 @@ struct item_columns {
   }
 };
 
+// The same for keys and values of four bytes, each pair in one word. An item then moves in one instruction, and a run
+// of items ends in one partly used sector and not in two.
+template <class Key, class Value>
+struct packed_items {
+  using item = keyed_item<Key, Value>;
+  using word = units<std::uint64_t, 1>;
+  static_assert(sizeof(item) == sizeof(word));
+  word* words;
+
+  __device__ static packed_items in_shared(unsigned char* room, int /*count*/) {
+    return {reinterpret_cast<word*>(room)};
+  }
+
+  [[nodiscard]] __device__ packed_items aligned_with(const packed_items& global) const {
+    return {aligned_like(words, global.words)};
+  }
+  [[nodiscard]] __device__ packed_items from(std::int64_t first) const { return {words + first}; }
+
+  [[nodiscard]] __device__ item load(std::int64_t index) const { return from_bits<item>(words[index]); }
+  __device__ void store(std::int64_t index, const item& given) const { words[index] = from_bits<word>(given); }
+
+  [[nodiscard]] __device__ Key& key(std::int64_t index) const { return reinterpret_cast<item*>(words)[index].key; }
+  [[nodiscard]] __device__ Value& value(std::int64_t index) const {
+    return reinterpret_cast<item*>(words)[index].value;
+  }
+
+  [[nodiscard]] __device__ item_columns<Key, Value> room_of(std::int64_t first, std::int64_t size) const {
+    auto* keys = reinterpret_cast<Key*>(words + first);
+    return {keys, reinterpret_cast<Value*>(keys + size)};
+  }
+};
+
 namespace block {
 
 // Copies of single items to shared memory that pass through no register, so that a thread can have all of its own
@@ -105,6 +146,12 @@ class item_loads {
                                         const item_columns<Key, Value>& global, std::uint32_t from) {
     start(shared.keys[to], global.keys[from]);
     if constexpr (bytes_of<Value> != 0) start(shared.values[to], global.values[from]);
+  }
+
+  template <class Key, class Value>
+  __device__ __forceinline__ void start(const packed_items<Key, Value>& shared, int to,
+                                        const packed_items<Key, Value>& global, std::uint32_t from) {
+    start(shared.words[to], global.words[from]);
   }
 
   // Then this thread may read its own items.
@@ -132,6 +179,11 @@ class tile_store {
   __device__ void start(const item_columns<Key, Value>& global, const item_columns<Key, Value>& shared, int size) {
     start(global.keys, shared.keys, size * static_cast<int>(sizeof(Key)));
     if constexpr (bytes_of<Value> != 0) start(global.values, shared.values, size * static_cast<int>(sizeof(Value)));
+  }
+
+  template <class Key, class Value>
+  __device__ void start(const packed_items<Key, Value>& global, const packed_items<Key, Value>& shared, int size) {
+    start(global.words, shared.words, size * static_cast<int>(sizeof(*shared.words)));
   }
 
   // After this and a barrier, the shared memory may be used again.

@@ -1,6 +1,8 @@
 // Zeroing a table in scratch. Unlike a memset, this kernel lets the dependent launch after it start at once.
 #pragma once
 
+#include <cstddef>
+
 #include <lockstep/common/numbers.cuh>
 #include <lockstep/simt.cuh>
 
@@ -14,9 +16,10 @@ __global__ void clear_kernel(Word* words, unsigned count) {
 }
 
 template <class Table>
-status launch_clear(Table* table, cudaStream_t stream) {
+status launch_clear(Table* table, cudaStream_t stream, std::size_t tables = 1) {
   static_assert(alignof(Table) >= sizeof(uint4));
-  constexpr unsigned words = sizeof(Table) / sizeof(uint4), threads = 256, words_per_thread = 8;
+  constexpr unsigned threads = 256, words_per_thread = 8;
+  const auto words = static_cast<unsigned>(tables * (sizeof(Table) / sizeof(uint4)));
   return simt::launch(clear_kernel<uint4>,
                       {.grid = divide_up(words, threads * words_per_thread), .block = threads, .stream = stream},
                       reinterpret_cast<uint4*>(table), words);

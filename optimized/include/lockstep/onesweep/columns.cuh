@@ -50,12 +50,6 @@ inline constexpr std::size_t item_bytes_of = sizeof(typename Column::stored);
 template <>
 inline constexpr std::size_t item_bytes_of<no_column> = 0;
 
-// argsort's values.
-template <class Stored>
-struct index_reader {
-  __device__ Stored operator[](std::int64_t index) const { return {{static_cast<unsigned_of<sizeof(Stored)>>(index)}}; }
-};
-
 // Each warp copies its stretch of a tile to `buffer`, unless it `is_staged`. Returns where the tile starts. The other
 // warps' stretches are there after a barrier.
 template <int Threads, class Column>

@@ -70,14 +70,15 @@ struct key_sample {
 // Marks a segment's tiles in the level's list, and those after it that no segment has. Threads share them by `first`
 // and `step`.
 template <class Whole>
-__device__ void list_tiles(work_item* tiles, const segment<Whole>& own, std::uint32_t number, std::uint32_t tile,
-                           std::uint32_t first, std::uint32_t step) {
-  const std::uint32_t slots = (own.begin + own.size) / tile - own.begin / tile + 1;
+__device__ void list_tiles(work_item* tiles, const level_segment<Whole>& own, const segment_origin& origin,
+                           std::uint32_t number, std::uint32_t tile, std::uint32_t first, std::uint32_t step) {
+  const std::uint32_t in_parent = own.begin - origin.begin,
+                      slots = (in_parent + own.size) / tile - in_parent / tile + 1;
 #pragma unroll 1
   for (std::uint32_t i = first; i < slots; i += step) {
     const std::uint32_t before = smaller(i * tile, own.size);
     const std::uint32_t size = own.kind == segment_kind::done ? 0 : smaller(own.size - before, tile);
-    tiles[own.first_tile + i] = work_item{{}, own.begin + before, size, number};
+    tiles[own.first_tile + i] = work_item::in_input(own.begin, own.begin + before, size, number);
   }
 }
 
@@ -87,96 +88,131 @@ class splitter_block {
 
   struct storage {
     block::radix_sort_storage<whole> sort;
+    segment_origin origin;
     std::uint32_t seed;
   };
 
  public:
-  __device__ splitter_block(const Job& job, Input& input, const level_tables<whole>& tables, bool is_last_level,
-                            int early_way_bits)
+  __device__ splitter_block(const Job& job, Input& input, const level_tables<whole>& tables, int level)
       : job_(job),
         input_(input),
         tables_(tables),
         shared_(simt::shared<storage>()),
         words_(reinterpret_cast<std::uint32_t*>(shared_arrays<storage, shared_layout::fixed_for_sort>())),
         sample_{job, nullptr, nullptr},
-        early_way_bits_(early_way_bits),
-        is_last_level_(is_last_level) {
+        level_(level),
+        is_last_level_(level + 1 == job.shape.levels) {
     sample_.keys = reinterpret_cast<Job::key*>(words_ + block::radix_sort_shape::words_for(job.shape.most_samples));
     sample_.order = reinterpret_cast<std::uint16_t*>(sample_.keys + job.shape.most_samples);
   }
 
-  // The first level's only segment is the input, of `items` items.
-  __device__ void prepare(std::uint32_t number, std::uint32_t items) {
+  // Where the whole input is the only segment, other blocks list its tiles.
+  __device__ void prepare(std::uint32_t number, bool is_whole_input) {
     // The clock decides what is sampled, so no input is slow every time. The result never depends on it.
     if (block::thread() == 0) shared_.seed = static_cast<std::uint32_t>(clock64()) * 0x10001U;
-    run_list runs{};
-    segment<whole> own = job_.level == 0 ? whole_input(items) : child_segment(number, runs);
-    if (job_.level > 0) list_tiles(tables_.tiles, own, number, job_.shape.tile, threadIdx.x, blockDim.x);
+    if (block::thread() == 0 && !is_whole_input) shared_.origin = job_.origins_at(level_)[number];
+    __syncthreads();
+    const segment_origin& origin = shared_.origin;
+    level_segment<whole> own = segment_of(origin);
+    if (!is_whole_input) list_tiles(tables_.tiles, own, origin, number, job_.shape.tile, threadIdx.x, blockDim.x);
     __syncthreads();
 
     if (block::uniform(own.kind) != segment_kind::done) {
-      const int bits = is_last_level_ ? job_.shape.way_bits_for(own.size) : early_way_bits_;
+      const int bits = is_last_level_ ? job_.shape.way_bits_for(own.size) : static_cast<int>(origin.early_way_bits);
       own.way_bits = static_cast<std::uint8_t>(smaller(bits, job_.shape.most_way_bits));
+      if (block::thread() == 0) tables_.segments[number] = own;
+      if (!is_last_level_ && own.is_split() && warp::index() + 1 == block::warps())
+        list_children(own, number, is_whole_input);
       const sample_places places(own.size, wanted_samples(own), shared_.seed);
-      if (job_.level == 0) {
-        sample_input(places);
+      const bool is_input = block::uniform(origin.parent) == segment_origin::input;
+      if (is_input) {
+        sample_input(own, places);
       } else {
-        locate_tiles_and_sample(own, runs, places);
+        locate_tiles_and_sample(own, runs_of(origin), places);
       }
       __syncthreads();
       if (block::uniform(own.is_split())) {
-        sort_sample(places);
+        sort_sample(places, is_input, is_whole_input);
         if (splits_evenly(own, places)) own.kind = segment_kind::split_evenly;
+        if (block::thread() == 0) tables_.segments[number].even = own.even, tables_.segments[number].kind = own.kind;
       }
       write_splitters(own, number, places);
+    } else if (block::thread() == 0) {
+      tables_.segments[number] = own;
     }
-    if (block::thread() == 0) tables_.segments[number] = own;
     __syncthreads();
   }
 
-  __device__ static segment<whole> whole_input(std::uint32_t items) {
-    return {{}, 0, items, 0, 0, items > 0 ? segment_kind::split_by_search : segment_kind::done};
+  // By thread 0, before prepare().
+  __device__ void take_whole_input(const segment_origin& origin) { shared_.origin = origin; }
+
+  [[nodiscard]] __device__ level_segment<whole> segment_of(const segment_origin& origin) const {
+    std::uint32_t begin = 0, end = origin.size;
+    bool has_one_key = false;
+    if (origin.parent != segment_origin::input) {
+      const std::size_t entry = std::size_t{origin.parent} * radix_shape::row_length + origin.bucket;
+      begin = job_.above.starts[entry];
+      if (origin.bucket + 1 < origin.ways) end = job_.above.starts[entry + 1];
+      has_one_key = job_.above.has_one_key[entry];
+    }
+    const segment_kind kind = end == begin || origin.begin + begin >= origin.wanted_end ? segment_kind::done
+                              : has_one_key                                             ? segment_kind::one_key
+                                                                                        : segment_kind::split_by_search;
+    // A bucket has at most one tile more than its share, so adding its number keeps the buckets' tiles apart.
+    const std::uint32_t first_tile = origin.first_tile + begin / job_.shape.tile + origin.bucket;
+    return {{}, origin.begin + begin, end - begin, origin.wanted_end, first_tile, 0, kind};
   }
 
  private:
-  // The children of a segment that was not split have nothing to do. The first takes over its place in the list.
-  __device__ segment<whole> child_segment(std::uint32_t number, run_list& runs) const {
-    const level_tables<whole>& above = job_.above;
-    const std::uint32_t of_parent = number >> early_way_bits_, bucket = number - (of_parent << early_way_bits_);
-    const segment<whole> parent = above.segments[of_parent];
-    std::uint32_t begin = bucket == 0 ? 0 : parent.size, end = parent.size;
-    segment_kind kind = segment_kind::done;
-    if (parent.is_split()) {
-      const std::size_t entry = std::size_t{of_parent} * radix_shape::row_length + bucket;
-      begin = above.starts[entry];
-      if (bucket + 1 < 1U << early_way_bits_) end = above.starts[entry + 1];
-      const bool has_one_key = above.has_one_key[entry];
-      if (end > begin) kind = has_one_key ? segment_kind::one_key : segment_kind::split_by_search;
-    }
-    const auto low = static_cast<std::uint16_t>(bucket);
-    runs = run_list{parent.first_tile,
-                    parent.first_tile + divide_up<std::uint32_t>(parent.size, job_.shape.tile),
-                    parent.begin,
-                    0,
-                    low,
-                    static_cast<std::uint16_t>(low + 1)};
-    // A segment has at most one tile more than its share, so adding its number keeps the segments' tiles apart.
-    return {{}, parent.begin + begin, end - begin, (parent.begin + begin) / job_.shape.tile + number, 0, kind};
+  [[nodiscard]] __device__ run_list runs_of(const segment_origin& origin) const {
+    const std::uint32_t end_tile = origin.parent_first_tile + divide_up<std::uint32_t>(origin.size, job_.shape.tile);
+    return {origin.parent_first_tile,
+            end_tile,
+            origin.begin,
+            0,
+            origin.bucket,
+            static_cast<std::uint16_t>(origin.bucket + 1)};
   }
 
-  [[nodiscard]] __device__ std::uint32_t wanted_samples(const segment<whole>& own) const {
+  // By one warp. Enters the segment's buckets in the next level's list, with room for their tiles.
+  __device__ void list_children(const level_segment<whole>& own, std::uint32_t number, bool is_whole_input) const {
+    const std::uint32_t ways = 1U << own.way_bits, tiles = own.size / job_.shape.tile + ways;
+    radix_state::level_counts& below = job_.state->at[level_ + 1];
+    std::uint32_t first = 0, first_tile = 0;
+    if (warp::lane() == 0 && is_whole_input) {
+      below.segments = ways, below.tiles = tiles;
+    } else if (warp::lane() == 0) {
+      first = atomicAdd(&below.segments, ways), first_tile = atomicAdd(&below.tiles, tiles);
+    }
+    segment_origin* children = job_.origins_at(level_ + 1) + __shfl_sync(all_lanes, first, 0);
+    first_tile = __shfl_sync(all_lanes, first_tile, 0);
+#pragma unroll 1
+    for (std::uint32_t bucket = warp::lane(); bucket < ways; bucket += 32) {
+      children[bucket] = segment_origin{number,
+                                        own.begin,
+                                        own.size,
+                                        own.wanted_end,
+                                        own.first_tile,
+                                        first_tile,
+                                        static_cast<std::uint16_t>(bucket),
+                                        static_cast<std::uint16_t>(ways),
+                                        own.way_bits};
+    }
+  }
+
+  [[nodiscard]] __device__ std::uint32_t wanted_samples(const level_segment<whole>& own) const {
     const std::uint32_t wanted = is_last_level_ ? own.size / (job_.shape.bucket / tuning::samples_per_block)
                                                 : tuning::samples_per_bucket << own.way_bits;
     return smaller<std::uint32_t>(larger(wanted, 4U << own.way_bits), job_.shape.most_samples);
   }
 
-  __device__ void sample_input(const sample_places& places) const {
+  __device__ void sample_input(const level_segment<whole>& own, const sample_places& places) const {
     constexpr int batch = tuning::most_samples / tuning::splitter_threads;
     typename Job::key drawn[batch]{};
 #pragma unroll
     for (int k = 0; k < batch; ++k) {
       if (const std::uint32_t i = threadIdx.x + k * tuning::splitter_threads; i < places.count)
-        drawn[k] = input_.keys[std::int64_t{places.at(i)}];
+        drawn[k] = input_.keys[std::int64_t{own.begin + places.at(i)}];
     }
 #pragma unroll
     for (int k = 0; k < batch; ++k) {
@@ -186,7 +222,7 @@ class splitter_block {
   }
 
   // One walk over the segment's runs tells each tile which of them it takes, and fetches the keys that are sampled.
-  __device__ void locate_tiles_and_sample(const segment<whole>& own, const run_list& runs,
+  __device__ void locate_tiles_and_sample(const level_segment<whole>& own, const run_list& runs,
                                           const sample_places& places) const {
     work_item* tiles = tables_.tiles + own.first_tile;
     const divisor tile(job_.shape.tile);
@@ -207,28 +243,30 @@ class splitter_block {
 #pragma unroll 1
       for (std::uint32_t i = places.stride.into(each.place), last = places.stride.into(end - 1); i <= last; ++i) {
         if (const std::uint32_t in_run = places.at(i) - each.place; in_run < each.length)
-          loads.start(sample_.keys[i], job_.source.keys[each.source + in_run]);
+          loads.start(sample_.keys[i], job_.source.key(each.source + in_run));
       }
     });
     loads.wait();
   }
 
   // It ends with a barrier.
-  __device__ void sort_sample(const sample_places& places) const {
+  __device__ void sort_sample(const sample_places& places, bool is_input, bool is_whole_input) const {
     const block::radix_sort_shape::rows mine(static_cast<int>(places.count));
     if (const int padding = mine.size + block::thread(); padding < mine.padded_size())
       sample_.keys[padding] = sample_.keys[0];
     __syncthreads();
     constexpr int first_guess = block::radix_sort_shape::least_passes + 1;
-    const int passes = block::uniform(job_.level == 0 ? first_guess : static_cast<int>(job_.state->passes));
+    const int passes =
+        block::uniform(is_input ? first_guess : larger<int>(job_.state->passes, block::radix_sort_shape::least_passes));
     block::radix_sort<whole> sort(shared_.sort, words_, job_.shape.ranking, passes);
     sort(sample_, mine);
-    if (job_.level == 0 && block::thread() == 0) job_.state->passes = sort.passes();
+    if (is_whole_input && block::thread() == 0) job_.state->passes = sort.passes();
     __syncthreads();
   }
 
   // Whole rows are written, whatever the segment's kind, since the level copies them without looking.
-  __device__ void write_splitters(const segment<whole>& own, std::uint32_t number, const sample_places& places) const {
+  __device__ void write_splitters(const level_segment<whole>& own, std::uint32_t number,
+                                  const sample_places& places) const {
     const int ways = 1 << own.way_bits;
     // A splitter that repeats is raised by one, which leaves its key alone in the bucket before.
     constexpr whole greatest = ~whole{0};
@@ -257,7 +295,7 @@ class splitter_block {
 
   // Whether no bucket of equal width would get too much of the sample: twice its share, or in the last level three
   // quarters of what a block finishes, if that is more. It holds a barrier.
-  __device__ bool splits_evenly(segment<whole>& own, const sample_places& places) const {
+  __device__ bool splits_evenly(level_segment<whole>& own, const sample_places& places) const {
     const int ways = 1 << own.way_bits;
     const whole least = sample_.sorted(0), greatest = sample_.sorted(places.count - 1);
     // With few values to a bucket, rounding would fill the buckets unevenly, and the search finds equal keys.
@@ -278,48 +316,44 @@ class splitter_block {
   storage& shared_;
   std::uint32_t* words_;
   key_sample<Job> sample_;
-  int early_way_bits_;
+  int level_;
   bool is_last_level_;
 };
 
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
-// The first launch prepares the first level that runs, whichever that is. Its grid has one block for the sample, and
-// job.presorted_blocks more.
+// Without segments, the first launch prepares the first level that runs, whichever that is. Its grid has one block for
+// the sample, and job.presorted_blocks more.
 template <class Job, class Input, class Count>
 __global__ void __launch_bounds__(tuning::splitter_threads, resident_blocks_bound(tuning::splitter_threads, 2))
     choose_splitters_kernel(Job job, Input input, Count count) {
   using block_type = splitter_block<Job, Input>;
+  if (job.level > 0 && block::thread() == 0) prefetch_line(job.origins_at(job.level) + blockIdx.x);
   follow_previous_kernel();
   radix_state& state = *job.state;
-  const bool is_first = job.level == 0;
-  if (!is_first && (job.level <= state.first_level || state.is_presorted)) return;
-  const auto items = is_first ? static_cast<std::uint32_t>(count.read()) : state.items;
+  const bool is_first = job.level == 0 && !job.has_segments;
+  if (!is_first && !job.has_segments && (job.level <= state.first_level || state.is_presorted)) return;
+  const auto items = is_first ? static_cast<std::uint32_t>(count.read()) : 0;
   const int level = is_first ? job.shape.levels - job.shape.levels_for(items) : job.level;
-  const int early_way_bits = is_first ? job.shape.early_way_bits_for(items) : state.early_way_bits;
   const auto tables = (level - job.level) % 2 == 0 ? job.tables : job.above;
+  block_type chooser(job, input, tables, level);
 
   if (is_first && blockIdx.x > 0) {
     const std::uint32_t number = blockIdx.x - 1;
-    list_tiles(tables.tiles, block_type::whole_input(items), 0, job.shape.tile, number * blockDim.x + threadIdx.x,
-               job.presorted_blocks * blockDim.x);
+    const auto whole_input = segment_origin::of_input(0, items, items, 0, job.shape);
+    list_tiles(tables.tiles, chooser.segment_of(whole_input), whole_input, 0, job.shape.tile,
+               number * blockDim.x + threadIdx.x, job.presorted_blocks * blockDim.x);
     presorted_check<Job, Input>(job, input, items).run(number);
     return;
   }
-  if (blockIdx.x == 0 && block::thread() == 0) {
-    state.tiles_drawn[level] = 0;
-    if (is_first) {
-      state.items = items;
-      state.first_level = static_cast<std::uint8_t>(level);
-      state.early_way_bits = static_cast<std::uint8_t>(early_way_bits);
-      state.passes = block::radix_sort_shape::least_passes;
-      state.buckets = state.buckets_drawn = 0;
-    }
+  if (is_first && block::thread() == 0) {
+    state = radix_state{.items = items, .first_level = static_cast<std::uint8_t>(level)};
+    chooser.take_whole_input(segment_origin::of_input(0, items, items, 0, job.shape));
+    state.at[level] = {1, items / job.shape.tile + 1, 0};
   }
-  block_type chooser(job, input, tables, level + 1 == job.shape.levels, early_way_bits);
-  const std::uint32_t segments = is_first ? 1 : state.segments_at(level);
+  const std::uint32_t segments = is_first ? 1 : state.at[level].segments;
 #pragma unroll 1
-  for (std::uint32_t number = blockIdx.x; number < segments; number += gridDim.x) chooser.prepare(number, items);
+  for (std::uint32_t number = blockIdx.x; number < segments; number += gridDim.x) chooser.prepare(number, is_first);
 }
 
 }  // namespace LOCKSTEP_DETAIL_BUILD

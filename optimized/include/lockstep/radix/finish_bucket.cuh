@@ -1,8 +1,9 @@
 // The last step of the sample sort. A block gathers a bucket into shared memory, sorts it there, and writes it to its
-// place in the result.
+// place in the result. A segment of the input that is no longer than a bucket comes straight here.
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include <lockstep/block/load_store.cuh>
 #include <lockstep/block/radix_sort.cuh>
@@ -12,10 +13,14 @@
 
 namespace lockstep::detail {
 
-template <class Job>
+// For a sort without segments, whose buckets all come from the last level.
+struct no_input {};
+
+template <class Job, class Input>
 class finish_block {
   using whole = typename Job::whole;
   using columns = typename Job::columns;
+  using buffer = typename Job::buffer;
   using item = typename columns::item;
   using rows = block::radix_sort_shape::rows;
 
@@ -28,7 +33,8 @@ class finish_block {
   // The gathered items as the block sort sees them.
   struct staged_items {
     const Job& job;
-    columns staged, target;
+    buffer staged;
+    columns target;
     std::uint32_t begin;  // the target's place in its array
     bool with_keys;
 
@@ -43,14 +49,16 @@ class finish_block {
   };
 
  public:
-  __device__ __forceinline__ finish_block(const Job& job, std::uint32_t buckets)
+  __device__ __forceinline__ finish_block(const Job& job, Input& input, std::uint32_t buckets)
       : job_(job),
+        input_(input),
         shared_(simt::shared<storage>()),
         words_(reinterpret_cast<std::uint32_t*>(shared_arrays<storage, shared_layout::fixed_for_sort>())),
-        staged_(columns::in_shared(
+        staged_(buffer::in_shared(
             reinterpret_cast<unsigned char*>(words_ + block::radix_sort_shape::words_for(job.shape.bucket)),
             block::radix_sort_shape::words_for(job.shape.bucket))),
-        sort_(shared_.sort, words_, job.shape.ranking, static_cast<int>(job.state->passes)),
+        sort_(shared_.sort, words_, job.shape.ranking,
+              larger<int>(job.state->passes, block::radix_sort_shape::least_passes)),
         queue_(job.buckets, buckets, &job.state->buckets_drawn, shared_.queue) {}
 
   // A bucket that overflows is sorted in chunks, into the buffer that the last level did not write, and then merged.
@@ -63,11 +71,12 @@ class finish_block {
       for (std::uint32_t done = 0; done < all; done += chunk_size()) {
         if (done > 0) __syncthreads();
         const rows mine(static_cast<int>(smaller(all - done, chunk_size())));
-        gather(bucket.runs, done, mine);
-        const std::uint32_t begin = block::uniform(bucket.begin + done);
-        const columns target{in_global(overflows ? job_.target.keys : job_.result.keys),
-                             in_global(overflows ? job_.target.values : job_.result.values)};
-        sort_(staged_items{job_, staged_, target.from(begin), begin, job_.keys_are_wanted || overflows}, mine);
+        gather(bucket, done, mine);
+        const std::uint32_t begin = block::uniform(bucket.begin);
+        const columns chunks = job_.target.room_of(begin, all), result = job_.result.from(begin);
+        const columns target{in_global(overflows ? chunks.keys : result.keys),
+                             in_global(overflows ? chunks.values : result.values)};
+        sort_(staged_items{job_, staged_, target.from(done), begin + done, job_.keys_are_wanted || overflows}, mine);
       }
       if (overflows) merge_chunks(bucket.begin, all);
     }
@@ -76,12 +85,20 @@ class finish_block {
  private:
   [[nodiscard]] __device__ std::uint32_t chunk_size() const { return job_.shape.bucket; }
 
-  __device__ __forceinline__ void gather(const run_list& runs, std::uint32_t skipped, const rows& mine) {
-    const run_map map(shared_.runs, words_);
-    map.build<1>(runs, runs.skipped + skipped, mine, job_.above.offsets, job_.shape, shared_.sort.scan);
-    const columns own = staged_.from(mine.position(0));
+  __device__ __forceinline__ void gather(const work_item& bucket, std::uint32_t skipped, const rows& mine) {
+    const buffer own = staged_.from(mine.position(0));
     block::item_loads loads;
-    map.for_each_source(mine, [&](int row, std::uint32_t source) { loads.start(own, 32 * row, job_.source, source); });
+    if (std::is_same_v<Input, no_input> || !block::uniform(bucket.lies_in_input())) {
+      const run_map map(shared_.runs, words_);
+      map.build<1>(bucket.runs, bucket.runs.skipped + skipped, mine, job_.above.offsets, job_.shape, shared_.sort.scan);
+      map.for_each_source(mine,
+                          [&](int row, std::uint32_t source) { loads.start(own, 32 * row, job_.source, source); });
+    } else if constexpr (!std::is_same_v<Input, no_input>) {
+      const std::uint32_t begin = bucket.begin;
+      mine.for_each([&](int row) {
+        input_.start_copy(loads, own, 32 * row, begin + (mine.has(row) ? mine.position(row) : 0), begin);
+      });
+    }
     if (skipped == 0) queue_.fetch_next();
     loads.wait();
   }
@@ -89,7 +106,7 @@ class finish_block {
   // An item's place is its place in its own chunk, plus what each other chunk has before it. The work grows with the
   // square of the chunks' number. The sample is random, so that number is nearly always two, whatever the keys are.
   __device__ void merge_chunks(std::uint32_t begin, std::uint32_t size) const {
-    const columns chunks = job_.target.from(begin), result = job_.result.from(begin);
+    const columns chunks = job_.target.room_of(begin, size), result = job_.result.from(begin);
 #pragma unroll 1
     for (std::uint32_t own = 0; own < size; own += chunk_size()) {
       const std::uint32_t own_size = smaller(size - own, chunk_size());
@@ -100,7 +117,7 @@ class finish_block {
         if (other == own) continue;
         const std::uint32_t other_size = smaller(size - other, chunk_size());
 #pragma unroll 4
-        for (std::uint32_t i = threadIdx.x; i < other_size; i += blockDim.x) staged_.keys[i] = chunks.keys[other + i];
+        for (std::uint32_t i = threadIdx.x; i < other_size; i += blockDim.x) staged_.key(i) = chunks.keys[other + i];
         __syncthreads();
 #pragma unroll 2
         for (std::uint32_t i = threadIdx.x; i < own_size; i += blockDim.x)
@@ -118,16 +135,17 @@ class finish_block {
     std::uint32_t before = 0;
 #pragma unroll 1
     for (std::uint32_t step = block::radix_sort_shape::most_items; step > 0; step /= 2) {
-      const whole other = job_.key_of(staged_.keys[smaller(before + step, size) - 1]);
+      const whole other = job_.key_of(staged_.key(smaller(before + step, size) - 1));
       if (before + step <= size && (other < key || (equals_count && other == key))) before += step;
     }
     return before;
   }
 
   const Job& job_;
+  Input& input_;
   storage& shared_;
   std::uint32_t* words_;
-  columns staged_;
+  buffer staged_;
   block::radix_sort<whole> sort_;
   work_queue<work_item> queue_;
 };
@@ -135,13 +153,13 @@ class finish_block {
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
 // The block's size is chosen at the launch.
-template <class Job>
+template <class Job, class Input>
 __global__ void __launch_bounds__(32 * block::radix_sort_shape::most_warps,
                                   resident_blocks_bound(32 * block::radix_sort_shape::most_warps, 2))
-    finish_buckets_kernel(Job job) {
+    finish_buckets_kernel(Job job, Input input) {
   simt::wait_for_previous_kernel();
   const radix_state& state = *job.state;
-  if (!state.is_presorted) finish_block<Job>(job, state.buckets).run();
+  if (!state.is_presorted) finish_block<Job, Input>(job, input, state.buckets).run();
 }
 
 }  // namespace LOCKSTEP_DETAIL_BUILD

@@ -43,27 +43,32 @@ struct integer_map {
   __device__ Bits operator()(Bits raw) const { return static_cast<Bits>(raw ^ flipped); }
 };
 
-template <class Bits, bool NansLast>
+template <class Bits, bool NansAreEqual>
 struct float_map {
   using bits = Bits;
   static constexpr Bits sign = Bits{1} << (8 * sizeof(Bits) - 1), all = static_cast<Bits>(~Bits{0});
   Bits flipped;
   Bits infinity;
+  Bits of_nans;  // no number maps to 0 or to `all`
 
   __device__ Bits operator()(Bits raw) const {
-    if (NansLast && static_cast<Bits>(raw & ~sign) > infinity) return all;
+    if (NansAreEqual && static_cast<Bits>(raw & ~sign) > infinity) return of_nans;
     // -0 is not above the sign bit alone, so it maps as +0 does.
     return static_cast<Bits>((raw > sign ? ~raw : raw | sign) ^ flipped);
   }
 };
 
-template <number T, bool NansLast>
-__host__ __device__ auto map_for(bool descending) {
+struct key_order {
+  bool descending = false, nans_first = false;
+};
+
+template <number T, bool NansAreEqual>
+__host__ __device__ auto map_for(key_order order) {
   using raw = unsigned_of<sizeof(T)>;
   constexpr auto all = static_cast<raw>(~raw{0});
-  const raw direction = descending ? all : 0;
+  const raw direction = order.descending ? all : 0;
   if constexpr (floating<T>) {
-    return float_map<raw, NansLast>{direction, raw{float_format<T>::infinity}};
+    return float_map<raw, NansAreEqual>{direction, raw{float_format<T>::infinity}, order.nans_first ? raw{0} : all};
   } else {
     return integer_map<raw>{static_cast<raw>(direction ^ (is_signed<T> ? all - all / 2 : 0))};
   }
@@ -99,7 +104,7 @@ template <class... Fields>
 inline constexpr int width_of_fields<cuda::std::tuple<Fields&...>> = (0 + ... + static_cast<int>(8 * sizeof(Fields)));
 
 // The fields' mapped bits, end to end. A digit may take bits from two of them.
-template <class Key, class Decomposer, bool NansLast>
+template <class Key, class Decomposer, bool NansAreEqual>
 struct field_digits {
   static_assert(!hides_result<Decomposer>,
                 "lockstep: host code cannot see what this __device__ lambda returns; state it with `-> type`");
@@ -109,7 +114,7 @@ struct field_digits {
   static_assert(width > 0, "lockstep: a decomposer returns a cuda::std::tuple of references to integers and floats");
   using whole = unsigned_of<(width <= 32 ? 4 : width <= 64 ? 8 : 16)>;
   mutable Decomposer decomposer;
-  bool descending;
+  key_order order;
 
   [[nodiscard]] __device__ unsigned digit(const stored& bits, digit_window window) const {
     Key key = from_bits<Key>(bits);
@@ -127,7 +132,7 @@ struct field_digits {
   template <std::size_t Index>
   [[nodiscard]] __device__ auto mapped_field(const fields& all) const {
     using field = std::remove_cvref_t<cuda::std::tuple_element_t<Index, fields>>;
-    return map_for<field, NansLast>(descending)(from_bits<unsigned_of<sizeof(field)>>(cuda::std::get<Index>(all)));
+    return map_for<field, NansAreEqual>(order)(from_bits<unsigned_of<sizeof(field)>>(cuda::std::get<Index>(all)));
   }
 
   // The first `Count` fields.

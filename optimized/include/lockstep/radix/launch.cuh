@@ -25,9 +25,12 @@ void place_tables(Job& job, const radix_plan& plan, scratch_cutter& scratch) {
     scratch.take(tables.tiles, plan.table_tiles);
     scratch.take(tables.offsets, plan.table_tiles * row);
   };
+  job.shape = plan.shape;
   scratch.take(job.state, 1);
   scratch.take(job.reports, 1);
   scratch.take(job.buckets, plan.table_buckets);
+  job.most_segments = static_cast<std::uint32_t>(plan.table_segments);
+  scratch.take(job.origins, plan.table_segments * plan.table_levels);
   place(job.tables);
   if (plan.table_levels > 1) place(job.above);
 }
@@ -50,34 +53,43 @@ status launch_wave(void (*kernel)(Parameters...), block_size size, std::size_t m
                       arguments...);
 }
 
+// The levels and the finish. Without segments, the first level's splitters have been launched.
+template <int Rows, int ResidentThreads, class Job, class Input, class Count, class FinishInput>
+status launch_levels(Job job, const radix_plan& plan, const Input& input, const Count& count,
+                     const FinishInput& finish_input, cudaStream_t stream) {
+  const auto capacity = static_cast<std::size_t>(count.capacity);
+  const radix_shape& shape = plan.shape;
+  for (; job.level < shape.levels; job.go_down()) {
+    const bool is_whole_input = job.level == 0 && !job.has_segments;
+    const std::size_t segments = is_whole_input ? 1 : plan.segments;
+    if (!is_whole_input) {
+      LOCKSTEP_DETAIL_TRY(launch_wave(choose_splitters_kernel<Job, Input, Count>, plan.splitting, segments, shape,
+                                      stream, job, input, count));
+    }
+    LOCKSTEP_DETAIL_TRY(launch_wave(sort_tiles_kernel<Rows, ResidentThreads, Job, Input>, plan.level,
+                                    capacity / shape.tile + segments, shape, stream, job, input));
+  }
+  if (shape.levels > 0) {
+    const std::size_t listing_blocks =
+        divide_up<std::size_t>(std::size_t{plan.segments} * shape.most_ways(), bucket_listing_threads);
+    LOCKSTEP_DETAIL_TRY(launch_wave(list_buckets_kernel<typename Job::whole>, {bucket_listing_threads, 0},
+                                    listing_blocks, shape, stream, shape, job.state, job.above, job.buckets));
+  }
+  return launch_wave(finish_buckets_kernel<Job, FinishInput>, plan.finish, plan.buckets, shape, stream, job,
+                     finish_input);
+}
+
 template <int Rows, int ResidentThreads, class Job, class Input, class Count>
 status launch_sample_sort(Job job, const radix_plan& plan, const Input& input, const Count& count,
                           cudaStream_t stream) {
-  const auto choose_splitters = choose_splitters_kernel<Job, Input, Count>;
-  const auto sort_tiles = sort_tiles_kernel<Rows, ResidentThreads, Job, Input>;
-  const auto capacity = static_cast<std::size_t>(count.capacity);
-  const radix_shape& shape = job.shape = plan.shape;
-  job.presorted_blocks = presorted_blocks_for(count.capacity, shape.multiprocessors);
-
-  LOCKSTEP_DETAIL_TRY(simt::launch(choose_splitters,
+  job.presorted_blocks = presorted_blocks_for(count.capacity, plan.shape.multiprocessors);
+  LOCKSTEP_DETAIL_TRY(simt::launch(choose_splitters_kernel<Job, Input, Count>,
                                    {.grid = static_cast<unsigned>(1 + job.presorted_blocks),
                                     .block = static_cast<unsigned>(plan.splitting.threads),
                                     .shared_bytes = plan.splitting.shared_bytes,
                                     .stream = stream},
                                    job, input, count));
-  for (; job.level < shape.levels; job.go_down()) {
-    const std::size_t segments = job.level == 0 ? 1 : plan.segments;
-    if (job.level > 0)
-      LOCKSTEP_DETAIL_TRY(launch_wave(choose_splitters, plan.splitting, segments, shape, stream, job, input, count));
-    LOCKSTEP_DETAIL_TRY(
-        launch_wave(sort_tiles, plan.level, capacity / shape.tile + segments, shape, stream, job, input));
-  }
-  const std::size_t listing_blocks =
-      divide_up<std::size_t>(std::size_t{plan.segments} * shape.most_ways(), bucket_listing_threads);
-  LOCKSTEP_DETAIL_TRY(launch_wave(list_buckets_kernel<typename Job::whole>, {bucket_listing_threads, 0}, listing_blocks,
-                                  shape, stream, shape, job.state, job.above, job.buckets));
-  const std::size_t packs = 2 * capacity / shape.packed_bucket_for(static_cast<std::uint32_t>(capacity)) + 1;
-  return launch_wave(finish_buckets_kernel<Job>, plan.finish, packs, shape, stream, job);
+  return launch_levels<Rows, ResidentThreads>(job, plan, input, count, no_input{}, stream);
 }
 
 }  // namespace LOCKSTEP_DETAIL_BUILD

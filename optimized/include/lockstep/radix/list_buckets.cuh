@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <lockstep/grid/claim.cuh>
 #include <lockstep/radix/tables.cuh>
 
 namespace lockstep::detail {
@@ -14,7 +15,7 @@ inline constexpr int bucket_listing_threads = 128;
 template <class Whole>
 __device__ void list_buckets(const level_tables<Whole>& tables, std::uint32_t number, int first,
                              const radix_shape& shape, radix_state& state, work_item* list) {
-  const segment<Whole> own = tables.segments[number];
+  const level_segment<Whole> own = tables.segments[number];
   const int lane = warp::lane(), ways = 1 << own.way_bits;
   if (!own.is_split() || first >= ways) return;
   const std::size_t row = std::size_t{number} * radix_shape::row_length;
@@ -23,7 +24,8 @@ __device__ void list_buckets(const level_tables<Whole>& tables, std::uint32_t nu
   const bool has_one_key = first + lane < ways && tables.has_one_key[row + first + lane];
 
   // Each lane finds the last bucket that would fit with its own. Following those links from lane 0 gives the packs.
-  const std::uint32_t room = shape.packed_bucket_for(state.items);
+  const std::uint32_t room =
+      shape.packed_bucket_for(static_cast<std::uint32_t>(smaller<std::uint64_t>(state.items, UINT32_MAX)));
   int last = lane;
 #pragma unroll
   for (int step = 16; step > 0; step /= 2) {
@@ -37,9 +39,8 @@ __device__ void list_buckets(const level_tables<Whole>& tables, std::uint32_t nu
 
   // A large bucket of one key is in order already, so any number of blocks can share it.
   const std::uint32_t each = has_one_key ? smaller<std::uint32_t>(size, shape.bucket) : size;
-  const std::uint32_t parts = leads && size > 0 ? divide_up(size, each) : 0, through_own = warp::inclusive_sum(parts);
-  std::uint32_t slot = lane == 31 ? atomicAdd(&state.buckets, through_own) : 0;
-  slot = __shfl_sync(all_lanes, slot, 31) + through_own - parts;
+  const std::uint32_t parts = leads && size > 0 && own.begin + begin < own.wanted_end ? divide_up(size, each) : 0;
+  const std::uint32_t slot = warp::claim(state.buckets, parts);
   const std::uint32_t end_tile = own.first_tile + divide_up<std::uint32_t>(own.size, shape.tile);
   const auto low = static_cast<std::uint16_t>(first + lane),
              high = static_cast<std::uint16_t>(smaller(first + last + 1, ways));
@@ -61,7 +62,7 @@ __global__ void __launch_bounds__(bucket_listing_threads)
   follow_previous_kernel();
   if (state->is_presorted) return;
   const int level = shape.levels - 1;
-  const std::uint32_t per_segment = divide_up(shape.most_ways(), 32), groups = state->segments_at(level) * per_segment;
+  const std::uint32_t per_segment = divide_up(shape.most_ways(), 32), groups = state->at[level].segments * per_segment;
   constexpr std::uint32_t warps = bucket_listing_threads / 32;
 #pragma unroll 1
   for (std::uint32_t group = blockIdx.x * warps + warp::index(); group < groups; group += gridDim.x * warps) {

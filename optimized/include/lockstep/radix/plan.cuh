@@ -86,8 +86,7 @@ struct shared_layout {
   __host__ __device__ static constexpr int tag_bytes(int tile, int warps, int ways) {
     return larger(2 * tile, warps * ways * 4);
   }
-  static constexpr int of_level(const item_sizes& sizes, int threads, int ways) {
-    const int tile = threads * sizes.rows;
+  static constexpr int of_level(const item_sizes& sizes, int threads, int tile, int ways) {
     return fixed_for_level + ways * sizes.whole_key + tag_bytes(tile, threads / 32, ways) +
            larger(items_bytes(sizes, tile), 4 * tile);
   }
@@ -107,6 +106,7 @@ struct shared_layout {
 struct radix_plan {
   radix_shape shape;
   std::uint32_t segments;  // the most that a level splits
+  std::size_t buckets;     // about the most that are finished
   block_size splitting, level, finish;
   bool fits;  // the device's shared memory
 
@@ -114,6 +114,13 @@ struct radix_plan {
   int table_levels;
   std::size_t table_segments, table_tiles, table_buckets;
 };
+
+// The length of the finish's list. Any two buckets that are finished apart hold more than a packed one, unless one ends
+// a group of 32.
+inline std::size_t most_packs(const radix_shape& shape, std::uint32_t items, std::size_t segments) {
+  const std::size_t full_buckets = larger<std::size_t>(items / shape.bucket, 2 * shape.multiprocessors) + 1;
+  return 3 * full_buckets + segments * divide_up(shape.most_ways(), 32);
+}
 
 inline radix_plan make_radix_plan(const item_sizes& sizes, std::uint32_t capacity, const device_info& device,
                                   const radix_tuning& tuned, block::rank_method ranking) {
@@ -126,12 +133,12 @@ inline radix_plan make_radix_plan(const item_sizes& sizes, std::uint32_t capacit
   };
   const auto finish_bytes = [&](int bucket) { return shared_layout::of_finish(sizes, bucket); };
   const auto sample_bytes = [&](int samples) { return shared_layout::of_sample(sizes, samples); };
-  const int threads = tuned.tile_threads,
-            level_bytes = shared_layout::of_level(sizes, threads, 1 << tuned.most_way_bits);
+  const int threads = tuned.tile_threads, tile = smaller(threads, tuned.most_holding_threads) * sizes.rows,
+            level_bytes = shared_layout::of_level(sizes, threads, tile, 1 << tuned.most_way_bits);
   const auto shape_with = [&](int most_in_bucket) {
     const int bucket = shrink(most_in_bucket, radix_shape::least_bucket, 2, finish_bytes);
     return radix_shape{.levels = 0,
-                       .tile = threads * sizes.rows,
+                       .tile = tile,
                        .bucket = bucket,
                        .wanted_bucket = bucket * tuned.bucket_percent / 100,
                        .most_way_bits = tuned.most_way_bits,
@@ -142,7 +149,7 @@ inline radix_plan make_radix_plan(const item_sizes& sizes, std::uint32_t capacit
 
   const radix_shape small = shape_with(shrink(tuned.small_bucket, tuning::least_small_bucket, 4, finish_bytes));
   const radix_shape large = shape_with(tuned.large_bucket);
-  const bool needs_large = large.levels_for(capacity) < small.levels_for(capacity) ||
+  const bool needs_large = tuned.always_large || large.levels_for(capacity) < small.levels_for(capacity) ||
                            small.early_way_bits_for(capacity) == tuned.most_way_bits;
   radix_shape shape = needs_large ? large : small;
   const int levels = shape.levels = shape.levels_for(capacity), early_bits = shape.early_way_bits_for(capacity);
@@ -151,11 +158,10 @@ inline radix_plan make_radix_plan(const item_sizes& sizes, std::uint32_t capacit
   const std::size_t table_segments =
       std::size_t{1} << (table_levels - 1) *
                             larger(divide_up(small.way_bits_for(capacity), table_levels), tuning::least_way_bits);
-  // Any two buckets that are finished apart hold more than a packed one, unless one ends a group of 32.
-  const std::size_t full_buckets = larger<std::size_t>(capacity / small.bucket, 2 * device.multiprocessors) + 1;
   const int finish_threads = block::radix_sort_shape::threads_for(shape.bucket);
   return {.shape = shape,
           .segments = std::uint32_t{1} << (levels - 1) * early_bits,
+          .buckets = std::size_t{2} * capacity / shape.packed_bucket_for(capacity) + 1,
           .splitting = {tuning::splitter_threads, static_cast<std::size_t>(sample_bytes(shape.most_samples))},
           .level = {threads, static_cast<std::size_t>(level_bytes)},
           .finish = {finish_threads, static_cast<std::size_t>(finish_bytes(shape.bucket))},
@@ -164,7 +170,7 @@ inline radix_plan make_radix_plan(const item_sizes& sizes, std::uint32_t capacit
           .table_levels = table_levels,
           .table_segments = table_segments,
           .table_tiles = capacity / shape.tile + table_segments,
-          .table_buckets = 3 * full_buckets + table_segments * divide_up(shape.most_ways(), 32)};
+          .table_buckets = most_packs(small, capacity, table_segments)};
 }
 
 }  // namespace lockstep::detail

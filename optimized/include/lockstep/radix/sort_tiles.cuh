@@ -17,8 +17,8 @@ namespace lockstep::detail {
 template <int Rows, class Job, class Input>
 class level_block {
   using whole = typename Job::whole;
-  using columns = typename Job::columns;
-  using item = typename columns::item;
+  using buffer = typename Job::buffer;
+  using item = typename buffer::item;
   using rows = block::warp_rows<Rows, Rows>;
   using counters_type = block::digit_counters<rows>;
 
@@ -27,16 +27,15 @@ class level_block {
     block::scan_storage scan;
     work_queue<work_item>::storage queue;
     block::scan_storage descents;
-    segment<whole> own;
+    level_segment<whole> own;
   };
 
  public:
-  __device__ __forceinline__ level_block(const Job& job, Input& input, bool reads_input, std::uint32_t tiles)
+  __device__ __forceinline__ level_block(const Job& job, Input& input, std::uint32_t tiles)
       : job_(job),
         input_(input),
         shared_(simt::shared<storage>()),
-        reads_input_(reads_input),
-        queue_(job.tables.tiles, tiles, &job.state->tiles_drawn[job.level], shared_.queue) {}
+        queue_(job.tables.tiles, tiles, &job.state->at[job.level].tiles_drawn, shared_.queue) {}
 
   __device__ __forceinline__ void run() {
     while (queue_.advance()) {
@@ -80,8 +79,8 @@ class level_block {
     const block::digit_pair own_buckets = counters.scan(shared_.scan);
     counters.place(places, mine.warp_is_full() ? method : block::rank_method::match);
 
-    const columns target = job_.target.from(block::uniform(tile.begin));
-    const columns staged = columns::in_shared(staging(), job_.shape.tile).aligned_with(target);
+    const buffer target = job_.target.from(block::uniform(tile.begin));
+    const buffer staged = buffer::in_shared(staging(), job_.shape.tile).aligned_with(target);
     mine.for_each([&](int row) { staged.store(places[row], items[row]); });
     const bool checks_order = job_.ties_show && method == block::rank_method::atomic;
     if (checks_order) {
@@ -100,7 +99,7 @@ class level_block {
 
   // Padding repeats some real item, since a decomposer must see no other.
   __device__ __forceinline__ void load(const work_item& tile, const rows& mine, item (&items)[Rows]) {
-    if (!reads_input_) {
+    if (!block::uniform(tile.lies_in_input())) {
       store_.wait_until_read();
       const run_map map(shared_.runs, reinterpret_cast<std::uint32_t*>(staging()));
       map.build<2>(tile.runs, tile.runs.skipped, mine, job_.above.offsets, job_.shape, shared_.scan);
@@ -108,10 +107,12 @@ class level_block {
     } else if (mine.warp_is_full()) {
       const std::int64_t first = tile.begin + mine.position(0);
 #pragma unroll
-      for (int row = 0; row < Rows; ++row) items[row] = input_.template load<item>(first + 32 * row);
+      for (int row = 0; row < Rows; ++row)
+        items[row] = input_.template load<item>(first + 32 * row, tile.runs.first_item);
     } else {
       mine.for_each([&](int row) {
-        items[row] = input_.template load<item>(tile.begin + smaller(mine.position(row), mine.size - 1));
+        items[row] =
+            input_.template load<item>(tile.begin + smaller(mine.position(row), mine.size - 1), tile.runs.first_item);
       });
     }
   }
@@ -119,7 +120,7 @@ class level_block {
   // The tree is copied whether or not the segment uses it, which saves waiting for the record first.
   __device__ __forceinline__ void load_segment(std::uint32_t number) {
     const whole* nodes = job_.tables.splitters + (std::size_t{number} << job_.shape.most_way_bits);
-    constexpr int words = sizeof(segment<whole>) / 4;
+    constexpr int words = sizeof(level_segment<whole>) / 4;
     const auto* record = reinterpret_cast<const std::uint32_t*>(job_.tables.segments + number);
     const std::uint32_t word = block::thread() < words ? record[block::thread()] : 0;
     constexpr int per_vector = 16 / sizeof(whole);
@@ -203,7 +204,6 @@ class level_block {
   const Job& job_;
   Input& input_;
   storage& shared_;
-  bool reads_input_;
   std::uint32_t loaded_segment_ = ~0U;
   block::tile_store store_;
   work_queue<work_item> queue_;
@@ -217,11 +217,11 @@ __global__ void __launch_bounds__(ResidentThreads, 1) sort_tiles_kernel(Job job,
   follow_previous_kernel();
   radix_state& state = *job.state;
   if (job.level < state.first_level) return;
-  const bool is_first = job.level == state.first_level;
-  const std::uint32_t tiles = state.items / job.shape.tile + state.segments_at(job.level);
+  const bool is_first = job.level == state.first_level && !job.has_segments;
+  const std::uint32_t tiles = state.at[job.level].tiles;
   const bool is_presorted = is_first ? was_presorted(*job.reports, job.presorted_blocks) : state.is_presorted;
   if (is_first && blockIdx.x == 0 && block::thread() == 0) state.is_presorted = is_presorted;
-  if (!is_presorted) level_block<Rows, Job, Input>(job, input, is_first, tiles).run();
+  if (!is_presorted) level_block<Rows, Job, Input>(job, input, tiles).run();
 }
 
 }  // namespace LOCKSTEP_DETAIL_BUILD

@@ -2,6 +2,7 @@
 // choices between paths, and `sort-tuning` those that a policy can override. All were set on an H200.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include <lockstep/common/numbers.cuh>
@@ -18,10 +19,14 @@ struct radix_tuning {
   // The threads of a level's block. Two such blocks share a multiprocessor.
   int tile_threads = 256;
 
+  // Of those threads, the most that hold items. Fewer do if a tile would not fit the device's shared memory.
+  int most_holding_threads = 1024;
+
   // The most items that a block finishes. Four small blocks on a multiprocessor hide each other's barriers best, so the
   // small size shrinks to let them fit, as far as least_small_bucket. The large size is for counts where it saves a
   // level, or spares the first one its widest split.
   int small_bucket = 4096, large_bucket = 8192;
+  bool always_large = false;
 
   // The last level aims at buckets of at most this share of what a block finishes. Neighbours are finished together,
   // so small buckets cost little, and the sample must be far off before one overflows.
@@ -71,6 +76,12 @@ constexpr int level_rows(int item_registers) {
   return rows[item_registers - 1];
 }
 inline constexpr int level_resident_threads = 512;
+
+// A warp sorts segments of up to so many rows of 32 items by itself. The `segmented-sort` study measures both sides.
+constexpr int warp_sort_rows(std::size_t item_bytes) { return item_bytes <= 16 ? 16 : 8; }
+inline constexpr int warp_sort_threads = 128;
+// Up to this length, odd-even transposition takes fewer instructions than a bitonic sort of all the warp's items.
+inline constexpr std::uint32_t longest_for_transposition = 40;
 
 }  // namespace tuning
 }  // namespace lockstep::detail

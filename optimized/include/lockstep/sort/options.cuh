@@ -13,9 +13,12 @@ struct descending_option {
   using option_kind = descending_option;
 };
 
-struct nans_last_option {
-  using option_kind = nans_last_option;
+struct nans_kind {
+  using option_kind = nans_kind;
+  bool go_first;
 };
+
+struct index_input {};
 
 struct decompose_kind;
 
@@ -30,8 +33,11 @@ struct decompose_option {
 // Largest first. Equal keys still keep their order.
 inline constexpr detail::descending_option descending;
 
-// All NaNs are equal and come last, in either direction. Without it they order by their bits.
-inline constexpr detail::nans_last_option nans_last;
+// All NaNs are equal and come last, or first, in either direction. Without these they order by their bits.
+inline constexpr detail::nans_kind nans_last{false}, nans_first{true};
+
+// As the input values of sort_pairs: each item's index, counted from the start of its segment.
+inline constexpr detail::index_input item_indices;
 
 // Compares only bits [begin, end) of the unsigned number that each key maps to.
 struct bits {

@@ -12,7 +12,6 @@
 // One block and the 8-bit counting are branches of Onesweep's kernel, so that a deferred count can reach them too.
 #pragma once
 
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -31,16 +30,8 @@ template <class Column>
 concept plain_column = std::is_same_v<Column, no_column> || std::is_pointer_v<decltype(Column::input)> ||
                        std::is_same_v<decltype(Column::input), index_reader<typename Column::stored>>;
 
-template <sort_policy Policy, class Job>
+template <sort_policy Policy, class Job, bool HasHalves, class Count>
 class sort_paths {
-  static_assert(Policy.bucket_items == 0 || Policy.bucket_items >= radix_shape::least_bucket,
-                "lockstep: sort_policy::bucket_items is at least 256");
-  static_assert(Policy.fan_out == 0 || (Policy.fan_out >= 4 && Policy.fan_out <= 512 &&
-                                        std::has_single_bit(static_cast<unsigned>(Policy.fan_out))),
-                "lockstep: sort_policy::fan_out is a power of two, from 4 to 512");
-  static_assert(Policy.bucket_percent == 0 || (Policy.bucket_percent >= 10 && Policy.bucket_percent <= 300),
-                "lockstep: sort_policy::bucket_percent is from 10 to 300");
-
   static constexpr bool is_automatic = Policy.path == sort_path::automatic;
   static constexpr bool has_plain_numbers = requires(Job job) { job.digits.map; } &&
                                             plain_column<decltype(Job::keys)> && plain_column<decltype(Job::values)> &&
@@ -55,8 +46,8 @@ class sort_paths {
                                       (is_automatic && Job::digits_type::width >= tuning::least_sample_sort_bits));
 
  public:
-  sort_paths(const Job& job, std::int64_t capacity, const device_info& device)
-      : job_(job), capacity_(capacity), device_(device) {}
+  sort_paths(const Job& job, const Count& count, const device_info& device)
+      : job_(job), count_(count), capacity_(count.capacity), device_(device) {}
 
   status plan() { return onesweep_.plan(capacity_, device_); }
 
@@ -75,8 +66,8 @@ class sort_paths {
   }
 
   // The job has its inputs and outputs, and for double buffers a spare place.
-  template <class Count>
-  status launch(const Job& job, const Count& count, unsigned char* scratch, cudaStream_t stream) const {
+  status launch(const Job& job, unsigned char* scratch, cudaStream_t stream) const {
+    const Count& count = count_;
     if constexpr (may_be_few) {
       if (are_few() && !job.places.input_is_result) return launch_few_keys(job, count, stream);
     }
@@ -110,7 +101,7 @@ class sort_paths {
   }
 
   [[nodiscard]] auto sample_sort() const {
-    return sample_sorter<Policy, Job>(job_, smaller(capacity_, radix_shape::most_items), device_);
+    return sample_sorter<Policy, Job, HasHalves>(job_, smaller(capacity_, radix_shape::most_items), device_);
   }
 
   [[nodiscard]] bool could_sample() const {
@@ -143,6 +134,7 @@ class sort_paths {
   }
 
   const Job& job_;
+  const Count& count_;
   std::int64_t capacity_;
   const device_info& device_;
   onesweep_launcher<Policy, Job> onesweep_;

@@ -12,15 +12,16 @@
 
 namespace lockstep::detail {
 
-template <class Column>
+template <class Stored>
 inline constexpr int registers_for = 0;
 
 // A unit of less than four bytes takes a register too.
-template <class Unit, int Count, class Input>
-inline constexpr int registers_for<column<units<Unit, Count>, Input>> = Count * words_of<Unit>::count;
+template <class Unit, int Count>
+inline constexpr int registers_for<units<Unit, Count>> = Count * words_of<Unit>::count;
 
 template <class Job>
-inline constexpr int item_registers = registers_for<decltype(Job::keys)> + registers_for<decltype(Job::values)>;
+inline constexpr int item_registers =
+    registers_for<typename decltype(Job::keys)::stored> + registers_for<typename decltype(Job::values)::stored>;
 
 template <class Job>
 concept fits_sample_sort = Job::digits_type::width <= 128 && item_registers<Job> <= tuning::most_item_registers;
@@ -66,25 +67,74 @@ constexpr radix_tuning tuning_for(const sort_policy& policy) {
   return tuned;
 }
 
-inline namespace LOCKSTEP_DETAIL_BUILD {
+// What a policy and the types fix at compile time. The halves of a double buffer are columns, so they cannot hold
+// packed items.
+template <sort_policy Policy, class Digits, class Value, bool HasHalves>
+struct radix_setup {
+  static constexpr int registers = registers_for<typename Digits::stored> + registers_for<Value>;
+  static constexpr bool packs = !HasHalves && std::is_same_v<typename Digits::stored, units<std::uint32_t, 1>> &&
+                                std::is_same_v<Value, units<std::uint32_t, 1>>;
+  using job = radix_job<Digits, Value, packs>;
 
-template <sort_policy Policy, class Job>
-class sample_sorter {
-  using work = radix_job<typename Job::digits_type, value_of_job<Job>>;
   static constexpr int resident_threads = larger(tuning::level_resident_threads, Policy.threads);
   static constexpr radix_tuning tuned = tuning_for(Policy);
-  static constexpr int most_rows =
-      smaller(tuning::level_rows(item_registers<Job>), run_map::most_items / tuned.tile_threads);
+  static constexpr int most_rows = smaller(tuning::level_rows(registers), run_map::most_items / tuned.tile_threads);
   static constexpr int rows = Policy.items != 0 ? smaller(Policy.items, most_rows) : most_rows;
+  static constexpr item_sizes sizes{sizeof(typename Digits::stored), bytes_of<Value>, sizeof(typename Digits::whole),
+                                    rows};
+  static constexpr auto ranking =
+      Policy.ranking == sort_ranking::ballot ? block::rank_method::match : block::rank_method::atomic;
+
+  // A double buffer's spare half serves as one of the two buffers. The first level may write to it while it is still
+  // the input, because a block writes only the tile that it has read.
+  static void place_buffers(job& work, job::columns spare, std::size_t items, scratch_cutter& scratch) {
+    const auto take = [&](job::buffer& buffer) {
+      if constexpr (packs) {
+        scratch.take(buffer.words, items);
+      } else {
+        scratch.take(buffer.keys, items);
+        if constexpr (bytes_of<Value> != 0) scratch.take(buffer.values, items);
+      }
+    };
+    take(work.target);
+    if constexpr (HasHalves) {
+      work.source = spare;
+    } else {
+      take(work.source);
+    }
+  }
+};
+
+template <class Job>
+auto spare_of(const Job& job) {
+  item_columns<typename Job::digits_type::stored, value_of_job<Job>> spare{job.keys.spare, nullptr};
+  if constexpr (Job::has_values) spare.values = job.values.spare;
+  return spare;
+}
+
+template <sort_policy Policy>
+constexpr void check_sort_policy() {
+  static_assert(Policy.bucket_items == 0 || Policy.bucket_items >= radix_shape::least_bucket,
+                "lockstep: sort_policy::bucket_items is at least 256");
+  static_assert(Policy.fan_out == 0 || (Policy.fan_out >= 4 && Policy.fan_out <= 512 &&
+                                        std::has_single_bit(static_cast<unsigned>(Policy.fan_out))),
+                "lockstep: sort_policy::fan_out is a power of two, from 4 to 512");
+  static_assert(Policy.bucket_percent == 0 || (Policy.bucket_percent >= 10 && Policy.bucket_percent <= 300),
+                "lockstep: sort_policy::bucket_percent is from 10 to 300");
+}
+
+inline namespace LOCKSTEP_DETAIL_BUILD {
+
+template <sort_policy Policy, class Job, bool HasHalves>
+class sample_sorter {
+  using setup = radix_setup<Policy, typename Job::digits_type, value_of_job<Job>, HasHalves>;
 
  public:
   sample_sorter(const Job& job, std::int64_t capacity, const device_info& device)
       : job_(job),
         capacity_(static_cast<std::uint32_t>(capacity)),
-        plan_(make_radix_plan(
-            {Job::key_bytes, Job::value_bytes, sizeof(typename work::whole), rows}, capacity_, device,
-            radix_tuning{tuned},
-            Policy.ranking == sort_ranking::ballot ? block::rank_method::match : block::rank_method::atomic)) {}
+        plan_(
+            make_radix_plan(item_sizes{setup::sizes}, capacity_, device, radix_tuning{setup::tuned}, setup::ranking)) {}
 
   [[nodiscard]] bool fits_device() const { return plan_.fits; }
 
@@ -97,22 +147,15 @@ class sample_sorter {
   template <class Count>
   status launch(const Job& job, const Count& count, unsigned char* bytes, cudaStream_t stream) const {
     scratch_cutter scratch{bytes};
-    return launch_sample_sort<rows, resident_threads>(place(job, scratch), plan_, input_of(job), count, stream);
+    return launch_sample_sort<setup::rows, setup::resident_threads>(place(job, scratch), plan_, input_of(job), count,
+                                                                    stream);
   }
 
  private:
-  // A double buffer's spare half serves as one of the two buffers. The first level may write to it while it is still
-  // the input, because a block writes only the tile that it has read.
-  [[nodiscard]] work place(const Job& job, scratch_cutter& scratch) const {
-    work placed{presorted_job_for(job)};
+  [[nodiscard]] setup::job place(const Job& job, scratch_cutter& scratch) const {
+    typename setup::job placed{presorted_job_for(job)};
     place_tables(placed, plan_, scratch);
-    const auto place_column = [&](const auto& given, auto member) {
-      placed.source.*member = given.spare;
-      scratch.take(placed.target.*member, capacity_);
-      if (!job.places.has_two_halves) scratch.take(placed.source.*member, capacity_);
-    };
-    place_column(job.keys, &work::columns::keys);
-    if constexpr (Job::has_values) place_column(job.values, &work::columns::values);
+    setup::place_buffers(placed, spare_of(job), capacity_, scratch);
     return placed;
   }
 

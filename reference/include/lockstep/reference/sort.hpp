@@ -29,6 +29,7 @@ struct sort_options {
   bool descending = false;
   std::optional<bit_range> bits = std::nullopt;  // all of them when empty
   bool nans_last = false;                        // all NaNs are equal and come last, in either direction
+  bool nans_first = false;                       // or first
 };
 
 }  // namespace lockstep::reference
@@ -60,6 +61,7 @@ mapped_field map_field(const T& field, const reference::sort_options& options) {
   __uint128_t bits = 0;
   if constexpr (floating<T>) {
     if (options.nans_last && is_nan(field)) return {all, width};
+    if (options.nans_first && is_nan(field)) return {0, width};
     bits = bits_of(field) == sign ? 0 : bits_of(field);  // -0 is +0
     bits ^= bits < sign ? sign : all;
   } else {
@@ -110,7 +112,8 @@ std::vector<std::size_t> stable_order(const std::vector<Bits>& bits) {
 template <class Key, class Decomposer>
 std::vector<std::size_t> sorted_order(std::span<const Key> keys, const reference::sort_options& options,
                                       Decomposer& decompose) {
-  if (options.bits && options.nans_last) throw std::invalid_argument("nans_last does not go with a bit range");
+  if ((options.bits ? 1 : 0) + (options.nans_last ? 1 : 0) + (options.nans_first ? 1 : 0) > 1)
+    throw std::invalid_argument("of nans_last, nans_first and a bit range, only one may be given");
   std::vector<decltype(sorting_bits(keys[0], options, decompose))> bits;
   bits.reserve(keys.size());
   for (const Key& key : keys) bits.push_back(sorting_bits(key, options, decompose));

@@ -1,0 +1,117 @@
+// cub::DeviceTopK, on top_k and bottom_k. The results are sorted and the same from run to run, whatever is required.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <lockstep/cub/sorter.cuh>
+#include <lockstep/top_k.cuh>
+
+namespace lockstep::detail::drop_in {
+
+// Stands in for the indices. It writes the value that each index names.
+template <class Values, class Output>
+struct gathered_values {
+  Values values;
+  Output output;
+
+  struct place {
+    gathered_values& owner;
+    std::int64_t rank;
+
+    __device__ place& operator=(std::int64_t index) {
+      owner.output[rank] = read_item(owner.values, index);
+      return *this;
+    }
+  };
+
+  __device__ place operator[](std::int64_t rank) { return {*this, rank}; }
+};
+
+inline namespace LOCKSTEP_DETAIL_BUILD {
+
+// CUB writes no more results than there are keys.
+template <bool Greatest, class Storage, class Keys, class KeysOutput, class Indices, class N, class K,
+          environment Env = empty_env, class... Order>
+cudaError_t find_best(Storage storage, Keys keys, KeysOutput keys_output, Indices indices, N n, K k,
+                      const Env& given = {}, const Order&... order) {
+  const std::int64_t results = smaller(saturate(k), larger<std::int64_t>(saturate(n), 0));
+  return drop_in::run(storage.with(given), [&](const auto& options) {
+    return dispatch_top_k<Greatest>(keys, keys_output, indices, n, results, options, order...);
+  });
+}
+
+template <bool Greatest, class Storage, class Keys, class KeysOutput, class Indices, class N, class K,
+          decomposer Decomposer, environment Env = empty_env>
+cudaError_t find_best(Storage storage, Keys keys, KeysOutput keys_output, Indices indices, N n, K k,
+                      const Decomposer& fields, const Env& given = {}) {
+  return drop_in::find_best<Greatest>(storage, keys, keys_output, indices, n, k, given, lockstep::decompose(fields));
+}
+
+}  // namespace LOCKSTEP_DETAIL_BUILD
+}  // namespace lockstep::detail::drop_in
+
+namespace lockstep_cub {
+inline namespace LOCKSTEP_DETAIL_BUILD {
+
+// `rest` is a decomposer and an environment, as far as they are given.
+struct DeviceTopK {
+  template <detail::range Keys, detail::range KeysOutput, class N, class K, class... Rest>
+  static cudaError_t MaxKeys(Keys keys, KeysOutput keys_output, N n, K k, const Rest&... rest) {
+    return detail::find_best<true>(detail::no_storage{}, keys, keys_output, nullptr, n, k, rest...);
+  }
+
+  template <detail::range Keys, detail::range KeysOutput, class N, class K, class... Rest>
+  static cudaError_t MaxKeys(void* storage, std::size_t& bytes, Keys keys, KeysOutput keys_output, N n, K k,
+                             const Rest&... rest) {
+    return detail::find_best<true>(detail::given_storage{storage, bytes}, keys, keys_output, nullptr, n, k, rest...);
+  }
+
+  template <detail::range Keys, detail::range KeysOutput, detail::range Values, detail::range ValuesOutput, class N,
+            class K, class... Rest>
+  static cudaError_t MaxPairs(Keys keys, KeysOutput keys_output, Values values, ValuesOutput values_output, N n, K k,
+                              const Rest&... rest) {
+    return detail::find_best<true>(detail::no_storage{}, keys, keys_output,
+                                   detail::gathered_values<Values, ValuesOutput>{values, values_output}, n, k, rest...);
+  }
+
+  template <detail::range Keys, detail::range KeysOutput, detail::range Values, detail::range ValuesOutput, class N,
+            class K, class... Rest>
+  static cudaError_t MaxPairs(void* storage, std::size_t& bytes, Keys keys, KeysOutput keys_output, Values values,
+                              ValuesOutput values_output, N n, K k, const Rest&... rest) {
+    return detail::find_best<true>(detail::given_storage{storage, bytes}, keys, keys_output,
+                                   detail::gathered_values<Values, ValuesOutput>{values, values_output}, n, k, rest...);
+  }
+
+  template <detail::range Keys, detail::range KeysOutput, class N, class K, class... Rest>
+  static cudaError_t MinKeys(Keys keys, KeysOutput keys_output, N n, K k, const Rest&... rest) {
+    return detail::find_best<false>(detail::no_storage{}, keys, keys_output, nullptr, n, k, rest...);
+  }
+
+  template <detail::range Keys, detail::range KeysOutput, class N, class K, class... Rest>
+  static cudaError_t MinKeys(void* storage, std::size_t& bytes, Keys keys, KeysOutput keys_output, N n, K k,
+                             const Rest&... rest) {
+    return detail::find_best<false>(detail::given_storage{storage, bytes}, keys, keys_output, nullptr, n, k, rest...);
+  }
+
+  template <detail::range Keys, detail::range KeysOutput, detail::range Values, detail::range ValuesOutput, class N,
+            class K, class... Rest>
+  static cudaError_t MinPairs(Keys keys, KeysOutput keys_output, Values values, ValuesOutput values_output, N n, K k,
+                              const Rest&... rest) {
+    return detail::find_best<false>(detail::no_storage{}, keys, keys_output,
+                                    detail::gathered_values<Values, ValuesOutput>{values, values_output}, n, k,
+                                    rest...);
+  }
+
+  template <detail::range Keys, detail::range KeysOutput, detail::range Values, detail::range ValuesOutput, class N,
+            class K, class... Rest>
+  static cudaError_t MinPairs(void* storage, std::size_t& bytes, Keys keys, KeysOutput keys_output, Values values,
+                              ValuesOutput values_output, N n, K k, const Rest&... rest) {
+    return detail::find_best<false>(detail::given_storage{storage, bytes}, keys, keys_output,
+                                    detail::gathered_values<Values, ValuesOutput>{values, values_output}, n, k,
+                                    rest...);
+  }
+};
+
+}  // namespace LOCKSTEP_DETAIL_BUILD
+}  // namespace lockstep_cub

@@ -1,0 +1,107 @@
+// A segmented sort's scratch and launches. A segment's length decides who sorts it: a warp, a block of the sample
+// sort's finish, or as many of the sample sort's levels as it needs.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <lockstep/grid/claim.cuh>
+#include <lockstep/grid/clear.cuh>
+#include <lockstep/segmented_sort/extent.cuh>
+#include <lockstep/segmented_sort/plan.cuh>
+#include <lockstep/segmented_sort/short_segments.cuh>
+#include <lockstep/sort/sample_sort.cuh>
+
+namespace lockstep::detail {
+
+// A sort's part in short_segments_kernel.
+template <class Job, class Input>
+struct segment_sort_work {
+  using columns = typename Job::columns;
+  using item = typename columns::item;
+  using whole = typename Job::whole;
+
+  Job job;
+  Input input;
+  std::uint32_t capacity, wanted;
+
+  __device__ void start_copy(block::item_loads& loads, const columns& staged, int slot, std::int64_t index,
+                             std::int64_t first) {
+    input.start_copy(loads, staged, slot, index, first);
+  }
+  [[nodiscard]] __device__ whole key_of(const Job::key& key) const { return job.key_of(key); }
+  __device__ void store(const item& given, std::int64_t /*number*/, std::int64_t index, std::uint32_t /*place*/) const {
+    job.result.store(index, given, job.keys_are_wanted);
+  }
+  __device__ void complete(std::int64_t /*number*/, const segment& /*own*/, bool /*is_short*/) const {}
+
+  // The tables have room for `capacity` items. Only segments that overlap can have more, and those are left out.
+  __device__ void hand_on(std::int64_t /*number*/, const segment& own, bool is_long) const {
+    if (!__any_sync(all_lanes, is_long)) return;
+    const auto begin = static_cast<std::uint32_t>(own.begin), size = static_cast<std::uint32_t>(own.size());
+    const std::uint64_t claimed = warp::claim<std::uint64_t>(job.state->items, is_long ? size : 0);
+    const bool is_listed = is_long && claimed + size <= capacity;
+    const bool fits_block = is_listed && size <= static_cast<std::uint32_t>(job.shape.bucket);
+    const std::uint32_t bucket = warp::claim<std::uint32_t>(job.state->buckets, fits_block ? 1 : 0);
+    if (fits_block) {
+      job.buckets[bucket] = work_item::in_input(begin, begin, size, 0);
+    } else if (is_listed) {
+      const int level = job.shape.levels - job.shape.levels_for(size);
+      radix_state::level_counts& counts = job.state->at[level];
+      const std::uint32_t number = atomicAdd(&counts.segments, 1U);
+      const std::uint32_t first_tile = atomicAdd(&counts.tiles, size / job.shape.tile + 1);
+      job.origins_at(level)[number] = segment_origin::of_input(begin, size, wanted, first_tile, job.shape);
+    }
+  }
+};
+
+// One pass over a call's steps. A query only cuts the scratch, and the pass after it also launches.
+struct segmented_run {
+  scratch_cutter scratch;
+  const device_info& device;
+  cudaStream_t stream = nullptr;
+  bool launches = false;
+};
+
+template <class View>
+status check_sortable(const View& view) {
+  if (view.capacity > radix_shape::most_items)
+    return refuse("the segments or rows span too many items: a sort takes at most 2^32 - 2^20");
+  return check_disjoint(view);
+}
+
+inline namespace LOCKSTEP_DETAIL_BUILD {
+
+// Only the first `wanted` places of each segment's result need be right.
+template <sort_policy Policy, bool HasHalves, class Digits, class Value, class Input, class View>
+status sort_narrow_segments(const presorted_job<Digits, Value>& base, const Input& input,
+                            item_columns<typename Digits::stored, Value> spare, const View& view, std::uint32_t wanted,
+                            segmented_run& run) {
+  using setup = radix_setup<Policy, Digits, Value, HasHalves>;
+  using work = segment_sort_work<typename setup::job, Input>;
+  constexpr int longest_short = warp_segment_sort<work>::slots;
+  const segment_limits limits{static_cast<std::uint32_t>(view.capacity), static_cast<std::uint32_t>(longest_in(view)),
+                              view.count.capacity, longest_short};
+  const bool has_long = limits.longest > longest_short && limits.count > 0;
+
+  typename setup::job job{base};
+  job.has_segments = true;
+  radix_plan plan{};
+  if (has_long) {
+    plan = make_segmented_plan(item_sizes{setup::sizes}, limits, run.device, setup::tuned, setup::ranking);
+    if (!plan.fits) return tile_is_too_large;
+    place_tables(job, plan, run.scratch);
+    if (plan.table_levels > 0) setup::place_buffers(job, spare, limits.items, run.scratch);
+  }
+  if (!run.launches) return {};
+
+  if (has_long) LOCKSTEP_DETAIL_TRY(launch_clear(job.state, run.stream));
+  LOCKSTEP_DETAIL_TRY(
+      launch_short_segments(work{job, input, limits.items, wanted}, view, has_long, run.device, run.stream));
+  if (!has_long) return {};
+  return launch_levels<setup::rows, setup::resident_threads>(job, plan, input, make_count(limits.items), input,
+                                                             run.stream);
+}
+
+}  // namespace LOCKSTEP_DETAIL_BUILD
+}  // namespace lockstep::detail

@@ -1,0 +1,104 @@
+// A top-k's scratch and launches. It selects if a block can hold k keys of up to 64 bits, and otherwise sorts.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <lockstep/segmented_sort/paths.cuh>
+#include <lockstep/top_k/kernel.cuh>
+
+namespace lockstep::detail {
+inline namespace LOCKSTEP_DETAIL_BUILD {
+
+template <class Job, class View>
+status select_top_k(Job job, const View& view, segmented_run& run) {
+  constexpr int longest_short = warp_segment_sort<Job>::slots;
+  constexpr bool are_equal = has_equal_segments<View>;
+  const top_k_shape& shape = job.shape;
+  const std::int64_t longest = longest_in(view), count = view.count.capacity;
+  const std::int64_t items = are_equal ? saturate(__int128_t{count} * longest) : view.capacity;
+  const bool has_short = are_rows<View> ? longest <= longest_short : !are_equal;
+  const bool has_long = !has_short || longest > longest_short, has_list = has_long && !are_equal;
+  const std::size_t nodes = has_long && longest > shape.least_part() ? shape.most_nodes(items) : 0;
+
+  const std::size_t state_vectors = has_list || nodes > 0 ? 1 + nodes / 4 : 0;
+  job.most_nodes = static_cast<std::uint32_t>(nodes);
+  job.part_items = shape.part_for(items);
+  job.is_deferred = is_deferred(view);
+  run.scratch.take(job.state, state_vectors);
+  run.scratch.take(job.node_keys, nodes * shape.k);
+  run.scratch.take(job.node_indices, nodes * shape.k);
+  run.scratch.take(job.parts, has_list ? static_cast<std::size_t>(count) + nodes / 2 : 0);
+  if (!run.launches) return {};
+
+  if (state_vectors > 0) LOCKSTEP_DETAIL_TRY(launch_clear(job.state, run.stream, state_vectors));
+  if constexpr (segment_view<View>) {
+    if (has_short) LOCKSTEP_DETAIL_TRY(launch_short_segments(job, view, has_list, run.device, run.stream));
+  }
+  if (!has_long) return {};
+  const std::int64_t parts =
+      are_equal && !job.is_deferred
+          ? count * shape.parts_in(longest, job.part_items)
+          : smaller(count, items / longest_short + 1) + smaller<std::int64_t>(items / shape.least_part(), shape.wave);
+  constexpr int most_waves = 32;
+  return simt::launch(top_k_kernel<Job, View>,
+                      {.grid = static_cast<unsigned>(smaller<std::int64_t>(parts, most_waves * shape.wave)),
+                       .block = top_k_shape::threads,
+                       .shared_bytes = shape.shared_bytes(2 * sizeof(typename Job::whole)),
+                       .stream = run.stream,
+                       .dependent = state_vectors > 0},
+                      job, view);
+}
+
+// `order` is each segment's argsort.
+template <class Keys, class Outputs, class View>
+__global__ void take_first_kernel(Keys keys, const std::uint32_t* order, Outputs outputs, View view) {
+  const std::int64_t places = view.count.read() * outputs.k;
+  for (std::int64_t i = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x; i < places;
+       i += std::int64_t{gridDim.x} * blockDim.x) {
+    const std::int64_t number = i / outputs.k, rank = i - number * outputs.k;
+    const segment own = view[number];
+    if (rank < own.size()) {
+      // Segments that overlap overwrite each other's order.
+      const std::int64_t index = smaller<std::int64_t>(order[own.begin + rank], own.size() - 1);
+      outputs.store(number, rank, keys[own.begin + index], index);
+    } else {
+      outputs.store_none(number, rank);
+    }
+  }
+}
+
+// The sample sort drops the buckets that lie past the first k places.
+template <class Digits, class Column, class Outputs, class View>
+status sort_top_k(const Digits& digits, const Column& keys, const Outputs& outputs, const View& view,
+                  segmented_run& run) {
+  using index = units<std::uint32_t, 1>;
+  using indices = column<index, index_reader<index>>;
+  LOCKSTEP_DETAIL_TRY(check_sortable(view));
+  sort_job<Digits, Column, indices, false> job{digits, {0, Digits::width}, keys, {}, {.keys_are_wanted = false}};
+  run.scratch.take(job.values.result, static_cast<std::size_t>(view.capacity));
+  const auto wanted = static_cast<std::uint32_t>(smaller<std::int64_t>(outputs.k, UINT32_MAX));
+  LOCKSTEP_DETAIL_TRY(sort_segments<sort_policy{}, false>(job, view, wanted, run));
+  if (!run.launches) return {};
+  constexpr int threads = 256, blocks_for_each_multiprocessor = 8;
+  const std::int64_t blocks = smaller<std::int64_t>(view.count.capacity * outputs.k / threads + 1,
+                                                    blocks_for_each_multiprocessor * run.device.multiprocessors);
+  return simt::launch(take_first_kernel<decltype(keys.input), Outputs, View>,
+                      {.grid = static_cast<unsigned>(blocks), .block = threads, .stream = run.stream}, keys.input,
+                      reinterpret_cast<const std::uint32_t*>(job.values.result), outputs, view);
+}
+
+template <class Digits, class Column, class Outputs, class View>
+status run_top_k(const Digits& digits, const Column& keys, const Outputs& outputs, const View& view,
+                 segmented_run& run) {
+  if (outputs.k == 0 || view.count.capacity == 0) return {};
+  if constexpr (Digits::width <= 64 && sizeof(typename Digits::stored) <= 16) {
+    using job = top_k_job<Digits, decltype(keys.input), Outputs>;
+    if (const top_k_shape shape = make_top_k_shape(outputs.k, sizeof(typename job::whole), run.device); shape.room > 0)
+      return select_top_k(job{digits, keys.input, outputs, shape}, view, run);
+  }
+  return sort_top_k(digits, keys, outputs, view, run);
+}
+
+}  // namespace LOCKSTEP_DETAIL_BUILD
+}  // namespace lockstep::detail

@@ -1,0 +1,41 @@
+// Where a top-k's results go.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include <lockstep/common/iterators.cuh>
+#include <lockstep/common/storage.cuh>
+
+namespace lockstep::detail {
+
+// Segment s has the k places from s * k on. Each output is an iterator, or null if it is not wanted.
+template <class Key, class KeysOutput, class IndicesOutput>
+struct top_k_outputs {
+  KeysOutput keys;
+  IndicesOutput indices;
+  std::int64_t k;
+
+  __device__ void store(std::int64_t number, std::int64_t rank, const stored_t<Key>& key, std::int64_t index) {
+    write(keys, number * k + rank, from_bits<Key>(key));
+    write(indices, number * k + rank, index);
+  }
+
+  // For a place past the end of a short segment.
+  __device__ void store_none(std::int64_t number, std::int64_t rank) {
+    write(indices, number * k + rank, std::int64_t{-1});
+  }
+
+ private:
+  template <class Output, class T>
+  __device__ static void write(Output& output, std::int64_t place, const T& value) {
+    if constexpr (std::is_pointer_v<Output>) {
+      if (output != nullptr) output[place] = convert<std::remove_pointer_t<Output>>(value);
+    } else if constexpr (!std::is_null_pointer_v<Output>) {
+      output[place] = value;
+    }
+  }
+};
+
+}  // namespace lockstep::detail

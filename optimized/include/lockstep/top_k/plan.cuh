@@ -1,0 +1,85 @@
+// How a top-k cuts long segments into parts, and the sizes of its shared memory and scratch. The `top-k` study measures
+// the choices, which were made on an H100 and an H200.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <lockstep/block/radix_sort.cuh>
+#include <lockstep/radix/tuning.cuh>
+
+namespace lockstep::detail {
+
+struct top_k_shape {
+  static constexpr int threads = 256, resident_blocks = 4;
+  // Each thread has so many bytes of keys on their way from memory.
+  static constexpr int key_bytes_per_thread = 128;
+  // Up to so many candidates are put in order by comparing each with all others.
+  static constexpr std::uint32_t most_ranked = threads;
+  // Up to this k, the first threshold comes from the first tile. Above it, it is guessed from so many samples.
+  static constexpr std::uint32_t most_estimated = 128, samples = 4 * threads;
+  static constexpr int bin_bits = 10, fixed_bytes = 4608;
+  static_assert(1 << bin_bits == 4 * threads);
+
+  std::uint32_t k;
+  std::uint32_t room;  // for candidates, in a block's shared memory
+  std::uint32_t tile;
+  int wave;  // the blocks that share a long input
+
+  // The most candidates that are sorted at the end, and how many above k a selection may leave.
+  [[nodiscard]] __host__ __device__ std::uint32_t most_sorted() const {
+    return smaller<std::uint32_t>(k <= most_ranked / 5 * 4 ? most_ranked : k + k / 2,
+                                  threads * block::radix_sort_shape::rows_per_thread);
+  }
+  [[nodiscard]] __host__ __device__ std::uint32_t slack() const { return smaller(k / 4, most_sorted() - k); }
+  // With more candidates than this, the block selects among them for a better threshold.
+  [[nodiscard]] __device__ std::uint32_t many() const { return smaller(larger(4 * k, 384U), room / 4 * 3); }
+
+  // Shared memory: the fixed part, words for the histogram or the sort, the candidates, and the best one's positions.
+  [[nodiscard]] __host__ __device__ int words() const {
+    return larger(block::radix_sort_shape::words_for(static_cast<int>(most_sorted())), 1 << bin_bits);
+  }
+  [[nodiscard]] std::size_t shared_bytes(std::size_t candidate_bytes) const {
+    return fixed_bytes + 4 * (std::size_t{k} + words()) + room * candidate_bytes;
+  }
+
+  // A part is the items that one block reads. It gives k candidates, so it should be several times that long.
+  [[nodiscard]] __host__ __device__ std::int64_t least_part() const { return larger(tile, 8 * k); }
+  [[nodiscard]] __host__ __device__ std::int64_t part_for(std::int64_t all_items) const {
+    const std::int64_t share = divide_up<std::int64_t>(all_items / wave, tile) * tile;
+    return smaller<std::int64_t>(larger(share, least_part()), INT32_MAX);
+  }
+  // The last part takes a remainder of less than k items too.
+  [[nodiscard]] __host__ __device__ std::int64_t parts_in(std::int64_t size, std::int64_t part) const {
+    return size < part + k ? 1 : (size - k) / part + 1;
+  }
+
+  // The parts' candidates are merged in a tree, so many at a time. The tree has fewer nodes than twice its parts.
+  [[nodiscard]] __device__ std::uint32_t fan_in() const { return larger(4 * tile / k, 8U); }
+  [[nodiscard]] std::size_t most_nodes(std::int64_t all_items) const {
+    const std::int64_t full_parts = larger<std::int64_t>(wave + 1, all_items / INT32_MAX + 1);
+    return 4 * static_cast<std::size_t>(smaller(all_items / least_part(), full_parts));
+  }
+};
+
+// Its `room` is 0 if a block cannot keep so many candidates.
+inline top_k_shape make_top_k_shape(std::int64_t k, int key_bytes, const device_info& device) {
+  constexpr int most_k = top_k_shape::threads * block::radix_sort_shape::rows_per_thread, step = 128;
+  if (k > most_k) return {};
+  const auto wanted = static_cast<std::uint32_t>(k);
+  top_k_shape shape{
+      .k = wanted,
+      .room = divide_up<std::uint32_t>(larger(3 * wanted, 2048U), step) * step,
+      .tile = static_cast<std::uint32_t>(top_k_shape::threads * top_k_shape::key_bytes_per_thread / key_bytes),
+      .wave = 0};
+  const auto fits = [&] {
+    return shape.shared_bytes(2 * key_bytes) <= static_cast<std::size_t>(tuning::shared_bytes_for_a_block(device));
+  };
+  while (!fits() && shape.room >= larger(2 * wanted, +top_k_shape::samples) + step) shape.room -= step;
+  if (!fits()) return {};
+  // Two blocks keep a multiprocessor's loads busy, and more would only give more candidates to merge.
+  shape.wave = 2 * device.multiprocessors;
+  return shape;
+}
+
+}  // namespace lockstep::detail

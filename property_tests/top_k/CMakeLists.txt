@@ -1,0 +1,6 @@
+set(cases_per_property 15)
+if(LOCKSTEP_FULL)
+  set(cases_per_property 60)
+  add_compile_definitions(LOCKSTEP_FULL)
+endif()
+add_properties(top_k top_k_test.cu)
