@@ -1,6 +1,5 @@
-// torch.ops.lockstep.sort, argsort and sum, on PyTorch's current stream and with its allocator.
+// torch.ops.lockstep.sort, argsort, topk and sum, on PyTorch's current stream and with its allocator.
 #include <ATen/core/Tensor.h>
-#include <ATen/ops/arange.h>
 #include <ATen/ops/empty.h>
 #include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAGuard.h>
@@ -8,6 +7,7 @@
 #include <torch/library.h>
 
 #include <tuple>
+#include <vector>
 
 #include "kernels.hpp"
 
@@ -40,27 +40,42 @@ void with_items(const at::Tensor& tensor, Call call) {
   TORCH_CHECK(result.ok(), "lockstep: ", result.message());
 }
 
-std::int64_t length_of(const at::Tensor& tensor) {
-  TORCH_CHECK_VALUE(tensor.dim() == 1, "lockstep sorts one dimension, and this tensor has ", tensor.dim());
-  return tensor.numel();
+// A scalar is one row of one item.
+shape rows_of(const at::Tensor& tensor) {
+  const std::int64_t length = tensor.dim() > 0 ? tensor.size(-1) : 1;
+  return {length > 0 ? tensor.numel() / length : 0, length};
 }
 
+at::Tensor empty_indices(const at::Tensor& like) { return at::empty(like.sizes(), like.options().dtype(at::kLong)); }
+
 std::tuple<at::Tensor, at::Tensor> sort(const at::Tensor& input, bool descending) {
-  const std::int64_t n = length_of(input);
-  const at::Tensor sorted = at::empty({n}, input.options()), indices = at::arange(n, input.options().dtype(at::kLong));
+  const at::Tensor sorted = at::empty(input.sizes(), input.options()), indices = empty_indices(input);
   with_items(input, [&]<class T>(const T* items, cudaStream_t stream) {
-    return kernels<T>::sort(items, sorted.data_ptr<T>(), indices.data_ptr<std::int64_t>(), n, descending, stream);
+    return kernels<T>::sort(items, sorted.data_ptr<T>(), indices.data_ptr<std::int64_t>(), rows_of(input), descending,
+                            stream);
   });
   return {sorted, indices};
 }
 
 at::Tensor argsort(const at::Tensor& input, bool descending) {
-  const std::int64_t n = length_of(input);
-  const at::Tensor indices = at::empty({n}, input.options().dtype(at::kLong));
+  const at::Tensor indices = empty_indices(input);
   with_items(input, [&]<class T>(const T* items, cudaStream_t stream) {
-    return kernels<T>::argsort(items, indices.data_ptr<std::int64_t>(), n, descending, stream);
+    return kernels<T>::argsort(items, indices.data_ptr<std::int64_t>(), rows_of(input), descending, stream);
   });
   return indices;
+}
+
+std::tuple<at::Tensor, at::Tensor> topk(const at::Tensor& input, std::int64_t k, bool largest) {
+  TORCH_CHECK_VALUE(input.dim() > 0, "lockstep's topk needs a tensor of one dimension or more");
+  const shape size = rows_of(input);
+  TORCH_CHECK_VALUE(k >= 0 && k <= size.length, "k is ", k, ", and the last dimension has ", size.length, " items");
+  std::vector<std::int64_t> sizes = input.sizes().vec();
+  sizes.back() = k;
+  const at::Tensor best = at::empty(sizes, input.options()), indices = empty_indices(best);
+  with_items(input, [&]<class T>(const T* items, cudaStream_t stream) {
+    return kernels<T>::topk(items, best.data_ptr<T>(), indices.data_ptr<std::int64_t>(), size, k, largest, stream);
+  });
+  return {best, indices};
 }
 
 at::Tensor sum(const at::Tensor& input) {
@@ -77,11 +92,13 @@ at::Tensor sum(const at::Tensor& input) {
 TORCH_LIBRARY(lockstep, library) {
   library.def("sort(Tensor input, bool descending=False) -> (Tensor, Tensor)");
   library.def("argsort(Tensor input, bool descending=False) -> Tensor");
+  library.def("topk(Tensor input, int k, bool largest=True) -> (Tensor, Tensor)");
   library.def("sum(Tensor input) -> Tensor");
 }
 
 TORCH_LIBRARY_IMPL(lockstep, CUDA, library) {
   library.impl("sort", &lockstep_torch::sort);
   library.impl("argsort", &lockstep_torch::argsort);
+  library.impl("topk", &lockstep_torch::topk);
   library.impl("sum", &lockstep_torch::sum);
 }

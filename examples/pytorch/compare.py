@@ -1,5 +1,6 @@
 """Checks the extension against PyTorch's own operators, and then times it beside them: python3 compare.py"""
 
+import math
 import statistics
 import sys
 from collections.abc import Callable, Iterator
@@ -33,18 +34,27 @@ def awkward_inputs() -> Iterator[torch.Tensor]:
         for dtype in TYPES:
             yield random_items(dtype, n + 1)[1:]
             yield torch.randint(-3, 4, (2 * n,), device="cuda").to(dtype)[::2]
+    yield special[2]
+    for shape in ((0, 5), (5, 0), (3, 50, 7), (300, 300), (40, 5000), (3, 70_000)):
+        yield special[torch.randint(len(special), shape, device="cuda")]
+        for dtype in TYPES:
+            yield random_items(dtype, math.prod(shape)).view(shape[::-1]).transpose(0, -1)
 
 
 def check_sorts(x: torch.Tensor, descending: bool) -> None:
-    what = f"{len(x)} items of {x.dtype}, descending={descending}"
+    what = f"{tuple(x.shape)} items of {x.dtype}, descending={descending}"
     # On the CPU, where the place of a NaN does not depend on its sign.
     indices = torch.argsort(x.cpu(), stable=True, descending=descending)
-    values = x.cpu()[indices]
+    bits = torch.int32 if x.is_floating_point() else x.dtype
+    values = x.cpu().view(bits).gather(-1, indices)
     our_values, our_indices = (result.cpu() for result in torch.ops.lockstep.sort(x, descending))
     require(torch.equal(our_indices, indices), f"sort's indices for {what}")
-    bits = torch.int32 if x.is_floating_point() else x.dtype
-    require(torch.equal(our_values.view(bits), values.view(bits)), f"sort's bits for {what}")
+    require(torch.equal(our_values.view(bits), values), f"sort's bits for {what}")
     require(torch.equal(torch.ops.lockstep.argsort(x, descending).cpu(), indices), f"argsort of {what}")
+    for k in {min(k, x.shape[-1]) for k in (0, 3, 300, 5000)} if x.dim() > 0 else ():
+        our_values, our_indices = (result.cpu() for result in torch.ops.lockstep.topk(x, k, descending))
+        require(torch.equal(our_indices, indices[..., :k]), f"the indices of the best {k} of {what}")
+        require(torch.equal(our_values.view(bits), values[..., :k]), f"the bits of the best {k} of {what}")
 
 
 def check_stream_and_allocator() -> None:
@@ -70,12 +80,14 @@ def check_gradients() -> None:
     def ours(x: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
         values, indices = torch.ops.lockstep.sort(x, True)
         order = torch.ops.lockstep.argsort(x)
-        return torch.ops.lockstep.sum((values * values * weights + (indices + order) % 3).view(2, -1))
+        best = torch.ops.lockstep.topk(x.view(2, -1), 7)[0]
+        return torch.ops.lockstep.sum((values * values * weights + (indices + order) % 3).view(2, -1)) + best.sum()
 
     def theirs(x: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
         values, indices = torch.sort(x, stable=True, descending=True)
         order = torch.argsort(x, stable=True)
-        return torch.sum((values * values * weights + (indices + order) % 3).view(2, -1))
+        best = torch.sort(x.view(2, -1), stable=True, descending=True)[0][:, :7]
+        return torch.sum((values * values * weights + (indices + order) % 3).view(2, -1)) + best.sum()
 
     def results(loss: Callable[..., torch.Tensor], x: torch.Tensor, weights: torch.Tensor, orders: int) -> torch.Tensor:
         found = [loss(x, weights)]
@@ -94,7 +106,7 @@ def check_gradients() -> None:
 
 def check_refusal(x: torch.Tensor, cause: str) -> None:
     try:
-        torch.ops.lockstep.sort(x)
+        torch.ops.lockstep.topk(x, 2)
     except (TypeError, ValueError) as error:
         require(cause in str(error), f"the message {error}")
     else:
@@ -110,7 +122,7 @@ def check() -> None:
         require(torch.ops.lockstep.sum(x) == x.sum(), f"the sum of {x.numel()} items of {dtype}")
     check_stream_and_allocator()
     check_gradients()
-    check_refusal(torch.zeros(2, 2, device="cuda"), "one dimension")
+    check_refusal(torch.zeros(2, 1, device="cuda"), "the last dimension has 1")
     check_refusal(torch.zeros(2, device="cuda", dtype=torch.float64), "float32 and int64")
 
 
@@ -146,6 +158,26 @@ def time_beside_pytorch() -> None:
         print(f"| {name} | {dtype} | 2^{power} | {peer:.1f} | {ours:.1f} | {peer / ours:.2f} |")
 
 
+def time_rows_beside_pytorch() -> None:
+    """Of normal float32. PyTorch's amax is there as the time of one reading."""
+    print(
+        "\n| Operator | Rows x length | amax, us | PyTorch, us | lockstep, us | Speed-up |\n|---|--:|--:|--:|--:|--:|"
+    )
+    shapes = ((1, 2**17), (32, 2**17), (256, 2**17), (64, 2**20), (16_384, 256), (4096, 8192))
+    for k, shape in product((None, 8, 50, 2048), shapes):
+        x = torch.randn(shape, device="cuda")
+        if k is None:
+            calls = [partial(torch.sort, x, stable=True), partial(torch.ops.lockstep.sort, x)]
+        elif k <= shape[1]:
+            calls = [partial(torch.topk, x, k), partial(torch.ops.lockstep.topk, x, k)]
+        else:
+            continue
+        name = "sort" if k is None else f"topk, k = {k}"
+        require(torch.equal(*(call()[0] for call in calls)), f"{name} of {shape}")
+        peer, ours, reading = microseconds([*calls, partial(torch.amax, x, -1)])
+        print(f"| {name} | {shape[0]} x {shape[1]} | {reading:.1f} | {peer:.1f} | {ours:.1f} | {peer / ours:.2f} |")
+
+
 if __name__ == "__main__":
     if not torch.cuda.is_available():
         sys.exit("This needs a GPU, and a PyTorch that is built for CUDA 13.")
@@ -155,3 +187,4 @@ if __name__ == "__main__":
     check()
     print(f"All results equal PyTorch's. PyTorch {torch.__version__} on {torch.cuda.get_device_name()}:\n")
     time_beside_pytorch()
+    time_rows_beside_pytorch()

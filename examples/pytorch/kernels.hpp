@@ -16,14 +16,20 @@ struct torch_allocator {
   static void deallocate(cudaStream_t stream, void* pointer, std::size_t bytes, std::size_t alignment);
 };
 
+// A dense tensor as rows along its last dimension.
+struct shape {
+  std::int64_t rows, length;
+};
+
 // For float and std::int64_t.
 template <class T>
 struct kernels {
-  // `indices` must hold 0, 1, 2, ...
-  static lockstep::status sort(const T* input, T* sorted, std::int64_t* indices, std::int64_t n, bool descending,
+  static lockstep::status sort(const T* input, T* sorted, std::int64_t* indices, shape size, bool descending,
                                cudaStream_t stream);
-  static lockstep::status argsort(const T* input, std::int64_t* indices, std::int64_t n, bool descending,
+  static lockstep::status argsort(const T* input, std::int64_t* indices, shape size, bool descending,
                                   cudaStream_t stream);
+  static lockstep::status topk(const T* input, T* best, std::int64_t* indices, shape size, std::int64_t k, bool largest,
+                               cudaStream_t stream);
   static lockstep::status sum(const T* input, T* total, std::int64_t n, cudaStream_t stream);
 };
 

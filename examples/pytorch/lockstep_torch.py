@@ -1,7 +1,8 @@
-"""lockstep's sort, argsort and sum for CUDA tensors of float32 and int64. The first import compiles them.
+"""lockstep's sort, argsort, topk and sum for CUDA tensors of float32 and int64. The first import compiles them.
 
-sort(x, descending=False) and argsort(x, descending=False) take one dimension, and give what torch.sort(x, stable=True)
-does. sum(x) takes any shape. They have PyTorch's gradients, and work under torch.compile.
+sort(x, descending=False) and argsort(x, descending=False) give what torch.sort(x, stable=True) does, along the last
+dimension. topk(x, k, largest=True) gives the first k of such a sort. sum(x) takes any shape. They have PyTorch's
+gradients, and work under torch.compile.
 """
 
 from pathlib import Path
@@ -32,6 +33,12 @@ def _fake_argsort(x: torch.Tensor, descending: bool = False) -> torch.Tensor:
     return x.new_empty(x.shape, dtype=torch.int64)
 
 
+@torch.library.register_fake("lockstep::topk")
+def _fake_topk(x: torch.Tensor, k: int, largest: bool = True) -> tuple[torch.Tensor, torch.Tensor]:
+    shape = (*x.shape[:-1], k)
+    return x.new_empty(shape), x.new_empty(shape, dtype=torch.int64)
+
+
 @torch.library.register_fake("lockstep::sum")
 def _fake_sum(x: torch.Tensor) -> torch.Tensor:
     return x.new_empty(())
@@ -39,4 +46,5 @@ def _fake_sum(x: torch.Tensor) -> torch.Tensor:
 
 sort = torch.ops.lockstep.sort
 argsort = torch.ops.lockstep.argsort
+topk = torch.ops.lockstep.topk
 sum = torch.ops.lockstep.sum
