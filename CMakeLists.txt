@@ -68,8 +68,11 @@ if(NOT PROJECT_IS_TOP_LEVEL AND NOT LOCKSTEP_BUILD_PROGRAM AND NOT LOCKSTEP_INST
   set(on_request EXCLUDE_FROM_ALL)
 endif()
 # The stand-in runtime needs GCC's libbacktrace.
-if(LOCKSTEP_BUILD_TESTING_LIBRARY OR (LOCKSTEP_BUILD_PROGRAM AND CMAKE_CXX_COMPILER_ID STREQUAL GNU))
+if(LOCKSTEP_BUILD_TESTING_LIBRARY OR (TARGET lockstep_cli AND CMAKE_CXX_COMPILER_ID STREQUAL GNU))
   add_subdirectory(harness/simulator/cudart ${on_request})
+  if(TARGET lockstep_cli AND NOT PROJECT_IS_TOP_LEVEL)
+    add_dependencies(lockstep_cli lockstep_cudart) # for benchmarks without a GPU
+  endif()
 endif()
 if(LOCKSTEP_BUILD_TESTING_LIBRARY)
   add_subdirectory(harness/testing ${on_request})

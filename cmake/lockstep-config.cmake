@@ -31,6 +31,9 @@ if("harness" IN_LIST lockstep_wanted AND EXISTS ${CMAKE_CURRENT_LIST_DIR}/lockst
     lockstep_require_standard(lockstep::detail::results)
     cmake_path(SET lockstep_plots NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../../../share/lockstep/python)
     set_property(TARGET lockstep::harness PROPERTY INTERFACE_COMPILE_DEFINITIONS LOCKSTEP_PLOTS_FOLDER="${lockstep_plots}")
+    cmake_path(SET lockstep_simulator_folder NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../../lockstep)
+    set_property(TARGET lockstep::harness APPEND PROPERTY INTERFACE_COMPILE_DEFINITIONS
+                                                          LOCKSTEP_SIMULATOR_FOLDER="${lockstep_simulator_folder}")
   endif()
 endif()
 

@@ -9,7 +9,8 @@ foreach(study_list IN LISTS study_lists)
 endforeach()
 lockstep_add_study_units()
 
-set_target_properties(lockstep_program PROPERTIES OUTPUT_NAME lockstep INSTALL_RPATH $ORIGIN/../lib)
+set_target_properties(lockstep_program PROPERTIES OUTPUT_NAME lockstep CUDA_RUNTIME_LIBRARY Static INSTALL_RPATH $ORIGIN/../lib)
+add_dependencies(lockstep_program lockstep_benchmark_host)
 target_link_libraries(lockstep_program PRIVATE lockstep_cli lockstep::lockstep lockstep::reference lockstep_warnings)
 # What is timed is in the .cu files. The rest describes the studies.
 target_compile_options(lockstep_program PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>)

@@ -7,6 +7,11 @@ find_package(CUDAToolkit 13 REQUIRED) # for its variables
 # None of this code is ever timed, and -O3 would double the time to compile it.
 add_compile_options($<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>)
 
+# The simulator can take the place of CUDA's shared runtime, and not of the static one. So a program of benchmarks gets
+# the shared one, unless its CUDA_RUNTIME_LIBRARY asks for the other.
+set(asks_for_static_runtime $<STREQUAL:$<UPPER_CASE:$<TARGET_PROPERTY:CUDA_RUNTIME_LIBRARY>>,STATIC>)
+set(cuda_runtime $<IF:${asks_for_static_runtime},CUDA::cudart_static,CUDA::cudart>)
+
 set(own_warnings "")
 if(PROJECT_IS_TOP_LEVEL)
   set(own_warnings lockstep_warnings)
@@ -99,10 +104,11 @@ add_library(
   timing/registry.cpp
   timing/rounds.cpp
   timing/schedule.cpp
+  timing/simulated_case.cpp
   timing/stopping.cpp
   timing/trial.cpp
   workloads/workloads.cu)
-target_link_libraries(lockstep_timing PUBLIC lockstep_results CUDA::cudart_static
+target_link_libraries(lockstep_timing PUBLIC lockstep_results ${cuda_runtime}
                       PRIVATE benchmark::benchmark ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:${own_warnings}>)
 include(${PROJECT_SOURCE_DIR}/cmake/cupti.cmake)
 if(LOCKSTEP_CUPTI_INCLUDE_DIR)
@@ -127,6 +133,7 @@ set_source_files_properties(${stamp} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  
 add_subdirectory(building)
 add_subdirectory(sass)
 add_subdirectory(tuning)
+target_sources(lockstep_cli PRIVATE cli/checking.cpp cli/tune_file.cpp cli/tuning_session.cpp)
 target_sources(lockstep_cli PRIVATE ab/borrowing.cpp ab/comment.cpp ab/flags.cpp ab/inspection.cpp ab/libraries.cpp
                                     ab/pairing.cpp ab/revision.cpp ab/sides.cpp cli/ab.cpp
                                     cli/examination.cpp cli/reproduce.cpp cli/sass.cpp cli/side_timing.cpp cli/tune.cpp)
@@ -138,6 +145,18 @@ target_link_libraries(lockstep_cli PUBLIC lockstep_building lockstep_sass lockst
 # The sides that `ab` loads find namespace lockstep::harness in the program.
 target_link_options(lockstep_cli INTERFACE "LINKER:--export-dynamic-symbol=_ZN8lockstep7harness*"
                     "LINKER:--export-dynamic-symbol=_ZNK8lockstep7harness*")
+
+# Where a program of benchmarks finds the simulator, and the program in which that runs the candidates of `tune`.
+set(simulator_folder ${PROJECT_BINARY_DIR}/lib/lockstep)
+target_compile_definitions(
+  lockstep_cli INTERFACE $<BUILD_INTERFACE:$<$<NOT:${asks_for_static_runtime}>:LOCKSTEP_SIMULATOR_FOLDER="${simulator_folder}">>)
+add_executable(lockstep_benchmark_host cli/benchmark_host.cpp)
+target_link_libraries(lockstep_benchmark_host PRIVATE lockstep_cli)
+set_target_properties(lockstep_benchmark_host PROPERTIES OUTPUT_NAME benchmark-host CUDA_RUNTIME_LIBRARY Shared
+                                                         RUNTIME_OUTPUT_DIRECTORY ${simulator_folder})
+if(LOCKSTEP_INSTALL AND LOCKSTEP_BUILD_PROGRAM)
+  install(TARGETS lockstep_benchmark_host DESTINATION lib/lockstep COMPONENT program)
+endif()
 
 # The program finds the plots package from where it lies itself, in the build folder as when installed.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/lockstep/python)

@@ -13,6 +13,7 @@
 #include "results/files.hpp"
 #include "results/words.hpp"
 #include "timing/device.hpp"
+#include "timing/registry.hpp"
 #include "tools/name_filter.hpp"
 #include "tools/progress.hpp"
 
@@ -136,7 +137,7 @@ class inspected_row {
   }
 
   [[nodiscard]] bool offers(std::size_t side, const std::string& variant) const {
-    return variant_of(trials_[side], variant).unavailable.empty();
+    return variant_named(trials_[side], variant).unavailable.empty();
   }
 
   void inspect(const both<std::string>& names, inspection& found) {
@@ -144,7 +145,7 @@ class inspected_row {
       found.outputs = agreement::apart;
       found.why = "the set-ups differ in " + join(overwritten_, ", ");
     }
-    const both<harness::variant> variants{variant_of(trials_[0], names[0]), variant_of(trials_[1], names[1])};
+    const both<harness::variant> variants{variant_named(trials_[0], names[0]), variant_named(trials_[1], names[1])};
     if (!variants[0].unavailable.empty() || !variants[1].unavailable.empty()) return;
     gpu_.take_scratch({.variants = {variants[0], variants[1]}}, spare_);
     if (overwritten_.empty()) compare_outputs(variants, found);

@@ -1,7 +1,5 @@
 #include "ab/pairing.hpp"
 
-#include <lockstep/harness/benchmark.hpp>
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -14,7 +12,7 @@
 
 #include "ab/inspection.hpp"
 #include "ab/sides.hpp"
-#include "building/compiler.hpp"
+#include "building/loading.hpp"
 #include "results/files.hpp"
 #include "results/words.hpp"
 #include "timing/registry.hpp"
@@ -25,24 +23,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The sides call benchmark.cpp's functions, so it must be linked even into a program that has no benchmark.
-[[gnu::used]] const auto link_benchmarks = &harness::powers_of_two;
-
-struct loaded_side {
-  std::vector<harness::study> studies;
-  cudaError_t (*last_error)() = nullptr;
-};
-
 // A library registers its benchmarks only the first time that it is loaded.
-const loaded_side& load_once(const fs::path& file) {
-  static std::map<fs::path, loaded_side> all;
-  if (all.contains(file)) return all.at(file);
-  loaded_side& side = all[file];
-  side.studies =
-      studies_added_by([&] { side.last_error = shared_library(file).function<cudaError_t()>("lockstep_last_error"); });
-  if (side.studies.empty())
+const std::vector<harness::study>& load_once(const fs::path& file) {
+  static std::map<fs::path, std::vector<harness::study>> all;
+  if (!all.contains(file)) all[file] = load_benchmarks(file);
+  if (all[file].empty())
     throw std::runtime_error("FILE has no harness::benchmark_registration; only `ab --sass-only` needs none");
-  return side;
+  return all[file];
 }
 
 fs::path requests_in(const fs::path& folder) { return folder / "rows"; }
@@ -66,25 +53,8 @@ void take_requested_rows(const fs::path& folder, harness::study& study) {
 }
 
 std::vector<harness::study> load(const fs::path& folder, std::size_t side) {
-  const loaded_side& loaded = load_once(library_of(folder, side));
-  std::vector<harness::study> studies = loaded.studies;
-  for (harness::study& study : studies) {
-    take_requested_rows(folder, study);
-    for (harness::row& row : study.rows) {
-      row.set_up = [set_up = row.set_up, last_error = loaded.last_error](harness::workspace& memory) {
-        harness::trial trial = set_up(memory);
-        for (harness::variant& variant : trial.variants) {
-          variant.launch = [launch = variant.launch, last_error](const harness::launch_context& context) {
-            last_error();
-            launch(context);
-            if (const cudaError_t code = last_error(); code != cudaSuccess)
-              throw std::runtime_error(cudaGetErrorString(code));
-          };
-        }
-        return trial;
-      };
-    }
-  }
+  std::vector<harness::study> studies = load_once(library_of(folder, side));
+  for (harness::study& study : studies) take_requested_rows(folder, study);
   return studies;
 }
 
@@ -181,7 +151,7 @@ harness::trial joint_trial(const paired_benchmark& benchmark, std::size_t row, c
   joint.variants.clear();
   for (std::size_t pair = 0; pair < benchmark.variants.size(); ++pair) {
     for (std::size_t side = 0; side < 2; ++side) {
-      joint.variants.push_back(variant_of(trials[side], benchmark.variants[pair][side]));
+      joint.variants.push_back(variant_named(trials[side], benchmark.variants[pair][side]));
       joint.variants.back().name = benchmark.study.description.variants[2 * pair + side];
     }
   }
@@ -218,7 +188,7 @@ std::vector<harness::study> studies_of_ref(const fs::path& folder) {
       row.description.published_us.clear();
       row.set_up = [set_up = row.set_up, chosen](harness::workspace& memory) {
         harness::trial trial = set_up(memory);
-        trial.variants = {variant_of(trial, chosen)};
+        trial.variants = {variant_named(trial, chosen)};
         return trial;
       };
     }
@@ -253,14 +223,6 @@ paired_sides load_sides(const fs::path& folder) {
     refuse_variant(name, variants);
   }
   throw std::runtime_error("the two sides have no benchmark with a row and a variant in common");
-}
-
-harness::variant variant_of(const harness::trial& trial, const std::string& name) {
-  const auto found = std::ranges::find(trial.variants, name, &harness::variant::name);
-  if (found == trial.variants.end()) return {.name = name, .unavailable = "the set-up does not give it"};
-  harness::variant variant = *found;
-  if (!variant.check) variant.check = trial.check;
-  return variant;
 }
 
 std::vector<harness::study> paired_studies(const fs::path& folder) {

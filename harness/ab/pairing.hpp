@@ -33,9 +33,6 @@ struct paired_sides {
 // Throws std::runtime_error when the sides have nothing to compare.
 paired_sides load_sides(const std::filesystem::path& folder);
 
-// With its trial's check, if it has none of its own. One that the set-up left out is unavailable.
-harness::variant variant_of(const harness::trial& trial, const std::string& name);
-
 // Ready to be timed, in the way that the folder's inspection asks for. If the folder has ref alone, they are ref's own.
 std::vector<harness::study> paired_studies(const std::filesystem::path& folder);
 

@@ -11,6 +11,7 @@
 #include "ab/flags.hpp"
 #include "ab/revision.hpp"
 #include "building/compiler.hpp"
+#include "building/loading.hpp"
 #include "results/files.hpp"
 #include "results/text.hpp"
 #include "sass/words.hpp"
@@ -22,11 +23,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using words = std::vector<std::string>;
-
-// A side has a CUDA runtime of its own, so only it knows that a launch of its failed.
-constexpr std::string_view entry_point = R"(#include <cuda_runtime_api.h>
-extern "C" __attribute__((weak)) cudaError_t lockstep_last_error() { return cudaGetLastError(); }
-)";
 
 // The working tree's FILE, in its place among the revision's files.
 fs::path place_benchmark(const fs::path& file, const source_tree& tree) {
@@ -66,7 +62,8 @@ void move_into(const source_tree& tree, nvcc_flags& flags) {
   }
 }
 
-side_build plan_build(const build_request& request, const side& one, const source_tree& tree, const fs::path& output) {
+side_build plan_build(const build_request& request, const side& one, const source_tree& tree, const fs::path& output,
+                      const std::vector<path_option>& loadable) {
   words given = request.flags;
   given.insert(given.end(), one.flags.begin(), one.flags.end());
   side_build build{.tree = tree, .flags = parse_flags(given)};
@@ -77,7 +74,7 @@ side_build plan_build(const build_request& request, const side& one, const sourc
   }
   for (const fs::path& folder : lockstep_headers()) paths.push_back({"-isystem", folder});
   move_into(tree, build.flags);
-  paths.insert(paths.begin(), {{"-I", request.folder / "harness"}, {"-include", request.folder / "entry.hpp"}});
+  paths.insert(paths.begin(), loadable.begin(), loadable.end());
 
   if (tree.is_revision()) {
     paths.push_back({"-isystem", request.file.parent_path()});
@@ -107,35 +104,8 @@ compilation whole_job(const side_build& build) {
   return job;
 }
 
-// The files that still exist, of a rule for make that has one on each line after its first.
-std::set<fs::path> prerequisites_in(const fs::path& rule) {
-  const std::string text = contents_of(rule);
-  std::set<fs::path> files;
-  for (const std::string_view line :
-       sass::split(std::string_view(text).substr(std::min(text.find('\n'), text.size())), "\n")) {
-    std::string name(sass::trimmed(line));
-    if (name.ends_with(" \\")) name.resize(name.size() - 2);
-    std::erase(name, '\\');
-    for (std::size_t at = 0; (at = name.find("$$", at)) != std::string::npos; ++at) name.erase(at, 1);
-    if (fs::is_regular_file(name)) files.insert(fs::canonical(name));
-  }
-  return files;
-}
-
-// nvcc lists the headers of one source at a time.
 std::set<fs::path> compiled_files(const side_build& build, const build_request& request) {
-  std::vector<compilation> listings(build.flags.sources.size() + 1, build.job);
-  for (std::size_t i = 0; i < listings.size(); ++i) {
-    if (i > 0) listings[i].source = build.flags.sources[i - 1];
-    listings[i].flags.emplace_back("-M");
-    listings[i].output.replace_extension(fmt::format("{}.d", i));
-  }
-  compile(listings, was_interrupted);
-  std::set<fs::path> files;
-  for (const compilation& listing : listings) {
-    files.merge(prerequisites_in(listing.output));
-    files.insert(fs::canonical(listing.source));
-  }
+  std::set<fs::path> files = files_compiled_by(build.job, build.flags.sources, was_interrupted);
   const fs::path harness = fs::canonical(request.folder / "harness/lockstep/harness");
   std::erase_if(files, [&](const fs::path& file) {
     return is_within(file, harness) || (is_within(file, request.folder) && !is_within(file, build.tree.root));
@@ -229,12 +199,7 @@ fs::path variant_file_of(const fs::path& folder, std::size_t side) {
 
 built_sides build_sides(const build_request& request, std::span<side> sides) {
   const progress bar(sides.size() == 1 ? "Building the benchmark" : "Building both sides");
-  // Both sides call into this program, so they get its harness headers, whatever else the flags would find.
-  fs::create_directories(request.folder / "harness/lockstep");
-  fs::create_directory_symlink(lockstep_headers().back() / "lockstep/harness",
-                               request.folder / "harness/lockstep/harness");
-  write_atomically(request.folder / "entry.hpp", entry_point);
-
+  const std::vector<path_option> loadable = prepare_loadable_build(request.folder);
   std::optional<fs::path> repository = repository_of(request.file.parent_path());
   if (!repository) repository = repository_of(".");
   std::vector<side_build> builds;
@@ -247,7 +212,7 @@ built_sides build_sides(const build_request& request, std::span<side> sides) {
       sides[i].name += fmt::format(" ({:.12})", export_revision(*repository, sides[i].revision, tree.root));
     }
     write_atomically(variant_file_of(request.folder, i), sides[i].variant);
-    builds.push_back(plan_build(request, sides[i], tree, library_of(request.folder, i)));
+    builds.push_back(plan_build(request, sides[i], tree, library_of(request.folder, i), loadable));
   }
   choose_benchmarks(builds, request.file);
 

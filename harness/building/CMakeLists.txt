@@ -1,7 +1,6 @@
 # Calling nvcc while the program runs.
-add_library(lockstep_building STATIC cache.cpp compiler.cpp paths.cpp)
-target_link_libraries(lockstep_building PUBLIC lockstep_results
-                      PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:${own_warnings}>)
+add_library(lockstep_building STATIC cache.cpp compiler.cpp loading.cpp paths.cpp)
+target_link_libraries(lockstep_building PUBLIC lockstep_timing PRIVATE ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:${own_warnings}>)
 target_compile_definitions(lockstep_building PRIVATE LOCKSTEP_NVCC="${CMAKE_CUDA_COMPILER}"
                                                      LOCKSTEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 

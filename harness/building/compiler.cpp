@@ -10,6 +10,7 @@
 #include <stdexcept>
 
 #include "results/files.hpp"
+#include "results/pieces.hpp"
 #include "sass/words.hpp"
 #include "tools/parallel.hpp"
 
@@ -94,6 +95,45 @@ void compile(const std::vector<compilation>& jobs, const std::function<bool()>& 
     if (results[i].succeeded) continue;
     throw std::runtime_error(fmt::format("{} does not compile: {}", jobs[i].source.string(), results[i].messages));
   }
+}
+
+std::string first_error(const std::string& messages) {
+  for (const std::string& line : pieces_of(messages, '\n')) {
+    if (const std::size_t start = line.find("error"); start != std::string::npos) return line.substr(start);
+  }
+  return messages.substr(0, messages.find('\n'));
+}
+
+std::set<fs::path> prerequisites_in(const fs::path& rule) {
+  const std::string text = contents_of(rule);
+  std::set<fs::path> files;
+  for (const std::string_view line :
+       sass::split(std::string_view(text).substr(std::min(text.find('\n'), text.size())), "\n")) {
+    std::string name(sass::trimmed(line));
+    if (name.ends_with(" \\")) name.resize(name.size() - 2);
+    std::erase(name, '\\');
+    for (std::size_t at = 0; (at = name.find("$$", at)) != std::string::npos; ++at) name.erase(at, 1);
+    if (fs::is_regular_file(name)) files.insert(fs::canonical(name));
+  }
+  return files;
+}
+
+// nvcc lists the headers of one source at a time.
+std::set<fs::path> files_compiled_by(const compilation& job, const std::vector<fs::path>& further,
+                                     const std::function<bool()>& must_stop) {
+  std::vector<compilation> listings(further.size() + 1, job);
+  for (std::size_t i = 0; i < listings.size(); ++i) {
+    if (i > 0) listings[i].source = further[i - 1];
+    listings[i].flags.emplace_back("-M");
+    listings[i].output.replace_extension(fmt::format("{}.d", i));
+  }
+  compile(listings, must_stop);
+  std::set<fs::path> files;
+  for (const compilation& listing : listings) {
+    files.merge(prerequisites_in(listing.output));
+    files.insert(fs::canonical(listing.source));
+  }
+  return files;
 }
 
 shared_library::shared_library(const fs::path& file)

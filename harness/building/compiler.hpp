@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -52,6 +53,17 @@ std::vector<compiled> try_compile(const std::vector<compilation>& jobs, const st
 
 // The same, but it throws nvcc's messages about the first job that failed.
 void compile(const std::vector<compilation>& jobs, const std::function<bool()>& must_stop = {});
+
+// The first line of nvcc's messages that speaks of an error, from that word on.
+std::string first_error(const std::string& messages);
+
+// The job's source, the further ones, and every header that they include. It writes files beside the job's output.
+std::set<std::filesystem::path> files_compiled_by(const compilation& job,
+                                                  const std::vector<std::filesystem::path>& further,
+                                                  const std::function<bool()>& must_stop);
+
+// The files that still exist, of a rule for make that has one on each line after its first.
+std::set<std::filesystem::path> prerequisites_in(const std::filesystem::path& rule);
 
 // A library from `compile`. It shows only its extern "C" functions whose names begin with lockstep_, and keeps all else
 // to itself: inline functions, the statics of templates, and a CUDA runtime with its own last error. It shares the

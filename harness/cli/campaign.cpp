@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <stdexcept>
 #include <utility>
 
 #include "cli/overwriting.hpp"
 #include "results/files.hpp"
+#include "results/pieces.hpp"
 #include "statistics/accuracy.hpp"
 #include "timing/pass.hpp"
 #include "timing/registry.hpp"
@@ -126,6 +128,10 @@ class campaign {
     if (arguments_.margin_percent >= 0) add("--margin", arguments_.margin_percent);
     if (arguments_.margin_us >= 0) add("--margin-us", arguments_.margin_us);
     for (const std::string& mode : arguments_.caches) add("--cache", mode);
+    for (const std::string& axis : arguments_.checking.axes) {
+      if (study_.row_at && std::ranges::count(study_.description.axes, name_and_value(axis, "--axis").first) > 0)
+        add("--axis", axis);
+    }
     for (const std::size_t row : rows) add("--row", row);
     if (!arguments_.sides.empty()) add("--sides", arguments_.sides);
     if (must_match_) command.emplace_back("--resume");

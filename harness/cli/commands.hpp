@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/checking_arguments.hpp"
 #include "results/result.hpp"
 
 namespace lockstep::detail {
@@ -32,6 +33,7 @@ struct study_arguments {
   std::uint32_t seed = 0;
   double time_limit = 1e9;
   std::vector<std::string> benchmark_flags;
+  checking_arguments checking;
 
   // In place of the study's own sampling and margin. What is empty or negative was not given.
   std::vector<std::string> caches;

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cerrno>
+#include <cstdlib>
 #include <random>
 
 #include "cli/ab.hpp"
@@ -11,12 +12,12 @@
 #include "cli/plot.hpp"
 #include "cli/reproduce.hpp"
 #include "cli/simulate.hpp"
+#include "cli/tune.hpp"
 #include "results/text.hpp"
 #include "sass/command.hpp"
 #include "timing/provenance.hpp"
 #include "timing/registry.hpp"
 #include "tools/progress.hpp"
-#include "tuning/command.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -82,6 +83,47 @@ void add_sampling(CLI::App& command, study_arguments& arguments) {
   command.add_flag("--audit", arguments.audit, "Count each variant's allocations, frees and synchronisations");
 }
 
+// For a user's benchmark.
+void add_checking(CLI::App& command, checking_arguments& arguments) {
+  command.add_option("--axis", arguments.axes, "Values in place of those that a benchmark lists for this axis")
+      ->type_name("NAME=VALUE,...")
+      ->allow_extra_args(false);
+  command
+      .add_option("--launch-limit", arguments.launch_limit,
+                  "Give up on a candidate's launch after 10 s, on a simulated case after 60, or after this")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(1, 1'000'000).description(""));
+  const std::string group = "Without a GPU, a benchmark is checked in the simulator";
+  simulate_arguments& simulator = arguments.simulator;
+  command.add_flag("--simulate", arguments.simulates, "Do that even if there is a GPU")->group(group);
+  command.add_option("--simulate-up-to", arguments.largest, "Leave out the rows with more items or work")
+      ->type_name("SIZE")
+      ->capture_default_str()
+      ->group(group);
+  command.add_option("--accept", simulator.accepted, "Go on after findings of this kind, or at this line")
+      ->type_name("KIND|FILE:LINE")
+      ->allow_extra_args(false)
+      ->group(group);
+  command.add_flag("--blocks-in-order", simulator.blocks_in_order, "Start blocks by index")->group(group);
+  command.add_option("--step-limit", simulator.step_limit, "As for `simulate`")
+      ->check(CLI::Range(1, 1'000'000'000).description(""))
+      ->group(group);
+  // The order of samples is random by default, but a check should pass or fail for good.
+  command.get_option("--seed")->each(
+      [&](const std::string& seed) { simulator.first_seed = std::strtoull(seed.c_str(), nullptr, 10); });
+}
+
+CLI::App* add_case(CLI::App& program, case_arguments& arguments) {
+  CLI::App* command = program.add_subcommand("simulated-case")->group("");
+  command->add_option("BENCHMARK", arguments.benchmark);
+  command->add_option("VARIANT", arguments.variant);
+  command->add_option("VALUE", arguments.values);
+  command->add_option("--library", arguments.library);
+  command->add_option("--outcome", arguments.outcome_file);
+  command->add_option("--limit", arguments.limit_seconds);
+  return command;
+}
+
 CLI::App* add_study(CLI::App& program, study_arguments& arguments) {
   arguments.seed = std::random_device{}();
 
@@ -99,6 +141,7 @@ CLI::App* add_study(CLI::App& program, study_arguments& arguments) {
       ->check(CLI::Range(0.001, 1e9).description(""));
   command->add_option("--seed", arguments.seed, "Fixes the order of the samples; random by default");
   add_sampling(*command, arguments);
+  add_checking(*command, arguments.checking);
   command->add_option("--pass", arguments.pass)->group("");
   command->add_option("--row", arguments.rows)->group("");
   command->add_option("--repeat", arguments.repeat)->group("");
@@ -110,23 +153,27 @@ CLI::App* add_study(CLI::App& program, study_arguments& arguments) {
 
 CLI::App* add_tune(CLI::App& program, tune_arguments& arguments) {
   arguments.seed = std::random_device{}();
-  CLI::App* command = program.add_subcommand("tune", "Search a primitive's policies on the GPU; print the best as C++");
+  CLI::App* command =
+      program.add_subcommand("tune", "Find the fastest macros for your benchmark, or policy for a primitive");
   const auto add_list = [&](const char* name, std::vector<std::string>& list, const char* form, const char* meaning) {
     return command->add_option(name, list, meaning)->type_name(form)->allow_extra_args(false);
   };
   const auto from = [](double least, double most) { return CLI::Range(least, most).description(""); };
-  CLI::Option* primitive = command->add_option("PRIMITIVE", arguments.primitive, "Such as reduce or sort");
+  CLI::Option* subject =
+      command->add_option("SUBJECT", arguments.subject, "A benchmark's FILE.cu, or a primitive such as sort");
+  command->add_option("NVCC_FLAGS", arguments.flags, "After --, for every build of FILE");
+  add_list("--variant", arguments.variants, "NAME", "The variant of FILE to tune; by default, each by itself");
+  command->add_option("--filter", arguments.filter, "The rows of FILE that count")->type_name("REGEX");
   add_list("--type", arguments.types, "TYPE,...", "Such as I32,F64; each is tuned by itself")->delimiter(',');
   add_list("--items", arguments.items, "SIZE,...", "The sizes that count; 2^16,2^20,2^24,2^28 by default")
       ->delimiter(',');
   add_list("--set", arguments.settings, "NAME=VALUE", "A setting of the call; --list has them");
-  add_list("--vary", arguments.varied, "FIELD=VALUE,...",
-           "Search these fields' combinations, not the tuner's own space");
+  add_list("--vary", arguments.varied, "NAME=VALUE,...",
+           "Search every combination of these macros, or of a policy's fields");
   command->add_option("--most-scratch", arguments.most_scratch, "Drop policies that need more bytes")
       ->check(from(0, 1e15));
-  command->add_option("--cache", arguments.cache, "The state of the L2 cache before a sample")
-      ->check(CLI::IsMember({"nvbench", "clean", "hot"}))
-      ->capture_default_str();
+  command->add_option("--cache", arguments.cache, "The state of the L2 cache before a sample; nvbench, or as FILE says")
+      ->check(CLI::IsMember({"nvbench", "clean", "hot"}));
   command->add_option("--processes", arguments.processes, "How many confirm a winner")
       ->check(from(1, 100))
       ->capture_default_str();
@@ -139,15 +186,16 @@ CLI::App* add_tune(CLI::App& program, tune_arguments& arguments) {
   command->add_option("--top", arguments.top, "How many policies Markdown lists")
       ->check(from(0, 1e6))
       ->capture_default_str();
-  command->add_flag("--list", arguments.list, "List the tuners; with a PRIMITIVE, its policies");
+  command->add_flag("--list", arguments.list, "List the tuners; with a SUBJECT, its candidates");
   command->add_flag("--compile-only", arguments.compiles_only,
                     "Fill the cache of compiled policies, and measure nothing");
   command->add_option("--arch", arguments.architecture, "Such as sm_90; the GPU's by default");
-  command->add_option("--show", arguments.shown, "Print what tuning files hold")
-      ->type_name("FILE")
-      ->excludes(primitive);
-  command->add_flag("--pass", arguments.is_pass)->group("");
-  command->footer("Exit status: 0 finished, 1 a policy gave a wrong output or none could run, 2 an error.");
+  command->add_option("--show", arguments.shown, "Print what tuning files hold")->type_name("FILE")->excludes(subject);
+  add_checking(*command, arguments.checking);
+  command->add_option("--pass", arguments.pass_files)->allow_extra_args(false)->group("");
+  command->add_option("--libraries", arguments.libraries)->group("");
+  command->add_option("--suspect-file", arguments.suspect_file)->group("");
+  command->footer("Exit status: 0 finished, 1 a candidate gave a wrong output or none could run, 2 an error.");
   return command;
 }
 
@@ -361,6 +409,8 @@ int run_program(int count, char** words) {
   const CLI::App* table_command = add_table(program, table);
   reproduce_arguments reproduce;
   const CLI::App* reproduce_command = add_reproduce(program, reproduce);
+  case_arguments simulated_case;
+  const CLI::App* case_command = add_case(program, simulated_case);
   simulate_arguments simulate;
   const CLI::App* simulate_command = add_simulate(program, simulate);
 
@@ -383,6 +433,7 @@ int run_program(int count, char** words) {
 
   if (simulate_command->parsed()) return run_simulate(simulate);
   if (plot_command->parsed()) return run_plot(plot);
+  if (case_command->parsed()) return run_case(simulated_case);
   if (sass_command->parsed()) return run_sass(sass);
   if (ab_command->parsed()) return run_ab(ab);
   if (compare_command->parsed()) return run_compare(compare);

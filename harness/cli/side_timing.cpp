@@ -1,7 +1,5 @@
 #include "cli/side_timing.hpp"
 
-#include <lockstep/harness/workloads.hpp>
-
 #include <fmt/core.h>
 
 #include <stdexcept>
@@ -11,12 +9,6 @@
 #include "tools/process.hpp"
 
 namespace lockstep::detail {
-namespace {
-
-// A side may make its inputs with the workloads, so they must be linked even into a program that does not use them.
-[[gnu::used]] const auto link_workloads = &harness::fill_random_bits;
-
-}  // namespace
 
 void require_place_for_timings(const study_arguments& timing) {
   if (!timing.out.empty()) const write_lock probe(std::filesystem::path(timing.out) / "ab");

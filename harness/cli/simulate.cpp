@@ -35,29 +35,6 @@ std::string acceptance_of(const std::string& given) {
   throw std::runtime_error(fmt::format("--accept {}: expected FILE:LINE or a kind: {}", given, kinds.substr(2)));
 }
 
-std::vector<std::pair<std::string, std::string>> runtime_settings(const simulate_arguments& arguments, bool confirms) {
-  std::vector<std::pair<std::string, std::string>> settings;
-  std::string accepted;
-  for (const std::string& each : arguments.accepted) accepted += acceptance_of(each) + "\n";
-  if (!accepted.empty()) settings.emplace_back(ptx::accept_variable, accepted);
-  if (!arguments.kernels.empty()) {
-    regex_t pattern;
-    if (regcomp(&pattern, arguments.kernels.c_str(), REG_EXTENDED) != 0) {
-      throw std::runtime_error(fmt::format("--kernel {} is not a regular expression", arguments.kernels));
-    }
-    regfree(&pattern);
-    settings.emplace_back(ptx::kernel_variable, arguments.kernels);
-  }
-  if (arguments.repeats != 0) settings.emplace_back(ptx::repeats_variable, std::to_string(arguments.repeats));
-  if (arguments.launches != 0) settings.emplace_back(ptx::launches_variable, std::to_string(arguments.launches));
-  if (arguments.multiprocessors != 0)
-    settings.emplace_back(ptx::multiprocessors_variable, std::to_string(arguments.multiprocessors));
-  if (arguments.blocks_in_order) settings.emplace_back(ptx::in_order_variable, "1");
-  if (arguments.step_limit != 0) settings.emplace_back(ptx::step_limit_variable, std::to_string(arguments.step_limit));
-  if (confirms) settings.emplace_back(ptx::confirms_variable, "1");
-  return settings;
-}
-
 // The optimiser hides some faults and invents some races, so by default a second run has code built with -G.
 std::vector<std::string> builds_for(const simulate_arguments& arguments, const std::vector<std::string>& flags) {
   if (!simulation::are_sources(arguments.files)) {
@@ -92,6 +69,29 @@ int status_of(const simulation::run& made, bool is_first_build) {
 }
 
 }  // namespace
+
+std::vector<std::pair<std::string, std::string>> runtime_settings(const simulate_arguments& arguments, bool confirms) {
+  std::vector<std::pair<std::string, std::string>> settings;
+  std::string accepted;
+  for (const std::string& each : arguments.accepted) accepted += acceptance_of(each) + "\n";
+  if (!accepted.empty()) settings.emplace_back(ptx::accept_variable, accepted);
+  if (!arguments.kernels.empty()) {
+    regex_t pattern;
+    if (regcomp(&pattern, arguments.kernels.c_str(), REG_EXTENDED) != 0) {
+      throw std::runtime_error(fmt::format("--kernel {} is not a regular expression", arguments.kernels));
+    }
+    regfree(&pattern);
+    settings.emplace_back(ptx::kernel_variable, arguments.kernels);
+  }
+  if (arguments.repeats != 0) settings.emplace_back(ptx::repeats_variable, std::to_string(arguments.repeats));
+  if (arguments.launches != 0) settings.emplace_back(ptx::launches_variable, std::to_string(arguments.launches));
+  if (arguments.multiprocessors != 0)
+    settings.emplace_back(ptx::multiprocessors_variable, std::to_string(arguments.multiprocessors));
+  if (arguments.blocks_in_order) settings.emplace_back(ptx::in_order_variable, "1");
+  if (arguments.step_limit != 0) settings.emplace_back(ptx::step_limit_variable, std::to_string(arguments.step_limit));
+  if (confirms) settings.emplace_back(ptx::confirms_variable, "1");
+  return settings;
+}
 
 int run_simulate(const simulate_arguments& arguments) {
   using simulation::output;

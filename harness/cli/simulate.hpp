@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace lockstep::detail {
@@ -24,5 +25,8 @@ struct simulate_arguments {
 };
 
 int run_simulate(const simulate_arguments& arguments);
+
+// The environment variables that pass the options on to the simulator. `confirms` says that a run with -G follows.
+std::vector<std::pair<std::string, std::string>> runtime_settings(const simulate_arguments& arguments, bool confirms);
 
 }  // namespace lockstep::detail

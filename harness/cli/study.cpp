@@ -10,6 +10,7 @@
 
 #include "ab/pairing.hpp"
 #include "cli/campaign.hpp"
+#include "cli/checking.hpp"
 #include "cli/examination.hpp"
 #include "cli/overwriting.hpp"
 #include "results/files.hpp"
@@ -41,6 +42,7 @@ std::vector<harness::study> choose_studies(const study_arguments& arguments) {
   }
   if (!names.empty())
     std::erase_if(studies, [&](auto& study) { return !std::ranges::count(names, name_of_study(study)); });
+  set_axes(studies, arguments.checking.axes);
   return studies;
 }
 
@@ -158,6 +160,15 @@ std::vector<result> measure(std::vector<harness::study> studies, const study_arg
   return results;
 }
 
+int simulate_studies(std::vector<harness::study> studies, const study_arguments& arguments, const std::string& why) {
+  for (harness::study& study : studies) {
+    std::vector<harness::row> chosen;
+    for (const std::size_t row : choose_rows(study, arguments)) chosen.push_back(study.rows[row]);
+    study.rows = std::move(chosen);
+  }
+  return check_in_simulator(studies, {build_to_check{}}, arguments.checking, why, arguments.format);
+}
+
 }  // namespace
 
 std::vector<result> measure_studies(const study_arguments& arguments) {
@@ -183,6 +194,10 @@ int run_study(const study_arguments& arguments) {
   }
 
   if (arguments.format == "brief") mention_earlier_files_once();
+  if (has_benchmarks() || arguments.checking.simulates) {
+    if (const std::string why = reason_to_simulate(arguments.checking); !why.empty())
+      return simulate_studies(studies, arguments, why);
+  }
   const std::vector<result> results = measure(studies, arguments);
   if (results.empty()) throw std::runtime_error("no row was measured");
   const auto page = arguments.no_report ? "" : std::filesystem::path(arguments.out) / "report.html";

@@ -1,37 +1,26 @@
-// lockstep tune: what to tune, and the processes that measure it. It is also their entry.
+// lockstep tune: the entry of the command, and the search of a primitive's policies.
 #include <fmt/core.h>
-#include <sys/prctl.h>
 
 #include <algorithm>
-#include <cctype>
-#include <chrono>
 #include <cmath>
-#include <csignal>
-#include <list>
+#include <set>
 #include <stdexcept>
 
 #include "cli/commands.hpp"
-#include "cli/overwriting.hpp"
-#include "results/files.hpp"
+#include "cli/tuning_session.hpp"
 #include "results/json_node.hpp"
+#include "results/listing.hpp"
 #include "results/text.hpp"
 #include "results/words.hpp"
 #include "tools/process.hpp"
-#include "tuning/command.hpp"
-#include "tuning/heats.hpp"
-#include "tuning/race.hpp"
-#include "tuning/summary.hpp"
+#include "tools/progress.hpp"
+#include "tuning/candidates.hpp"
 
 namespace lockstep::detail {
 namespace {
 
-std::pair<std::string, std::string> name_and_value(const std::string& text, const char* option) {
-  const std::vector<std::string> sides = pieces_of(text, '=');
-  if (sides.size() != 2) throw std::runtime_error(fmt::format("{} {}: write a name, = and a value", option, text));
-  return {sides[0], sides[1]};
-}
-
-std::vector<std::int64_t> sizes_from(const std::vector<std::string>& texts) {
+std::vector<std::int64_t> sizes_from(std::vector<std::string> texts) {
+  if (texts.empty()) texts = {"2^16", "2^20", "2^24", "2^28"};
   std::set<std::int64_t> sizes;
   for (const std::string& text : texts) {
     const bool is_power = text.starts_with("2^");
@@ -83,8 +72,8 @@ std::string architecture_from(const tune_arguments& arguments) {
 }
 
 std::string tuners_listed(const tune_arguments& arguments) {
-  if (!arguments.primitive.empty()) {
-    const tuner subject = tuner_named(arguments.primitive);
+  if (!arguments.subject.empty()) {
+    const tuner subject = tuner_named(arguments.subject);
     std::string text;
     for (const policy_names& group : groups_from(subject, arguments)) {
       for (const std::string& policy : group) text += policy == default_policy ? "" : spelling(subject, policy) + "\n";
@@ -101,140 +90,70 @@ std::string tuners_listed(const tune_arguments& arguments) {
     }
     overview.lines.push_back({subject.primitive, subject.call, join(settings, " "), join(fields, " ")});
   }
-  return to_markdown(overview);
+  return to_text(overview, arguments.format);
 }
 
-std::vector<tuning> read_tunings(const auto& files) {
-  std::vector<tuning> tunings;
-  tunings.reserve(files.size());
-  for (const auto& file : files) tunings.push_back(parse_file(file, tuning_from_json));
-  return tunings;
+// What a measuring process needs to find the same compiled policies.
+std::vector<std::string> words_for_pass(const tune_arguments& arguments, const std::string& architecture) {
+  std::vector<std::string> words{arguments.subject, "--arch=" + architecture};
+  for (const std::string& type : arguments.types) words.push_back("--type=" + type);
+  for (const std::string& setting : arguments.settings) words.push_back("--set=" + setting);
+  for (const std::string& field : arguments.varied) words.push_back("--vary=" + field);
+  return words;
 }
 
-int show_tunings(const std::vector<tuning>& tunings, const tune_arguments& arguments) {
-  print_output(summary_of(tunings, arguments.format, arguments.top));
-  return std::ranges::any_of(tunings, is_flagged) ? exit_flagged : exit_nothing_to_flag;
-}
-
-class tune_command {
- public:
-  explicit tune_command(const tune_arguments& arguments) : arguments_(arguments) {
-    const tuner subject = tuner_named(arguments.primitive);
-    const std::vector<policy_names> groups = groups_from(subject, arguments);
-    const std::vector<std::int64_t> sizes = sizes_from(arguments.items);
-    const std::vector<choices> all = choices_from(subject, arguments);
-    architecture_ = architecture_from(arguments);
-    for (const choices& chosen : all) {
-      tuning& blank = tunings_.emplace_back(blank_tuning(subject, chosen, groups, sizes));
-      blank.cache = flush_named(arguments.cache);
-      blank.most_scratch = arguments.most_scratch;
-      files_.push_back(std::filesystem::path(arguments.out) / (tuning_name(subject, chosen) + ".tuning.json"));
-      code_.emplace_back(subject, chosen, groups, architecture_);
-    }
+int tune_primitive(const tune_arguments& arguments) {
+  const tuner subject = tuner_named(arguments.subject);
+  const checking_arguments& checking = arguments.checking;
+  if (!arguments.flags.empty() || !arguments.variants.empty() || !arguments.filter.empty() || !checking.axes.empty() ||
+      checking.simulates)
+    throw std::runtime_error(
+        "--variant, --filter, --axis, --simulate and nvcc's flags are for a file, and not for a primitive");
+  const std::vector<policy_names> groups = groups_from(subject, arguments);
+  const std::vector<std::int64_t> sizes = sizes_from(arguments.items);
+  const std::vector<choices> all = choices_from(subject, arguments);
+  const std::string architecture = architecture_from(arguments);
+  std::vector<tuning> blanks;
+  std::vector<candidates> code;
+  for (const choices& chosen : all) {
+    blanks.push_back(blank_tuning(subject, chosen, groups, sizes));
+    code.emplace_back(subject, chosen, groups, architecture);
   }
 
-  int run() {
-    catch_interruptions();
-    const auto must_stop = [this] { return was_interrupted() || seconds_left() <= 0; };
-    if (arguments_.is_pass) {
-      prctl(PR_SET_PDEATHSIG, SIGTERM);
-      run_heats(files_, code_, {arguments_.processes, arguments_.seed, must_stop});
-      return exit_nothing_to_flag;
-    }
-    if (arguments_.compiles_only) return compile_only(must_stop);
-
-    const std::list<write_lock> locks(files_.begin(), files_.end());
-    if (arguments_.resume) resume();
-    if (has_work()) {
-      candidates::build(code_, must_stop);
-      for (std::size_t i = 0; i < files_.size(); ++i) {
-        for (const auto& [policy, reason] : code_[i].rejected())
-          tunings_[i].dropped.emplace(policy, dropped_policy{reason});
-        if (!arguments_.resume) keep_earlier(files_[i]);
-        write_atomically(files_[i], to_json(tunings_[i]));
-      }
-    }
-    while (has_work() && !must_stop()) start_process();
-    if (has_work()) {
-      throw std::runtime_error(fmt::format("{}. What was measured is in {}; add --resume to go on from here",
-                                           was_interrupted() ? "interrupted" : "the time limit is up", arguments_.out));
-    }
-    return show_tunings(tunings_, arguments_);
-  }
-
- private:
-  [[nodiscard]] double seconds_left() const {
-    return arguments_.time_limit - std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count();
-  }
-
-  [[nodiscard]] bool has_work() const {
-    return std::ranges::any_of(tunings_,
-                               [&](const tuning& one) { return next_heat(one, arguments_.processes).has_value(); });
-  }
-
-  int compile_only(const std::function<bool()>& must_stop) {
-    candidates::build(code_, must_stop);
-    for (const candidates& set : code_) {
-      for (const auto& [policy, reason] : set.rejected()) fmt::print(stderr, "{}: {}\n", policy, printable(reason));
-    }
+  catch_interruptions();
+  tuning_session session(arguments);
+  if (!arguments.pass_files.empty()) {
+    std::vector<const policy_code*> each;
+    std::ranges::transform(code, std::back_inserter(each), [](const candidates& one) { return &one; });
+    session.measure(each);
     return exit_nothing_to_flag;
   }
-
-  void resume() {
-    for (std::size_t i = 0; i < files_.size(); ++i) {
-      if (!std::filesystem::exists(files_[i])) continue;
-      tuning held = parse_file(files_[i], tuning_from_json);
-      require_resumable(files_[i], [&] { require_same_request(held, tunings_[i]); });
-      tunings_[i] = std::move(held);
+  const auto build = [&](std::vector<tuning>& tunings) {
+    candidates::build(code, [&] { return session.must_stop(); });
+    for (std::size_t i = 0; i < tunings.size(); ++i) {
+      for (const auto& [policy, reason] : code[i].rejected()) drop(tunings[i], policy, {reason});
     }
+  };
+  if (!arguments.compiles_only) return session.run(blanks, build, words_for_pass(arguments, architecture));
+  build(blanks);
+  for (const tuning& one : blanks) {
+    for (const auto& [policy, why] : one.dropped) print_note(policy + ": " + printable(why.reason));
   }
-
-  void start_process() {
-    std::vector<std::string> command{this_program(), "tune", arguments_.primitive, "--pass"};
-    const auto add = [&](const char* option, const auto& value) {
-      command.push_back(fmt::format("{}={}", option, value));
-    };
-    // No two processes have one seed, even when a command is resumed with the same.
-    std::size_t earlier = 0;
-    for (const tuning& one : tunings_) earlier += one.search.runs.size() + one.confirmation.runs.size();
-    add("--seed", static_cast<std::uint32_t>(arguments_.seed + earlier));
-    add("--out", arguments_.out);
-    add("--arch", architecture_);
-    add("--processes", arguments_.processes);
-    add("--time-limit", std::max(seconds_left(), 0.001));
-    for (const std::string& type : arguments_.types) add("--type", type);
-    for (const std::string& setting : arguments_.settings) add("--set", setting);
-    for (const std::string& field : arguments_.varied) add("--vary", field);
-
-    std::string failure;
-    try {
-      if (run_process(command) != 0) failure = "it met an error";
-    } catch (const std::runtime_error& error) {
-      failure = error.what();
-    }
-    if (!failure.empty() && !was_interrupted()) throw std::runtime_error("a measuring process stopped: " + failure);
-    tunings_ = read_tunings(files_);
-  }
-
-  const tune_arguments& arguments_;
-  std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
-  std::string architecture_;
-  // An entry for each type in all three.
-  std::vector<tuning> tunings_;
-  std::vector<std::filesystem::path> files_;
-  std::vector<candidates> code_;
-};
+  return exit_nothing_to_flag;
+}
 
 }  // namespace
 
 int run_tune(const tune_arguments& arguments) {
-  if (!arguments.shown.empty()) return show_tunings(read_tunings(arguments.shown), arguments);
+  if (!arguments.shown.empty()) return show_tuning_files({arguments.shown.begin(), arguments.shown.end()}, arguments);
+  if (arguments.subject.find_first_of("./") != std::string::npos) return run_tune_file(arguments);
   if (arguments.list) {
     print_output(tuners_listed(arguments));
     return exit_nothing_to_flag;
   }
-  if (arguments.primitive.empty()) throw std::runtime_error("name a primitive; `lockstep tune --list` has them");
-  return tune_command(arguments).run();
+  if (arguments.subject.empty())
+    throw std::runtime_error("name a primitive, which `lockstep tune --list` has, or a benchmark's FILE.cu");
+  return tune_primitive(arguments);
 }
 
 }  // namespace lockstep::detail

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <set>
 #include <stdexcept>
@@ -15,16 +14,6 @@
 
 namespace lockstep::harness {
 namespace {
-
-std::optional<std::int64_t> whole_number(std::string_view text) {
-  const bool is_power = text.starts_with("2^");
-  if (is_power) text.remove_prefix(2);
-  std::int64_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || end != text.data() + text.size() || (is_power && (value < 0 || value > 62)))
-    return std::nullopt;
-  return is_power ? std::int64_t{1} << value : value;
-}
 
 // The last axis varies fastest.
 std::vector<std::vector<std::string>> combinations(const std::vector<axis>& axes) {
@@ -43,13 +32,14 @@ std::vector<std::vector<std::string>> combinations(const std::vector<axis>& axes
 // Of Rows and Cols, both are the size; of Threads and Items, only one. Nothing here can tell which is meant.
 bool has_one_size(const benchmark& given) {
   return std::none_of(given.axes.begin(), given.axes.end() - 1, [](const axis& one) {
-    return std::ranges::any_of(one.values, [](const std::string& value) { return whole_number(value).has_value(); });
+    return std::ranges::any_of(one.values,
+                               [](const std::string& value) { return detail::axis_number(value).has_value(); });
   });
 }
 
 work work_of(const benchmark& given, const point& at) {
   const double size =
-      static_cast<double>(std::max<std::int64_t>(whole_number(at.text(given.axes.back().name)).value_or(0), 0));
+      static_cast<double>(std::max<std::int64_t>(detail::axis_number(at.text(given.axes.back().name)).value_or(0), 0));
   work stated = given.work ? given.work(at) : work{};
   if (stated.items.value == 0) stated.items = size;
   if (stated.bytes.value == 0 && given.bytes) {
@@ -139,13 +129,13 @@ const std::string& point::text(const std::string& axis) const {
 }
 
 std::int64_t point::number(const std::string& axis) const {
-  const std::optional<std::int64_t> value = whole_number(text(axis));
+  const std::optional<std::int64_t> value = detail::axis_number(text(axis));
   if (!value) throw std::invalid_argument(fmt::format("\"{}\" on axis \"{}\" is not a whole number", text(axis), axis));
   return *value;
 }
 
 double point::real(const std::string& axis) const {
-  if (const std::optional<std::int64_t> whole = whole_number(text(axis))) return static_cast<double>(*whole);
+  if (const std::optional<std::int64_t> whole = detail::axis_number(text(axis))) return static_cast<double>(*whole);
   const std::optional<double> value = detail::parse_number(text(axis));
   if (!value) throw std::invalid_argument(fmt::format("\"{}\" on axis \"{}\" is not a number", text(axis), axis));
   return *value;

@@ -67,4 +67,10 @@ class gpu final : public device {
 
 std::unique_ptr<device> open_device() { return std::make_unique<gpu>(); }
 
+std::string why_no_device() {
+  int count = 0;
+  const cudaError_t code = cudaGetDeviceCount(&count);
+  return code == cudaSuccess ? "" : cudaGetErrorString(code);
+}
+
 }  // namespace lockstep::detail

@@ -41,4 +41,7 @@ class device : public stopwatch {
 // It has an object file to itself, so that a test can link a scripted device in its place.
 std::unique_ptr<device> open_device();
 
+// Why that would throw, or nothing if there is a device. It makes no context on the GPU.
+std::string why_no_device();
+
 }  // namespace lockstep::detail

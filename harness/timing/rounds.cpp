@@ -21,20 +21,6 @@ struct entrant {
   [[nodiscard]] bool is_running() const { return samples.result == outcome::timed; }
 };
 
-// The untimed launch also loads the variant's kernels, which would otherwise wait for a held stream.
-variant_samples qualify(const harness::trial& trial, const harness::variant& variant, stopwatch& watch) {
-  if (!variant.unavailable.empty()) return {.result = outcome::unavailable, .reason = variant.unavailable};
-  const harness::output_check& check = variant.check ? variant.check : trial.check;
-  if (!check) throw std::logic_error("variant \"" + variant.name + "\" has no check of its output");
-  try {
-    watch.run_once(trial, variant);
-  } catch (const std::runtime_error& error) {
-    return {.result = outcome::failed, .reason = error.what()};
-  }
-  if (const auto fault = check()) return {.result = outcome::wrong, .reason = *fault};
-  return {};
-}
-
 // Not std::shuffle, whose order for a seed differs between standard libraries.
 void shuffle(std::vector<entrant>& entrants, std::uint64_t seed) {
   for (std::uint32_t left = entrants.size(); left > 1; --left) {
@@ -70,6 +56,20 @@ stopping_rule::samples keep_round(std::vector<entrant>& entrants, flush mode) {
 
 }  // namespace
 
+// The untimed launch also loads the variant's kernels, which would otherwise wait for a held stream.
+variant_samples check_variant(const harness::trial& trial, const harness::variant& variant, launcher& runner) {
+  if (!variant.unavailable.empty()) return {.result = outcome::unavailable, .reason = variant.unavailable};
+  const harness::output_check& check = variant.check ? variant.check : trial.check;
+  if (!check) throw std::logic_error("variant \"" + variant.name + "\" has no check of its output");
+  try {
+    runner.run_once(trial, variant);
+  } catch (const std::runtime_error& error) {
+    return {.result = outcome::failed, .reason = error.what()};
+  }
+  if (const auto fault = check()) return {.result = outcome::wrong, .reason = *fault};
+  return {};
+}
+
 bool clock_guard::spoils_round(double mhz) {
   constexpr double least_share = 0.9;
   constexpr int most_in_a_row = 8;
@@ -86,7 +86,7 @@ measurement sample_variants(const harness::trial& trial, stopwatch& watch, clock
   for (const harness::variant& variant : trial.variants) entrants.push_back({&variant});
   // CUDA loads a kernel when it is first launched, and where its code lies changes its time.
   shuffle(entrants, ~seed);
-  for (entrant& next : entrants) next.samples = qualify(trial, *next.variant, watch);
+  for (entrant& next : entrants) next.samples = check_variant(trial, *next.variant, watch);
 
   // One cache mode after the other, because what a flush leaves in the cache depends on the sample before it.
   // For the same reason the first round is not kept.
@@ -117,7 +117,7 @@ measurement sample_variants(const harness::trial& trial, stopwatch& watch, clock
     if (done.is_running()) {
       done.samples.host_ns = std::llround(median(done.host_ns).value_or(0));
       done.samples.scratch_bytes = static_cast<std::int64_t>(done.variant->scratch_bytes);
-      if (variant_samples again = qualify(trial, *done.variant, watch); again.result != outcome::timed)
+      if (variant_samples again = check_variant(trial, *done.variant, watch); again.result != outcome::timed)
         done.samples = std::move(again);
     }
     if (!taken.variants.emplace(done.variant->name, std::move(done.samples)).second) {

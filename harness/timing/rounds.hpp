@@ -16,13 +16,21 @@ struct sample {
   std::int64_t host_ns = 0;
 };
 
-// What the procedure needs of a GPU. The first two throw when the variant does not run.
-class stopwatch {
+class launcher {
  public:
-  virtual ~stopwatch() = default;
+  virtual ~launcher() = default;
 
-  // Resets the trial, launches the variant and waits for it.
+  // Resets the trial, launches the variant and waits for it. Throws when the variant does not run.
   virtual void run_once(const harness::trial& trial, const harness::variant& variant) = 0;
+};
+
+// Launches the variant once, and checks its output. Throws std::logic_error if it has no check.
+variant_samples check_variant(const harness::trial& trial, const harness::variant& variant, launcher& runner);
+
+// What the procedure needs of a GPU.
+class stopwatch : public launcher {
+ public:
+  // Throws when the variant does not run.
   virtual sample time(const harness::trial& trial, const harness::variant& variant, flush mode) = 0;
   virtual double clock_mhz() = 0;
   [[nodiscard]] virtual std::chrono::steady_clock::time_point now() const { return std::chrono::steady_clock::now(); }

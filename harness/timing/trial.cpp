@@ -1,4 +1,5 @@
 #include <lockstep/harness/trial.hpp>
+#include <lockstep/simulator/controls.hpp>
 
 #include <fmt/core.h>
 
@@ -6,6 +7,7 @@
 #include <new>
 #include <string_view>
 
+#include "timing/workspace_keeper.hpp"
 #include "workloads/distributions.hpp"
 
 namespace lockstep::harness {
@@ -20,7 +22,8 @@ void throw_on_error(cudaError_t code, std::source_location caller) {
 
 void* workspace::bytes(const std::string& name, std::size_t size) {
   // Where buffers lie relative to each other changes a time, and CUDA would lay them out alike in every process.
-  constexpr std::size_t step = 4096;
+  // The simulator takes no times, and must see an access just past the end.
+  const std::size_t step = detail::find_simulator() == nullptr ? 4096 : 0;
   constexpr std::uint32_t steps = 512;
   const std::size_t offset =
       step * detail::random_below(detail::random_word(seed_, std::hash<std::string>{}(name)), steps);
@@ -29,13 +32,19 @@ void* workspace::bytes(const std::string& name, std::size_t size) {
   if (!held.memory || held.size < size) {
     held = {};
     void* memory = nullptr;
-    const cudaError_t code = cudaMalloc(&memory, std::max(size, size + step * steps));
+    // The sum may wrap. And a two-phase call would take a null scratch, which no bytes would give, for a query.
+    const std::size_t room = std::max({size, size + step * steps, std::size_t{1}});
+    const cudaError_t code = cudaMalloc(&memory, room);
     if (code == cudaErrorMemoryAllocation) {
       cudaGetLastError();
       throw std::bad_alloc();
     }
     throw_on_error(code);
     held = {std::shared_ptr<void>(memory, cudaFree), size};
+    if (detail::workspace_keeper::poisons_new_memory) {
+      throw_on_error(cudaMemsetAsync(memory, 0xa5, room, stream_));
+      throw_on_error(cudaStreamSynchronize(stream_));
+    }
   }
   return static_cast<char*>(held.memory.get()) + offset;
 }

@@ -8,6 +8,9 @@
 namespace lockstep::detail {
 
 struct workspace_keeper {
+  // Whether new memory is filled with a pattern. CUDA may hand out memory that still holds a right output.
+  static inline bool poisons_new_memory = false;
+
   static void release_all(harness::workspace& memory) { memory.buffers_.clear(); }
 
   // Gives every buffer another address, by a multiple of 4 KiB.

@@ -9,13 +9,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string first_error(const std::string& messages) {
-  for (const std::string& line : pieces_of(messages, '\n')) {
-    if (const std::size_t start = line.find("error"); start != std::string::npos) return line.substr(start);
-  }
-  return messages.substr(0, messages.find('\n'));
-}
-
 }  // namespace
 
 candidates::candidates(tuner subject, choices chosen, std::vector<policy_names> groups, std::string architecture)
@@ -60,6 +53,14 @@ void candidates::build(std::span<candidates> sets, const std::function<bool()>& 
     }
     wanted = std::move(again);
   }
+}
+
+std::vector<harness::trial> candidates::set_up(const tuning& contents, const heat_plan& plan,
+                                               const heat_context& context) const {
+  const std::int64_t items = contents.search.rows[plan.row].description.items;
+  tuning_problem problem = subject_.set_up(context.memory, chosen_, items, context.seed);
+  for (const std::string& policy : plan.policies) problem.trial.variants.push_back(variant(policy, problem, items));
+  return {problem.trial};
 }
 
 harness::variant candidates::variant(const std::string& policy, const tuning_problem& problem,

@@ -8,11 +8,12 @@
 #include <vector>
 
 #include "building/cache.hpp"
+#include "tuning/heats.hpp"
 #include "tuning/tuner.hpp"
 
 namespace lockstep::detail {
 
-class candidates {
+class candidates final : public policy_code {
  public:
   candidates(tuner subject, choices chosen, std::vector<policy_names> groups, std::string architecture);
 
@@ -23,11 +24,17 @@ class candidates {
   // After `build`: the policies that do not compile, each with nvcc's first error.
   [[nodiscard]] const std::map<std::string, std::string>& rejected() const { return rejected_; }
 
+  [[nodiscard]] std::map<std::string, std::string> provenance() const override { return cache_provenance(); }
+
+  // One trial, whose buffers all the policies share.
+  [[nodiscard]] std::vector<harness::trial> set_up(const tuning& contents, const heat_plan& plan,
+                                                   const heat_context& context) const override;
+
+ private:
   // It is unavailable if it was not built, or if it refuses the query for its scratch.
   [[nodiscard]] harness::variant variant(const std::string& policy, const tuning_problem& problem,
                                          std::int64_t items) const;
 
- private:
   [[nodiscard]] cached_source source_of(const policy_names& group) const;
 
   tuner subject_;

@@ -20,20 +20,31 @@ constexpr int confirming_rounds = 16;
 constexpr double errors_behind = 3;
 constexpr double share_behind = 0.02;
 
-// Its time over the default's, round by round, in the heats before the stage.
-reading pooled(const row_result& row, const std::string& policy, flush cache, std::size_t stage) {
+// Each candidate of a file has buffers and expected outputs of its own, so only a few fit in one heat.
+constexpr std::size_t candidates_in_a_heat = 3;
+
+// A primitive's stage is one heat. A file's takes several, and a heat's number of rounds tells which it belongs to.
+std::size_t stage_of(const tuning& contents, const row_result& row, std::size_t heat) {
+  if (!contents.source) return heat;
+  const auto* times = samples_of(row.measurements[heat], baseline_of(contents), contents.cache);
+  const int rounds = times != nullptr ? static_cast<int>(times->size()) : 0;
+  return std::ranges::lower_bound(stage_rounds, std::min(rounds, stage_rounds.back())) - stage_rounds.begin();
+}
+
+// Its time over the baseline's, round by round, in the heats before the stage.
+reading pooled(const tuning& contents, const row_result& row, const std::string& policy, std::size_t stage) {
   std::vector<std::int64_t> own;
-  std::vector<std::int64_t> defaults;
-  for (std::size_t i = 0; i < std::min(stage, row.measurements.size()); ++i) {
-    const auto* times = samples_of(row.measurements[i], policy, cache);
-    if (times == nullptr) continue;
-    const auto* beside = samples_of(row.measurements[i], default_policy, cache);
+  std::vector<std::int64_t> baselines;
+  for (std::size_t i = 0; i < row.measurements.size(); ++i) {
+    const auto* times = samples_of(row.measurements[i], policy, contents.cache);
+    if (times == nullptr || stage_of(contents, row, i) >= stage) continue;
+    const auto* beside = samples_of(row.measurements[i], baseline_of(contents), contents.cache);
     for (std::size_t round = 0; round < std::min(times->size(), beside->size()); ++round) {
       own.push_back((*times)[round]);
-      defaults.push_back((*beside)[round]);
+      baselines.push_back((*beside)[round]);
     }
   }
-  return read_ratios(defaults, own);
+  return read_ratios(baselines, own);
 }
 
 std::vector<placing> ranking_before(const tuning& contents, objective goal, std::size_t stage) {
@@ -41,10 +52,10 @@ std::vector<placing> ranking_before(const tuning& contents, objective goal, std:
   const double weight = goal ? 1 : 1 / static_cast<double>(rows.size());
   std::vector<placing> all;
   for (const std::string& policy : contents.search.study.variants) {
-    if (policy == default_policy || contents.dropped.contains(policy)) continue;
+    if (policy == baseline_of(contents) || contents.dropped.contains(policy)) continue;
     placing& place = all.emplace_back(placing{policy});
     for (std::size_t row = goal.value_or(0); row < (goal ? *goal + 1 : rows.size()); ++row) {
-      const reading seen = pooled(rows[row], policy, contents.cache, stage);
+      const reading seen = pooled(contents, rows[row], policy, stage);
       place.change += weight * seen.value;
       place.variance += weight * weight * seen.variance;
     }
@@ -66,28 +77,74 @@ policy_names contenders(const tuning& contents, objective goal, std::size_t stag
   return chosen;
 }
 
+// The only candidate of a file that is left still has to prove right on every row.
 bool is_hopeless(const tuning& contents) {
-  return contents.dropped.contains(default_policy) ||
-         contents.dropped.size() + 1 == contents.search.study.variants.size();
+  return contents.dropped.contains(baseline_of(contents)) || contents.search.rows.empty() ||
+         (!contents.source && contents.dropped.size() + 1 == contents.search.study.variants.size());
 }
 
-std::optional<heat_plan> next_of_search(const tuning& contents) {
-  const auto heats = [](const row_result& row) { return row.measurements.size(); };
-  const auto behind = std::ranges::min_element(contents.search.rows, {}, heats);
-  const std::size_t stage = heats(*behind);
-  if (stage >= stages) return std::nullopt;
-
-  heat_plan plan{.row = static_cast<std::size_t>(behind - contents.search.rows.begin()), .rounds = stage_rounds[stage]};
-  std::set<std::string> wanted{default_policy};
+// The whole of a row's stage, with the baseline first.
+heat_plan stage_plan(const tuning& contents, std::size_t row, std::size_t stage) {
+  std::set<std::string> wanted{baseline_of(contents)};
   if (stage > 0) {
-    for (const objective goal : {objective{}, objective{plan.row}}) {
+    for (const objective goal : {objective{}, objective{row}}) {
       for (const std::string& policy : contenders(contents, goal, stage)) wanted.insert(policy);
     }
   }
+  heat_plan plan{.row = row, .rounds = stage_rounds[stage]};
   for (const std::string& policy : contents.search.study.variants) {
     if (stage == 0 ? !contents.dropped.contains(policy) : wanted.contains(policy)) plan.policies.push_back(policy);
   }
   return plan;
+}
+
+std::size_t stages_begun(const tuning& contents, const row_result& row) {
+  return row.measurements.empty() ? 0 : stage_of(contents, row, row.measurements.size() - 1) + 1;
+}
+
+// What the row's latest stage still lacks.
+std::optional<heat_plan> rest_of_stage(const tuning& contents, std::size_t index) {
+  const row_result& row = contents.search.rows[index];
+  if (!contents.source || row.measurements.empty()) return std::nullopt;
+  const std::size_t stage = stages_begun(contents, row) - 1;
+  std::set<std::string> timed;
+  for (std::size_t i = 0; i < row.measurements.size(); ++i) {
+    if (stage_of(contents, row, i) != stage) continue;
+    for (const auto& [policy, samples] : row.measurements[i].variants) timed.insert(policy);
+  }
+  timed.erase(baseline_of(contents));
+  heat_plan plan = stage_plan(contents, index, stage);
+  std::erase_if(plan.policies, [&](const std::string& policy) { return timed.contains(policy); });
+  return plan.policies.size() > 1 ? std::optional(plan) : std::nullopt;
+}
+
+// Every row finishes a stage before any begins the next.
+std::optional<heat_plan> next_of_search(const tuning& contents) {
+  const std::vector<row_result>& rows = contents.search.rows;
+  std::optional<heat_plan> plan;
+  for (std::size_t row = 0; row < rows.size() && !plan; ++row) plan = rest_of_stage(contents, row);
+  if (!plan) {
+    const auto begun = [&](const row_result& row) { return stages_begun(contents, row); };
+    const auto behind = std::ranges::min_element(rows, {}, begun);
+    if (begun(*behind) >= stages) return std::nullopt;
+    plan = stage_plan(contents, behind - rows.begin(), begun(*behind));
+  }
+  if (contents.source && plan->policies.size() > candidates_in_a_heat) plan->policies.resize(candidates_in_a_heat);
+  return plan;
+}
+
+// A file need not have defaults, or right ones. The first candidate that is left takes over, and the search starts
+// anew.
+void replace_baseline(tuning& contents) {
+  policy_names policies = contents.search.study.variants;
+  const auto left =
+      std::ranges::find_if(policies, [&](const std::string& one) { return !contents.dropped.contains(one); });
+  if (left == policies.end()) return;
+  std::rotate(policies.begin(), left, policies.end());
+  for (result* part : {&contents.search, &contents.confirmation}) {
+    part->study.variants = policies;
+    for (row_result& row : part->rows) row.measurements.clear();
+  }
 }
 
 }  // namespace
@@ -108,9 +165,10 @@ std::optional<heat_plan> next_heat(const tuning& contents, std::size_t processes
   if (is_hopeless(contents)) return std::nullopt;
   if (std::optional<heat_plan> plan = next_of_search(contents)) return plan;
 
-  const std::string overall = winner(contents, std::nullopt).value_or(default_policy);
+  const std::string& baseline = baseline_of(contents);
+  const std::string overall = winner(contents, std::nullopt).value_or(baseline);
   for (std::size_t row = 0; row < contents.confirmation.rows.size(); ++row) {
-    const std::set wanted{default_policy, overall, winner(contents, row).value_or(default_policy)};
+    const std::set wanted{baseline, overall, winner(contents, row).value_or(baseline)};
     const auto has_all = [&](const measurement& heat) {
       return std::ranges::all_of(wanted, [&](const std::string& policy) { return heat.variants.contains(policy); });
     };
@@ -122,16 +180,34 @@ std::optional<heat_plan> next_heat(const tuning& contents, std::size_t processes
   return std::nullopt;
 }
 
-void record_heat(tuning& contents, const heat_plan& plan, measurement heat) {
-  row_result& row = (plan.confirms ? contents.confirmation : contents.search).rows[plan.row];
+double share_done(const tuning& contents, std::size_t processes) {
+  if (is_hopeless(contents)) return 1;
+  std::size_t done = 0;
+  for (const row_result& row : contents.search.rows) done += stages_begun(contents, row);
+  for (const row_result& row : contents.confirmation.rows) done += std::min(row.measurements.size(), processes);
+  return static_cast<double>(done) / static_cast<double>(contents.search.rows.size() * (stages + processes));
+}
+
+void record_heat(tuning& contents, const heat_plan& plan, const measurement& heat) {
+  (plan.confirms ? contents.confirmation : contents.search).rows[plan.row].measurements.push_back(heat);
   for (const auto& [policy, samples] : heat.variants) {
     if (samples.result == outcome::timed) continue;
     const bool is_wrong = samples.result == outcome::wrong;
-    contents.dropped[policy] = {
-        "at " + row.description.values[0] + " items, " + (is_wrong ? "its output is wrong: " : "") + samples.reason,
-        is_wrong};
+    drop(contents, policy,
+         {"at " + row_words(contents, plan.row) + (is_wrong ? ", its output is wrong: " : ", ") + samples.reason,
+          is_wrong});
   }
-  row.measurements.push_back(std::move(heat));
+}
+
+void drop(tuning& contents, const std::string& policy, const dropped_policy& why) {
+  contents.dropped.emplace(policy, why);
+  if (contents.source && contents.dropped.contains(baseline_of(contents))) replace_baseline(contents);
+}
+
+void leave_out_row(tuning& contents, std::size_t row, const std::string& why) {
+  contents.rows_left_out[row_words(contents, row)] = why;
+  for (result* part : {&contents.search, &contents.confirmation})
+    part->rows.erase(part->rows.begin() + static_cast<std::ptrdiff_t>(row));
 }
 
 }  // namespace lockstep::detail

@@ -17,20 +17,20 @@ using objective = std::optional<std::size_t>;
 
 struct placing {
   std::string policy;
-  double change = 0;  // the logarithm of its time over the default's
+  double change = 0;  // the logarithm of its time over the baseline's
   double variance = 0;
 };
 
-// The policies that are left, without the default, fastest first. Every row has had its first heat.
+// The policies that are left, without the baseline, fastest first. Every row has had its first heat.
 std::vector<placing> ranking(const tuning& contents, objective goal);
 
-// The fastest in the last stage. Nothing while the search goes on, or when it has lost the default or all the others.
+// The fastest in the last stage. Nothing while the search goes on, or when it has lost the baseline or all the others.
 std::optional<std::string> winner(const tuning& contents, objective goal);
 
 struct heat_plan {
   bool confirms = false;
   std::size_t row = 0;
-  policy_names policies;  // the default among them
+  policy_names policies;  // the baseline among them
   int rounds = 0;
 };
 
@@ -40,6 +40,14 @@ std::optional<heat_plan> next_heat(const tuning& contents, std::size_t processes
                                    const std::set<std::size_t>& confirmed_here = {});
 
 // Adds the heat, and drops each policy that got no time in it.
-void record_heat(tuning& contents, const heat_plan& plan, measurement heat);
+void record_heat(tuning& contents, const heat_plan& plan, const measurement& heat);
+
+// If that is the baseline of a file, another candidate takes its place.
+void drop(tuning& contents, const std::string& policy, const dropped_policy& why);
+
+void leave_out_row(tuning& contents, std::size_t row, const std::string& why);
+
+// From 0 to 1, counting every stage and confirmation of a row alike.
+double share_done(const tuning& contents, std::size_t processes);
 
 }  // namespace lockstep::detail

@@ -11,12 +11,14 @@
 namespace lockstep::detail {
 
 // C++ that gives the policy on the tuning's GPU, and a policy with no field set on any other.
+// For a file, the candidate's flags for nvcc.
 std::string selector(const tuning& contents, const std::string& policy);
 
 // Whether a policy gave a wrong output or faulted, or none but the default could run.
 bool is_flagged(const tuning& contents);
 
-// The format is markdown, json or csv. Markdown lists the `top` policies of each tuning, and the others list all.
+// The format is markdown, latex, json or csv. The first two list the `top` policies of each tuning, and the others list
+// all.
 std::string summary_of(std::span<const tuning> tunings, const std::string& format, std::size_t top);
 
 }  // namespace lockstep::detail

@@ -50,30 +50,36 @@ std::string value_spelling(const policy_field& field, const std::string& value) 
   return value;
 }
 
-// The last field changes fastest.
 policy_names points_of(const tuner& subject, const policy_grid& grid) {
   for (const auto& [name, values] : grid) {
     const policy_field& field = item_named(subject.fields, &policy_field::name, name, "field");
     for (const std::string& value : values) value_spelling(field, value);
   }
-  policy_names points{""};
+  std::vector<std::string> varied;
   for (const policy_field& field : subject.fields) {
-    if (!grid.contains(field.name)) continue;
-    if (points.size() * grid.at(field.name).size() > most_policies) {
-      throw std::invalid_argument(fmt::format("that makes more than {} policies", most_policies));
+    if (grid.contains(field.name)) varied.push_back(field.name);
+  }
+  return combinations_of(varied, grid);
+}
+
+}  // namespace
+
+policy_names combinations_of(const std::vector<std::string>& names, const policy_grid& grid) {
+  policy_names points{""};
+  for (const std::string& name : names) {
+    if (points.size() * grid.at(name).size() > most_policies) {
+      throw std::invalid_argument(fmt::format("that makes more than {} combinations", most_policies));
     }
     policy_names longer;
     for (const std::string& start : points) {
-      for (const std::string& value : grid.at(field.name)) {
-        longer.push_back(fmt::format("{}{}{}={}", start, start.empty() ? "" : " ", field.name, value));
+      for (const std::string& value : grid.at(name)) {
+        longer.push_back(fmt::format("{}{}{}={}", start, start.empty() ? "" : " ", name, value));
       }
     }
     points = std::move(longer);
   }
   return points;
 }
-
-}  // namespace
 
 tuner_registration::tuner_registration(tuner (*make)()) { tuner_makers().push_back(make); }
 
@@ -136,19 +142,6 @@ bool is_removed(const tuner& subject, const std::string& policy) {
       return std::ranges::count(parts, field.name + "=" + value) > 0;
     });
   });
-}
-
-std::vector<std::string> pieces_of(const std::string& text, char separator) {
-  std::vector<std::string> pieces(1);
-  for (const char c : text) {
-    if (c == separator) {
-      pieces.emplace_back();
-    } else if (c != ' ' || !pieces.back().empty()) {
-      pieces.back() += c;
-    }
-  }
-  for (std::string& piece : pieces) piece.erase(piece.find_last_not_of(' ') + 1);
-  return pieces;
 }
 
 }  // namespace lockstep::detail

@@ -11,6 +11,8 @@
 #include <string>
 #include <vector>
 
+#include "results/pieces.hpp"
+
 namespace lockstep::detail {
 
 // A policy goes by a name such as "threads=256 items=8", which lists the fields that it sets, or by this one.
@@ -82,7 +84,7 @@ std::string spelling(const tuner& subject, const std::string& policy);
 // Whether the policy names an enumerator that has been removed. It then has no spelling.
 bool is_removed(const tuner& subject, const std::string& policy);
 
-// The pieces between the separators, without the spaces around them.
-std::vector<std::string> pieces_of(const std::string& text, char separator);
+// Such as "a=1 b=2", for every combination of the grid's values for these names. The last name changes fastest.
+policy_names combinations_of(const std::vector<std::string>& names, const policy_grid& grid);
 
 }  // namespace lockstep::detail

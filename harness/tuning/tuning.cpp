@@ -4,13 +4,16 @@
 
 #include <algorithm>
 #include <bit>
+#include <cctype>
 #include <cmath>
 #include <set>
 #include <stdexcept>
 
 #include "results/json.hpp"
+#include "results/listing.hpp"
 #include "results/words.hpp"
 #include "statistics/paired.hpp"
+#include "tuning/macros.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -26,9 +29,9 @@ std::string size_text(std::uint64_t items) {
 void validate_heats(const tuning& contents, const result& part) {
   for (const row_result& row : part.rows) {
     for (const measurement& heat : row.measurements) {
-      const bool is_first = &part == &contents.search && &heat == row.measurements.data();
+      const bool is_first = !contents.source && &part == &contents.search && &heat == row.measurements.data();
       for (const std::string& policy : part.study.variants) {
-        const bool is_expected = is_first || policy == default_policy || heat.variants.contains(policy);
+        const bool is_expected = is_first || policy == baseline_of(contents) || heat.variants.contains(policy);
         require(
             !is_expected || contents.dropped.contains(policy) || samples_of(heat, policy, contents.cache) != nullptr,
             fmt::format("\"{}\" was not dropped, yet a heat at {} items lacks its samples", policy,
@@ -47,16 +50,38 @@ result embedded_result(const json_node& root, const char* field) {
   }
 }
 
-void validate_tuning(const tuning& contents) {
-  const tuner subject = tuner_named(contents.primitive);
+// What only the tuning of a file has, as members of the document.
+std::string source_members(const tuning& contents) {
+  if (!contents.source) return "";
+  std::vector<std::string> rows;
+  for (const auto& [row, reason] : contents.rows_left_out)
+    rows.push_back(fmt::format(R"({{"row":{},"reason":{}}})", json_string(row), json_string(reason)));
+  const auto& [file, benchmark, variant, digest] = *contents.source;
+  return fmt::format(R"("source":{{"file":{},"benchmark":{},"variant":{},"digest":{}}},"rows_left_out":[{}],)",
+                     json_string(file), json_string(benchmark), json_string(variant), json_string(digest),
+                     join(rows, ","));
+}
+
+void validate_policies(const tuning& contents) {
   const policy_names& policies = contents.search.study.variants;
+  if (contents.source) {
+    require(!policies.empty(), "it has no candidates");
+    for (const std::string& policy : policies) macro_flags(policy);
+    return;
+  }
+  const tuner subject = tuner_named(contents.primitive);
   require(choose(subject, contents.chosen) == contents.chosen, "it lacks a setting");
   require(!policies.empty() && policies[0] == default_policy, "its first policy is not the default");
-  require(std::set(policies.begin(), policies.end()).size() == policies.size(), "it names a policy twice");
   require(!contents.search.rows.empty(), "it has no sizes");
   for (const std::string& policy : policies) {
     if (!is_removed(subject, policy)) spelling(subject, policy);
   }
+}
+
+void validate_tuning(const tuning& contents) {
+  validate_policies(contents);
+  const policy_names& policies = contents.search.study.variants;
+  require(std::set(policies.begin(), policies.end()).size() == policies.size(), "it names a policy twice");
   for (const auto& [policy, why] : contents.dropped) {
     require(std::ranges::count(policies, policy) == 1,
             fmt::format("the dropped \"{}\" is not among its policies", policy));
@@ -87,6 +112,18 @@ std::string tuning_name(const tuner& subject, const choices& chosen) {
   return name;
 }
 
+std::string name_of(const tuning& contents) {
+  if (!contents.source) return tuning_name(tuner_named(contents.primitive), contents.chosen);
+  std::string name = contents.source->benchmark + "-" + contents.source->variant;
+  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; }, '-');
+  return name;
+}
+
+std::string row_words(const tuning& contents, std::size_t row) {
+  const harness::row_description& described = contents.search.rows.at(row).description;
+  return contents.source ? axes_text(axes_of(contents.search.study, described)) : described.values[0] + " items";
+}
+
 int capability_of(const tuning& contents) {
   const double version = parse_number(contents.search.measured_on.compute_capability).value_or(0);
   require(version >= 1 && version < 1000, "its GPU's compute capability is not a number such as 9.0");
@@ -104,11 +141,12 @@ std::string to_json(const tuning& contents) {
                                   json_string(why.reason), why.is_fault));
   }
   return fmt::format(
-      "{{\"format\":\"{}\",\"version\":{},\"primitive\":{},\"cache\":\"{}\",\"most_scratch\":{},\n\"settings\":[{}],\n"
+      "{{\"format\":\"{}\",\"version\":{},\"primitive\":{},\"cache\":\"{}\",\"most_scratch\":{},\n\"settings\":[{}],{}"
+      "\n"
       "\"dropped\":[{}],\n\"search\":{},\"confirmation\":{}}}\n",
       tuning_format, tuning_version, json_string(contents.primitive), name_of(contents.cache),
       contents.most_scratch < 0 ? "null" : std::to_string(contents.most_scratch), join(settings, ","),
-      join(dropped, ","), to_json(contents.search), to_json(contents.confirmation));
+      source_members(contents), join(dropped, ","), to_json(contents.search), to_json(contents.confirmation));
 }
 
 tuning tuning_from_json(std::string_view text) {
@@ -133,6 +171,12 @@ tuning tuning_from_json(std::string_view text) {
   for (const json_node& one : root.list("dropped")) {
     contents.dropped[one.at("policy").text()] = {one.at("reason").text(), one.is_set("fault")};
   }
+  if (const auto source = root.find("source")) {
+    contents.source = tuned_file{source->at("file").text(), source->at("benchmark").text(),
+                                 source->at("variant").text(), source->at("digest").text()};
+  }
+  for (const json_node& one : root.list("rows_left_out"))
+    contents.rows_left_out[one.at("row").text()] = one.at("reason").text();
   validate_tuning(contents);
   return contents;
 }
@@ -141,6 +185,11 @@ void require_same_request(const tuning& held, const tuning& wanted) {
   require(held.primitive == wanted.primitive && held.chosen == wanted.chosen, "it is of another primitive or setting");
   require(held.cache == wanted.cache, "its cache mode differs");
   require(held.most_scratch == wanted.most_scratch, "its limit on scratch differs");
+  if (held.source && wanted.source) {
+    // Its rows and the order of its candidates may have changed during the search.
+    return require(held.source->variant == wanted.source->variant && held.source->digest == wanted.source->digest,
+                   "the sources, nvcc's flags, the candidates or the rows differ");
+  }
   require(held.search.study == wanted.search.study, "its policies differ");
   require(
       std::ranges::equal(held.search.rows, wanted.search.rows, {}, &row_result::description, &row_result::description),

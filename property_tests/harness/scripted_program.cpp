@@ -262,8 +262,32 @@ const detail::tuner_registration scripted_tuner{make_scripted_tuner};
 namespace harness {
 void scripted_launch(double us, int output) { launched = {us, 0, output}; }
 int scripted_output() { return launched.output; }
+
+// For the candidates of `tune FILE`, which then need no header. Each states its time, and how it goes wrong on the
+// second row. No candidate runs the third.
+void add_scripted_candidate(int us, const char* fault) {
+  const auto set_up = [us, fault](workspace&, const point& at) {
+    const std::string way = at.number("Items") == 20 ? fault : "";
+    if (way == "skips" || at.number("Items") == 30) throw skip_row("it is too large");
+    if (way == "throws") throw std::out_of_range("no such tile");
+    const auto launch = [=](const launch_context&) {
+      if (way == "refused") throw std::runtime_error("invalid configuration");
+      if (way == "exits") std::exit(0);
+      if (way == "crashes") std::raise(SIGKILL);
+      while (way == "hangs") pause();
+      has_faulted = way == "faults";
+      scripted_launch(us, way == "wrong" ? 2 : 1);
+    };
+    trial made = trial_of({{"tuned", launch}, taking("a/b", 100)});
+    if (way == "unchecked") made.check = nullptr;
+    return made;
+  };
+  const benchmark_registration added{
+      {.name = "mine", .axes = {{"Items", {"10", "20", "30"}}}, .variants = {"tuned", "a/b"}, .set_up = set_up}};
+}
 }  // namespace harness
 
 std::unique_ptr<detail::device> detail::open_device() { return std::make_unique<scripted_device>(); }
+std::string detail::why_no_device() { return ""; }
 
 }  // namespace lockstep

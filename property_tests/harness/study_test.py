@@ -63,6 +63,11 @@ class Studies(ProgramTest):
                 self.assertAlmostEqual(got / wanted, 1, delta=0.01, msg=lines[case])
         self.assertAlmostEqual(study["rows"][0]["flops_per_second"]["in two phases"] / 12.8e12, 1, delta=0.01)
 
+    def test_takes_other_values_for_an_axis_that_only_some_benchmarks_have(self) -> None:
+        studies = self.listing("cases", "sizes", "--quick", "--axis=Items=1000,2^11", status=1)["studies"]
+        self.assertEqual(len(studies[0]["rows"]), 5)
+        self.assertEqual([(row["items"], row["bytes"]) for row in studies[1]["rows"]], [(1000, 8000), (2048, 16384)])
+
     def test_refuses_work_that_is_no_amount(self) -> None:
         for flops in ("-1", "nan", "1e300"):
             with mock.patch.dict(os.environ, SCRIPTED_MATRICES=flops):

@@ -1,5 +1,7 @@
 #include "simulator/command/programs.hpp"
 
+#include <lockstep/harness/benchmark.hpp>
+
 #include <fmt/core.h>
 #include <wordexp.h>
 
@@ -19,6 +21,8 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view runtime_name = "libcudart.so.13";
 
+const char* simulator_folder = nullptr;
+
 bool has_flag(const std::vector<std::string>& flags, std::initializer_list<std::string_view> prefixes) {
   return std::ranges::any_of(flags, [&](const std::string& flag) {
     return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return flag.starts_with(prefix); });
@@ -34,7 +38,9 @@ bool is_elf(const fs::path& file) {
 }  // namespace
 
 fs::path provide_runtime(const fs::path& folder) {
-  const fs::path runtime = this_program().parent_path().parent_path() / "lib/lockstep" / runtime_name;
+  const fs::path home =
+      simulator_folder != nullptr ? simulator_folder : this_program().parent_path().parent_path() / "lib/lockstep";
+  const fs::path runtime = home / runtime_name;
   if (!fs::exists(runtime)) {
     throw std::runtime_error(
         fmt::format("the simulator's runtime is not at {}; it is built with the program, by GCC", runtime.string()));
@@ -124,3 +130,8 @@ void require_simulable(const fs::path& program, const std::string& name) {
 }
 
 }  // namespace lockstep::detail::simulation
+
+bool lockstep::detail::find_simulator_in(const char* folder) {
+  simulation::simulator_folder = folder;
+  return true;
+}

@@ -45,4 +45,5 @@ set_target_properties(lockstep_cudart PROPERTIES OUTPUT_NAME cudart SOVERSION 13
 
 if(LOCKSTEP_INSTALL)
   install(TARGETS lockstep_cudart LIBRARY DESTINATION lib/lockstep COMPONENT program)
+  install(TARGETS lockstep_cudart LIBRARY DESTINATION lib/lockstep COMPONENT harness)
 endif()

@@ -90,3 +90,13 @@ struct benchmark_registration {
 };
 
 }  // namespace lockstep::harness
+
+// The CMake target says where the simulator is, since a user's program may lie anywhere.
+namespace lockstep::detail {
+
+bool find_simulator_in(const char* folder);
+#ifdef LOCKSTEP_SIMULATOR_FOLDER
+inline const bool simulator_is_found = find_simulator_in(LOCKSTEP_SIMULATOR_FOLDER);
+#endif
+
+}  // namespace lockstep::detail

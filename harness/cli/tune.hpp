@@ -6,16 +6,18 @@
 #include <string>
 #include <vector>
 
+#include "cli/checking_arguments.hpp"
+
 namespace lockstep::detail {
 
 struct tune_arguments {
-  std::string primitive;
+  std::string subject;  // a primitive, or a file
   std::vector<std::string> types;
-  std::vector<std::string> items{"2^16", "2^20", "2^24", "2^28"};
+  std::vector<std::string> items;
   std::vector<std::string> settings;  // NAME=VALUE
   std::vector<std::string> varied;    // FIELD=VALUE,VALUE
   std::int64_t most_scratch = -1;
-  std::string cache = "nvbench";
+  std::string cache;  // empty for NVBench's, or for the benchmark's own
   std::size_t processes = 3;
   std::string architecture;
   bool list = false;
@@ -27,9 +29,20 @@ struct tune_arguments {
   std::uint32_t seed = 0;
   std::string format = "markdown";
   std::size_t top = 10;
-  bool is_pass = false;  // set in the processes that the command starts
+
+  // For a file alone.
+  std::vector<std::string> flags;  // nvcc's
+  std::vector<std::string> variants;
+  std::string filter;
+  checking_arguments checking;
+
+  // Set in the processes that the command starts.
+  std::vector<std::string> pass_files;  // the tunings
+  std::string libraries;                // the folder of a file's candidates
+  std::string suspect_file;
 };
 
 int run_tune(const tune_arguments& arguments);
+int run_tune_file(const tune_arguments& arguments);
 
 }  // namespace lockstep::detail
