@@ -1,4 +1,4 @@
-# The manual: its C++ samples compile, and its links lead somewhere.
+# The manual: its C++ samples compile, its links lead somewhere, and its tutorial works.
 find_package(Python3 3.10 REQUIRED)
 
 foreach(subject links samples)
@@ -10,3 +10,14 @@ foreach(library simulator reference harness testing)
 endforeach()
 list(JOIN headers : headers)
 set_property(TEST docs.samples PROPERTY ENVIRONMENT CXX=${CMAKE_CXX_COMPILER} CPATH=${headers})
+
+# The tutorial, against the package that the test `install` makes.
+if(LOCKSTEP_INSTALL)
+  add_test(NAME docs.tutorial COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tutorial_test.py
+                                      ${PROJECT_BINARY_DIR}/property_tests/harness/installed $<$<BOOL:${LOCKSTEP_FULL}>:--full>)
+  cmake_path(GET CMAKE_COMMAND PARENT_PATH cmake_folder)
+  set_tests_properties(docs.tutorial PROPERTIES FIXTURES_REQUIRED installed ENVIRONMENT_MODIFICATION
+                       "PATH=path_list_prepend:${cmake_folder};PYTHONPATH=path_list_append:${PROJECT_BINARY_DIR}/share/lockstep/python")
+  set_property(TEST docs.tutorial PROPERTY ENVIRONMENT CXX=${CMAKE_CXX_COMPILER} CUDACXX=${CMAKE_CUDA_COMPILER}
+                                           CMAKE_GENERATOR=${CMAKE_GENERATOR})
+endif()
