@@ -55,7 +55,7 @@ struct top_k_shape {
   }
 
   // The parts' candidates are merged in a tree, so many at a time. The tree has fewer nodes than twice its parts.
-  [[nodiscard]] __device__ std::uint32_t fan_in() const { return larger(4 * tile / k, 8U); }
+  [[nodiscard]] __device__ std::uint32_t fan_in() const { return larger(4 * tile / k, 20U); }
   [[nodiscard]] std::size_t most_nodes(std::int64_t all_items) const {
     const std::int64_t full_parts = larger<std::int64_t>(wave + 1, all_items / INT32_MAX + 1);
     return 4 * static_cast<std::size_t>(smaller(all_items / least_part(), full_parts));
