@@ -5,10 +5,10 @@ set -euo pipefail
 
 root=$(dirname "$0")/..
 programs=("$@")
-if (($# == 0)); then programs=("$root"/build/bin/{call,reduce,transform,scan,sort,drop_in}_gpu); fi
+if (($# == 0)); then programs=("$root"/build/bin/{call,reduce,transform,scan,segments,sort,segmented_sort,top_k,drop_in}_gpu); fi
 read -ra tools <<<"${TOOLS:-memcheck racecheck initcheck synccheck}"
 # The tools slow a kernel down by up to hundreds of times.
-large_cases='*beyond_32*:sort_large.*:*millions*:*busy_gpu*'
+large_cases='*beyond_32*:sort_large.*:*millions*:*busy_gpu*:*2_to_the_32*:*overlapping_segments*'
 
 for program in "${programs[@]}"; do
   command -v "$program" >/dev/null || { echo "There is no $program. docs/testing.md says what this needs." >&2 && exit 2; }
