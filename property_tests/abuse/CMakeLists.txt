@@ -2,7 +2,8 @@
 find_package(CLI11 2.1 REQUIRED)
 find_package(Threads REQUIRED)
 set(host_sources main.cpp lane.cpp problem.cpp storm.cpp trials.cpp)
-set(kernel_sources device.cu reduce.cu scan.cu segmented_sort.cu select.cu sort_keys.cu sort_pairs.cu sort_wide_keys.cu transform.cu)
+set(kernel_sources device.cu reduce.cu scan.cu segmented_sort.cu segments.cu select.cu sort_keys.cu sort_pairs.cu
+                   sort_wide_keys.cu transform.cu)
 include_directories(..)
 link_libraries(lockstep::lockstep lockstep::reference lockstep_warnings CLI11::CLI11 Threads::Threads)
 

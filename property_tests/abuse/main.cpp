@@ -22,8 +22,8 @@ struct problem_settings {
 
 std::vector<operation> all_operations() {
   std::vector<operation> all;
-  for (const auto group :
-       {reductions, transforms, scans, selections, key_sorts, wide_key_sorts, pair_sorts, segmented_sorts}) {
+  for (const auto group : {reductions, transforms, scans, selections, segmented_calls, key_sorts, wide_key_sorts,
+                           pair_sorts, segmented_sorts}) {
     for (const operation& each : group()) all.push_back(each);
   }
   return all;

@@ -87,6 +87,7 @@ std::vector<operation> reductions();
 std::vector<operation> transforms();
 std::vector<operation> scans();
 std::vector<operation> selections();
+std::vector<operation> segmented_calls();
 std::vector<operation> key_sorts();
 std::vector<operation> wide_key_sorts();
 std::vector<operation> pair_sorts();

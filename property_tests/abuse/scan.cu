@@ -3,27 +3,24 @@
 #include <lockstep/scan.cuh>
 
 #include "abuse/operation.hpp"
+#include "segments/maps.cuh"
 
 namespace lockstep::abuse {
 namespace {
 
-// x -> a * x + b on 16 bits, with a and b in one word. It does not commute, and an odd factor forgets nothing.
-struct then {
-  __host__ __device__ unsigned operator()(unsigned f, unsigned g) const {
-    const unsigned factor = g >> 16 | 1;
-    return factor * (f >> 16 | 1) << 16 | ((factor * (f & 0xffff) + g) & 0xffff);
-  }
-};
+using testing::compose_maps;
 
 template <auto... Policy>
 status compose(const arguments& a, const call_form& form) {
   return call_in(form, a, [&](auto n, const auto& options) {
-    return lockstep::inclusive_scan(a.input.column<unsigned>(), a.output.column<unsigned>(), n, then{}, options,
+    return lockstep::inclusive_scan(a.input.column<unsigned>(), a.output.column<unsigned>(), n, compose_maps{}, options,
                                     tune<Policy>...);
   });
 }
 
-void solve_compose(const arguments& a) { reference::inclusive_scan(a.from<unsigned>(), a.to<unsigned>(), then{}); }
+void solve_compose(const arguments& a) {
+  reference::inclusive_scan(a.from<unsigned>(), a.to<unsigned>(), compose_maps{});
+}
 
 status add(const arguments& a, const call_form& form) {
   return call_in(form, a, [&](auto n, const auto& options) {

@@ -3,6 +3,7 @@
 function(add_every_architecture name)
   add_library(${name} OBJECT every_architecture.cu)
   target_link_libraries(${name} PRIVATE lockstep::lockstep lockstep_warnings)
+  target_compile_definitions(${name} PRIVATE $<$<BOOL:${LOCKSTEP_FULL}>:LOCKSTEP_FULL>)
   set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES "75-real;80-real;90-real;100-real;120-real")
 endfunction()
 

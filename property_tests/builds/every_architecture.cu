@@ -13,3 +13,12 @@ bool one_of_each(const float* floats, double* doubles, float* result, int* integ
          ls::unique(doubles, doubles, integers, 1).ok() &&
          ls::transform(floats, doubles, 1, cuda::std::negate<>{}).ok();
 }
+
+#ifdef LOCKSTEP_FULL
+bool one_of_the_rest(const float* floats, float* result, int* integers) {
+  return ls::sum(floats, result, ls::segments{integers, 1, 1}).ok() &&
+         ls::inclusive_sum(floats, result, ls::segments{integers, 1, 1}).ok() &&
+         ls::run_length_encode(floats, result, integers, integers + 1, 1).ok() &&
+         ls::histogram(floats, integers, 1, ls::even_bins{1, 0.0F, 1.0F}).ok();
+}
+#endif

@@ -20,6 +20,8 @@ namespace ls = lockstep;
 extern float *in, *out, *a, *b, *x, *y, *first, *second, *total, *value_out;
 extern float *keys, *keys_in, *keys_out, *values, *values_in, *values_out;
 extern int *count, *count_on_device, *count_out, *source, *overflow, *flags, *index_out, *indices_out;
+extern int *offsets, *begins, *ends, *counts, *lengths_out;
+extern float* edges;
 extern int n, capacity;
 extern float init, value;
 extern cudaStream_t stream;

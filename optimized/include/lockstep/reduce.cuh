@@ -1,5 +1,6 @@
 // Reductions. Each call only enqueues work. `n` is an integer or a lockstep::deferred, and the options, in any order,
-// are those of options.cuh, with a reduce_policy for `tune`.
+// are those of options.cuh, with a reduce_policy for `tune`. With lockstep::segments or lockstep::rows for `n`,
+// segment s gets its own result at output[s].
 #pragma once
 
 #include <utility>
@@ -8,6 +9,8 @@
 #include <lockstep/options.cuh>
 #include <lockstep/reduce/dispatch.cuh>
 #include <lockstep/reduce/policy.cuh>
+#include <lockstep/segmented/reduce.cuh>
+#include <lockstep/segments.cuh>
 #include <lockstep/status.cuh>
 
 namespace lockstep {

@@ -1,5 +1,6 @@
 // Scans. Each call only enqueues work. `n` is an integer or a lockstep::deferred with a capacity, and the options, in
-// any order, are those of options.cuh, with a scan_policy for `tune`. The output may be the input.
+// any order, are those of options.cuh, with a scan_policy for `tune`. The output may be the input. With
+// lockstep::segments or lockstep::rows for `n`, each segment is scanned by itself.
 #pragma once
 
 #include <utility>
@@ -8,6 +9,8 @@
 #include <lockstep/options.cuh>
 #include <lockstep/scan/dispatch.cuh>
 #include <lockstep/scan/policy.cuh>
+#include <lockstep/segmented/scan.cuh>
+#include <lockstep/segments.cuh>
 #include <lockstep/status.cuh>
 
 namespace lockstep {

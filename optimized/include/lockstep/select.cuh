@@ -9,6 +9,7 @@
 #include <lockstep/options.cuh>
 #include <lockstep/scan/policy.cuh>
 #include <lockstep/select/dispatch.cuh>
+#include <lockstep/select/equality.cuh>
 #include <lockstep/status.cuh>
 
 namespace lockstep {
@@ -56,15 +57,16 @@ status partition_flagged(Input input, Flags flags, Output output, CountOutput co
 
 // For each run of equal keys, its first key and the combination of its values. `op` is associative and need not
 // commute. The accumulator is that of `sum` if `op` is transparent, as cuda::std::plus<> is, and otherwise the type of
-// op(value, value).
+// op(value, value). Keys are compared with ==, unless equal(earlier, later) comes before the options.
 template <class Keys, class KeysOutput, class Values, class Output, class CountOutput, class N, class Operator,
-          class... Options>
+          class... Rest>
 status reduce_by_key(Keys keys, KeysOutput keys_output, Values values, Output output, CountOutput count_output, N n,
-                     Operator op, Options&&... options) {
+                     Operator op, Rest&&... rest) {
+  const auto given = detail::accept_equality<select_policy>(std::forward<Rest>(rest)...);
   using accumulator = detail::accumulator_for_output_t<Operator, detail::value_t<Values>, detail::value_t<Output>>;
   return detail::reduce_runs<detail::run_key::first, accumulator>(
       detail::unwrap_input(keys), detail::unwrap(keys_output), detail::unwrap_input(values), detail::unwrap(output),
-      detail::unwrap(count_output), n, op, detail::accept_options<select_policy>(std::forward<Options>(options)...));
+      detail::unwrap(count_output), n, op, given.equal, given.options);
 }
 
 }  // namespace LOCKSTEP_DETAIL_BUILD

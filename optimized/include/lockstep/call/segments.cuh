@@ -1,7 +1,7 @@
 // Segments and rows as the kernels see them. make_segments() gives one of two views, and both have
 //   count: an item_count of the segments. In a kernel, count.read() is the clamped count
 //   operator[](s), in a kernel: segment s, which lies within [0, capacity]
-//   capacity, and known_items(): how many items a range is known to span
+//   capacity, and known_items(): how many items a range is known to span; longest(): how many a segment may have
 //   check_size() and check_addresses(), as a count has them; and begins_footprint() and ends_footprint()
 // Segments from offsets may come in any order and may overlap, so their lengths can add up to more than the capacity.
 #pragma once
@@ -40,20 +40,30 @@ struct offset_segments {
   std::int64_t capacity;
   Count count;
 
-  __device__ segment operator[](std::int64_t index) {
-    return clamped(read_item(begins, index), read_item(ends, index));
+  __device__ segment operator[](std::int64_t index) { return clamped(load(index)); }
+
+  // The same in two steps, for a kernel that has several loads under way. Zeros give an empty segment.
+  struct offsets {
+    value_t<Begins> begin;
+    value_t<Ends> end;
+  };
+  __device__ offsets load(std::int64_t index) { return {read_item(begins, index), read_item(ends, index)}; }
+
+  [[nodiscard]] __device__ segment clamped(const offsets& given) const {
+    const std::int64_t begin = within_capacity(given.begin);
+    return {begin, begin + size_of(given)};
   }
 
-  // For a kernel that loads the offsets well before it uses them.
-  [[nodiscard]] __device__ segment clamped(value_t<Begins> given_begin, value_t<Ends> given_end) const {
-    const std::int64_t begin = within_capacity(given_begin);
-    return {begin, larger(within_capacity(given_end), begin)};
+  [[nodiscard]] __device__ std::int64_t size_of(const offsets& given) const {
+    const place begin = within_capacity(given.begin);
+    return larger(within_capacity(given.end), begin) - begin;
   }
 
   // CUB's calls state no capacity, and pass INT64_MAX. A range then counts as one item.
   [[nodiscard]] std::int64_t known_items() const {
     return count.capacity == 0 ? 0 : capacity == INT64_MAX ? 1 : capacity;
   }
+  [[nodiscard]] std::int64_t longest() const { return known_items(); }
   [[nodiscard]] footprint begins_footprint() const { return {begins, count.known_items()}; }
   [[nodiscard]] footprint ends_footprint() const { return {ends, count.known_items()}; }
 
@@ -72,12 +82,15 @@ struct offset_segments {
   }
 
  private:
+  // 32 bits take half the instructions.
+  using place =
+      std::conditional_t<sizeof(value_t<Begins>) <= 4 && sizeof(value_t<Ends>) <= 4, std::uint32_t, std::int64_t>;
+
   template <class Offset>
-  [[nodiscard]] __device__ std::int64_t within_capacity(Offset offset) const {
-    if constexpr (sizeof(Offset) <= 4) {
-      // In 32 bits, which takes half the instructions.
-      const auto most = static_cast<std::uint32_t>(smaller<std::int64_t>(capacity, UINT32_MAX));
-      return smaller(static_cast<std::uint32_t>(larger<Offset>(offset, 0)), most);
+  [[nodiscard]] __device__ place within_capacity(Offset offset) const {
+    if constexpr (sizeof(place) == 4) {
+      return smaller(static_cast<place>(larger<Offset>(offset, 0)),
+                     static_cast<place>(smaller<std::int64_t>(capacity, UINT32_MAX)));
     } else {
       return smaller(larger<std::int64_t>(saturate(offset), 0), capacity);
     }
@@ -100,6 +113,7 @@ struct row_segments {
   [[nodiscard]] std::int64_t known_items() const {
     return count.is_bounded ? capacity : smaller<std::int64_t>(length, 1);
   }
+  [[nodiscard]] std::int64_t longest() const { return length; }
   [[nodiscard]] static footprint begins_footprint() { return {}; }
   [[nodiscard]] static footprint ends_footprint() { return {}; }
 

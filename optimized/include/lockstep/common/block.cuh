@@ -126,6 +126,11 @@ __device__ T least(T value) {
   return words.value();
 }
 
+// Of numbers that are not negative.
+__device__ inline std::int64_t largest(std::int64_t value) {
+  return static_cast<std::int64_t>(~least(~static_cast<std::uint64_t>(value)));
+}
+
 template <class T>
 __device__ T any_bits(T value) {
   words_of<T> words = words_of<T>::from(value);

@@ -17,7 +17,7 @@ cudaError_t total_runs(Keys keys, KeysOutput keys_output, Values values, Output 
   using accumulator = accumulator_t<Operator, value_t<Values>, value_t<Values>>;
   return drop_in::run(given, [&](const auto& options) {
     return detail::reduce_runs<key, accumulator>(unwrap_input(keys), unwrap(keys_output), unwrap_input(values),
-                                                 unwrap(output), unwrap(count_output), n, op,
+                                                 unwrap(output), unwrap(count_output), n, op, are_equal{},
                                                  accept_options<select_policy>(options));
   });
 }

@@ -49,16 +49,41 @@ status check_index_type([[maybe_unused]] std::int64_t items) {
   return {};
 }
 
-inline namespace LOCKSTEP_DETAIL_BUILD {
-
-template <reduce_policy Policy, class Input, class Count, class Reducer>
-status run_reduce(Input input, Count count, const Reducer& reducer, footprint output, footprint index_output,
-                  const settings& call, const device_info& device) {
+template <reduce_policy Policy>
+constexpr void check_reduce_policy() {
   static_assert(Policy.threads >= 32 && Policy.threads <= 1024 && Policy.threads % 32 == 0,
                 "lockstep: reduce_policy::threads is a multiple of 32, up to 1024");
   static_assert(Policy.loads >= 1 && Policy.loads <= 32, "lockstep: reduce_policy::loads is from 1 to 32");
   static_assert(Policy.blocks_per_multiprocessor >= 1 && Policy.blocks_per_multiprocessor <= 64,
                 "lockstep: reduce_policy::blocks_per_multiprocessor is from 1 to 64");
+}
+
+inline status check_reduce_ranges(footprint items, footprint output, footprint index_output) {
+  if (items.is_null()) return refuse("the input is a null pointer");
+  if (output.is_null() || index_output.is_null()) return refuse("the output is a null pointer");
+  if (items.overlaps_any({output, index_output})) return refuse("the output overlaps the input");
+  if (output.overlaps(index_output)) return refuse("the value output overlaps the index output");
+  return {};
+}
+
+// The reducer for arg_min or arg_max, and for min or max if there is no index output.
+template <bool Largest, class Item, class Output, class IndexOutput>
+auto position_reducer(Output output, [[maybe_unused]] IndexOutput index_output) {
+  const Item of_nothing = extremum<Item, Largest>::of_nothing();
+  if constexpr (number<Item> && std::is_same_v<IndexOutput, no_output>) {
+    return extremum_reducer<Largest>(output, identity{}, of_nothing);
+  } else {
+    return arg_reducer<Item, extremum<Item, Largest>, store_position<Output, IndexOutput>>{
+        {}, {output, index_output}, of_nothing};
+  }
+}
+
+inline namespace LOCKSTEP_DETAIL_BUILD {
+
+template <reduce_policy Policy, class Input, class Count, class Reducer>
+status run_reduce(Input input, Count count, const Reducer& reducer, footprint output, footprint index_output,
+                  const settings& call, const device_info& device) {
+  check_reduce_policy<Policy>();
   const std::conditional_t<sums_exactly<Reducer>, exact_sum_launcher<Policy, Input, Reducer>,
                            reduce_launcher<Policy, Input, Reducer>>
       launcher(larger<std::int64_t>(divide_up(count.capacity, tile_items<Input, Policy>), 1),
@@ -67,10 +92,7 @@ status run_reduce(Input input, Count count, const Reducer& reducer, footprint ou
 
   const footprint items =
       footprint(input, count.known_items()).empty_if_null(call.allows_null_if_unused && count.is_deferred());
-  if (items.is_null()) return refuse("the input is a null pointer");
-  if (output.is_null() || index_output.is_null()) return refuse("the output is a null pointer");
-  if (items.overlaps_any({output, index_output})) return refuse("the output overlaps the input");
-  if (output.overlaps(index_output)) return refuse("the value output overlaps the index output");
+  LOCKSTEP_DETAIL_TRY(check_reduce_ranges(items, output, index_output));
   LOCKSTEP_DETAIL_TRY(count.check_addresses({items}, {output, index_output}));
 
   scratch_lease scratch(call);
@@ -134,18 +156,10 @@ status fold(Input input, Output output, const N& n, Combine combine, Transform t
 
 template <bool Largest, class Input, class Output, class IndexOutput, class N, class Options>
 status find_extremum(Input input, Output output, IndexOutput index_output, const N& n, const Options& options) {
-  using item = value_t<Input>;
   const auto count = make_count(n);
-  const item of_nothing = extremum<item, Largest>::of_nothing();
-  if constexpr (number<item> && std::is_same_v<IndexOutput, no_output>) {
-    return dispatch_reduce(input, count, extremum_reducer<Largest>(output, identity{}, of_nothing), options,
-                           {output, 1});
-  } else {
-    LOCKSTEP_DETAIL_TRY(check_index_type<value_t<IndexOutput>>(count.known_items()));
-    const arg_reducer<item, extremum<item, Largest>, store_position<Output, IndexOutput>> reducer{
-        {}, {output, index_output}, of_nothing};
-    return dispatch_reduce(input, count, reducer, options, {output, 1}, {index_output, 1});
-  }
+  LOCKSTEP_DETAIL_TRY(check_index_type<value_t<IndexOutput>>(count.known_items()));
+  return dispatch_reduce(input, count, position_reducer<Largest, value_t<Input>>(output, index_output), options,
+                         {output, 1}, {index_output, 1});
 }
 
 }  // namespace LOCKSTEP_DETAIL_BUILD

@@ -102,6 +102,28 @@ class float_bins {
   int room_ = additions_per_spill;
 };
 
+// Knuth's two-sum. The intrinsics keep the compiler from fusing a caller's multiplication into the additions.
+__device__ inline double add_with_error(double& sum, double value) {
+  const double before = sum;
+  sum = __dadd_rn(before, value);
+  const double taken = sum - before;
+  return (before - (sum - taken)) + __dadd_rn(value, -taken);
+}
+
+// Adds to high + low exactly, and calls spill(double) with what the two cannot hold.
+template <class Spill>
+__device__ void add_to_pair(double& high, double& low, double value, Spill spill) {
+  double new_high = high, new_low = low;
+  double lost = add_with_error(new_low, add_with_error(new_high, value));
+  if (lost != 0) {
+    // It is NaN if the value is not finite or a sum overflowed. The value is then spilled whole.
+    if (lost - lost != 0) new_high = high, new_low = low, lost = value;
+    spill(lost);
+  }
+  high = new_high;
+  low = new_low;
+}
+
 // Two doubles, each taking the rounding error of the one before. What the second cannot hold goes to the accumulator:
 // next to nothing while a thread's items span under about 40 binades.
 class double_pair {
@@ -114,17 +136,8 @@ class double_pair {
 
   template <class T>
   __device__ void add(T item) {
-    split_into_doubles(item, [&](double value) {
-      double high = high_, low = low_;
-      double lost = add_with_error(low, add_with_error(high, value));
-      if (lost != 0) {
-        // It is NaN if the item is not finite or a sum overflowed. The item then goes there whole.
-        if (lost - lost != 0) high = high_, low = low_, lost = value;
-        total_.add(lost);
-      }
-      high_ = high;
-      low_ = low;
-    });
+    split_into_doubles(item,
+                       [&](double value) { add_to_pair(high_, low_, value, [&](double lost) { total_.add(lost); }); });
   }
 
   // By the whole block. The lanes of a warp merge first, since they would all hit the same digits.
@@ -141,14 +154,6 @@ class double_pair {
   }
 
  private:
-  // Knuth's two-sum. The intrinsics keep the compiler from fusing a caller's multiplication into the additions.
-  __device__ static double add_with_error(double& sum, double value) {
-    const double before = sum;
-    sum = __dadd_rn(before, value);
-    const double taken = sum - before;
-    return (before - (sum - taken)) + __dadd_rn(value, -taken);
-  }
-
   fixed_accumulator& total_;
   double high_ = 0, low_ = 0;
 };

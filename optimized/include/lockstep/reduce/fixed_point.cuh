@@ -15,6 +15,29 @@ inline constexpr int fixed_exponent = float_format<double>::least_exponent;
 
 enum special_value : unsigned { saw_plus_infinity = 1, saw_minus_infinity = 2, saw_nan = 3 };
 
+// A double as a significand that counts in units of bit `position`. If it is not finite, `special` says what it is.
+struct fixed_addend {
+  bool negative;
+  std::uint64_t significand = 0;
+  int position = 0;
+  unsigned special = 0;
+
+  __device__ explicit fixed_addend(double value) {
+    using format = float_format<double>;
+    constexpr std::uint64_t hidden_bit = std::uint64_t{1} << format::fraction_bits;
+    const auto bits = from_bits<std::uint64_t>(value);
+    negative = (bits & format::sign) != 0;
+    const std::uint64_t fraction = bits % hidden_bit;
+    const auto exponent = static_cast<int>((bits & format::infinity) >> format::fraction_bits);
+    if ((bits & format::infinity) == format::infinity) {
+      special = fraction != 0 ? saw_nan : negative ? saw_minus_infinity : saw_plus_infinity;
+    } else {
+      significand = exponent == 0 ? fraction : hidden_bit | fraction;
+      position = larger(exponent - 1, 0);
+    }
+  }
+};
+
 // In shared memory, added to by all threads of a block. Shared atomics are native only at 32 bits, so the number is
 // held as 16-bit places in 32-bit words, with the signs apart. A word then seldom wraps, and its atomic tells when.
 struct fixed_accumulator {
@@ -38,17 +61,11 @@ struct fixed_accumulator {
   }
 
   __device__ void add(double value) {
-    using format = float_format<double>;
-    constexpr std::uint64_t hidden_bit = std::uint64_t{1} << format::fraction_bits;
-    const auto bits = from_bits<std::uint64_t>(value);
-    const bool negative = (bits & format::sign) != 0;
-    const std::uint64_t fraction = bits % hidden_bit;
-    const auto exponent = static_cast<int>((bits & format::infinity) >> format::fraction_bits);
-    if ((bits & format::infinity) == format::infinity) {
-      const unsigned special = fraction != 0 ? saw_nan : negative ? saw_minus_infinity : saw_plus_infinity;
-      simt::atomic_or<simt::order::relaxed, simt::scope::block>(&specials, special);
-    } else if (value != 0) {
-      add(negative, exponent == 0 ? fraction : hidden_bit | fraction, larger(exponent - 1, 0));
+    const fixed_addend addend(value);
+    if (addend.special != 0) {
+      simt::atomic_or<simt::order::relaxed, simt::scope::block>(&specials, addend.special);
+    } else if (addend.significand != 0) {
+      add(addend.negative, addend.significand, addend.position);
     }
   }
 

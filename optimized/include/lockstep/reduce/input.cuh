@@ -18,6 +18,19 @@ concept packable = std::is_same_v<Input, const value_t<Input>*> && std::is_trivi
 template <class Input>
 inline constexpr int pack_size_of = packable<Input> ? 16 / sizeof(value_t<Input>) : 1;
 
+// A misaligned pack, in the widest pieces that the type's alignment allows. L1 serves all but the first.
+template <class Item, class Index>
+__device__ pack<Item> load_pack_in_pieces(const Item* items, Index index) {
+  using piece = unsigned_of<alignof(Item)>;
+  constexpr int count = 16 / sizeof(piece);
+  struct {
+    piece at[count];
+  } pieces;
+#pragma unroll
+  for (int i = 0; i < count; ++i) pieces.at[i] = reinterpret_cast<const piece*>(items)[index * count + i];
+  return {from_bits<uint4>(pieces)};
+}
+
 // The items that a block loads at once.
 template <class Input, reduce_policy Policy>
 inline constexpr int tile_items = Policy.threads * Policy.loads * pack_size_of<Input>;
@@ -70,7 +83,7 @@ class dealt_input {
         const auto* vectors = reinterpret_cast<const uint4*>(input_ + head_);
         stream<pack<item>>([&](index_type i) { return pack<item>{vectors[i]}; }, visit);
       } else {
-        stream<pack<item>>([&](index_type i) { return load_in_pieces(i); }, visit);
+        stream<pack<item>>([&](index_type i) { return load_pack_in_pieces(input_, i); }, visit);
       }
       if (thread < loose_) {
         item value = loose.value();
@@ -104,18 +117,6 @@ class dealt_input {
       }
       if constexpr (OneTile) break;
     }
-  }
-
-  // A misaligned pack, in the widest pieces that the type's alignment allows. L1 serves all but the first.
-  __device__ pack<item> load_in_pieces(index_type index) const {
-    using piece = unsigned_of<alignof(item)>;
-    constexpr int count = 16 / sizeof(piece);
-    struct {
-      piece at[count];
-    } pieces;
-#pragma unroll
-    for (int i = 0; i < count; ++i) pieces.at[i] = reinterpret_cast<const piece*>(input_)[index * count + i];
-    return {from_bits<uint4>(pieces)};
   }
 
   Input input_;

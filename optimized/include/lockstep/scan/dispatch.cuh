@@ -22,6 +22,19 @@ footprint footprint_of_init(const inclusive_from<Init>& given) {
   return footprint_of_init(given.init);
 }
 
+inline status check_scan_ranges(footprint from, footprint to) {
+  if (from.is_null()) return refuse("the input is a null pointer");
+  if (to.is_null()) return refuse("the output is a null pointer");
+  if (to.partly_overlaps(from)) return refuse("the output partly overlaps the input");
+  return {};
+}
+
+// What scan_shape takes an item to need. A wide accumulator counts too, since it fills the registers.
+template <class Accumulator, class Input, class Output>
+inline constexpr std::size_t scan_held_bytes =
+    larger(larger(sizeof(value_t<Input>), sizeof(scan_result_t<Output, Accumulator>)),
+           sizeof(Accumulator) > 16 ? sizeof(Accumulator) : 1);
+
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
 template <class Accumulator, class Input, class Output, class N, class Operator, class Init, class Options>
@@ -35,16 +48,12 @@ status scan(Input input, Output output, const N& n, Operator op, const Init& ini
 
   const footprint from(input, count.capacity), to(output, count.capacity), start = footprint_of_init(init);
   const auto check = [&]() -> status {
-    if (from.is_null()) return refuse("the input is a null pointer");
-    if (to.is_null()) return refuse("the output is a null pointer");
-    if (to.partly_overlaps(from)) return refuse("the output partly overlaps the input");
+    LOCKSTEP_DETAIL_TRY(check_scan_ranges(from, to));
     if (start.is_null() && count.capacity > 0) return refuse("the initial value is a null pointer");
     return count.check_addresses({from}, {to});
   };
   return with_policy<tuning_of<scan_policy{}, Options>>(device, [&](auto chosen) {
-    constexpr std::size_t widest = larger(sizeof(value_t<Input>), sizeof(scan_result_t<Output, Accumulator>));
-    using shape =
-        scan_shape<decltype(chosen)::policy, (sizeof(Accumulator) > 16 ? larger(widest, sizeof(Accumulator)) : widest)>;
+    using shape = scan_shape<decltype(chosen)::policy, scan_held_bytes<Accumulator, Input, Output>>;
     const scan_job<shape::items, Accumulator, Input, Output, decltype(combine), Init> job{input, output, combine, init};
     return run_scan<shape>(job, count, settings_of(options), device, check,
                            {from, to, start, count.source_footprint(), count.flag_footprint()});

@@ -120,19 +120,30 @@ status launch_pipelined(const Job& job, const Count& count, const scan_plan<Shap
                       job, count.is_deferred() ? 0 : count.capacity, least_items, board);
 }
 
+// Work that a job needs done before its scan. It gets the start of the scratch, and may point the job and count there.
+struct no_preparation {
+  static std::size_t scratch_bytes() { return 0; }
+  static status launch(unsigned char* /*scratch*/, auto& /*job*/, auto& /*count*/, cudaStream_t /*stream*/) {
+    return {};
+  }
+};
+
 // check() refuses bad addresses. `arguments` is all the memory that the call touches.
-template <class Shape, class Job, class Count, class Check>
-status run_scan(const Job& job, const Count& count, const settings& call, const device_info& device, Check check,
-                std::initializer_list<footprint> arguments) {
+template <class Shape, class Job, class Count, class Check, class Preparation = no_preparation>
+status run_scan(Job job, Count count, const settings& call, const device_info& device, Check check,
+                std::initializer_list<footprint> arguments, const Preparation& preparation = {}) {
   if (count.capacity >= std::int64_t{1} << 47) return refuse("n or the capacity is too large: it must be below 2^47");
   if (sizeof(scan_shared<Shape::pipelined_warps, Job>) > device.shared_bytes_per_block) return tile_is_too_large;
   const scan_plan<Shape, Job> plan(count.capacity, count.is_deferred(), device.multiprocessors);
-  if (call.query) return answer_query(*call.query, plan.scratch_bytes);
+  const std::size_t board_at = preparation.scratch_bytes();
+  if (call.query) return answer_query(*call.query, board_at + plan.scratch_bytes);
 
   LOCKSTEP_DETAIL_TRY(check());
   scratch_lease scratch(call);
-  LOCKSTEP_DETAIL_TRY(scratch.acquire(plan.scratch_bytes, device, arguments));
-  auto* board = scratch.at<scan_board>();
+  LOCKSTEP_DETAIL_TRY(scratch.acquire(board_at + plan.scratch_bytes, device, arguments));
+  LOCKSTEP_DETAIL_TRY(preparation.launch(scratch.at<unsigned char>(), job, count, call.stream));
+  auto* board =
+      plan.scratch_bytes > 0 ? reinterpret_cast<scan_board*>(scratch.at<unsigned char>() + board_at) : nullptr;
 
   // A block that starts late must not read a count that the last tile has overwritten, so such a count is copied first.
   int slot = no_slot;

@@ -39,7 +39,7 @@ struct combine_runs {
 enum class run_key { first, last };
 
 template <int Items, run_key Key, class Accumulator, class Keys, class KeysOutput, class Values, class Output,
-          class CountOutput, class Operator>
+          class CountOutput, class Operator, class Equal>
 struct by_key_job {
   using carry = run_total<Accumulator, int>;
   using prefix = run_total<Accumulator, std::int64_t>;
@@ -55,6 +55,7 @@ struct by_key_job {
   Output output;
   CountOutput count_output;
   combine_runs<Accumulator, Operator> combine;
+  first_of_runs<Equal> find_starts;
 
   __device__ void prefetch(std::int64_t first, int size) const {
     prefetch_items(keys, first, size, 32);
@@ -70,7 +71,7 @@ struct by_key_job {
 
   __device__ scan_summary<carry> summarise(const scan_stretch<Items>& stretch) {
     require_right_guess<Accumulator, Operator, value_t<Values>, value_t<Values>>();
-    const item_marks starts = first_of_runs<>{}(stretch, keys, stretch.read(keys));
+    const item_marks starts = find_starts(stretch, keys, stretch.read(keys));
     const value_run own = stretch.read(values, values_at);
     maybe<Accumulator> open_run;
     for_each_below<Items>(stretch.items_left(), [&](int i) { extend(open_run, own, starts, i); });

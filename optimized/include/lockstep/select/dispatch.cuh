@@ -80,9 +80,9 @@ status select(Input input, Output output, CountOutput count_output, const N& n, 
 }
 
 template <run_key Key, class Accumulator, class Keys, class KeysOutput, class Values, class Output, class CountOutput,
-          class N, class Operator, class Options>
+          class N, class Operator, class Equal, class Options>
 status reduce_runs(Keys keys, KeysOutput keys_output, Values values, Output output, CountOutput count_output,
-                   const N& n, Operator op, const Options& options) {
+                   const N& n, Operator op, Equal equal, const Options& options) {
   static_assert(has_capacity<N>, "lockstep: reduce_by_key's deferred count needs a capacity");
   auto combine = scan_operator<determinism_of<Options>, Accumulator>(op);
   const auto count = make_count(n);
@@ -103,8 +103,9 @@ status reduce_runs(Keys keys, KeysOutput keys_output, Values values, Output outp
     constexpr std::size_t held = sizeof(value_t<Keys>) + larger(sizeof(value_t<Values>), sizeof(Accumulator));
     // Runs are shorter than a scan's, since longer ones would not fit the registers.
     using shape = scan_shape<decltype(chosen)::policy, larger(held, sizeof(scan_result_t<Output, Accumulator>)), 96>;
-    const by_key_job<shape::items, Key, Accumulator, Keys, KeysOutput, Values, Output, CountOutput, decltype(combine)>
-        job{keys, keys_output, values, output, count_output, {combine}};
+    const by_key_job<shape::items, Key, Accumulator, Keys, KeysOutput, Values, Output, CountOutput, decltype(combine),
+                     Equal>
+        job{keys, keys_output, values, output, count_output, {combine}, {equal}};
     return run_scan<shape>(job, count, settings_of(options), device, check,
                            {from_keys,
                             to_keys,

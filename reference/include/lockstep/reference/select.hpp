@@ -20,15 +20,20 @@ std::vector<bool> choices(std::size_t size, IsChosen is_chosen) {
   return chosen;
 }
 
-template <class T>
-std::vector<bool> run_starts(std::span<T> items) {
-  return choices(items.size(), [&](std::size_t i) {
-    if constexpr (floating<std::remove_const_t<T>>) {
-      return i == 0 || to_double(items[i - 1]) != to_double(items[i]);
+struct are_equal {
+  template <class T>
+  bool operator()(const T& a, const T& b) const {
+    if constexpr (floating<T>) {
+      return to_double(a) == to_double(b);
     } else {
-      return i == 0 || !(items[i - 1] == items[i]);
+      return a == b;
     }
-  });
+  }
+};
+
+template <class T, class Equal = are_equal>
+std::vector<bool> run_starts(std::span<T> items, Equal equal = {}) {
+  return choices(items.size(), [&](std::size_t i) { return i == 0 || !equal(items[i - 1], items[i]); });
 }
 
 template <class T, class Output>
@@ -83,13 +88,13 @@ std::size_t partition_flagged(std::span<T, N> items, std::span<Flag, F> flags, s
 
 // For each run of equal keys, its first key and its values combined in order. The kernels may group them in any way.
 template <class Key, std::size_t N, class KeyOutput, std::size_t M, class Value, std::size_t P, class Output,
-          std::size_t Q, class Operator>
+          std::size_t Q, class Operator, class Equal = detail::host::are_equal>
 std::size_t reduce_by_key(std::span<Key, N> keys, std::span<KeyOutput, M> keys_output, std::span<Value, P> values,
-                          std::span<Output, Q> output, Operator op) {
+                          std::span<Output, Q> output, Operator op, Equal equal = {}) {
   namespace host = detail::host;
   using accumulator = host::accumulator_for_output_t<Operator, Value, Output>;
   host::require_same_size(keys.size(), values.size(), output.size());
-  const std::vector<bool> starts = host::run_starts<Key>(keys);
+  const std::vector<bool> starts = host::run_starts<Key>(keys, equal);
   for (std::size_t i = 0, run = 0; i < keys.size(); ++run) {
     auto total = host::converted<accumulator>(values[i]);
     while (++i < keys.size() && !starts[i]) total = op(total, host::converted<accumulator>(values[i]));

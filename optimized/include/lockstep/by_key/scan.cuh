@@ -1,0 +1,118 @@
+// Scans by key: a restarting scan whose bounds are the runs of equal keys.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <lockstep/scan/dispatch.cuh>
+#include <lockstep/scan/restarting.cuh>
+#include <lockstep/select/choosers.cuh>
+
+namespace lockstep::detail {
+
+template <int Items, class Keys, class Equal>
+struct key_bounds {
+  using key = value_t<Keys>;
+  static constexpr int stretch_items = 32 * Items, bytes = stretch_bytes<Items, key>;
+  static constexpr bool has_gaps = false;
+
+  Keys keys;
+  first_of_runs<Equal> find_starts;
+  // Each stretch reads the last key of the one before it. If the output overwrites the keys, it reads this copy.
+  stored_t<key>* last_keys = nullptr;
+
+  __device__ void prefetch(std::int64_t first, int size) const { prefetch_items(keys, first, size, 32); }
+  __device__ void fetch(const scan_stretch<Items>& stretch, copy_batches& copies, int offset) const {
+    stretch.fetch(keys, copies, offset);
+  }
+
+  __device__ item_marks starts(const scan_stretch<Items>& stretch, int offset) {
+    last_key_reader reader{*this};
+    return find_starts(stretch, reader, stretch.read(keys, offset));
+  }
+
+ private:
+  struct last_key_reader {
+    using value_type = key;
+    key_bounds& bounds;
+
+    __device__ key operator[](std::int64_t index) {
+      return bounds.last_keys != nullptr ? from_bits<key>(bounds.last_keys[index / stretch_items])
+                                         : read_item(bounds.keys, index);
+    }
+  };
+};
+
+inline namespace LOCKSTEP_DETAIL_BUILD {
+
+template <class Stored, class Count>
+__global__ void save_last_keys_kernel(const Stored* keys, Count count, int stretch_items, Stored* last_keys) {
+  const std::int64_t stretches = divide_up<std::int64_t>(count.read(), stretch_items);
+  for (std::int64_t i = blockIdx.x * blockDim.x + threadIdx.x; i < stretches - 1; i += gridDim.x * blockDim.x) {
+    last_keys[i] = keys[(i + 1) * stretch_items - 1];
+  }
+}
+
+// What runs before a scan by key whose output is its keys. The scratch is asked for in any case.
+template <class Shape, class Keys>
+struct last_key_saver {
+  using stored = stored_t<value_t<Keys>>;
+  static constexpr int stretch_items = 32 * Shape::items, threads = 256;
+  std::int64_t capacity;
+  bool overwrites_keys;
+  int multiprocessors;
+
+  // One tile reads all its keys before it writes.
+  [[nodiscard]] std::int64_t keys_to_save() const {
+    return std::is_pointer_v<Keys> && capacity > Shape::one_wave_warps * stretch_items ? capacity / stretch_items : 0;
+  }
+  [[nodiscard]] std::size_t scratch_bytes() const { return aligned_for_scratch(keys_to_save() * sizeof(stored)); }
+
+  template <class Job, class Count>
+  status launch(unsigned char* scratch, Job& job, const Count& count, cudaStream_t stream) const {
+    if constexpr (std::is_pointer_v<Keys>) {
+      if (!overwrites_keys || keys_to_save() == 0) return {};
+      job.bounds.last_keys = reinterpret_cast<stored*>(scratch);
+      const auto blocks = smaller<std::int64_t>(divide_up<std::int64_t>(keys_to_save(), threads), 8 * multiprocessors);
+      return simt::launch(save_last_keys_kernel<stored, Count>,
+                          {.grid = static_cast<unsigned>(blocks), .block = threads, .stream = stream},
+                          reinterpret_cast<const stored*>(job.bounds.keys), count, stretch_items, job.bounds.last_keys);
+    } else {
+      return {};
+    }
+  }
+};
+
+template <class Accumulator, class Keys, class Input, class Output, class N, class Operator, class Init, class Equal,
+          class Options>
+status scan_by_key(Keys keys, Input input, Output output, const N& n, Operator op, const Init& init, Equal equal,
+                   const Options& options) {
+  static_assert(has_capacity<N>, "lockstep: a scan's deferred count needs a capacity");
+  auto combine = scan_operator<determinism_of<Options>, Accumulator>(op);
+  const auto count = make_count(n);
+  LOCKSTEP_DETAIL_TRY(count.check_size());
+  device_info device;
+  LOCKSTEP_DETAIL_TRY(describe_current_device(device));
+
+  const footprint from_keys(keys, count.capacity), from(input, count.capacity), to(output, count.capacity);
+  const auto check = [&]() -> status {
+    if (from_keys.is_null()) return refuse("the keys are a null pointer");
+    LOCKSTEP_DETAIL_TRY(check_scan_ranges(from, to));
+    if (to.partly_overlaps(from_keys)) return refuse("the output partly overlaps the keys");
+    return count.check_addresses({from_keys, from}, {to});
+  };
+  return with_policy<tuning_of<scan_policy{}, Options>>(device, [&](auto chosen) {
+    constexpr std::size_t held =
+        larger(sizeof(value_t<Keys>) + sizeof(value_t<Input>), scan_held_bytes<Accumulator, Input, Output>);
+    using shape = scan_shape<decltype(chosen)::policy, held>;
+    using bounds = key_bounds<shape::items, Keys, Equal>;
+    const restarting_scan_job<shape::items, Accumulator, Input, Output, decltype(combine), Init, bounds> job{
+        input, output, {keys, {equal}}, {combine}, init};
+    return run_scan<shape>(job, count, settings_of(options), device, check,
+                           {from_keys, from, to, count.source_footprint(), count.flag_footprint()},
+                           last_key_saver<shape, Keys>{count.capacity, to.overlaps(from_keys), device.multiprocessors});
+  });
+}
+
+}  // namespace LOCKSTEP_DETAIL_BUILD
+}  // namespace lockstep::detail

@@ -1,0 +1,119 @@
+// The histogram's kernels. Blocks count in a table of their own (tables.cuh), and none waits for another.
+#pragma once
+
+#include <cstdint>
+
+#include <lockstep/common/staging.cuh>
+#include <lockstep/histogram/tables.cuh>
+#include <lockstep/reduce/input.cuh>
+
+namespace lockstep::detail {
+
+inline constexpr int most_histogram_threads = 1024;
+
+// Counts this thread's share of `size` loads, where load(i) gives `Items` items and item_of(what it gave, k) one of
+// them. Each load's registers are refilled as soon as they are free, so that `Loads` are under way while the thread
+// computes. Items whose bin cannot be guessed are read again by read(index), which keeps the long code for them out of
+// the way.
+template <int Loads, int Items, class Table, class Load, class ItemOf, class Read>
+__device__ void count_share(unsigned thread, unsigned threads, unsigned size, Table& table, Load load, ItemOf item_of,
+                            Read read) {
+  using loaded_type = decltype(load(0U));
+  auto&& binner = table.binner();
+  words_of<loaded_type> loaded[Loads]{};
+#pragma unroll
+  for (int i = 0; i < Loads; ++i) {
+    if (thread + i * threads < size) loaded[i] = words_of<loaded_type>::from(load(thread + i * threads));
+  }
+#pragma unroll 1
+  for (unsigned first = thread; first < size; first += Loads * threads) {
+    unsigned unsure = 0;
+#pragma unroll
+    for (int i = 0; i < Loads; ++i) {
+      if (first + i * threads >= size) break;
+#pragma unroll
+      for (int k = 0; k < Items; ++k) {
+        const bin_guess guess = guess_bin(binner, item_of(loaded[i].value(), k));
+        table.add(guess.is_sure ? guess.bin : no_bin);
+        // Only tables of bytes take more than 32 items at once, and they never guess.
+        if (!guess.is_sure) unsure |= 1U << (i * Items + k) % 32;
+      }
+      if (const unsigned next = first + (Loads + i) * threads; next < size)
+        loaded[i] = words_of<loaded_type>::from(load(next));
+    }
+    while (unsure != 0) {
+      const unsigned bit = highest_bit(unsure);
+      unsure ^= 1U << bit;
+      table.add(binner(read((first + bit / Items * threads) * Items + bit % Items)));
+    }
+  }
+}
+
+// For at most 2^30 items from `first` on.
+template <class Input, class Table>
+__device__ void count_window(Input& input, std::int64_t first, unsigned size, unsigned thread, unsigned threads,
+                             Table& table) {
+  using item = value_t<Input>;
+  if constexpr (packable<Input> && sizeof(item) == alignof(item)) {
+    const vector_span<item> span(input + first, static_cast<int>(size));
+    const item* aligned = input + first + span.head;
+    count_share<Table::loads, pack<item>::size>(
+        thread, threads, span.vectors, table,
+        [&](unsigned i) { return pack<item>{reinterpret_cast<const uint4*>(aligned)[i]}; },
+        [](const pack<item>& items, int k) { return items[k]; }, [&](unsigned i) { return aligned[i]; });
+    if (thread < size - span.vectors * span.per_vector)
+      table.add(table.binner()(input[first + span.loose_item(static_cast<int>(thread))]));
+  } else {
+    const auto read = [&](unsigned i) { return read_item(input, first + i); };
+    count_share<sizeof(item) <= 16 ? 2 * Table::loads : 1, 1>(
+        thread, threads, size, table, read, [](const item& loaded, int /*k*/) { return loaded; }, read);
+  }
+}
+
+inline namespace LOCKSTEP_DETAIL_BUILD {
+
+template <class Counter>
+__global__ void clear_counts_kernel(Counter* counts, unsigned bins) {
+  simt::let_next_kernel_start();
+  for (unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i < bins; i += gridDim.x * blockDim.x) counts[i] = 0;
+}
+
+// Blocks of one column read the same items, and each counts its own slice of the bins.
+template <class Table, class Input, class Count, class Target>
+__global__ void __launch_bounds__(most_histogram_threads, 1)
+    histogram_kernel(Input input, Count count, int least_block_items, Target target) {
+  // Size: blocks that the real count does not need leave at once. Block 0 stays, so that this kernel ends after the
+  // clearing.
+  if (blockIdx.y > 0) count.flag_bytes = 0;  // The first slice reports an overflow.
+  const std::int64_t n = count.read();
+  unsigned blocks = gridDim.x;
+  if (n < std::int64_t{least_block_items} * blocks)
+    blocks = larger(divide_up(static_cast<unsigned>(n), least_block_items), 1U);
+  if (blockIdx.x >= blocks) return;
+  const unsigned threads = blocks * blockDim.x;
+  const std::int64_t window = smaller<std::int64_t>(std::int64_t{threads} * Table::window_items, 1 << 30);
+
+  Table table(target);
+  for (std::int64_t first = 0;; __syncthreads()) {
+    table.clear();
+    __syncthreads();
+    count_window(input, first, static_cast<unsigned>(smaller(n - first, window)), blockIdx.x * blockDim.x + threadIdx.x,
+                 threads, table);
+    __syncthreads();
+    simt::wait_for_previous_kernel();
+    table.flush();
+    first += window;
+    if (first >= n) return;
+  }
+}
+
+// For an output that cannot take atomics.
+template <class Output>
+__global__ void write_counts_kernel(const std::uint64_t* counts, Output output, unsigned bins) {
+  simt::wait_for_previous_kernel();
+  for (unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i < bins; i += gridDim.x * blockDim.x)
+    write_item(output, i, counts[i]);
+}
+
+}  // namespace LOCKSTEP_DETAIL_BUILD
+}  // namespace lockstep::detail
