@@ -1,7 +1,7 @@
 # <lockstep/cub.cuh>. The simulator's programs hold it to the reference, and the GPU's holds CUB to it too.
 set(cases_per_property 6)
 set(sources forms.cpp null_ranges_test.cu reduce_test.cu scan_test.cu select_test.cu transform_test.cu sort_pairs_test.cu
-            segmented_sort_test.cu)
+            segmented_sort_test.cu segments_test.cu)
 if(LOCKSTEP_FULL)
   set(cases_per_property 30)
   add_compile_definitions(LOCKSTEP_FULL)

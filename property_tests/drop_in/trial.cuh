@@ -8,10 +8,13 @@
 #include <lockstep/testing.hpp>
 
 #ifdef LOCKSTEP_BESIDE_CUB
+#include <cub/device/device_histogram.cuh>
 #include <cub/device/device_partition.cuh>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
+#include <cub/device/device_run_length_encode.cuh>
 #include <cub/device/device_scan.cuh>
+#include <cub/device/device_segmented_reduce.cuh>
 #include <cub/device/device_select.cuh>
 #include <cub/device/device_transform.cuh>
 #endif
@@ -21,6 +24,9 @@
 // A namespace cannot be a template argument.
 #define LOCKSTEP_LIBRARY(name, space)                                 \
   struct name {                                                       \
+    using DeviceHistogram = space::DeviceHistogram;                   \
+    using DeviceRunLengthEncode = space::DeviceRunLengthEncode;       \
+    using DeviceSegmentedReduce = space::DeviceSegmentedReduce;       \
     using DevicePartition = space::DevicePartition;                   \
     using DeviceRadixSort = space::DeviceRadixSort;                   \
     using DeviceReduce = space::DeviceReduce;                         \

@@ -1,10 +1,11 @@
-// cub::DeviceScan without its by-key forms, on the scans.
+// cub::DeviceScan, on the scans.
 #pragma once
 
 #include <cstddef>
 #include <cuda/std/functional>
 #include <type_traits>
 
+#include <lockstep/by_key.cuh>
 #include <lockstep/cub/forms.cuh>
 #include <lockstep/cub/types.cuh>
 #include <lockstep/scan.cuh>
@@ -63,6 +64,15 @@ cudaError_t scan_without_init(Input input, Output output, Operator op, N n, cons
   using accumulator = accumulator_t<Operator, value_t<Input>, value_t<Input>>;
   return drop_in::run(given, [&](const auto& options) {
     return scan<accumulator>(unwrap_input(input), unwrap(output), n, op, inclusive{}, accept_options(options));
+  });
+}
+
+template <class Keys, class Input, class Output, class Operator, class N, class Equal, class Env>
+cudaError_t scan_runs(Keys keys, Input input, Output output, Operator op, N n, Equal equal, const Env& given) {
+  using accumulator = accumulator_t<Operator, value_t<Input>, value_t<Input>>;
+  return drop_in::run(given, [&](const auto& options) {
+    return scan_by_key<accumulator>(unwrap_input(keys), unwrap_input(input), unwrap(output), n, op, inclusive{}, equal,
+                                    accept_options(options));
   });
 }
 
@@ -186,6 +196,66 @@ struct DeviceScan {
   template <detail::range Data, detail::not_range N>
   static cudaError_t InclusiveSum(void* storage, std::size_t& bytes, Data data, N n, cudaStream_t stream = nullptr) {
     return InclusiveSum(data, n, detail::two_phase(storage, bytes, stream));
+  }
+
+  // In the forms by key, the output may be the input or the keys.
+  template <detail::range Keys, detail::range Input, detail::range Output, class Operator, class Init, class N,
+            class Equal = lockstep::detail::are_equal, detail::environment Env = detail::empty_env>
+  static cudaError_t ExclusiveScanByKey(Keys keys, Input input, Output output, Operator op, Init init, N n,
+                                        Equal equal = {}, const Env& env = {}) {
+    return detail::run(env, [&](const auto& options) {
+      return lockstep::exclusive_scan_by_key(keys, input, output, n, op, init, equal, options);
+    });
+  }
+
+  template <detail::range Keys, detail::range Input, detail::range Output, class Operator, class Init, class N,
+            class Equal = lockstep::detail::are_equal>
+  static cudaError_t ExclusiveScanByKey(void* storage, std::size_t& bytes, Keys keys, Input input, Output output,
+                                        Operator op, Init init, N n, Equal equal = {}, cudaStream_t stream = nullptr) {
+    return ExclusiveScanByKey(keys, input, output, op, init, n, equal, detail::two_phase(storage, bytes, stream));
+  }
+
+  template <detail::range Keys, detail::range Input, detail::range Output, class N,
+            class Equal = lockstep::detail::are_equal, detail::environment Env = detail::empty_env>
+  static cudaError_t ExclusiveSumByKey(Keys keys, Input input, Output output, N n, Equal equal = {},
+                                       const Env& env = {}) {
+    return ExclusiveScanByKey(keys, input, output, cuda::std::plus<>{}, lockstep::detail::value_t<Input>{}, n, equal,
+                              env);
+  }
+
+  template <detail::range Keys, detail::range Input, detail::range Output, class N,
+            class Equal = lockstep::detail::are_equal>
+  static cudaError_t ExclusiveSumByKey(void* storage, std::size_t& bytes, Keys keys, Input input, Output output, N n,
+                                       Equal equal = {}, cudaStream_t stream = nullptr) {
+    return ExclusiveSumByKey(keys, input, output, n, equal, detail::two_phase(storage, bytes, stream));
+  }
+
+  template <detail::range Keys, detail::range Input, detail::range Output, class Operator, class N,
+            class Equal = lockstep::detail::are_equal, detail::environment Env = detail::empty_env>
+  static cudaError_t InclusiveScanByKey(Keys keys, Input input, Output output, Operator op, N n, Equal equal = {},
+                                        const Env& env = {}) {
+    return detail::scan_runs(keys, input, output, op, n, equal, env);
+  }
+
+  template <detail::range Keys, detail::range Input, detail::range Output, class Operator, class N,
+            class Equal = lockstep::detail::are_equal>
+  static cudaError_t InclusiveScanByKey(void* storage, std::size_t& bytes, Keys keys, Input input, Output output,
+                                        Operator op, N n, Equal equal = {}, cudaStream_t stream = nullptr) {
+    return InclusiveScanByKey(keys, input, output, op, n, equal, detail::two_phase(storage, bytes, stream));
+  }
+
+  template <detail::range Keys, detail::range Input, detail::range Output, class N,
+            class Equal = lockstep::detail::are_equal, detail::environment Env = detail::empty_env>
+  static cudaError_t InclusiveSumByKey(Keys keys, Input input, Output output, N n, Equal equal = {},
+                                       const Env& env = {}) {
+    return InclusiveScanByKey(keys, input, output, cuda::std::plus<>{}, n, equal, env);
+  }
+
+  template <detail::range Keys, detail::range Input, detail::range Output, class N,
+            class Equal = lockstep::detail::are_equal>
+  static cudaError_t InclusiveSumByKey(void* storage, std::size_t& bytes, Keys keys, Input input, Output output, N n,
+                                       Equal equal = {}, cudaStream_t stream = nullptr) {
+    return InclusiveSumByKey(keys, input, output, n, equal, detail::two_phase(storage, bytes, stream));
   }
 };
 

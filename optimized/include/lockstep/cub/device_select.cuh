@@ -1,10 +1,11 @@
-// cub::DeviceSelect without UniqueByKey, on the selections. The forms that take `data` work in place.
+// cub::DeviceSelect, on the selections. The forms that take `data` work in place.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
 
+#include <lockstep/by_key.cuh>
 #include <lockstep/cub/forms.cuh>
 #include <lockstep/select.cuh>
 
@@ -164,6 +165,41 @@ struct DeviceSelect {
   static cudaError_t Unique(void* storage, std::size_t& bytes, Data data, CountOutput count_output, std::int64_t n,
                             Equal equal, const Env& env = {}) {
     return Unique(data, count_output, n, equal, detail::two_phase(storage, bytes, env));
+  }
+
+  template <detail::range Keys, detail::range Values, detail::range KeysOutput, detail::range ValuesOutput,
+            detail::range CountOutput, class N, detail::not_environment Equal,
+            detail::environment Env = detail::empty_env>
+  static cudaError_t UniqueByKey(Keys keys, Values values, KeysOutput keys_output, ValuesOutput values_output,
+                                 CountOutput count_output, N n, Equal equal, const Env& env = {}) {
+    return detail::run(env, [&](const auto& options) {
+      return lockstep::unique_by_key(keys, keys_output, values, values_output, count_output, n, equal, options);
+    });
+  }
+
+  template <detail::range Keys, detail::range Values, detail::range KeysOutput, detail::range ValuesOutput,
+            detail::range CountOutput, class N, detail::not_environment Equal,
+            detail::environment Env = detail::empty_env>
+  static cudaError_t UniqueByKey(void* storage, std::size_t& bytes, Keys keys, Values values, KeysOutput keys_output,
+                                 ValuesOutput values_output, CountOutput count_output, N n, Equal equal,
+                                 const Env& env = {}) {
+    return UniqueByKey(keys, values, keys_output, values_output, count_output, n, equal,
+                       detail::two_phase(storage, bytes, env));
+  }
+
+  template <detail::range Keys, detail::range Values, detail::range KeysOutput, detail::range ValuesOutput,
+            detail::range CountOutput, class N, detail::environment Env = detail::empty_env>
+  static cudaError_t UniqueByKey(Keys keys, Values values, KeysOutput keys_output, ValuesOutput values_output,
+                                 CountOutput count_output, N n, const Env& env = {}) {
+    return UniqueByKey(keys, values, keys_output, values_output, count_output, n, lockstep::detail::are_equal{}, env);
+  }
+
+  template <detail::range Keys, detail::range Values, detail::range KeysOutput, detail::range ValuesOutput,
+            detail::range CountOutput, class N, detail::environment Env = detail::empty_env>
+  static cudaError_t UniqueByKey(void* storage, std::size_t& bytes, Keys keys, Values values, KeysOutput keys_output,
+                                 ValuesOutput values_output, CountOutput count_output, N n, const Env& env = {}) {
+    return UniqueByKey(keys, values, keys_output, values_output, count_output, n,
+                       detail::two_phase(storage, bytes, env));
   }
 };
 

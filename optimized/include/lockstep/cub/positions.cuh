@@ -43,7 +43,7 @@ struct order_by {
   }
 };
 
-// With no IndexOutput, the one output takes a KeyValuePair.
+// With no IndexOutput, the one output takes a KeyValuePair or a pair.
 template <class Output, class IndexOutput>
 struct store_cub_position {
   Output output;
@@ -58,6 +58,8 @@ struct store_cub_position {
       write_result(index_output, index);
     } else if constexpr (requires { typename pair::Key; }) {
       *output = pair(static_cast<typename pair::Key>(index), convert<typename pair::Value>(value));
+    } else if constexpr (requires { typename pair::first_type; }) {
+      *output = pair(static_cast<typename pair::first_type>(index), convert<typename pair::second_type>(value));
     } else {
       *output = lockstep_cub::KeyValuePair<int, T>(static_cast<int>(index), value);
     }

@@ -1,0 +1,123 @@
+// cub::DeviceRunLengthEncode, on run_length_encode and on a job of its own for the scan's kernels.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <lockstep/by_key.cuh>
+#include <lockstep/cub/forms.cuh>
+#include <lockstep/reduce/dispatch.cuh>
+
+namespace lockstep::detail::drop_in {
+
+// The start of a run writes the run before it, if that has two items or more.
+template <int Items, class Input, class OffsetsOutput, class LengthsOutput, class CountOutput>
+struct long_runs_job : run_measuring_job<Items, Input, LengthsOutput, CountOutput> {
+  using base = run_measuring_job<Items, Input, LengthsOutput, CountOutput>;
+  using typename base::carry, typename base::prefix, typename base::length;
+  using offset = scan_result_t<OffsetsOutput, std::int64_t>;
+  static constexpr int buffer_bytes =
+      larger(stretch_bytes<Items, value_t<Input>>, larger(stretch_bytes<Items, length>, stretch_bytes<Items, offset>));
+  OffsetsOutput offsets_output;
+
+  __device__ scan_summary<carry> summarise(const scan_stretch<Items>& stretch) {
+    const item_marks starts = first_of_runs<>{}(stretch, this->input, stretch.read(this->input));
+    bool follows_start = __shfl_up_sync(all_lanes, starts, 1) >> (Items - 1) != 0;
+    if (warp::lane() == 0) {
+      follows_start = stretch.first < 2 || !are_equal{}(read_item(this->input, stretch.first - 2),
+                                                        read_item(this->input, stretch.first - 1));
+    }
+    return {words_of<carry>::from(count_runs(count_chosen(after_long_runs(starts, follows_start)), starts, Items)),
+            starts};
+  }
+
+  __device__ void store(const scan_stretch<Items>& stretch, item_marks starts, const maybe<prefix>& earlier) {
+    const prefix before = earlier.exists ? earlier.value() : prefix{};
+    const chosen_places<Items> places(stretch, after_long_runs(starts, before.open_length() < 2), before.runs);
+    const std::int64_t own_first = stretch.first + stretch.own_first();
+    const auto for_each_run = [&](auto visit) {
+      int next = places.own;
+      base::for_each_start(starts, before, [&](int i, auto items) {
+        if (places.has(i)) visit(next++, own_first + i - items, items);
+      });
+    };
+    if (places.count > 0) {
+      stretch.template store_some<offset>(offsets_output, places.first, places.count, [&](auto put) {
+        for_each_run([&](int place, std::int64_t start, auto /*items*/) { put(place, as_item<offset>(start)); });
+      });
+      stretch.template store_some<length>(this->lengths_output, places.first, places.count, [&](auto put) {
+        for_each_run([&](int place, std::int64_t /*start*/, auto items) { put(place, as_item<length>(items)); });
+      });
+    }
+    if (stretch.owns_last_item()) {
+      std::int64_t runs = places.first + places.count;
+      if (const std::int64_t items = this->length_of_last_run(stretch, starts, before); items > 1) {
+        write_item(offsets_output, runs, stretch.all_items - items);
+        write_item(this->lengths_output, runs++, items);
+      }
+      write_result(this->count_output, runs);
+    }
+  }
+
+  __device__ static item_marks after_long_runs(item_marks starts, bool follows_start) {
+    return starts & ~(starts << 1 | (follows_start ? 1 : 0));
+  }
+};
+
+inline namespace LOCKSTEP_DETAIL_BUILD {
+
+template <class Input, class OffsetsOutput, class LengthsOutput, class CountOutput, class N, class Env>
+cudaError_t find_long_runs(Input input, OffsetsOutput offsets_output, LengthsOutput lengths_output,
+                           CountOutput count_output, N n, const Env& given) {
+  using offset = scan_result_t<decltype(unwrap(offsets_output)), std::int64_t>;
+  return drop_in::run(given, [&](const auto& options) -> status {
+    LOCKSTEP_DETAIL_TRY(check_index_type<offset>(saturate(n)));
+    return measure_runs<long_runs_job, offset>(unwrap_input(input), unwrap(offsets_output), unwrap(lengths_output),
+                                               unwrap(count_output), n, accept_options(options));
+  });
+}
+
+}  // namespace LOCKSTEP_DETAIL_BUILD
+}  // namespace lockstep::detail::drop_in
+
+namespace lockstep_cub {
+inline namespace LOCKSTEP_DETAIL_BUILD {
+
+struct DeviceRunLengthEncode {
+  template <detail::range Input, detail::range ValuesOutput, detail::range LengthsOutput, detail::range CountOutput,
+            class N, detail::environment Env = detail::empty_env>
+  static cudaError_t Encode(Input input, ValuesOutput values_output, LengthsOutput lengths_output,
+                            CountOutput count_output, N n, const Env& env = {}) {
+    return detail::run(env, [&](const auto& options) {
+      return lockstep::run_length_encode(input, values_output, lengths_output, count_output, n, options);
+    });
+  }
+
+  template <detail::range Input, detail::range ValuesOutput, detail::range LengthsOutput, detail::range CountOutput,
+            class N>
+  static cudaError_t Encode(void* storage, std::size_t& bytes, Input input, ValuesOutput values_output,
+                            LengthsOutput lengths_output, CountOutput count_output, N n,
+                            cudaStream_t stream = nullptr) {
+    return Encode(input, values_output, lengths_output, count_output, n, detail::two_phase(storage, bytes, stream));
+  }
+
+  // Where each run of two or more items starts, and its length.
+  template <detail::range Input, detail::range OffsetsOutput, detail::range LengthsOutput, detail::range CountOutput,
+            class N, detail::environment Env = detail::empty_env>
+  static cudaError_t NonTrivialRuns(Input input, OffsetsOutput offsets_output, LengthsOutput lengths_output,
+                                    CountOutput count_output, N n, const Env& env = {}) {
+    return detail::find_long_runs(input, offsets_output, lengths_output, count_output, n, env);
+  }
+
+  template <detail::range Input, detail::range OffsetsOutput, detail::range LengthsOutput, detail::range CountOutput,
+            class N>
+  static cudaError_t NonTrivialRuns(void* storage, std::size_t& bytes, Input input, OffsetsOutput offsets_output,
+                                    LengthsOutput lengths_output, CountOutput count_output, N n,
+                                    cudaStream_t stream = nullptr) {
+    return NonTrivialRuns(input, offsets_output, lengths_output, count_output, n,
+                          detail::two_phase(storage, bytes, stream));
+  }
+};
+
+}  // namespace LOCKSTEP_DETAIL_BUILD
+}  // namespace lockstep_cub
