@@ -9,9 +9,12 @@
 #include <iostream>
 #include <optional>
 #include <sstream>
+#include <utility>
 
 namespace lockstep::detail::testing {
 namespace {
+
+using time_point = std::chrono::steady_clock::time_point;
 
 // Each step starts a process and runs kernels, which can take long.
 constexpr std::chrono::seconds most_shrinking_time{60};
@@ -44,13 +47,14 @@ rc::Gen<std::int64_t> sizes(const draw_request& request) {
 
 tried_case try_case(const case_runner& run, std::int64_t seed, const decltype(case_input::draw)& choose,
                     bool prints_input) {
-  tried_case tried{.result = {}, .values = {seed}};
+  tried_case tried{.result = {}, .values = {seed}, .lows = {seed}};
   const auto show = [&](const std::string& line) {
     if (prints_input) std::cout << "  " << line << '\n' << std::flush;
     tried.input += "  " + line + "\n";
   };
   const auto draw = [&](const draw_request& request) {
     const std::int64_t value = tried.values.emplace_back(choose(request));
+    tried.lows.push_back(request.low);
     show(request.name + " = " + std::to_string(value));
     return value;
   };
@@ -58,12 +62,41 @@ tried_case try_case(const case_runner& run, std::int64_t seed, const decltype(ca
   return tried;
 }
 
+// Lowers one draw of a failing case, and keeps the others as far as their ranges allow. False if no lower value fails.
+bool lower_draw(tried_case& failing, std::size_t index, const case_runner& run, time_point deadline) {
+  auto candidates = rc::shrink::towards(failing.values[index], failing.lows[index]);
+  for (auto lower = candidates.next(); lower && failing.is_smallest; lower = candidates.next()) {
+    std::vector<std::int64_t> values = failing.values;
+    values[index] = *lower;
+    std::size_t next = 1;
+    const auto choose = [&](const draw_request& request) {
+      return next < values.size() ? std::clamp(values[next++], request.low, request.high) : request.low;
+    };
+    tried_case tried = try_case(run, values.front(), choose, false);
+    const bool is_smaller = tried.result.is == verdict::failed && tried.values < failing.values;
+    if (is_smaller) failing = std::move(tried);
+    failing.is_smallest = std::chrono::steady_clock::now() < deadline;
+    if (is_smaller) return true;
+  }
+  return false;
+}
+
+// RapidCheck shrinks each draw once, in order, and draws the later ones afresh as it does. When a later draw has
+// shrunk, an earlier one may be able to shrink further.
+void shrink_further(tried_case& failing, const case_runner& run, time_point deadline) {
+  for (bool has_shrunk = true; std::exchange(has_shrunk, false);) {
+    for (std::size_t index = 1; index < failing.values.size(); ++index) {
+      while (index < failing.values.size() && lower_draw(failing, index, run, deadline)) has_shrunk = true;
+    }
+  }
+}
+
 }  // namespace
 
 tried_case search(const std::string& property_name, const case_runner& run) {
   using clock = std::chrono::steady_clock;
   tried_case kept;
-  std::optional<clock::time_point> deadline;
+  std::optional<time_point> deadline;
   const auto choose = [](const draw_request& request) {
     return request.is_size ? *sizes(request) : *between(request.low, request.high);
   };
@@ -86,6 +119,7 @@ tried_case search(const std::string& property_name, const case_runner& run) {
     rc::detail::printResultMessage(result, text);
     throw std::runtime_error(text.str());
   }
+  if (deadline && !rc::detail::configuration().testParams.disableShrinking) shrink_further(kept, run, *deadline);
   return kept;
 }
 

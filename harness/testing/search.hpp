@@ -10,6 +10,7 @@ using case_runner = std::function<outcome(std::uint64_t seed, const case_input& 
 struct tried_case {
   outcome result;
   std::vector<std::int64_t> values = {};  // the seed, and then each draw
+  std::vector<std::int64_t> lows = {};    // the least that each of those could be
   std::string input = {};                 // a line for each draw, and for what the test has shown
   bool is_smallest = true;                // false if shrinking ran out of time
 };

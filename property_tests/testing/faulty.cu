@@ -93,6 +93,11 @@ PROPERTY(wrong, crash) {
   if (draw("n", 0, 100) > 6) std::abort();
 }
 
+PROPERTY(wrong, dependent_draws) {
+  const std::int64_t columns = draw_size("columns", 1, 768, {32, 256});
+  REQUIRE(draw("masked", 0, columns - 1) < 5);
+}
+
 PROPERTY(wrong, early_exit) {
   if (draw("n", 0, 100) > 6) std::exit(0);
 }

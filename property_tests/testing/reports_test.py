@@ -48,6 +48,11 @@ class Reports(unittest.TestCase):
                 for cause in causes:
                     self.assertEqual((said.count(cause), again.stdout.count(cause)), (1, 1), said + again.stdout)
 
+    def test_a_draw_shrinks_again_after_a_later_one_has(self):
+        for seed in range(1, 5):
+            said = self.failure_of("dependent_draws", RC_PARAMS=f"seed={seed}")
+            self.assertIn("  columns = 6\n  masked = 5\n", said)
+
     def test_the_data_and_the_simulators_settings_are_shown(self):
         said = self.failure_of("read_past_end", LOCKSTEP_SIM_SEED="5")
         self.assertRegex(said, r"\n  x = \[-?\d\]\n")

@@ -33,7 +33,7 @@ bool precedes_copy(const proxy_fence& fence, const thread& fencer, const thread&
          happened_before({fencer.actor, fence.time, 0, fencer.rank & 1023, 0}, copier);
 }
 
-// The fence is nearly always the writer's or the copier's, but any thread's between them will do.
+// The fence is mostly the writer's or the copier's, but any thread's between them will do.
 bool is_fenced(const executor& x, const thread& copier, const access_record& store, bool is_shared) {
   const auto& fences = x.block_data.proxy_fences[is_shared ? 1 : 0];
   const auto has_fenced = [&](const thread& fencer) {
@@ -44,8 +44,13 @@ bool is_fenced(const executor& x, const thread& copier, const access_record& sto
                                                        precedes_copy(each, fencer, copier);
                                               });
   };
-  return has_fenced(x.owner.threads[store.rank]) || has_fenced(copier) ||
-         std::ranges::any_of(x.owner.threads, has_fenced);
+  // One fence mostly serves a whole copy.
+  static std::size_t last_fencer = 0;
+  const std::vector<thread>& threads = x.owner.threads;
+  if (has_fenced(threads[last_fencer % threads.size()]) || has_fenced(threads[store.rank]) || has_fenced(copier))
+    return true;
+  last_fencer = static_cast<std::size_t>(std::ranges::find_if(threads, has_fenced) - threads.begin());
+  return last_fencer != threads.size();
 }
 
 // cuda::memcpy_async chooses a bulk copy by itself, and asks no fence of its caller.
