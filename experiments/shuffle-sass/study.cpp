@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "results/findings.hpp"
 #include "results/words.hpp"
 #include "sass/read.hpp"
 #include "sass_studies.hpp"
@@ -55,6 +56,13 @@ std::string figure_text(const sass::kernel_pair& pair, auto figure) {
 
 using grade_counts = std::map<sass::grade, int>;
 
+std::string grades_in_words(const auto& counts) {
+  std::vector<std::string> parts;
+  for (const auto& [given, count] : counts)
+    parts.push_back(fmt::format("{} {}", detail::count_of(count, "is", "are"), name_of(given)));
+  return parts.empty() ? "there are none" : detail::in_a_sentence(parts);
+}
+
 detail::code_report examine(const detail::examination_request& request) {
   words keys;
   for (const harness::row_description& row : request.rows) {
@@ -104,10 +112,10 @@ detail::code_report examine(const detail::examination_request& request) {
 
   detail::code_report report{.tables = {by_key, kernels}};
   for (const std::string& architecture : request.architectures) {
-    report.answer.push_back(
-        fmt::format("On {}, for {}, the kernels that shuffle come out as {}, and the others as {}.", architecture,
-                    request.is_whole ? "every type of key" : detail::join(every_key, ", "),
-                    detail::counts_text(with_shuffles[architecture]), detail::counts_text(without[architecture])));
+    report.answer.push_back(fmt::format("Of the kernels that shuffle, for {} on {}, {}. Of the others, {}.",
+                                        request.is_whole ? "every type of key" : detail::in_a_sentence(every_key),
+                                        architecture, grades_in_words(with_shuffles[architecture]),
+                                        grades_in_words(without[architecture])));
   }
   report.answer.push_back(fmt::format("The warp_shuffle is the one in CCCL {}.", peer_cccl().name()));
   return report;

@@ -271,7 +271,7 @@ std::string headline_table(std::span<const result> results) {
     const std::string which_gpu = gpus.size() > 1 ? ", on " + contents.measured_on.gpu : "";
     if (const std::optional<mean_speed_up> found = headline(contents)) {
       add_line(name, fmt::format("{:.2f}", found->mean), fmt::format("{:.2f} to {:.2f}", found->least, found->most),
-               found->pair.contender + " with " + found->pair.baseline + which_gpu);
+               found->pair.contender + " vs " + found->pair.baseline + which_gpu);
     } else if (const sentences times = time_sentences(contents); !times.empty()) {
       add_line(name, "-", "", "nothing: " + times[0]);
     } else if (listed.insert(name).second) {
