@@ -12,6 +12,7 @@ option(LOCKSTEP_BUILD_PROGRAM "Build the lockstep program, its studies and the e
 option(LOCKSTEP_BUILD_TESTS "Build the tests (needs the simulator, GoogleTest and RapidCheck)" ${PROJECT_IS_TOP_LEVEL})
 option(LOCKSTEP_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 option(LOCKSTEP_FULL "Build every type of every study and test" OFF)
+option(LOCKSTEP_UNOPTIMISED_STUDIES "Compile the studies' kernels quickly, into a program that cannot time them" OFF)
 option(LOCKSTEP_SHARE_UNITS "Compile several files of a target as one unit" ${PROJECT_IS_TOP_LEVEL})
 set(LOCKSTEP_PEER_INCLUDE_DIR "" CACHE PATH "Include folder of the CCCL to compare against; the toolkit's when empty")
 

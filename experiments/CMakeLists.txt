@@ -15,6 +15,13 @@ target_link_libraries(lockstep_program PRIVATE lockstep_cli lockstep::lockstep l
 # What is timed is in the .cu files. The rest describes the studies.
 target_compile_options(lockstep_program PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>)
 
+# That halves their time to compile, for a machine that has no GPU to run them.
+if(LOCKSTEP_UNOPTIMISED_STUDIES)
+  target_sources(lockstep_program PRIVATE unoptimised.cpp)
+  target_compile_options(lockstep_program PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--Ofast-compile=max;-Xcompiler=-O0>")
+  set_target_properties(lockstep_program PROPERTIES CUDA_ARCHITECTURES 90-virtual)
+endif()
+
 # The peer's folder also holds its libcu++. Every file gets it, because one program must not mix two.
 target_include_directories(lockstep_program PRIVATE . ${CMAKE_CURRENT_BINARY_DIR} ${LOCKSTEP_PEER_INCLUDE_DIR})
 if(LOCKSTEP_FULL)

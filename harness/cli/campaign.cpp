@@ -212,6 +212,11 @@ fs::path part_path(const fs::path& folder, const std::string& study) { return fo
 
 std::optional<result> run_campaign(const harness::study& study, const row_indices& rows,
                                    const study_arguments& arguments, moment deadline) {
+  if (studies_are_unoptimised && arguments.sides.empty()) {
+    throw std::runtime_error(
+        "timing needs a GPU and an optimised build, and this program was built with "
+        "LOCKSTEP_UNOPTIMISED_STUDIES. Build it again with ./run");
+  }
   return campaign(study, rows, arguments, deadline).run();
 }
 

@@ -20,4 +20,7 @@ std::filesystem::path part_path(const std::filesystem::path& folder, const std::
 std::optional<result> run_campaign(const harness::study& study, const row_indices& rows,
                                    const study_arguments& arguments, moment deadline);
 
+// Set by a program whose studies were compiled without optimisation. It refuses to time them.
+inline bool studies_are_unoptimised = false;
+
 }  // namespace lockstep::detail

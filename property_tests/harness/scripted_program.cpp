@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "cli/campaign.hpp"
 #include "cli/examination.hpp"
 #include "results/files.hpp"
 #include "timing/device.hpp"
@@ -27,6 +28,9 @@ struct {
 } launched;
 
 bool has_faulted = false;
+
+[[maybe_unused]] const bool is_unoptimised = detail::studies_are_unoptimised =
+    std::getenv("SCRIPTED_UNOPTIMISED") != nullptr;
 
 class scripted_device final : public detail::device {
  public:

@@ -85,10 +85,15 @@ class Studies(ProgramTest):
         self.assertIn("The GPU's clock dropped during 24 rounds of 2 rows; they were taken again.", study["notes"])
         self.assertEqual(sorted(path.name for path in (self.folder / "results").glob("cases*")), ["cases.result.json"])
 
+    def test_times_nothing_that_was_compiled_without_optimisation(self) -> None:
+        with mock.patch.dict(os.environ, SCRIPTED_UNOPTIMISED="1"):
+            self.assert_refused("LOCKSTEP_UNOPTIMISED_STUDIES", "cases")
+        self.assertEqual(list(self.folder.glob("results/*.json")), [])
+
     def test_says_briefly_what_it_found(self) -> None:
         self.run_program("cases", "sizes", "--quick", "--no-report", status=1)
         done = self.run_program("cases", "sizes", "--seed", "1", "--brief", "--no-report", status=1)
-        self.assertRegex(done.stdout, r"\ncases +1\.0\d  0\.9\d to 1\.25 +new with old\n  ! new gave a wrong output")
+        self.assertRegex(done.stdout, r"\ncases +1\.0\d  0\.9\d to 1\.25 +new vs old\n  ! new gave a wrong output")
         self.assertEqual(len(done.stdout.splitlines()), 5)
         self.assertEqual(done.stderr.count("are kept under numbered names"), 1)
         self.assertNotIn("report", done.stderr)

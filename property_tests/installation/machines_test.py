@@ -1,4 +1,4 @@
-"""What ./run and CMake make of other machines, played by stand-ins for nvidia-smi, nvcc and the toolkit's folders."""
+"""What ./run, .ci/run and CMake make of other machines, played by stand-ins for their programs and folders."""
 
 import os
 import shutil
@@ -41,11 +41,11 @@ class Machines(unittest.TestCase):
         path.chmod(0o755)
         return path
 
-    def call(self, *command: str | Path, **variables: str) -> str:
+    def call(self, *command: str | Path, status: int = 0, **variables: str) -> str:
         machine = {"DRIVER": "580.65.06", "CUDA": "13.0", "CARDS": "8.6"} | variables
         environment = {"PATH": f"{self.folder}/bin:{os.environ['PATH']}"} | machine
         done = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True)
-        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertEqual(done.returncode, status, done.stderr)
         return done.stderr + done.stdout
 
     def cmake(self, script: str, **variables: str) -> str:
@@ -88,8 +88,26 @@ class Machines(unittest.TestCase):
                 self.assertEqual(self.cmake(ask, **machine), architecture)
 
         self.write("build/bin/simulated_check", "echo sum is WRONG; exit 1")
-        with self.assertRaisesRegex(AssertionError, "1 != 0"):
-            self.call("./run", CARDS="")
+        self.assertTrue(self.call("./run", status=1, CARDS="").endswith("sum is WRONG\n"))
+
+    def test_ci_fails_if_any_stage_does_and_says_which(self) -> None:
+        shutil.copytree(SOURCE / ".ci", self.folder / ".ci")
+        shutil.copytree(SOURCE / "scripts", self.folder / "scripts")
+        self.write("run", 'echo "run $* with $RC_PARAMS[$LOCKSTEP_UNOPTIMISED_STUDIES]"; [ "$1" != "$FAILS" ]')
+        self.write("scripts/lint", 'echo "lint [$*]"; [ lint != "$FAILS" ]')
+        self.write("bin/git", "echo 000000ff12345")
+        self.write("bin/chromium")
+        self.write("build/.ninja_log", "0\t61000\t0\tslow.o\t0\n")
+        cache = self.write("build/CMakeCache.txt", "LOCKSTEP_UNOPTIMISED_STUDIES:BOOL=ON\n")
+
+        said = self.call(".ci/run")
+        self.assertRegex(
+            said, r"(?s)61 s  slow.o.*run test -- --exclude-regex .* with seed=1 \[ON\]\nlint \[--since HEAD~1\]"
+        )
+        self.assertIn("BOOL=OFF", cache.read_text())
+        self.assertIn("run test --full -- with seed=255 []\nlint []\n", self.call(".ci/run", "--full"))
+        for fails, stage in ("build", "build"), ("test", "tests"), ("lint", "lint"):
+            self.assertRegex(self.call(".ci/run", status=1, FAILS=fails), rf"\n{stage} +\d+:\d\d FAILED\n")
 
     def test_a_compiler_that_clashes_with_glibc_is_passed_over(self) -> None:
         self.write("bin/getconf", 'echo "glibc $GLIBC"')

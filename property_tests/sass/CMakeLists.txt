@@ -31,6 +31,10 @@ add_executable(sass_benchmark EXCLUDE_FROM_ALL benchmark.cpp)
 target_link_libraries(sass_benchmark PRIVATE sass_samples benchmark::benchmark)
 add_dependencies(sass_benchmark sass_opcodes every_architecture)
 
-add_test(NAME sass_program
-         COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/program_test.py $<TARGET_FILE:lockstep_program>
-                 $<TARGET_OBJECTS:sass_first> $<TARGET_OBJECTS:sass_second> ${CMAKE_CUDA_COMPILER} ${CMAKE_CXX_COMPILER})
+function(add_sass_program_test name)
+  add_test(NAME ${name}
+           COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/program_test.py $<TARGET_FILE:lockstep_program>
+                   $<TARGET_OBJECTS:sass_first> $<TARGET_OBJECTS:sass_second> ${CMAKE_CUDA_COMPILER} ${CMAKE_CXX_COMPILER} ${ARGN})
+endfunction()
+add_sass_program_test(sass_program Grades Output)
+add_sass_program_test(sass_program_inputs Inputs NothingIsOverlooked)
