@@ -1,10 +1,16 @@
 # Tests of how the library is built, rather than of what it computes.
 
+# Without LOCKSTEP_FULL, sm_90 stands for sm_100 too, and sm_80 is compiled only to PTX, by the default streams' test.
+set(every_architecture 75-real 90-real 120-real)
+if(LOCKSTEP_FULL)
+  list(APPEND every_architecture 80-real 100-real)
+endif()
+
 function(add_every_architecture name)
   add_library(${name} OBJECT every_architecture.cu)
   target_link_libraries(${name} PRIVATE lockstep::lockstep lockstep_warnings)
   target_compile_definitions(${name} PRIVATE $<$<BOOL:${LOCKSTEP_FULL}>:LOCKSTEP_FULL>)
-  set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES "75-real;80-real;90-real;100-real;120-real")
+  set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES "${every_architecture}")
 endfunction()
 
 add_every_architecture(every_architecture)
@@ -12,16 +18,14 @@ add_every_architecture(every_architecture)
 target_compile_options(every_architecture PRIVATE --no-compress)
 add_test(NAME kernels_call_no_driver COMMAND grep --count __cuda_syscall $<TARGET_OBJECTS:every_architecture>)
 set_tests_properties(kernels_call_no_driver PROPERTIES PASS_REGULAR_EXPRESSION "^0\n")
-if(LOCKSTEP_PEER_INCLUDE_DIR)
+# Without LOCKSTEP_FULL, only the studies compile the library with the peer's libcu++.
+if(LOCKSTEP_PEER_INCLUDE_DIR AND LOCKSTEP_FULL)
   add_every_architecture(every_architecture_newest_cccl)
   target_include_directories(every_architecture_newest_cccl BEFORE PRIVATE ${LOCKSTEP_PEER_INCLUDE_DIR})
   # Another libcu++ matters to the front end alone.
   target_compile_options(every_architecture_newest_cccl PRIVATE --Ofast-compile=max)
-  set(architectures 90-virtual)
-  if(LOCKSTEP_FULL)
-    list(APPEND architectures 75-virtual 80-virtual 100-virtual 120-virtual)
-  endif()
-  set_target_properties(every_architecture_newest_cccl PROPERTIES CUDA_ARCHITECTURES "${architectures}")
+  set_target_properties(every_architecture_newest_cccl
+                        PROPERTIES CUDA_ARCHITECTURES "75-virtual;80-virtual;90-virtual;100-virtual;120-virtual")
 endif()
 
 # The host compiler reports every failed assertion of a file, and is quicker.
