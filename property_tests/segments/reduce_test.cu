@@ -114,6 +114,26 @@ CASE(segmented_sum, of_single_items_is_the_input) {
   require_same_bits(sums.download(), items, "the sums");
 }
 
+// Few segments, on both sides of the limits for a warp and for a block. Those beyond are shared out among the others.
+CASE(segmented_sum, of_every_size_in_one_call) {
+  std::vector<std::int32_t> offsets{0};
+  for (const int size : {0, 1032, 300'000, 1033, 7, 65'536, 65'537, 0, 70'001, 1})
+    offsets.push_back(offsets.back() + size);
+  const auto items = repeated<float>({1, -2, 3, 4, 5, 6, 7}, offsets.back());
+  std::vector<float> expected;
+  for (const auto& each : reference::segments(std::span(offsets), items.size())) {
+    expected.push_back(reference::sum(each.of(std::span(items))));
+  }
+  const buffer<std::int32_t> on_device(offsets);
+  const buffer<float> input(items), sums(std::ssize(expected));
+  // The second call finds the counters as the first left them.
+  for (int call = 0; call < 2; ++call) {
+    sums.fill(poison);
+    check(lockstep::sum(input.data(), sums.data(), segments{on_device.data(), expected.size(), items.size()}));
+    require_same_bits(sums.download(), expected, "the sums");
+  }
+}
+
 CASE(segmented_sum, refuses_by_cause) {
   const buffer<float> items(10), sums(2);
   const buffer<std::int32_t> offsets(std::vector{0, 4, 10}), indices(2);

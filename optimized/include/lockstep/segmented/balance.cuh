@@ -5,12 +5,13 @@
 // finds the start of its share in a tree of sums instead: the work of each group of segments, and of each run of
 // groups.
 //
-// Rows, and a few thousand segments, need no kernel to build that tree. Where equal numbers of them are nearly equal
-// work, each block takes whole ones, and only its own warps share any.
+// For few segments, finding that start takes as long as a block needs for a whole one. So they are first read directly
+// (direct.cuh), and only the very long ones count here. Each block then adds up the groups for itself.
 #pragma once
 
 #include <cstdint>
 
+#include <lockstep/call/counters.cuh>
 #include <lockstep/call/scratch.cuh>
 #include <lockstep/call/segments.cuh>
 #include <lockstep/common/block.cuh>
@@ -22,26 +23,17 @@ inline constexpr int work_loads = 8, work_fan_out = 32 * work_loads;
 
 // How work is measured and cut. It follows from the types, the policy and the device alone, and so do the cuts.
 struct work_terms {
-  static constexpr int most_groups_in_block = 1024;
   int segment_cost, least_share, blocks;
+  // Among up to `few_segments`, those of up to `direct_items` are read directly, by up to `direct_blocks`.
+  int few_segments, direct_items, direct_blocks;
 
-  // Up to so many segments, each block adds up their work for itself, in so many groups.
-  [[nodiscard]] __host__ __device__ int groups_in_block() const { return smaller(blocks, int{most_groups_in_block}); }
-  [[nodiscard]] __host__ __device__ int few_segments() const { return groups_in_block() * work_loads; }
+  // The longest segment that counts as empty here, or -1.
+  [[nodiscard]] __host__ __device__ int longest_left_out(std::int64_t count) const {
+    return count <= few_segments ? direct_items : -1;
+  }
 
-  [[nodiscard]] __host__ __device__ std::int64_t share_of(std::int64_t work, int warps) const {
+  [[nodiscard]] __device__ std::int64_t share_of(std::int64_t work, int warps) const {
     return larger<std::int64_t>(divide_up<std::int64_t>(work, warps), least_share);
-  }
-
-  // Whether a block may have this much of all the work: an eighth more than its due, and what any block may get.
-  [[nodiscard]] __host__ __device__ bool is_fair(std::int64_t of_block, std::int64_t all_work, int block_warps) const {
-    return __int128_t{of_block - least_share * block_warps} * blocks <= all_work + all_work / 8;
-  }
-
-  [[nodiscard]] __host__ __device__ bool deals_whole_rows(std::int64_t count, std::int64_t length,
-                                                          int block_warps) const {
-    const std::int64_t of_row = length + segment_cost;
-    return is_fair(divide_up<std::int64_t>(count, blocks) * of_row, count * of_row, block_warps);
   }
 };
 
@@ -49,9 +41,11 @@ struct work_tree_shape {
   std::int64_t group_segments = work_fan_out;
   int groups, run_groups, runs;
 
-  __host__ __device__ explicit work_tree_shape(std::int64_t count) {
-    while (count > group_segments * work_fan_out * work_fan_out) group_segments *= 2;
-    groups = static_cast<int>(divide_up(count, group_segments));
+  __device__ explicit work_tree_shape(std::int64_t count) {
+    std::int64_t all_groups = divide_up<std::int64_t>(count, work_fan_out);
+    for (; all_groups > std::int64_t{work_fan_out} * work_fan_out; all_groups = (all_groups + 1) / 2)
+      group_segments *= 2;
+    groups = static_cast<int>(all_groups);
     run_groups = larger(divide_up(groups, work_fan_out), 1);
     runs = divide_up(groups, run_groups);
   }
@@ -63,18 +57,16 @@ struct work_tree_shape {
   }
 };
 
-// In scratch. Both are null if the segments are sure to be few.
+// In scratch. The tables are null if the segments are sure to be few. The kernel that fills them clears the counters
+// too.
 struct work_tree {
+  launch_counters* counters = nullptr;
   std::int64_t* of_runs = nullptr;
   std::int64_t* of_groups = nullptr;
 };
 
 // In shared memory, for few segments.
-template <int Warps>
-struct work_in_block {
-  std::int64_t of_groups[work_terms::most_groups_in_block];
-  std::int64_t sums[Warps], maxima[Warps];
-};
+using group_table = std::int64_t[work_fan_out];
 
 // An entry of a list, and how much of its work lies before a point.
 struct work_place {
@@ -99,30 +91,14 @@ struct table_work {
 template <class Segments>
 struct segment_work {
   Segments& segments;
-  int fixed_cost;
+  int fixed_cost, longest_left_out;
 
   [[nodiscard]] __device__ auto load(std::int64_t index) const { return segments.load(index); }
   [[nodiscard]] __device__ std::int64_t size_of(const typename Segments::offsets& loaded) const {
-    return segments.size_of(loaded);
+    const std::int64_t size = segments.size_of(loaded);
+    return size > longest_left_out ? size : 0;
   }
 };
-
-// One thread's sum of `count` entries, `Step` apart. The count may be negative.
-template <int Step, class List>
-__device__ std::int64_t add_up_work(const List& list, std::int64_t first, int count) {
-  std::int64_t work = std::int64_t{larger(count, 0)} * list.fixed_cost;
-#pragma unroll 1
-  for (; count > 0; count -= work_loads, first += work_loads * Step) {
-    decltype(list.load(0)) loaded[work_loads]{};
-#pragma unroll
-    for (int i = 0; i < work_loads; ++i) {
-      if (i < count) loaded[i] = list.load(first + i * Step);
-    }
-#pragma unroll
-    for (const auto& each : loaded) work += list.size_of(each);
-  }
-  return work;
-}
 
 namespace warp {
 
@@ -133,28 +109,50 @@ __device__ inline std::int64_t sum_of_work(std::int64_t work) {
   return part(0) + (part(1) << bits) + (part(2) << 2 * bits);
 }
 
+// Each lane's work in the next rows of 32 entries, of which `count` exist. All loads are under way at once.
+template <class List>
+__device__ void load_work(const List& list, std::int64_t first, int count, std::int64_t (&work)[work_loads]) {
+  decltype(list.load(0)) loaded[work_loads]{};
+#pragma unroll
+  for (int row = 0; row < work_loads; ++row) {
+    if (32 * row + lane() < count) loaded[row] = list.load(first + lane() + 32 * row);
+  }
+#pragma unroll
+  for (int row = 0; row < work_loads; ++row) work[row] = list.size_of(loaded[row]);
+}
+
 // The work of `count` entries from `first` on.
 template <class List>
 __device__ std::int64_t add_up_work(const List& list, std::int64_t first, int count) {
-  return sum_of_work(detail::add_up_work<32>(list, first + lane(), (count - lane() + 31) / 32));
+  std::int64_t own = 0;
+#pragma unroll 1
+  for (int done = 0; done < count; done += work_fan_out) {
+    std::int64_t work[work_loads];
+    load_work(list, first + done, count - done, work);
+#pragma unroll
+    for (const std::int64_t each : work) own += each;
+  }
+  return sum_of_work(own) + std::int64_t{count} * list.fixed_cost;
 }
 
-// Of `count` entries from `from.index` on, the one that holds the point after `from.skipped` of their work. Each step
-// gives the lanes equal parts of the entries, and goes on with one part.
+// Of `count` entries from `place.index` on, the one that holds the point after `place.skipped` of their work.
+// They have more work than that.
 template <class List>
-__device__ work_place find_work(const List& list, work_place from, int count) {
+__device__ work_place find_work(const List& list, work_place place, int count) {
+  std::int64_t work[work_loads]{};
+  // The rows move up one by one, which keeps the code short. That shows in the time of a cold call.
 #pragma unroll 1
-  while (count > 1) {
-    const int part = (count + 31) / 32;
-    const std::int64_t own =
-        detail::add_up_work<1>(list, from.index + lane() * part, smaller(count - lane() * part, part));
-    const std::int64_t before_own = inclusive_sum(own) - own;
-    const int holder =
-        static_cast<int>(highest_bit(__ballot_sync(all_lanes, before_own <= from.skipped && lane() * part < count)));
-    from = {from.index + holder * part, from.skipped - __shfl_sync(all_lanes, before_own, holder)};
-    count = smaller(count - holder * part, part);
+  for (int row = 0; count > 0; ++row, count -= 32) {
+    if (row % work_loads == 0) load_work(list, place.index, count, work);
+    const std::int64_t of_row = sum_of_work(work[0]) + 32 * list.fixed_cost;
+    if (place.skipped < of_row) break;
+    place = {place.index + 32, place.skipped - of_row};
+#pragma unroll
+    for (int i = 1; i < work_loads; ++i) work[i - 1] = work[i];
   }
-  return from;
+  const std::int64_t before_own = inclusive_sum(work[0]) - work[0] + lane() * list.fixed_cost;
+  const auto holder = static_cast<int>(highest_bit(__ballot_sync(all_lanes, before_own <= place.skipped)));
+  return {place.index + holder, place.skipped - __shfl_sync(all_lanes, before_own, holder)};
 }
 
 }  // namespace warp
@@ -164,13 +162,48 @@ __device__ inline int entries_from(std::int64_t first, std::int64_t most, std::i
   return static_cast<int>(smaller(count - first, most));
 }
 
+template <class Segments>
+__device__ std::int64_t work_of_group(const segment_work<Segments>& list, std::int64_t count,
+                                      const work_tree_shape& shape, int group) {
+  const std::int64_t first = group * shape.group_segments;
+  return warp::add_up_work(list, first, entries_from(first, shape.group_segments, count));
+}
+
+// Whether blocks share no segment, and so have nothing to join.
+template <class Segments>
+__host__ __device__ bool deals_whole_rows(std::int64_t count, const work_terms& terms) {
+  return are_rows<Segments> && count > terms.few_segments;
+}
+
+// Whether any work is left after the direct reading. It is for a whole block, and may hold a barrier.
+template <class Segments>
+__device__ bool has_work_to_share(Segments& segments, std::int64_t count, const work_terms& terms,
+                                  [[maybe_unused]] group_table& table) {
+  if (count > terms.few_segments) return true;
+  if constexpr (are_rows<Segments>) {
+    return count > 0 && segments.length > terms.direct_items;
+  } else {
+    const work_tree_shape shape(count);
+    bool has_long = false;
+    for (int group = warp::index(); group < shape.groups; group += static_cast<int>(blockDim.x / 32)) {
+      const std::int64_t work =
+          work_of_group<Segments>({segments, terms.segment_cost, terms.direct_items}, count, shape, group);
+      if (warp::lane() == 0) table[group] = work;
+      has_long =
+          has_long || work > std::int64_t{entries_from(group * shape.group_segments, shape.group_segments, count)} *
+                                 terms.segment_cost;
+    }
+    return block::any(has_long);
+  }
+}
+
 template <int Warps, class Count>
 __device__ work_share share_of_warp(row_segments<Count>& rows, std::int64_t count, const work_terms& terms, int own,
-                                    const work_tree& /*tree*/, work_in_block<Warps>& /*shared*/) {
+                                    const work_tree& /*tree*/, const group_table& /*table*/) {
   const std::int64_t of_row = rows.length + terms.segment_cost;
   std::int64_t first_row = 0, work = count * of_row;
   int warps = terms.blocks * Warps;
-  if (terms.deals_whole_rows(count, rows.length, Warps)) {
+  if (deals_whole_rows<row_segments<Count>>(count, terms)) {
     const std::int64_t block_rows = divide_up<std::int64_t>(count, terms.blocks);
     first_row = blockIdx.x * block_rows, work = smaller(count - first_row, block_rows) * of_row, warps = Warps;
   } else {
@@ -181,76 +214,37 @@ __device__ work_share share_of_warp(row_segments<Count>& rows, std::int64_t coun
   return {{first_row + row, start - row * of_row}, size, smaller(work - start, size)};
 }
 
-// By the whole block. It returns the work of all groups, and sets the most that one has.
-template <int Warps, class List>
-__device__ std::int64_t add_up_in_block(const List& list, int count, int group_segments, int groups,
-                                        work_in_block<Warps>& shared, std::int64_t& most) {
-  std::int64_t sum = 0;
-  most = 0;
-#pragma unroll 1
-  for (int group = static_cast<int>(threadIdx.x); group < groups; group += 32 * Warps) {
-    const int first = group * group_segments;
-    const std::int64_t work = shared.of_groups[group] =
-        add_up_work<1>(list, first, smaller(count - first, group_segments));
-    sum += work, most = larger(most, work);
-  }
-  sum = warp::sum_of_work(sum), most = warp::largest(most);
-  if (warp::lane() == 0) shared.sums[warp::index()] = sum, shared.maxima[warp::index()] = most;
-  __syncthreads();
-  most = warp::largest(shared.maxima[warp::lane() % Warps]);
-  return warp::sum_of_work(warp::lane() < Warps ? shared.sums[warp::lane()] : 0);
-}
-
 template <int Warps, class Segments>
 __device__ work_share share_of_warp(Segments& segments, std::int64_t count, const work_terms& terms, int own,
-                                    const work_tree& tree, work_in_block<Warps>& shared) {
-  const segment_work<Segments> of_segments{segments, terms.segment_cost};
-  const auto block = static_cast<int>(blockIdx.x);
+                                    const work_tree& tree, const group_table& in_block) {
+  const work_tree_shape shape(count);
+  table_work table{count <= terms.few_segments ? in_block : tree.of_runs};
+  const std::int64_t work = warp::add_up_work(table, 0, shape.runs), size = terms.share_of(work, terms.blocks * Warps);
+  work_place place{0, (blockIdx.x * Warps + own) * size};
+  if (place.skipped >= work) return {};
 
-  // The work to share, and the list in which the search starts.
-  std::int64_t work = 0, group_segments = 0;
-  table_work table{shared.of_groups};
-  work_place place;
-  int entries = 0, run_groups = 1, groups = 0, warps = terms.blocks * Warps, number = block * Warps + own;
-  if (count <= terms.few_segments()) {
-    const auto few = static_cast<int>(count), in_each = larger(divide_up(few, terms.groups_in_block()), 1);
-    group_segments = in_each, entries = divide_up(few, in_each);
-    std::int64_t most = 0;
-    work = add_up_in_block(of_segments, few, in_each, entries, shared, most);
-    if (terms.is_fair(most, work, Warps)) {
-      work = block < entries ? shared.of_groups[block] : 0;
-      place.index = block, entries = 1, warps = Warps, number = own;
-    }
-  } else {
-    const work_tree_shape shape(count);
-    table = {tree.of_runs}, entries = shape.runs, run_groups = shape.run_groups, groups = shape.groups,
-    group_segments = shape.group_segments;
-    work = warp::add_up_work(table, 0, entries);
-  }
-  const std::int64_t size = terms.share_of(work, warps), start = number * size;
-  if (start >= work) return {};
-
-  // One loop for both levels of the tree keeps the code short, which shows in the time of a cold call.
-  place.skipped = start;
+  // Runs of one group are the groups.
 #pragma unroll 1
-  for (;; table = {tree.of_groups}, run_groups = 1) {
+  for (int entries = shape.runs, run_groups = shape.run_groups;; table = {tree.of_groups}, run_groups = 1) {
     place = warp::find_work(table, place, entries);
     if (run_groups == 1) break;
-    place.index *= run_groups, entries = entries_from(place.index, run_groups, groups);
+    place.index *= run_groups, entries = entries_from(place.index, run_groups, shape.groups);
   }
-  place.index *= group_segments;
-  return {warp::find_work(of_segments, place, entries_from(place.index, group_segments, count)), size,
-          smaller(work - start, size)};
+  place.index *= shape.group_segments;
+  const segment_work<Segments> list{segments, terms.segment_cost, terms.longest_left_out(count)};
+  return {warp::find_work(list, place, entries_from(place.index, shape.group_segments, count)), size, size};
 }
 
-// By a whole block, for its warp number `own`. It may hold a barrier.
+// For the block's warp number `own`, after has_work_to_share().
 template <int Warps, class Segments>
 __device__ work_share find_share(Segments& segments, std::int64_t count, const work_terms& terms, int own,
-                                 const work_tree& tree, work_in_block<Warps>& shared) {
-  work_share share = share_of_warp(segments, count, terms, own, tree, shared);
+                                 const work_tree& tree, const group_table& in_block) {
+  work_share share = share_of_warp<Warps>(segments, count, terms, own, tree, in_block);
   if (share.start.skipped == 0) return share;
   // A share that starts within a segment's fixed cost has nothing of that segment.
-  if (const std::int64_t size = segments[share.start.index].size(); share.start.skipped >= size) {
+  std::int64_t size = segments[share.start.index].size();
+  if (size <= terms.longest_left_out(count)) size = 0;
+  if (share.start.skipped >= size) {
     share.left -= size + terms.segment_cost - share.start.skipped;
     share.start = {share.start.index + 1, 0};
   }
@@ -270,14 +264,13 @@ __global__ void __launch_bounds__(32 * work_tree_warps, 2)
   const std::int64_t count = segments.count.read();
   const work_tree_shape shape(count);
   const auto run = static_cast<int>(blockIdx.x), warps = static_cast<int>(blockDim.x / 32);
+  if (run == 0 && threadIdx.x == 0) *tree.counters = {};
   if (run >= shape.runs) return;
 
   std::int64_t of_warp = 0;
   const int end = smaller((run + 1) * shape.run_groups, shape.groups);
   for (int group = run * shape.run_groups + warp::index(); group < end; group += warps) {
-    const std::int64_t first = group * shape.group_segments;
-    const std::int64_t work = warp::add_up_work(segment_work<Segments>{segments, segment_cost}, first,
-                                                entries_from(first, shape.group_segments, count));
+    const std::int64_t work = work_of_group<Segments>({segments, segment_cost, -1}, count, shape, group);
     if (warp::lane() == 0) tree.of_groups[group] = work;
     of_warp += work;
   }

@@ -1,9 +1,10 @@
-// From a public reduction over segments or rows to its launches.
+// From a public reduction over segments or rows to its launch.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
+#include <lockstep/grid/clear.cuh>
 #include <lockstep/reduce/dispatch.cuh>
 #include <lockstep/segmented/reduce_kernel.cuh>
 
@@ -25,34 +26,38 @@ struct segmented_reduce_plan {
   // A segment takes at least one lane for one round, so it costs as much as the items that a lane loads at once.
   static constexpr int segment_cost = Policy.loads * pack_size_of<Input>;
 
+  // A block takes up to 16 trips to memory for a segment. Beyond that, sharing it out is faster.
+  static constexpr int direct_items = 16 * Policy.threads * segment_cost;
+
   work_terms terms;
   int blocks, tree_groups = 0;
-  bool may_cut = true;
+  bool blocks_may_share = true;
   std::size_t scratch_bytes;
   work_tree tree;
   cut_parts<Reducer>* of_blocks = nullptr;
 
   template <class Segments>
-  segmented_reduce_plan(const Segments& segments, int multiprocessors)
-      : terms{segment_cost, 64 * segment_cost, multiprocessors * Policy.blocks_per_multiprocessor},
-        blocks(terms.blocks) {
+  segmented_reduce_plan(const Segments& segments, int multiprocessors) {
+    // With two waves of blocks for the direct reading, those that end early take more.
+    const int wave = multiprocessors * Policy.blocks_per_multiprocessor, direct_blocks = 2 * wave;
+    const int few = smaller(direct_blocks * block_warps, work_fan_out * work_fan_out);
+    terms = {segment_cost, 64 * segment_cost, wave, few, direct_items, direct_blocks};
+
     const std::int64_t count = segments.count.capacity;
-    if constexpr (are_rows<Segments>) {
-      // Short rows are dealt whole at any count.
-      may_cut = segments.count.is_deferred() ? segments.length > terms.least_share * block_warps - segment_cost
-                                             : !terms.deals_whole_rows(count, segments.length, block_warps);
-      if (!may_cut) blocks = static_cast<int>(smaller<std::int64_t>(count, blocks));
-    } else if (count > terms.few_segments()) {
-      tree_groups = work_tree_shape::most_groups_for(count);
-    }
+    const bool may_be_few = count <= few || segments.count.is_deferred(), may_be_many = count > few;
+    if (may_be_many && !are_rows<Segments>) tree_groups = work_tree_shape::most_groups_for(count);
+    blocks_may_share =
+        tree_groups > 0 || (may_be_few && (are_rows<Segments> ? segments.longest() : segments.capacity) > direct_items);
+    blocks = larger(may_be_few ? static_cast<int>(smaller<std::int64_t>(count, direct_blocks)) : 1,
+                    may_be_many || blocks_may_share ? wave : 1);
     scratch_bytes = place_in(nullptr);
   }
 
-  // The size leaves room for cut segments in any case, since it must serve fewer rows too.
+  // The size leaves room for shared segments in any case, since it must serve fewer rows too.
   std::size_t place_in(unsigned char* scratch) {
     scratch_cutter cutter{scratch};
-    cutter.take(of_blocks, terms.blocks);
-    if (!may_cut) of_blocks = nullptr;
+    cutter.take(tree.counters, 1), cutter.take(of_blocks, terms.blocks);
+    if (!blocks_may_share) of_blocks = nullptr;
     if (tree_groups > 0) cutter.take(tree.of_runs, work_fan_out), cutter.take(tree.of_groups, tree_groups);
     return cutter.used;
   }
@@ -85,24 +90,22 @@ status run_segmented_reduce(Input input, const Segments& segments, const Reducer
   if (segments.count.capacity == 0 && !segments.count.is_deferred()) return {};
   plan.place_in(scratch.at<unsigned char>());
 
-  if constexpr (!are_rows<Segments>) {
-    if (plan.tree_groups > 0)
+  int slot = no_slot;
+  if (plan.tree_groups > 0) {
+    if constexpr (!are_rows<Segments>)
       LOCKSTEP_DETAIL_TRY(launch_work_tree(segments, plan.segment_cost, plan.tree, call.stream));
+  } else if (plan.blocks_may_share) {
+    LOCKSTEP_DETAIL_TRY(find_counter_slot(call.stream, slot));
+    if (slot == no_slot)
+      LOCKSTEP_DETAIL_TRY(simt::launch(clear_kernel<launch_counters>, {.stream = call.stream}, plan.tree.counters, 1));
   }
-  LOCKSTEP_DETAIL_TRY(simt::launch(segmented_reduce_kernel<tuned<Policy>, Input, Segments, Reducer>,
-                                   {.grid = static_cast<unsigned>(larger(plan.blocks, 1)),
-                                    .block = Policy.threads,
-                                    .shared_bytes = sizeof(shared),
-                                    .stream = call.stream,
-                                    .dependent = plan.tree_groups > 0},
-                                   input, segments, plan.terms, plan.tree, plan.of_blocks, reducer));
-  if (plan.of_blocks == nullptr) return {};
-  return simt::launch(join_blocks_kernel<Reducer>,
-                      {.grid = static_cast<unsigned>(divide_up(plan.blocks, join_blocks_threads / 32)),
-                       .block = join_blocks_threads,
+  return simt::launch(segmented_reduce_kernel<tuned<Policy>, Input, Segments, Reducer>,
+                      {.grid = static_cast<unsigned>(plan.blocks),
+                       .block = Policy.threads,
+                       .shared_bytes = sizeof(shared),
                        .stream = call.stream,
-                       .dependent = true},
-                      plan.of_blocks, plan.blocks, plan.block_warps, reducer);
+                       .dependent = plan.blocks_may_share && slot == no_slot},
+                      input, segments, plan.terms, slot, plan.tree, plan.of_blocks, reducer);
 }
 
 // The reducer writes through for_each_segment(output), and likewise for the indices.

@@ -1,122 +1,18 @@
-// The kernels of a reduction over segments. No block waits for another.
+// The kernel of a reduction over segments. No block waits for another. Few segments are read directly (direct.cuh).
 //
-// Each warp walks its share of the work (balance.cuh) in batches of 32 segments. A segment gets as many lanes as it can
-// keep busy, from one to all, and a round takes as many segments as fit the warp. A share may begin or end within a
-// segment. The parts of such a cut segment are joined within the block, and then across blocks by a second kernel.
+// For the rest, each warp walks its share of the work (balance.cuh) in batches of 32 segments. A segment gets as many
+// lanes as it can keep busy, from one to all, and a round takes as many segments as fit the warp. A share may begin or
+// end within a segment. The parts of such a cut segment are joined within the block, and then across blocks by the last
+// to end.
 #pragma once
 
 #include <cstdint>
 
-#include <lockstep/reduce/input.cuh>
+#include <lockstep/reduce/kernel.cuh>
 #include <lockstep/segmented/balance.cuh>
-#include <lockstep/segmented/totals.cuh>
+#include <lockstep/segmented/direct.cuh>
 
 namespace lockstep::detail {
-
-// Consecutive items as packs, with loose items before and after them. As in a plain reduction, packs start at 16-byte
-// boundaries if the order does not matter, and otherwise at multiples of their size, whatever the address.
-template <class Input, bool AnyOrder>
-struct packed_part {
-  using item = value_t<Input>;
-  static constexpr int pack_size = pack_size_of<Input>;
-  static constexpr bool follows_address = AnyOrder && sizeof(item) == alignof(item);
-
-  std::int64_t begin, packs;
-  int before, after;
-
-  __device__ packed_part([[maybe_unused]] const Input& input, const segment& part) : begin(part.begin) {
-    auto place = static_cast<unsigned>(begin);
-    if constexpr (packable<Input> && follows_address) place += reinterpret_cast<std::uintptr_t>(input) / sizeof(item);
-    before = static_cast<int>(smaller<std::int64_t>(-place % pack_size, part.size()));
-    const auto rest = static_cast<std::uint64_t>(part.size() - before);
-    packs = static_cast<std::int64_t>(rest / pack_size), after = static_cast<int>(rest % pack_size);
-  }
-
-  // If there are several, each gets a pack.
-  template <int Loads>
-  [[nodiscard]] __device__ int lanes_wanted() const {
-    return packs <= Loads ? 1 : (static_cast<int>(smaller<std::int64_t>(packs, 32 * Loads)) + Loads - 1) / Loads;
-  }
-
-  // Calls visit(a pack or an item, its distance from `begin`) for the share of one of so many lanes.
-  template <int Loads, class Visit>
-  __device__ void for_each(Input& input, int rank, int lanes, Visit visit) const {
-    if constexpr (packable<Input>) {
-      // The loose items are loaded first and used last, so that their trip to memory overlaps the packs'.
-      const item* first = input + begin + before;
-      loose_items front, back;
-      if (before + after > 0) {
-        front.load(input + begin, rank == 0 ? before : 0);
-        back.load(first + packs * pack_size, rank == lanes - 1 ? after : 0);
-      }
-      if (follows_address || alignof(item) == 16 || reinterpret_cast<std::uintptr_t>(input) % 16 == 0) {
-        const auto* vectors = reinterpret_cast<const uint4*>(first);
-        stream<pack<item>, Loads>([&](std::int64_t i) { return pack<item>{vectors[i]}; }, rank, lanes, visit);
-      } else {
-        stream<pack<item>, Loads>([&](std::int64_t i) { return load_pack_in_pieces(first, i); }, rank, lanes, visit);
-      }
-      if (before + after > 0)
-        front.for_each(input + begin, 0, visit),
-            back.for_each(first + packs * pack_size, before + packs * pack_size, visit);
-    } else {
-      stream<item, Loads>([&](std::int64_t i) { return read_item(input, begin + i); }, rank, lanes, visit);
-    }
-  }
-
- private:
-  // Fewer than a pack. Registers hold the first three.
-  struct loose_items {
-    static constexpr int held = smaller(pack_size - 1, 3);
-    int count = 0;
-    slot<words_of<item>> loaded[larger(held, 1)];
-
-    __device__ void load(const item* items, int how_many) {
-      count = how_many;
-#pragma unroll
-      for (int i = 0; i < held; ++i) {
-        if (i < count) loaded[i].set(words_of<item>::from(items[i]));
-      }
-    }
-
-    template <class Visit>
-    __device__ void for_each(const item* items, std::int64_t distance, Visit& visit) const {
-#pragma unroll
-      for (int i = 0; i < held; ++i) {
-        if (i < count) {
-          item value = loaded[i].value.value();
-          visit(value, distance + i);
-        }
-      }
-      if constexpr (held < pack_size - 1) {
-#pragma unroll 4
-        for (int i = held; i < count; ++i) {
-          item value = items[i];
-          visit(value, distance + i);
-        }
-      }
-    }
-  };
-
-  template <class Loaded, int Loads, class Load, class Visit>
-  __device__ void stream(Load load, int rank, int lanes, Visit& visit) const {
-#pragma unroll 1
-    for (std::int64_t first = rank; first < packs; first += Loads * lanes) {
-      const auto left = static_cast<int>(smaller<std::int64_t>(packs - first, 32 * Loads));
-      slot<Loaded> loaded[Loads];
-#pragma unroll
-      for (int i = 0; i < Loads; ++i) {
-        if (i == 0 || i * lanes < left) loaded[i].set(load(first + i * lanes));
-      }
-#pragma unroll
-      for (int i = 0; i < Loads; ++i) {
-        if (i == 0 || i * lanes < left) {
-          visit(loaded[i].value, before + (first + i * lanes) * pack_size);
-          loaded[i].value.~Loaded();
-        }
-      }
-    }
-  }
-};
 
 // What one lane does in a round: it is number `rank` of the `lanes` that read the segment which lane `owner` holds.
 // An idle lane has none.
@@ -179,13 +75,14 @@ struct cut_parts {
 template <class Reducer>
 struct alignas(16) warp_state {
   segment batch[32];
-  std::int64_t share_size, skipped;  // the second of the inherited segment's items
+  std::int64_t count, share_size, work_left;
+  std::int64_t skipped;  // of the inherited segment's items
   cut_parts<Reducer> cut;
 };
 
 template <class Reducer, int Warps>
 struct segmented_reduce_shared {
-  work_in_block<Warps> work;
+  group_table groups;
   warp_state<Reducer> warps[Warps];
 };
 
@@ -227,10 +124,12 @@ class segment_batches<offset_segments<Begins, Ends, Count>> {
 // By a warp. It finishes the segments that lie wholly in its share, and leaves the parts of the others in `state.cut`.
 template <int Loads, class Input, class Segments, class Reducer>
 __device__ void reduce_share(Input& input, Segments& segments, std::int64_t count, Reducer& reducer,
-                             const work_share& share, int segment_cost, int warp_number, warp_state<Reducer>& state) {
+                             const work_share& share, const work_terms& terms, int warp_number,
+                             warp_state<Reducer>& state) {
   using packed = packed_part<Input, segment_total<Reducer>::any_order>;
   if (warp::lane() == 0) {
-    state.share_size = share.size, state.skipped = share.start.skipped;
+    state.count = count, state.share_size = share.size, state.work_left = share.left,
+    state.skipped = share.start.skipped;
     state.cut.inherited.index = share.start.skipped > 0 ? share.start.index : -1;
     state.cut.inherited.last_warp = warp_number;
     state.cut.unfinished.index = -1;
@@ -238,15 +137,21 @@ __device__ void reduce_share(Input& input, Segments& segments, std::int64_t coun
   segment_batches<Segments> batches(segments, count, share.start.index);
   bool inherits = share.start.skipped > 0 && warp::lane() == 0;
 #pragma unroll 1
-  for (std::int64_t first = share.start.index, left = share.left; first < count && left > 0; first += 32) {
-    // Trim the batch to the share.
+  for (std::int64_t first = share.start.index;; first += 32) {
     __syncwarp();
+    count = state.count;
+    const std::int64_t left = state.work_left;
+    if (first >= count || left <= 0) return;
+
+    // Trim the batch to the share.
     bool has_segment = first + warp::lane() < count, is_cut = inherits;
     segment own = batches.take(first + warp::lane(), count);
+    const bool is_left_out = own.size() <= terms.longest_left_out(count);
+    if (is_left_out) own.end = own.begin;
     if (inherits) own.begin += state.skipped;
     // One reduction of capped work settles most batches.
     constexpr unsigned cap = 1U << 26;
-    const std::int64_t work = has_segment ? own.size() + segment_cost : 0;
+    const std::int64_t work = has_segment ? own.size() + terms.segment_cost : 0;
     std::int64_t of_batch = warp::sum(static_cast<unsigned>(smaller<std::int64_t>(work, cap)));
     if (of_batch > smaller<std::int64_t>(left, cap - 1)) {
       const std::int64_t through_own = warp::inclusive_sum(work), room = left - (through_own - work);
@@ -259,14 +164,14 @@ __device__ void reduce_share(Input& input, Segments& segments, std::int64_t coun
         own.end = own.begin + room, is_cut = true;
       }
     }
-    left -= of_batch, inherits = false;
+    inherits = false;
     state.batch[warp::lane()] = own;
-    const unsigned cut_lanes = __ballot_sync(all_lanes, is_cut);
+    const unsigned whole_lanes = __ballot_sync(all_lanes, !is_cut && !is_left_out);
     __syncwarp();
+    if (warp::lane() == 0) state.work_left = left - of_batch;
 
 #pragma unroll 1
     for (lane_dealer dealer(has_segment ? packed(input, own).template lanes_wanted<Loads>() : 0); !dealer.is_done();) {
-      // Read.
       const lane_task task = dealer.next_round();
       const std::int64_t index = first + task.owner;
       const auto is_inherited = [&] { return index == state.cut.inherited.index; };
@@ -279,15 +184,11 @@ __device__ void reduce_share(Input& input, Segments& segments, std::int64_t coun
                                       [&](auto& items, std::int64_t at) { total.add(reducer, items, skipped + at); });
       }
 
-      // Join each segment's lanes into its first.
-#pragma unroll 1
-      for (int distance = 1; __any_sync(all_lanes, distance < task.lanes); distance *= 2) {
-        total.join_lane_above(reducer, distance, (task.rank & distance) == 0 && task.rank + distance < task.lanes);
-      }
+      join_lanes(total, reducer, task.rank, task.lanes);
       if (task.lanes > 0 && task.rank == 0) {
-        if ((cut_lanes >> task.owner & 1) == 0) {
+        if ((whole_lanes >> task.owner & 1) != 0) {
           total.finish(reducer, index);
-        } else {
+        } else if (state.batch[task.owner].size() > 0) {
           (is_inherited() ? state.cut.inherited : state.cut.unfinished).set_total(reducer, total);
         }
       }
@@ -295,40 +196,19 @@ __device__ void reduce_share(Input& input, Segments& segments, std::int64_t coun
   }
 }
 
-inline namespace LOCKSTEP_DETAIL_BUILD {
-
-// `of_blocks` is null if no two blocks can share a segment.
-template <class Tuned, class Input, class Segments, class Reducer>
-__global__ void __launch_bounds__(Tuned::policy.threads,
-                                  resident_blocks_bound(Tuned::policy.threads, Tuned::policy.blocks_per_multiprocessor))
-    segmented_reduce_kernel(Input input, Segments segments, work_terms terms, work_tree tree,
-                            cut_parts<Reducer>* of_blocks, Reducer reducer) {
-  constexpr int warps = Tuned::policy.threads / 32;
-  auto& shared = simt::shared<segmented_reduce_shared<Reducer, warps>>();
-  // The shuffle tells the compiler that a warp's lanes branch together on this.
-  const int own = __shfl_sync(all_lanes, warp::index(), 0), first_warp = static_cast<int>(blockIdx.x) * warps;
-  if (tree.of_runs != nullptr) simt::wait_for_previous_kernel();
-  if (of_blocks != nullptr) {
-    simt::let_next_kernel_start();
-    if (threadIdx.x == 0) of_blocks[blockIdx.x].unfinished.index = -1;
-  }
-
-  const std::int64_t count = segments.count.read();
-  const work_share share = find_share(segments, count, terms, own, tree, shared.work);
-  reduce_share<Tuned::policy.loads>(input, segments, count, reducer, share, terms.segment_cost, first_warp + own,
-                                    shared.warps[own]);
-  __syncthreads();
-
-  // Thread 0 follows the segment that the block inherited, and thread w + 1 the one that warp w left unfinished.
-  const auto thread = static_cast<int>(threadIdx.x);
-  if (thread > warps) return;
-  segment_part<Reducer>& part = thread == 0 ? shared.warps[0].cut.inherited : shared.warps[thread - 1].cut.unfinished;
+// By a block's first threads. Thread 0 follows the segment that the block inherited, and thread w + 1 the one that warp
+// w left unfinished.
+template <int Warps, class Reducer>
+__device__ void join_warps(warp_state<Reducer> (&warps)[Warps], Reducer& reducer, cut_parts<Reducer>* of_blocks) {
+  const int thread = static_cast<int>(threadIdx.x), first_warp = static_cast<int>(blockIdx.x) * Warps;
+  if (thread > Warps) return;
+  segment_part<Reducer>& part = thread == 0 ? warps[0].cut.inherited : warps[thread - 1].cut.unfinished;
   if (part.index < 0) return;
 #pragma unroll 1
-  for (int next = larger(thread, 1); next < warps && first_warp + next <= part.last_warp; ++next) {
-    part.total.join(reducer, shared.warps[next].cut.inherited.total);
+  for (int next = larger(thread, 1); next < Warps && first_warp + next <= part.last_warp; ++next) {
+    part.total.join(reducer, warps[next].cut.inherited.total);
   }
-  if (thread > 0 && part.last_warp < first_warp + warps) {
+  if (thread > 0 && part.last_warp < first_warp + Warps) {
     part.total.finish(reducer, part.index);
   } else {
     segment_part<Reducer>& of_block = thread == 0 ? of_blocks[blockIdx.x].inherited : of_blocks[blockIdx.x].unfinished;
@@ -337,27 +217,78 @@ __global__ void __launch_bounds__(Tuned::policy.threads,
   }
 }
 
-inline constexpr int join_blocks_threads = 128;
-
-// A warp for each block of the kernel above, which had `block_warps`. It finishes the segment that its block began.
-template <class Reducer>
-__global__ void __launch_bounds__(join_blocks_threads)
-    join_blocks_kernel(const cut_parts<Reducer>* of_blocks, int blocks, int block_warps, Reducer reducer) {
-  simt::wait_for_previous_kernel();
-  const int block = static_cast<int>(blockIdx.x) * (join_blocks_threads / 32) + warp::index();
-  if (block >= blocks || of_blocks[block].unfinished.index < 0) return;
-  const segment_part<Reducer>& start = of_blocks[block].unfinished;
-  const int parts = start.last_warp / block_warps - block + 1;
-  segment_total<Reducer> total;
-  total.clear();
-#pragma unroll(sizeof(total) <= 32 ? 4 : 1)
-  for (int i = warp::lane(); i < parts; i += 32)
-    total.join(reducer, i == 0 ? start.total : of_blocks[block + i].inherited.total);
+// By the last block to end. A thread finishes the segment that one block began, unless that has so many parts that its
+// whole warp is faster.
+template <int Warps, class Reducer>
+__device__ void join_blocks(const cut_parts<Reducer>* of_blocks, int blocks, Reducer& reducer) {
+  constexpr int most_for_a_thread = 32;
 #pragma unroll 1
-  for (int distance = 1; distance < smaller(parts, 32); distance *= 2) {
-    total.join_lane_above(reducer, distance, (warp::lane() & distance) == 0 && warp::lane() + distance < parts);
+  for (int first = warp::index() * 32; first < blocks; first += 32 * Warps) {
+    int own_parts = 0;
+    if (const int block = first + warp::lane(); block < blocks && of_blocks[block].unfinished.index >= 0) {
+      own_parts = of_blocks[block].unfinished.last_warp / Warps - block + 1;
+    }
+    // The first turn is for all the threads' own.
+    unsigned of_warp = __ballot_sync(all_lanes, own_parts > most_for_a_thread);
+#pragma unroll 1
+    for (int holder = warp::lane(), rank = 0, lanes = 1;; rank = warp::lane(), lanes = 32) {
+      int parts = __shfl_sync(all_lanes, own_parts, holder);
+      if (lanes == 1 && parts > most_for_a_thread) parts = 0;
+      const cut_parts<Reducer>* cut = of_blocks + first + holder;
+      segment_total<Reducer> total;
+      total.clear();
+#pragma unroll(sizeof(total) <= 32 ? 8 : 1)
+      for (int i = rank; i < parts; i += lanes)
+        total.join(reducer, i == 0 ? cut->unfinished.total : cut[i].inherited.total);
+      join_lanes(total, reducer, rank, lanes);
+      if (rank == 0 && parts > 0) total.finish(reducer, cut->unfinished.index);
+      if (of_warp == 0) break;
+      holder = static_cast<int>(highest_bit(of_warp));
+      of_warp ^= 1U << holder;
+    }
   }
-  if (warp::lane() == 0) total.finish(reducer, start.index);
+}
+
+inline namespace LOCKSTEP_DETAIL_BUILD {
+
+// `of_blocks` is null if the host knows that no two blocks share a segment. Otherwise, with no_slot, the previous
+// kernel has cleared the tree's counters.
+template <class Tuned, class Input, class Segments, class Reducer>
+__global__ void __launch_bounds__(Tuned::policy.threads,
+                                  resident_blocks_bound(Tuned::policy.threads, Tuned::policy.blocks_per_multiprocessor))
+    segmented_reduce_kernel(Input input, Segments segments, work_terms terms, int slot, work_tree tree,
+                            cut_parts<Reducer>* of_blocks, Reducer reducer) {
+  constexpr int warps = Tuned::policy.threads / 32;
+  auto& shared = simt::shared<segmented_reduce_shared<Reducer, warps>>();
+  // The shuffle tells the compiler that a warp's lanes branch together on this.
+  const int own = __shfl_sync(all_lanes, warp::index(), 0), block = static_cast<int>(blockIdx.x);
+  simt::wait_for_previous_kernel();
+  const std::int64_t count = segments.count.read();
+
+  // Read few segments directly.
+  if (count <= terms.few_segments) {
+    reduce_directly<Tuned::policy>(input, segments, static_cast<int>(count), reducer, terms, own,
+                                   [&](int warp) -> auto& { return shared.warps[warp].cut.inherited.total; });
+    if (of_blocks == nullptr) return;
+  }
+
+  // Share out the rest among one wave of blocks.
+  if (block >= terms.blocks || !has_work_to_share(segments, count, terms, shared.groups)) return;
+  const bool blocks_share = !deals_whole_rows<Segments>(count, terms);
+  if (blocks_share && threadIdx.x == 0) of_blocks[block].unfinished.index = -1;
+  const work_share share = find_share<warps>(segments, count, terms, own, tree, shared.groups);
+  reduce_share<Tuned::policy.loads>(input, segments, count, reducer, share, terms, block * warps + own,
+                                    shared.warps[own]);
+  __syncthreads();
+
+  // Join the parts of cut segments.
+  join_warps(shared.warps, reducer, of_blocks);
+  if (!blocks_share) return;
+  __syncthreads();
+  if (block::any(threadIdx.x == 0 &&
+                 is_last_to_arrive(slot == no_slot ? *tree.counters : counters_in(slot), terms.blocks))) {
+    join_blocks<warps>(of_blocks, terms.blocks, reducer);
+  }
 }
 
 }  // namespace LOCKSTEP_DETAIL_BUILD

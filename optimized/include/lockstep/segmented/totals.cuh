@@ -193,4 +193,14 @@ class segment_total<exact_reducer<Addend, Result, Transform, Output, Init>> {
   sparse_fixed_total rest_;
 };
 
+// By a whole warp. Each stretch of `lanes` consecutive lanes, in which this one is number `rank`, joins its totals into
+// its first. Where there are several, each has an item.
+template <class Reducer>
+__device__ void join_lanes(segment_total<Reducer>& total, Reducer& reducer, int rank, int lanes) {
+#pragma unroll 1
+  for (int distance = 1; __any_sync(all_lanes, distance < lanes); distance *= 2) {
+    total.join_lane_above(reducer, distance, (rank & distance) == 0 && rank + distance < lanes);
+  }
+}
+
 }  // namespace lockstep::detail
