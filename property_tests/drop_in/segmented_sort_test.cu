@@ -69,5 +69,18 @@ CASE(DeviceTopK, gives_the_best_keys_and_their_values) {
   });
 }
 
+CASE(DeviceTopK, refuses_null_and_overlapping_values) {
+  const buffer<int> keys({5, 2}), values({50, 20}), best(1), best_values(1);
+  int* null = nullptr;
+  const auto find = [&](int* keys_output, int* given, int* output) {
+    return lockstep_cub::DeviceTopK::MaxPairs(keys.data(), keys_output, given, output, 2, 1);
+  };
+  REQUIRE(find(best.data(), values.data(), best_values.data()) == cudaSuccess);
+  REQUIRE(find(null, values.data(), best_values.data()) == cudaErrorInvalidValue);
+  REQUIRE(find(best.data(), null, best_values.data()) == cudaErrorInvalidValue);
+  REQUIRE(find(best.data(), values.data(), null) == cudaErrorInvalidValue);
+  REQUIRE(find(best.data(), values.data(), values.data() + 1) == cudaErrorInvalidValue);
+}
+
 }  // namespace
 }  // namespace lockstep::testing

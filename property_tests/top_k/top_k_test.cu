@@ -37,7 +37,7 @@ void check_top_k(std::int64_t most_items, std::int64_t most_k) {
   // A large k takes the sort, in which segments that overlap would race.
   const std::int64_t wanted_k = draw_size({8, 128, 204, 1024}, most_k);
   const Layout layout(most_items, length_boundaries,
-                      wanted_k <= 256 && sizeof(Key) <= 8 ? overlap::allowed : overlap::never);
+                      wanted_k <= 1024 && sizeof(Key) <= 8 ? overlap::allowed : overlap::never);
   const std::int64_t k = std::min(wanted_k, 100'000 / (layout.most_segments() + 1));
   const std::int64_t n = layout.capacity(), places = layout.most_segments() * k;
   const bool is_top = draw_bool("top"), are_first = NansAreEqual && draw_bool("NaNs first");
@@ -136,6 +136,12 @@ CASE(top_k, merges_through_several_heights) {
   random_bits random(1);
   const auto keys = make_items(3'000'000, [&] { return static_cast<float>(random.below(100'000)); });
   for (const int k : {50, 500, 4096}) require_as_reference(keys, k);
+}
+
+CASE(top_k, selects_for_a_k_of_1024_on_the_smallest_gpu) {
+  detail::device_info device{};
+  device.multiprocessors = 1, device.shared_bytes_per_block = 64 << 10;
+  for (int k = 1; k <= 1024; ++k) REQUIRE(detail::make_top_k_shape(k, 8, device).room >= 2U * k);
 }
 
 CASE(top_k, bad_arguments_are_refused_by_cause) {

@@ -28,6 +28,22 @@ struct gathered_values {
   __device__ place operator[](std::int64_t rank) { return {*this, rank}; }
 };
 
+// top_k sees the keys' ranges alone, and would take a null output for one that is not wanted.
+template <class Keys, class KeysOutput, class Indices>
+status check_top_k_ranges(Keys keys, KeysOutput keys_output, [[maybe_unused]] Indices indices, std::int64_t n,
+                          std::int64_t results, const settings& call) {
+  if (call.query || results <= 0) return {};
+  const footprint from(unwrap(keys), n), to(unwrap(keys_output), results);
+  footprint values, values_output, storage;
+  if constexpr (!std::is_null_pointer_v<Indices>)
+    values = {unwrap(indices.values), n}, values_output = {unwrap(indices.output), results};
+  if (call.given_scratch) storage = {call.given_scratch->pointer, call.given_scratch->bytes, 1};
+  LOCKSTEP_DETAIL_TRY(check_not_null({values}, {to, values_output}));
+  if (values_output.overlaps_any({from, to, values, storage}) || values.overlaps_any({to, storage}))
+    return refuse("the values or their output overlap another argument");
+  return {};
+}
+
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
 // CUB writes no more results than there are keys.
@@ -36,7 +52,9 @@ template <bool Greatest, class Storage, class Keys, class KeysOutput, class Indi
 cudaError_t find_best(Storage storage, Keys keys, KeysOutput keys_output, Indices indices, N n, K k,
                       const Env& given = {}, const Order&... order) {
   const std::int64_t results = smaller(saturate(k), larger<std::int64_t>(saturate(n), 0));
-  return drop_in::run(storage.with(given), [&](const auto& options) {
+  return drop_in::run(storage.with(given), [&](const auto& options) -> status {
+    LOCKSTEP_DETAIL_TRY(
+        check_top_k_ranges(keys, keys_output, indices, saturate(n), results, settings_of(accept_options<>(options))));
     return dispatch_top_k<Greatest>(keys, keys_output, indices, n, results, options, order...);
   });
 }

@@ -73,6 +73,7 @@ template <sort_policy Policy, class Job, class View>
 status sort_segments_by_index(const Job& job, const View& view, segmented_run& run) {
   using part_digits = number_digits<integer_map<std::uint64_t>>;
   using parts = key_part_reader<typename Job::digits_type, decltype(job.keys.input)>;
+  LOCKSTEP_DETAIL_TRY(check_places(view));
   item_origin* origins = nullptr;
   const auto items = static_cast<std::size_t>(view.capacity);
   run.scratch.take(origins, items);

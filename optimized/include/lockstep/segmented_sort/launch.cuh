@@ -63,11 +63,11 @@ struct segmented_run {
   bool launches = false;
 };
 
+// The sample sort's places have 32 bits.
 template <class View>
-status check_sortable(const View& view) {
-  if (view.capacity > radix_shape::most_items)
-    return refuse("the segments or rows span too many items: a sort takes at most 2^32 - 2^20");
-  return check_disjoint(view);
+status check_places(const View& view) {
+  if (view.capacity <= radix_shape::most_items) return {};
+  return refuse("the segments or rows span too many items: a sort takes at most 2^32 - 2^20, unless rows are short");
 }
 
 inline namespace LOCKSTEP_DETAIL_BUILD {
@@ -82,12 +82,13 @@ status sort_narrow_segments(const presorted_job<Digits, Value>& base, const Inpu
   constexpr int longest_short = warp_segment_sort<work>::slots;
   const segment_limits limits{static_cast<std::uint32_t>(view.capacity), static_cast<std::uint32_t>(longest_in(view)),
                               view.count.capacity, longest_short};
-  const bool has_long = limits.longest > longest_short && limits.count > 0;
+  const bool has_long = longest_in(view) > longest_short && limits.count > 0;
 
   typename setup::job job{base};
   job.has_segments = true;
   radix_plan plan{};
   if (has_long) {
+    LOCKSTEP_DETAIL_TRY(check_places(view));
     plan = make_segmented_plan(item_sizes{setup::sizes}, limits, run.device, setup::tuned, setup::ranking);
     if (!plan.fits) return tile_is_too_large;
     place_tables(job, plan, run.scratch);

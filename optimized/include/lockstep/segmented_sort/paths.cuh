@@ -28,7 +28,7 @@ class segmented_sort_paths {
       : job_(job), view_(view), device_(device) {}
 
   status plan() {
-    LOCKSTEP_DETAIL_TRY(check_sortable(view_));
+    LOCKSTEP_DETAIL_TRY(check_disjoint(view_));
     segmented_run query{{nullptr}, device_};
     const status planned = sort_segments<Policy, HasHalves>(job_, view_, UINT32_MAX, query);
     scratch_bytes_ = query.scratch.used;

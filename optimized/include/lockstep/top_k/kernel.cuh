@@ -20,11 +20,12 @@ struct top_k_part {
   std::int64_t number;       // of its segment
   std::uint32_t part;        // in its segment
   std::uint32_t first_node;  // of its segment's tree, or no_tree if it is all of its segment
+  std::uint32_t items;       // of each part but the last
 };
 
 // In scratch, and zeroed. For each node, a counter of its children that have finished follows.
 struct alignas(16) top_k_state {
-  std::uint64_t parts, nodes;
+  std::uint64_t parts, nodes, fine_nodes;
 };
 
 template <class Digits, class Keys, class Outputs>
@@ -71,16 +72,24 @@ struct top_k_job {
     }
   }
 
-  // Only segments that overlap can use up the nodes. The others are then left whole.
+  // A segment is cut finely while the first `most_nodes` last. As many more are enough to cut all the others by their
+  // share of the capacity, unless they overlap. Those that find no nodes are left whole.
   __device__ void hand_on(std::int64_t number, const segment& own, bool is_long) const {
     if (!__any_sync(all_lanes, is_long)) return;
-    const std::uint64_t wanted = is_long ? shape.parts_in(own.size(), part_items) : 0;
-    const std::uint64_t first_node = warp::claim<std::uint64_t>(state->nodes, wanted > 1 ? 2 * wanted : 0);
-    const bool has_tree = wanted > 1 && first_node + 2 * wanted <= most_nodes;
-    const std::uint64_t count = has_tree || !is_long ? wanted : 1, first = warp::claim(state->parts, count);
+    top_k_part made{number, 0, top_k_part::no_tree, 0};
+    std::uint64_t count = is_long ? 1 : 0;
+    const auto cut = [&](std::int64_t items, std::uint64_t& claimed, std::uint32_t first_node) {
+      const std::uint64_t wanted = count == 1 ? shape.parts_in(own.size(), items) : 0;
+      const auto first = warp::claim<std::uint64_t>(claimed, wanted > 1 ? 2 * wanted : 0);
+      if (wanted <= 1 || first + 2 * wanted > most_nodes) return;
+      made = {number, 0, first_node + static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(items)};
+      count = wanted;
+    };
+    cut(smaller(shape.fine_part_for(own.size()), part_items), state->fine_nodes, 0);
+    cut(part_items, state->nodes, most_nodes);
+    top_k_part* listed = parts + warp::claim(state->parts, count);
 #pragma unroll 1
-    for (std::uint32_t part = 0; part < count; ++part)
-      parts[first + part] = {number, part, has_tree ? static_cast<std::uint32_t>(first_node) : top_k_part::no_tree};
+    for (; made.part < count; ++made.part) listed[made.part] = made;
   }
 };
 
@@ -94,7 +103,8 @@ struct top_k_node {
 };
 
 template <class Job>
-__device__ top_k_node leaf_for(const Job& job, const top_k_part& own, const segment& all, std::int64_t part_items) {
+__device__ top_k_node leaf_for(const Job& job, const top_k_part& own, const segment& all) {
+  const std::int64_t part_items = own.items;
   const auto nodes = own.first_node != top_k_part::no_tree ? job.shape.parts_in(all.size(), part_items) : 1;
   const std::int64_t first = own.part * part_items;
   const std::int64_t size =
@@ -189,12 +199,13 @@ __device__ bool find_leaf(const Job& job, View& view, std::int64_t i, top_k_node
     if (i >= segments * in_each) return false;
     const std::int64_t number = in_each > 1 ? static_cast<std::uint32_t>(i) / in_each : i;
     const top_k_part part{number, static_cast<std::uint32_t>(i - number * in_each),
-                          in_each > 1 ? static_cast<std::uint32_t>(2 * number * in_each) : top_k_part::no_tree};
-    leaf = leaf_for(job, part, view[number], part_items);
+                          in_each > 1 ? static_cast<std::uint32_t>(2 * number * in_each) : top_k_part::no_tree,
+                          static_cast<std::uint32_t>(part_items)};
+    leaf = leaf_for(job, part, view[number]);
   } else {
     if (static_cast<std::uint64_t>(i) >= job.state->parts) return false;
     const top_k_part part = job.parts[i];
-    leaf = leaf_for(job, part, view[part.number], job.part_items);
+    leaf = leaf_for(job, part, view[part.number]);
   }
   return true;
 }

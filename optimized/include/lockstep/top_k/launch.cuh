@@ -19,19 +19,20 @@ status select_top_k(Job job, const View& view, segmented_run& run) {
   const std::int64_t items = are_equal ? saturate(__int128_t{count} * longest) : view.capacity;
   const bool has_short = are_rows<View> ? longest <= longest_short : !are_equal;
   const bool has_long = !has_short || longest > longest_short, has_list = has_long && !are_equal;
-  const std::size_t nodes = has_long && longest > shape.least_part() ? shape.most_nodes(items) : 0;
+  job.most_nodes = static_cast<std::uint32_t>(has_long && longest > shape.least_part() ? shape.most_nodes(items) : 0);
+  const std::size_t nodes = std::size_t{job.most_nodes} * (are_equal ? 1 : 2);
 
-  const std::size_t state_vectors = has_list || nodes > 0 ? 1 + nodes / 4 : 0;
-  job.most_nodes = static_cast<std::uint32_t>(nodes);
+  const std::size_t states =
+      has_list || nodes > 0 ? 1 + divide_up(nodes * sizeof(std::uint32_t), sizeof(top_k_state)) : 0;
   job.part_items = shape.part_for(items);
   job.is_deferred = is_deferred(view);
-  run.scratch.take(job.state, state_vectors);
+  run.scratch.take(job.state, states);
   run.scratch.take(job.node_keys, nodes * shape.k);
   run.scratch.take(job.node_indices, nodes * shape.k);
   run.scratch.take(job.parts, has_list ? static_cast<std::size_t>(count) + nodes / 2 : 0);
   if (!run.launches) return {};
 
-  if (state_vectors > 0) LOCKSTEP_DETAIL_TRY(launch_clear(job.state, run.stream, state_vectors));
+  if (states > 0) LOCKSTEP_DETAIL_TRY(launch_clear(job.state, run.stream, states));
   if constexpr (segment_view<View>) {
     if (has_short) LOCKSTEP_DETAIL_TRY(launch_short_segments(job, view, has_list, run.device, run.stream));
   }
@@ -46,7 +47,7 @@ status select_top_k(Job job, const View& view, segmented_run& run) {
                        .block = top_k_shape::threads,
                        .shared_bytes = shape.shared_bytes(2 * sizeof(typename Job::whole)),
                        .stream = run.stream,
-                       .dependent = state_vectors > 0},
+                       .dependent = states > 0},
                       job, view);
 }
 
@@ -74,7 +75,8 @@ status sort_top_k(const Digits& digits, const Column& keys, const Outputs& outpu
                   segmented_run& run) {
   using index = units<std::uint32_t, 1>;
   using indices = column<index, index_reader<index>>;
-  LOCKSTEP_DETAIL_TRY(check_sortable(view));
+  LOCKSTEP_DETAIL_TRY(check_disjoint(view));
+  LOCKSTEP_DETAIL_TRY(check_places(view));
   sort_job<Digits, Column, indices, false> job{digits, {0, Digits::width}, keys, {}, {.keys_are_wanted = false}};
   run.scratch.take(job.values.result, static_cast<std::size_t>(view.capacity));
   const auto wanted = static_cast<std::uint32_t>(smaller<std::int64_t>(outputs.k, UINT32_MAX));

@@ -13,6 +13,8 @@ namespace lockstep::detail {
 // Segment s has the k places from s * k on. Each output is an iterator, or null if it is not wanted.
 template <class Key, class KeysOutput, class IndicesOutput>
 struct top_k_outputs {
+  static_assert(!std::is_integral_v<KeysOutput> && !std::is_integral_v<IndicesOutput>,
+                "lockstep: write nullptr for an output that is not wanted, and not 0 or NULL");
   KeysOutput keys;
   IndicesOutput indices;
   std::int64_t k;

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include <lockstep/block/radix_sort.cuh>
 #include <lockstep/radix/tuning.cuh>
@@ -49,6 +50,8 @@ struct top_k_shape {
     const std::int64_t share = divide_up<std::int64_t>(all_items / wave, tile) * tile;
     return smaller<std::int64_t>(larger(share, least_part()), INT32_MAX);
   }
+  // For segments from offsets, whose items may be far fewer than their capacity.
+  [[nodiscard]] __device__ std::int64_t fine_part_for(std::int64_t size) const { return part_for(4 * size); }
   // The last part takes a remainder of less than k items too.
   [[nodiscard]] __host__ __device__ std::int64_t parts_in(std::int64_t size, std::int64_t part) const {
     return size < part + k ? 1 : (size - k) / part + 1;
@@ -72,11 +75,13 @@ inline top_k_shape make_top_k_shape(std::int64_t k, int key_bytes, const device_
       .room = divide_up<std::uint32_t>(larger(3 * wanted, 2048U), step) * step,
       .tile = static_cast<std::uint32_t>(top_k_shape::threads * top_k_shape::key_bytes_per_thread / key_bytes),
       .wave = 0};
-  const auto fits = [&] {
-    return shape.shared_bytes(2 * key_bytes) <= static_cast<std::size_t>(tuning::shared_bytes_for_a_block(device));
+  // A block takes half of a multiprocessor's shared memory, and all of it only if its least room needs that.
+  const std::uint32_t least_room = larger(2 * wanted, +top_k_shape::samples);
+  const auto fits = [&](int blocks) {
+    return std::cmp_less_equal(shape.shared_bytes(2 * key_bytes), tuning::shared_bytes_for_a_block(device, blocks));
   };
-  while (!fits() && shape.room >= larger(2 * wanted, +top_k_shape::samples) + step) shape.room -= step;
-  if (!fits()) return {};
+  while (!fits(2) && shape.room >= least_room + step) shape.room -= step;
+  if (!fits(1)) return {};
   // Two blocks keep a multiprocessor's loads busy, and more would only give more candidates to merge.
   shape.wave = 2 * device.multiprocessors;
   return shape;
