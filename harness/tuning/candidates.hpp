@@ -30,11 +30,11 @@ class candidates final : public policy_code {
   [[nodiscard]] std::vector<harness::trial> set_up(const tuning& contents, const heat_plan& plan,
                                                    const heat_context& context) const override;
 
- private:
   // It is unavailable if it was not built, or if it refuses the query for its scratch.
   [[nodiscard]] harness::variant variant(const std::string& policy, const tuning_problem& problem,
                                          std::int64_t items) const;
 
+ private:
   [[nodiscard]] cached_source source_of(const policy_names& group) const;
 
   tuner subject_;
