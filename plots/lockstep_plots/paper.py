@@ -52,7 +52,7 @@ def _new_figure(request: Request, needed_height: float, contents: str) -> Figure
 
 
 def _wrapped(text: str, inches: float) -> str:
-    return textwrap.fill(text, max(8, int(_LETTERS_PER_INCH * inches)))
+    return textwrap.fill(text, max(8, int(_LETTERS_PER_INCH * inches)), break_on_hyphens=False)
 
 
 def _line_figure(request: Request, panels: Panels, looks: dict[str, Look]) -> Figure:
@@ -80,7 +80,7 @@ def _line_figure(request: Request, panels: Panels, looks: dict[str, Look]) -> Fi
     entries |= scale_quantity(figure.axes, quantity, horizontal=False)
 
     x_label = _wrapped(quantity.study["axes"][request.x], request.width - 0.5)
-    y_label = _wrapped(quantity.title(), figure.get_figheight() - 0.6)
+    y_label = _wrapped(quantity.title(), figure.get_figheight() - 0.3)
     if count == 1:
         figure.axes[0].set(xlabel=x_label, ylabel=y_label)
     else:

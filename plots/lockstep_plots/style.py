@@ -89,7 +89,9 @@ def log_scale(axes: Axes, horizontal: bool = False) -> None:
     if most < 5 * least:
         axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     else:
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if most < 40 * least else (1,), numticks=12))
+        inches = (axes.bbox.width / 2 if horizontal else axes.bbox.height) / axes.figure.dpi
+        has_room = inches > 0.5 * math.log10(most / least)
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if has_room else (1,), numticks=12))
     axis.set_major_formatter(FuncFormatter(lambda value, _position: _short(value)))
     axis.set_minor_locator(NullLocator())
 
@@ -100,7 +102,7 @@ def scale_quantity(panels: list[Axes], quantity: Quantity, horizontal: bool) -> 
     least, most = min(span[0] for span in spans), max(span[1] for span in spans)
     is_rate = quantity.shows in ("bandwidth", "flops")
     # A peak far above every point would only flatten them.
-    peak = quantity.peak() if quantity.peak() < 4 * most else 0
+    peak = quantity.peak() if quantity.peak() < 5 * most else 0
     entries = {}
     for axes in panels:
         if level := (1 if quantity.shows == "speed-up" else peak):
