@@ -12,6 +12,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 LOCKSTEP, PROGRAMS = sys.argv[1], Path(sys.argv[2])
 CASES = PROGRAMS / "simulate_cases"
+WATCHING_HOST = os.environ | {"LOCKSTEP_SIM_WATCH_HOST": "1"}  # as in the run with -G
 
 FAULTS = {
     "unawaited_overrun": "out-of-bounds",
@@ -145,7 +146,7 @@ class Findings(unittest.TestCase):
         )
 
     def test_a_kernel_runs_while_the_host_polls(self):
-        self.assertEqual(simulate(CASES, "--", "host_polls", timeout=120).stdout, "5\n")
+        self.assertEqual(simulate(CASES, "--", "host_polls", timeout=120, env=WATCHING_HOST).stdout, "5\n")
 
     def test_lanes_are_together_under_some_seeds_only(self):
         counts = set(simulate(CASES, "--seeds", 12, "--", "active_lanes").stdout.split())
@@ -178,12 +179,11 @@ class Findings(unittest.TestCase):
 
 class Asynchronous(unittest.TestCase):
     program = PROGRAMS / "simulate_asynchronous"
-    watching_host = os.environ | {"LOCKSTEP_SIM_WATCH_HOST": "1"}  # as the run with -G does
 
     def test_each_fault_is_reported_by_kind_and_line(self):
         for seed, (name, kind) in enumerate(ASYNCHRONOUS_FAULTS.items()):
             with self.subTest(name=name):
-                findings = summary_of(self.program, "--seed", seed, "--", name, env=self.watching_host)["findings"]
+                findings = summary_of(self.program, "--seed", seed, "--", name, env=WATCHING_HOST)["findings"]
                 self.assertEqual([each["kind"] for each in findings], [kind])
                 source = "asynchronous_cases.cu"
                 self.assertLessEqual(marked_lines(source, name), lines_of(findings[0], source))
@@ -191,7 +191,7 @@ class Asynchronous(unittest.TestCase):
     def test_each_correct_case_gives_its_result(self):
         for name, result in ASYNCHRONOUS_RESULTS.items():
             with self.subTest(name=name):
-                done = simulate(self.program, "--seeds", 4, "--", name, env=self.watching_host)
+                done = simulate(self.program, "--seeds", 4, "--", name, env=WATCHING_HOST)
                 self.assertEqual((done.returncode, done.stdout.split()), (0, [result] * 4), done.stderr)
 
     def test_the_run_with_debug_code_watches_the_host(self):

@@ -79,6 +79,7 @@ void run_while_host_is_away() {
 }
 
 void before_unlock() {
+  if (take_fault()) return;  // the host is still away, and its page must stay open
   ++unlocks;
   if (resident().empty()) protect_device_memory();  // a host that polls would pay for it at each call
   close_watched_memory();

@@ -82,7 +82,7 @@ void watch_memory_of(const operation& enqueued) {
 }
 
 void close_watched_memory() {
-  if (watch().watched.empty() || std::exchange(watch().is_in_fault, false)) return;
+  if (watch().watched.empty()) return;
   if (!has_pending_work()) {
     forget_host_accesses();
     return open_watched_memory();
@@ -98,13 +98,15 @@ void note_host_access(const allocation_state& home, const void* address, bool is
   // The runtime's own code may read an argument there.
   if (holds_device_lock()) return make_accessible(home);
   const device_lock lock;
-  watch().is_in_fault = !watch().watched.empty();
+  watch().is_in_fault = true;
   if (!watch().watched.contains(&home) || home.is_accessible || !open_page(address, is_write))
     return make_accessible(home);
   watch().partly_open.insert(&home);
   watch().accesses.insert_or_assign({number_of(address), is_write}, host_access{site, end_of_all()});
   has_host_accesses = true;
 }
+
+bool take_fault() { return std::exchange(watch().is_in_fault, false); }
 
 void forget_host_accesses() {
   watch().accesses.clear();

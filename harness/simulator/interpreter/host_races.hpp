@@ -19,6 +19,9 @@ void close_watched_memory();
 // Lets the access go on.
 void note_host_access(const allocation_state& home, const void* address, bool is_write, const void* site);
 
+// True, once, if the device's lock was taken for such an access and not for a call of the runtime.
+bool take_fault();
+
 // For when the host and the device may have synchronised in a way that does not show, such as through a flag.
 void forget_host_accesses();
 
