@@ -140,6 +140,12 @@ PROPERTY(DeviceRunLengthEncode, Encode_and_NonTrivialRuns) {
   });
 }
 
+// Naming the template arguments needs CUB's order of them: the equality, and then the count.
+static_assert(requires(void* storage, std::size_t bytes, int* range) {
+  lockstep_cub::DeviceScan::InclusiveSumByKey<int*, int*, int*, cuda::std::equal_to<>>(storage, bytes, range, range,
+                                                                                       range, 1);
+});
+
 PROPERTY(DeviceScan, by_key) {
   const std::int64_t n = draw_cub_size();
   const auto runs = draw_short_runs(n), items = draw_items<unsigned>(n);

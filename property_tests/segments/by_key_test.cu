@@ -1,4 +1,5 @@
 // Scans by key, unique_by_key and run_length_encode.
+#include <cuda/std/iterator>
 #include <limits>
 
 #include <lockstep/by_key.cuh>
@@ -56,6 +57,15 @@ CASE(scan_by_key, may_write_over_its_keys) {
   check(lockstep::inclusive_scan_by_key(keys.data(), items.data(), keys.data(), 100'003, compose_maps{}, nearly_equal{},
                                         tune<scan_policy{64, 3}>));
   require_same_bits(keys.download(), repeated<unsigned>({5, 1 << 16 | 11, 7}), "the scan");
+}
+
+CASE(scan_by_key, may_write_over_its_keys_through_an_iterator) {
+  constexpr int n = 30'003;
+  const buffer<unsigned> keys(repeated<unsigned>({8, 4, 4}, n)), items(repeated<unsigned>({5, 6, 7}, n));
+  const cuda::std::reverse_iterator<unsigned*> reversed(keys.data() + n);
+  check(lockstep::inclusive_scan_by_key(reversed, items.data(), reversed, n, cuda::std::plus<>{},
+                                        tune<scan_policy{64, 1}>));
+  require_same_bits(keys.download(), repeated<unsigned>({7, 11, 5}, n), "the scan");
 }
 
 template <class Value, select_policy Policy>
@@ -159,6 +169,15 @@ PROPERTY(scan_by_key, odd_items_under_an_iterator_of_keys) {
 
 PROPERTY(unique_by_key, odd_values) { check_unique_by_key<vector_of<std::uint8_t, 7>, select_policy{}>(); }
 PROPERTY(run_length_encode, bytes_into_wide_lengths) { check_run_lengths<std::uint8_t, std::uint64_t, tiny_select>(); }
+
+PROPERTY(run_length_encode, takes_an_equality) {
+  const std::int64_t n = draw_scan_size<4>();
+  mirrored<unsigned> input(draw_nearly_equal_runs(n)), firsts(n), lengths(n);
+  const buffer<std::size_t> runs;
+  check(lockstep::run_length_encode(input.device(), firsts.device(), lengths.device(), runs.data(), n, nearly_equal{}));
+  REQUIRE(runs.value() == reference::run_length_encode(input.host(n), firsts.host(n), lengths.host(n), nearly_equal{}));
+  firsts.require_same(), lengths.require_same();
+}
 
 PROPERTY(reduce_by_key, takes_an_equality) {
   const std::int64_t n = draw_scan_size<8, select_policy{}, 96>();

@@ -46,13 +46,14 @@ status unique_by_key(Keys keys, KeysOutput keys_output, Values values, ValuesOut
                               given.options);
 }
 
-// The first item of each run of ==, and the run's length.
-template <class Input, class ValuesOutput, class LengthsOutput, class CountOutput, class N, class... Options>
+// The first item of each run, and the run's length.
+template <class Input, class ValuesOutput, class LengthsOutput, class CountOutput, class N, class... Rest>
 status run_length_encode(Input input, ValuesOutput values_output, LengthsOutput lengths_output,
-                         CountOutput count_output, N n, Options&&... options) {
+                         CountOutput count_output, N n, Rest&&... rest) {
+  const auto given = detail::accept_equality<select_policy>(std::forward<Rest>(rest)...);
   return detail::measure_runs<detail::run_length_job, detail::value_t<Input>>(
       detail::unwrap_input(input), detail::unwrap(values_output), detail::unwrap(lengths_output),
-      detail::unwrap(count_output), n, detail::accept_options<select_policy>(std::forward<Options>(options)...));
+      detail::unwrap(count_output), n, given.equal, given.options);
 }
 
 }  // namespace LOCKSTEP_DETAIL_BUILD

@@ -47,7 +47,7 @@ struct add_runs {
 };
 
 // What the jobs that measure runs share. scan/tile.cuh says what a job has.
-template <int Items, class Input, class LengthsOutput, class CountOutput>
+template <int Items, class Input, class LengthsOutput, class CountOutput, class Equal>
 struct run_measuring_job {
   using carry = counted_runs<int>;
   using prefix = counted_runs<std::int64_t>;
@@ -59,6 +59,7 @@ struct run_measuring_job {
   Input input;
   LengthsOutput lengths_output;
   CountOutput count_output;
+  first_of_runs<Equal> find_starts;
   add_runs combine{};
 
   __device__ void prefetch(std::int64_t first, int size) const { prefetch_items(input, first, size, 32); }
@@ -85,15 +86,15 @@ struct run_measuring_job {
   }
 };
 
-template <int Items, class Input, class ValuesOutput, class LengthsOutput, class CountOutput>
-struct run_length_job : run_measuring_job<Items, Input, LengthsOutput, CountOutput> {
-  using base = run_measuring_job<Items, Input, LengthsOutput, CountOutput>;
+template <int Items, class Input, class ValuesOutput, class LengthsOutput, class CountOutput, class Equal>
+struct run_length_job : run_measuring_job<Items, Input, LengthsOutput, CountOutput, Equal> {
+  using base = run_measuring_job<Items, Input, LengthsOutput, CountOutput, Equal>;
   using typename base::carry, typename base::prefix, typename base::length;
   static constexpr int buffer_bytes = larger(stretch_bytes<Items, value_t<Input>>, stretch_bytes<Items, length>);
   ValuesOutput values_output;
 
   __device__ scan_summary<carry> summarise(const scan_stretch<Items>& stretch) {
-    const item_marks starts = first_of_runs<>{}(stretch, this->input, stretch.read(this->input));
+    const item_marks starts = this->find_starts(stretch, this->input, stretch.read(this->input));
     return {words_of<carry>::from(count_runs(count_chosen(starts), starts, Items)), starts};
   }
 
@@ -140,10 +141,10 @@ status check_run_outputs(footprint from, footprint to_first, footprint to_length
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
 // `Job` is run_length_job, or another with the same arguments, whose first output takes `FirstItem`s.
-template <template <int, class, class, class, class> class Job, class FirstItem, class Input, class FirstOutput,
-          class LengthsOutput, class CountOutput, class N, class Options>
+template <template <int, class, class, class, class, class> class Job, class FirstItem, class Input, class FirstOutput,
+          class LengthsOutput, class CountOutput, class N, class Equal, class Options>
 status measure_runs(Input input, FirstOutput first_output, LengthsOutput lengths_output, CountOutput count_output,
-                    const N& n, const Options& options) {
+                    const N& n, Equal equal, const Options& options) {
   static_assert(has_capacity<N>, "lockstep: run_length_encode's deferred count needs a capacity");
   const auto count = make_count(n);
   LOCKSTEP_DETAIL_TRY(count.check_size());
@@ -159,8 +160,8 @@ status measure_runs(Input input, FirstOutput first_output, LengthsOutput lengths
     constexpr std::size_t held =
         larger(larger(sizeof(value_t<Input>), sizeof(FirstItem)), sizeof(scan_result_t<LengthsOutput, std::int64_t>));
     using shape = scan_shape<decltype(chosen)::policy, held>;
-    const Job<shape::items, Input, FirstOutput, LengthsOutput, CountOutput> job{{input, lengths_output, count_output},
-                                                                                first_output};
+    const Job<shape::items, Input, FirstOutput, LengthsOutput, CountOutput, Equal> job{
+        {input, lengths_output, count_output, {equal}}, first_output};
     return run_scan<shape>(
         job, count, call, device, check,
         {from, to_first, to_lengths, {count_output, 1}, count.source_footprint(), count.flag_footprint()});

@@ -18,7 +18,7 @@ struct key_bounds {
 
   Keys keys;
   first_of_runs<Equal> find_starts;
-  // Each stretch reads the last key of the one before it. If the output overwrites the keys, it reads this copy.
+  // Each stretch reads the last key of the one before it. If the output may overwrite the keys, it reads this copy.
   stored_t<key>* last_keys = nullptr;
 
   __device__ void prefetch(std::int64_t first, int size) const { prefetch_items(keys, first, size, 32); }
@@ -45,41 +45,37 @@ struct key_bounds {
 
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
-template <class Stored, class Count>
-__global__ void save_last_keys_kernel(const Stored* keys, Count count, int stretch_items, Stored* last_keys) {
+template <class Keys, class Count>
+__global__ void save_last_keys_kernel(Keys keys, Count count, int stretch_items, stored_t<value_t<Keys>>* last_keys) {
   const std::int64_t stretches = divide_up<std::int64_t>(count.read(), stretch_items);
   for (std::int64_t i = blockIdx.x * blockDim.x + threadIdx.x; i < stretches - 1; i += gridDim.x * blockDim.x) {
-    last_keys[i] = keys[(i + 1) * stretch_items - 1];
+    last_keys[i] = from_bits<stored_t<value_t<Keys>>>(read_item(keys, (i + 1) * stretch_items - 1));
   }
 }
 
-// What runs before a scan by key whose output is its keys. The scratch is asked for in any case.
+// What runs before a scan by key whose output may be its keys. The scratch is asked for in any case.
 template <class Shape, class Keys>
 struct last_key_saver {
   using stored = stored_t<value_t<Keys>>;
   static constexpr int stretch_items = 32 * Shape::items, threads = 256;
   std::int64_t capacity;
-  bool overwrites_keys;
+  bool may_overwrite_keys;
   int multiprocessors;
 
   // One tile reads all its keys before it writes.
   [[nodiscard]] std::int64_t keys_to_save() const {
-    return std::is_pointer_v<Keys> && capacity > Shape::one_wave_warps * stretch_items ? capacity / stretch_items : 0;
+    return capacity > Shape::one_wave_warps * stretch_items ? capacity / stretch_items : 0;
   }
   [[nodiscard]] std::size_t scratch_bytes() const { return aligned_for_scratch(keys_to_save() * sizeof(stored)); }
 
   template <class Job, class Count>
   status launch(unsigned char* scratch, Job& job, const Count& count, cudaStream_t stream) const {
-    if constexpr (std::is_pointer_v<Keys>) {
-      if (!overwrites_keys || keys_to_save() == 0) return {};
-      job.bounds.last_keys = reinterpret_cast<stored*>(scratch);
-      const auto blocks = smaller<std::int64_t>(divide_up<std::int64_t>(keys_to_save(), threads), 8 * multiprocessors);
-      return simt::launch(save_last_keys_kernel<stored, Count>,
-                          {.grid = static_cast<unsigned>(blocks), .block = threads, .stream = stream},
-                          reinterpret_cast<const stored*>(job.bounds.keys), count, stretch_items, job.bounds.last_keys);
-    } else {
-      return {};
-    }
+    if (!may_overwrite_keys || keys_to_save() == 0) return {};
+    job.bounds.last_keys = reinterpret_cast<stored*>(scratch);
+    const auto blocks = smaller<std::int64_t>(divide_up<std::int64_t>(keys_to_save(), threads), 8 * multiprocessors);
+    return simt::launch(save_last_keys_kernel<Keys, Count>,
+                        {.grid = static_cast<unsigned>(blocks), .block = threads, .stream = stream}, job.bounds.keys,
+                        count, stretch_items, job.bounds.last_keys);
   }
 };
 
@@ -101,6 +97,8 @@ status scan_by_key(Keys keys, Input input, Output output, const N& n, Operator o
     if (to.partly_overlaps(from_keys)) return refuse("the output partly overlaps the keys");
     return count.check_addresses({from_keys, from}, {to});
   };
+  // Of iterators it cannot be known.
+  const bool may_overwrite_keys = to.overlaps(from_keys) || !std::is_pointer_v<Keys> || !std::is_pointer_v<Output>;
   return with_policy<tuning_of<scan_policy{}, Options>>(device, [&](auto chosen) {
     constexpr std::size_t held =
         larger(sizeof(value_t<Keys>) + sizeof(value_t<Input>), scan_held_bytes<Accumulator, Input, Output>);
@@ -110,7 +108,7 @@ status scan_by_key(Keys keys, Input input, Output output, const N& n, Operator o
         input, output, {keys, {equal}}, {combine}, init};
     return run_scan<shape>(job, count, settings_of(options), device, check,
                            {from_keys, from, to, count.source_footprint(), count.flag_footprint()},
-                           last_key_saver<shape, Keys>{count.capacity, to.overlaps(from_keys), device.multiprocessors});
+                           last_key_saver<shape, Keys>{count.capacity, may_overwrite_keys, device.multiprocessors});
   });
 }
 

@@ -11,9 +11,9 @@
 namespace lockstep::detail::drop_in {
 
 // The start of a run writes the run before it, if that has two items or more.
-template <int Items, class Input, class OffsetsOutput, class LengthsOutput, class CountOutput>
-struct long_runs_job : run_measuring_job<Items, Input, LengthsOutput, CountOutput> {
-  using base = run_measuring_job<Items, Input, LengthsOutput, CountOutput>;
+template <int Items, class Input, class OffsetsOutput, class LengthsOutput, class CountOutput, class Equal>
+struct long_runs_job : run_measuring_job<Items, Input, LengthsOutput, CountOutput, Equal> {
+  using base = run_measuring_job<Items, Input, LengthsOutput, CountOutput, Equal>;
   using typename base::carry, typename base::prefix, typename base::length;
   using offset = scan_result_t<OffsetsOutput, std::int64_t>;
   static constexpr int buffer_bytes =
@@ -21,11 +21,11 @@ struct long_runs_job : run_measuring_job<Items, Input, LengthsOutput, CountOutpu
   OffsetsOutput offsets_output;
 
   __device__ scan_summary<carry> summarise(const scan_stretch<Items>& stretch) {
-    const item_marks starts = first_of_runs<>{}(stretch, this->input, stretch.read(this->input));
+    const item_marks starts = this->find_starts(stretch, this->input, stretch.read(this->input));
     bool follows_start = __shfl_up_sync(all_lanes, starts, 1) >> (Items - 1) != 0;
     if (warp::lane() == 0) {
-      follows_start = stretch.first < 2 || !are_equal{}(read_item(this->input, stretch.first - 2),
-                                                        read_item(this->input, stretch.first - 1));
+      follows_start = stretch.first < 2 || !this->find_starts.equal(read_item(this->input, stretch.first - 2),
+                                                                    read_item(this->input, stretch.first - 1));
     }
     return {words_of<carry>::from(count_runs(count_chosen(after_long_runs(starts, follows_start)), starts, Items)),
             starts};
@@ -73,7 +73,7 @@ cudaError_t find_long_runs(Input input, OffsetsOutput offsets_output, LengthsOut
   return drop_in::run(given, [&](const auto& options) -> status {
     LOCKSTEP_DETAIL_TRY(check_index_type<offset>(saturate(n)));
     return measure_runs<long_runs_job, offset>(unwrap_input(input), unwrap(offsets_output), unwrap(lengths_output),
-                                               unwrap(count_output), n, accept_options(options));
+                                               unwrap(count_output), n, are_equal{}, accept_options(options));
   });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <cuda/std/functional>
 #include <type_traits>
 
@@ -199,8 +200,8 @@ struct DeviceScan {
   }
 
   // In the forms by key, the output may be the input or the keys.
-  template <detail::range Keys, detail::range Input, detail::range Output, class Operator, class Init, class N,
-            class Equal = lockstep::detail::are_equal, detail::environment Env = detail::empty_env>
+  template <detail::range Keys, detail::range Input, detail::range Output, class Operator, class Init,
+            class Equal = cuda::std::equal_to<>, class N = std::uint32_t, detail::environment Env = detail::empty_env>
   static cudaError_t ExclusiveScanByKey(Keys keys, Input input, Output output, Operator op, Init init, N n,
                                         Equal equal = {}, const Env& env = {}) {
     return detail::run(env, [&](const auto& options) {
@@ -208,51 +209,51 @@ struct DeviceScan {
     });
   }
 
-  template <detail::range Keys, detail::range Input, detail::range Output, class Operator, class Init, class N,
-            class Equal = lockstep::detail::are_equal>
+  template <detail::range Keys, detail::range Input, detail::range Output, class Operator, class Init,
+            class Equal = cuda::std::equal_to<>, class N = std::uint32_t>
   static cudaError_t ExclusiveScanByKey(void* storage, std::size_t& bytes, Keys keys, Input input, Output output,
                                         Operator op, Init init, N n, Equal equal = {}, cudaStream_t stream = nullptr) {
     return ExclusiveScanByKey(keys, input, output, op, init, n, equal, detail::two_phase(storage, bytes, stream));
   }
 
-  template <detail::range Keys, detail::range Input, detail::range Output, class N,
-            class Equal = lockstep::detail::are_equal, detail::environment Env = detail::empty_env>
+  template <detail::range Keys, detail::range Input, detail::range Output, class Equal = cuda::std::equal_to<>,
+            class N = std::uint32_t, detail::environment Env = detail::empty_env>
   static cudaError_t ExclusiveSumByKey(Keys keys, Input input, Output output, N n, Equal equal = {},
                                        const Env& env = {}) {
     return ExclusiveScanByKey(keys, input, output, cuda::std::plus<>{}, lockstep::detail::value_t<Input>{}, n, equal,
                               env);
   }
 
-  template <detail::range Keys, detail::range Input, detail::range Output, class N,
-            class Equal = lockstep::detail::are_equal>
+  template <detail::range Keys, detail::range Input, detail::range Output, class Equal = cuda::std::equal_to<>,
+            class N = std::uint32_t>
   static cudaError_t ExclusiveSumByKey(void* storage, std::size_t& bytes, Keys keys, Input input, Output output, N n,
                                        Equal equal = {}, cudaStream_t stream = nullptr) {
     return ExclusiveSumByKey(keys, input, output, n, equal, detail::two_phase(storage, bytes, stream));
   }
 
-  template <detail::range Keys, detail::range Input, detail::range Output, class Operator, class N,
-            class Equal = lockstep::detail::are_equal, detail::environment Env = detail::empty_env>
+  template <detail::range Keys, detail::range Input, detail::range Output, class Operator,
+            class Equal = cuda::std::equal_to<>, class N = std::uint32_t, detail::environment Env = detail::empty_env>
   static cudaError_t InclusiveScanByKey(Keys keys, Input input, Output output, Operator op, N n, Equal equal = {},
                                         const Env& env = {}) {
     return detail::scan_runs(keys, input, output, op, n, equal, env);
   }
 
-  template <detail::range Keys, detail::range Input, detail::range Output, class Operator, class N,
-            class Equal = lockstep::detail::are_equal>
+  template <detail::range Keys, detail::range Input, detail::range Output, class Operator,
+            class Equal = cuda::std::equal_to<>, class N = std::uint32_t>
   static cudaError_t InclusiveScanByKey(void* storage, std::size_t& bytes, Keys keys, Input input, Output output,
                                         Operator op, N n, Equal equal = {}, cudaStream_t stream = nullptr) {
     return InclusiveScanByKey(keys, input, output, op, n, equal, detail::two_phase(storage, bytes, stream));
   }
 
-  template <detail::range Keys, detail::range Input, detail::range Output, class N,
-            class Equal = lockstep::detail::are_equal, detail::environment Env = detail::empty_env>
+  template <detail::range Keys, detail::range Input, detail::range Output, class Equal = cuda::std::equal_to<>,
+            class N = std::uint32_t, detail::environment Env = detail::empty_env>
   static cudaError_t InclusiveSumByKey(Keys keys, Input input, Output output, N n, Equal equal = {},
                                        const Env& env = {}) {
     return InclusiveScanByKey(keys, input, output, cuda::std::plus<>{}, n, equal, env);
   }
 
-  template <detail::range Keys, detail::range Input, detail::range Output, class N,
-            class Equal = lockstep::detail::are_equal>
+  template <detail::range Keys, detail::range Input, detail::range Output, class Equal = cuda::std::equal_to<>,
+            class N = std::uint32_t>
   static cudaError_t InclusiveSumByKey(void* storage, std::size_t& bytes, Keys keys, Input input, Output output, N n,
                                        Equal equal = {}, cudaStream_t stream = nullptr) {
     return InclusiveSumByKey(keys, input, output, n, equal, detail::two_phase(storage, bytes, stream));

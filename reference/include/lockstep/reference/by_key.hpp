@@ -51,11 +51,12 @@ std::size_t unique_by_key(std::span<Key, N> keys, std::span<KeyOutput, M> keys_o
   return detail::host::keep<Key, KeyOutput>(keys, starts, keys_output, false);
 }
 
-template <class T, std::size_t N, class Output, std::size_t M, class Length, std::size_t P>
+template <class T, std::size_t N, class Output, std::size_t M, class Length, std::size_t P,
+          class Equal = detail::host::are_equal>
 std::size_t run_length_encode(std::span<T, N> items, std::span<Output, M> values_output,
-                              std::span<Length, P> lengths_output) {
+                              std::span<Length, P> lengths_output, Equal equal = {}) {
   detail::host::require_same_size(items.size(), values_output.size(), lengths_output.size());
-  const std::vector<segment> all = runs(items);
+  const std::vector<segment> all = runs(items, equal);
   for (std::size_t i = 0; i < all.size(); ++i) {
     detail::host::assign(values_output[i], items[all[i].begin]);
     detail::host::assign(lengths_output[i], all[i].size());
