@@ -9,6 +9,7 @@
 
 #include "compare/outcome.hpp"
 #include "compare/row_matcher.hpp"
+#include "compare/strings.hpp"
 #include "results/words.hpp"
 
 namespace lockstep::detail {
@@ -42,6 +43,13 @@ class variant_names {
     auto found = std::ranges::find(variants, name);
     if (found == variants.end())
       found = std::ranges::find(variants, loose_value(name), [](auto& one) { return loose_value(one); });
+    // Google Benchmark's functions are by custom called BM_three_pass or BM_ThreePass.
+    if (found == variants.end() && name.starts_with("BM_")) {
+      const auto is_meant = [words = strings::words_of(name.substr(3))](const std::string& one) {
+        return strings::words_of(one) == words;
+      };
+      if (std::ranges::count_if(variants, is_meant) == 1) found = std::ranges::find_if(variants, is_meant);
+    }
     return found == variants.end() ? variant_place() : variant_place(found - variants.begin());
   }
 

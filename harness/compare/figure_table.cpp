@@ -22,6 +22,7 @@ struct table_column {
   std::optional<unit> in;     // of its figures, if that is known
   bool is_numeric = false;
   bool has_fractions = false;
+  bool holds_changes = false;  // percentages that stand for ratios: +41% for 1.41
 };
 
 // "CUB mean time" is about CUB.
@@ -173,8 +174,12 @@ class figure_layout {
   static bool shows_speed(const table_column& column) {
     if (!column.is_numeric || !column.in) return false;
     if (column.in->of == dimension::percentage) return names_a_share(column.header);
-    return !column.in->is_relative() || column.usual.has_value() ||
-           !has_word(column.header, {"ratio", "relative", "rel", "overhead", "slower", "time", "normalized"});
+    // "New/Old" may divide times or rates.
+    const bool is_open =
+        has(column.header, "/") ||
+        has_word(column.header, {"ratio", "relative", "rel", "overhead", "slower", "time", "normalized", "normalised",
+                                 "regression", "cost", "latency", "runtime"});
+    return !column.in->is_relative() || column.usual.has_value() || !is_open;
   }
 
   void choose_values() {
@@ -289,6 +294,16 @@ class figure_layout {
     return fmt::format(R"({} {} is none of its columns, "{}")", option, name, join(table_.header.cells, "\", \""));
   }
 
+  void take_as_changes(table_column& column) const {
+    const auto has_sign = [](view cell) { return plain_figure(cell).find_first_of("+-") == 0; };
+    if (std::ranges::none_of(cells_of(column.place), has_sign)) {
+      refuse_line(table_.header.line,
+                  fmt::format(R"(under "{}", 41% could be 1.41x or 0.41x; write a change as +41%)", column.header));
+    }
+    column.holds_changes = true;
+    column.usual = std::exchange(column.in, options_.in);
+  }
+
   void take_named_values() {
     for (const std::string& name : options_.values) {
       const table_column* found = column_called(name);
@@ -301,6 +316,7 @@ class figure_layout {
       if (std::ranges::count(values_, found) > 0) refuse_line(table_.header.line, "--value names one column twice");
       const bool is_open = column.in && column.in->is_relative() && options_.in;
       if (!column.in || is_open) column.usual = column.in = stated_unit();
+      if (options_.in && options_.in->is_relative() && column.in->of == dimension::percentage) take_as_changes(column);
       if (!options_.in && unit_column_ == nullptr && !(column.in && (shows_speed(column) || !column.is_numeric))) {
         refuse_line(table_.header.line, fmt::format("nothing says what \"{}\" measures; give --unit, such as ms, GB/s, "
                                                     "% of the peak as %, speed-up or slowdown",
@@ -377,12 +393,15 @@ class figure_layout {
     if (status_ != nullptr) made.status = status_in(row.cells[status_->place]);
     const std::optional<unit> usual =
         unit_column_ != nullptr && !column.usual ? unit_named(row.cells[unit_column_->place]) : column.usual;
-    made.in = usual.value_or(column.in.value_or(unit{}));
+    made.in = column.holds_changes ? *column.in : usual.value_or(column.in.value_or(unit{}));
 
     // A word such as "OOM" stands for a figure that the authors did not get.
     const std::string& text = row.cells[column.place];
     if (std::ranges::none_of(text, is_digit)) return made;
-    const std::optional<printed_figure> found = read_figure(text, commas_, usual);
+    std::optional<printed_figure> found = read_figure(text, commas_, usual);
+    if (column.holds_changes && found && found->in->of == dimension::percentage) {
+      found = {{1 + found->value.low / 100, 1 + found->value.high / 100}, column.in};
+    }
     if (benchmark_ != nullptr && found && found->in && found->in->of == dimension::percentage) return made;
     if (!found || !found->in || (column.in && found->in->standard != column.in->standard) || found->value.high <= 0) {
       const bool is_open = !found && commas_ == comma::unknown && read_figure(text, comma::grouping, usual);

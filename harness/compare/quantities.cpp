@@ -128,6 +128,60 @@ view unit_part(view rest) {
   return rest == "%" ? "" : rest;
 }
 
+// Without what authors put before or after a figure: emoji, arrows, footnote marks, and a figure that is struck out.
+view without_marks(view text) {
+  // In UTF-8: daggers; arrows; shapes, symbols and dingbats; variation selectors; emoji.
+  const auto is_mark = [](view one) {
+    return is_one_of(one, {"\u2020", "\u2021"}) ||
+           (one.size() == 3 && is_one_of(one.substr(0, 2), {"\xE2\x86", "\xE2\x96", "\xE2\x98", "\xE2\x9A", "\xE2\x9C",
+                                                            "\xE2\x9D", "\xE2\xAC", "\xE2\xAD", "\xEF\xB8"})) ||
+           (one.size() == 4 && one.starts_with("\xF0\x9F"));
+  };
+  text = trimmed(text);
+  if (text.starts_with("~~") && has(text.substr(2), "~~")) text.remove_prefix(text.find("~~", 2) + 2);
+  for (std::size_t before = nowhere; text.size() != before;) {
+    before = text.size();
+    text = trimmed(text, " \t*^");
+    for (const std::size_t size : {3U, 4U}) {
+      if (is_mark(text.substr(0, size))) text.remove_prefix(size);
+      if (text.size() >= size && is_mark(text.substr(text.size() - size))) text.remove_suffix(size);
+    }
+  }
+  return text;
+}
+
+std::optional<printed_figure> read_unmarked(view text, comma commas, const std::optional<unit>& usual) {
+  view rest = trimmed(text, " \t~");
+  const std::optional<bounds> number = take_number(rest, commas);
+  if (!number) return std::nullopt;
+
+  const view name = unit_part(rest);
+  std::optional<unit> in = name.empty() ? usual : unit_named(name);
+  if (in && usual && in->is_relative() && usual->is_relative()) in = usual;
+  double factor = in ? in->factor : 1;
+  if (!name.empty() && !in) {
+    // NVBench prints "264.1G" under Elem/s.
+    const std::optional<double> multiple = multiple_named(lower(name));
+    if (!multiple || !usual || usual->of == dimension::time) return std::nullopt;
+    in = usual;
+    factor = usual->factor * *multiple;
+  }
+  return printed_figure{{number->low * factor, number->high * factor}, in};
+}
+
+// "1.4x slower" and "1.4x (faster)" say their direction, whatever the header says. Below 1, the word only remarks on
+// it.
+std::optional<printed_figure> read_worded_ratio(view text, comma commas, const std::optional<unit>& usual) {
+  const std::string small = lower(trimmed(text, " \t)"));
+  const bool is_slower = small.ends_with("slower");
+  if (!is_slower && !small.ends_with("faster")) return std::nullopt;
+  const view number = trimmed(view(small).substr(0, small.size() - 6), " (");
+  std::optional<printed_figure> found = has(number, "(") ? std::nullopt : read_unmarked(number, commas, usual);
+  if (!found || !found->in || !found->in->is_relative() || found->value.middle() < 1) return std::nullopt;
+  if (is_slower != found->in->grows_with_time()) found->value = {1 / found->value.high, 1 / found->value.low};
+  return found;
+}
+
 }  // namespace
 
 std::string plain_figure(view text) {
@@ -233,23 +287,16 @@ comma comma_in(std::span<const view> cells) {
 }
 
 std::optional<printed_figure> read_figure(view text, comma commas, const std::optional<unit>& usual) {
-  const std::string plain = plain_figure(text);
-  view rest = trimmed(plain, " \t~");
-  const std::optional<bounds> number = take_number(rest, commas);
-  if (!number) return std::nullopt;
+  // LaTeX often sets a spread as a subscript.
+  const std::string plain = replaced(plain_figure(text), {{"_+-", "+-"}});
+  const view bare = without_marks(plain);
+  if (auto found = read_worded_ratio(bare, commas, usual)) return found;
+  if (auto found = read_unmarked(plain, commas, usual)) return found;
 
-  const view name = unit_part(rest);
-  std::optional<unit> in = name.empty() ? usual : unit_named(name);
-  if (in && usual && in->is_relative() && usual->is_relative()) in = usual;
-  double factor = in ? in->factor : 1;
-  if (!name.empty() && !in) {
-    // NVBench prints "264.1G" under Elem/s.
-    const std::optional<double> multiple = multiple_named(lower(name));
-    if (!multiple || !usual || usual->of == dimension::time) return std::nullopt;
-    in = usual;
-    factor = usual->factor * *multiple;
-  }
-  return printed_figure{{number->low * factor, number->high * factor}, in};
+  // Beside a ratio or a percentage, an arrow or a red dot may stand for the sign.
+  const std::optional<printed_figure> found = read_unmarked(bare, commas, usual);
+  const bool has_direction = found && found->in && (found->in->is_relative() || found->in->of == dimension::percentage);
+  return has_direction ? std::nullopt : found;
 }
 
 bool is_missing(view text) {

@@ -53,7 +53,8 @@ struct printed_figure {
   std::optional<unit> in;  // its own, or else the usual one
 };
 
-// Nothing unless the text is one number, with or without a unit. A spread or a remark in brackets may follow.
+// Nothing unless the text is one number, with or without a unit. A spread or a remark in brackets may follow,
+// and a time or a rate may have emoji or footnote marks.
 std::optional<printed_figure> read_figure(std::string_view text, comma commas = comma::grouping,
                                           const std::optional<unit>& usual = std::nullopt);
 

@@ -13,6 +13,12 @@ TIMES = {
     "units in a second line": "Elements\tpeer\tmine\n\t(ns)\t(ns)\n1048576\t40,000.0\t20,000.0\n",
     "decimal commas": "Items;peer_time_us;mine_time_us;Notes\n1 048 576;40,0;20,0;warm\n",
     "spreads": "N        Before          After\n2**20    40.0 ± 0.3 µs   20.0 µs (2.0\u00d7)\n",
+    "marks": "| N | peer | mine |\n|-|-|-|\n| 2^20 | 40.0 us\u2020 | \u26a1\ufe0f **20.0 us** \U0001f680 |",
+    "a figure struck out": "| N | peer | mine |\n|-|-|-|\n| 2^20 | 40.0 us | ~~30.0 us~~ 20.0 us |",
+    "LaTeX's scripts": r"""\begin{tabular}{lrr} N & peer (us) & mine (us) \\
+        $2^{20}$ & $40.0_{\pm 0.4}$ & 20.0$^{\dagger}$ \end{tabular}""",
+    "Google's names": "Benchmark Time CPU Iterations\n"
+    "BM_Mine/1048576 20.0 us 41.0 us 9\nBM_peer/1048576 40.0 us 61.0 us 9\n",
     "from pandas": "Times in us:\n           N  peer  mine\n0  1048576.0  40.0  20.0\n",
     "from Triton": "Times in us\n\n      N  peer  mine\n0  1048576.0  40.0  20.0\n"
     "1  5.0  1.0  1.0\n..  ...  ...  ...\n9  7.0  1.0  1.0\n\n[10 rows x 3 columns]\n",
@@ -65,6 +71,8 @@ RATIOS = {
     "a speed-up": "| N | Speedup |\n|-|-|\n| 2^20 | 2.00 |",
     "a speed-up over a variant": "| N | Speed-up vs peer |\n|-|-|\n| 2^20 | 2.00\u00d7 |",
     "a slowdown": "N,Slowdown\n2^20,0.500x\n",
+    "a ratio in words": "N,Result\n2^20,2.00x faster\n",
+    "words against the header": "N,Slowdown\n2^20,2.00x (faster)\n",
 }
 
 
@@ -143,6 +151,10 @@ class Published(ProgramTest):
         for text, flag, options in [
             ("N,peer,mine\n2^20,40.0,20.0\n", "--unit", ["--unit", "us"]),
             ("N,Ratio\n2^20,0.500x\n", "--value", ["--value", "Ratio", "--unit", "slowdown"]),
+            ("N,New/Old\n2^20,0.500x\n", "--value", ["--value", "New/Old", "--unit", "slowdown"]),
+            ("N,Regression\n2^20,0.500x\n", "--value", ["--value", "Regression", "--unit", "slowdown"]),
+            ("N,Change\n2^20,-50.0%\n", "--value", ["--value", "Change", "--unit", "slowdown"]),
+            ("N,Speedup (%)\n2^20,+100\n", "--value", ["--value", "Speedup", "--unit", "speed-up"]),
             (
                 "Kernel,N,Wall (us),Busy (us)\npeer,2^20,90.0,40.0\nmine,2^20,90.0,20.0\n",
                 "--value",
@@ -159,6 +171,15 @@ class Published(ProgramTest):
             with self.subTest(text):
                 self.assert_refused(flag, "table", self.write("t", text), "--against", self.measure())
                 self.assertEqual(self.first(text, *options)["outcome"], "reproduced")
+
+    def test_takes_no_loss_for_a_gain(self) -> None:
+        for cell in ["2.00x slower", "2.00x (slower)", "0.500x (slower)"]:
+            with self.subTest(cell):
+                row = self.first(f"N,Speedup\n2^20,{cell}\n", status=1)
+                self.assertAlmostEqual(row["published_ratio"], 2, places=2)
+        self.assert_refused("line 3", "table", self.write("t", "N,Speedup\n8,1.50x\n9,2.00x \u2193\n"))
+        options = ["--value", "Gain", "--unit", "speed-up"]
+        self.assert_refused("write a change as +41%", "table", self.write("t", "N,Gain\n8,200%\n"), *options)
 
     def test_options_may_come_before_the_file(self) -> None:
         self.write("t", TIMES["by lines"].replace("peer", "cuBLAS"))
