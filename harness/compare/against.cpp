@@ -53,6 +53,18 @@ class variant_names {
     return found == variants.end() ? variant_place() : variant_place(found - variants.begin());
   }
 
+  // The only variant whose words a table's heading has, or else nothing.
+  [[nodiscard]] std::string named_in(const std::string& heading) const {
+    if (!measured_.is_a_study) return "";
+    if (find(heading)) return heading;
+    const std::vector<std::string> words = strings::words_of(names_.our_name(heading));
+    const auto is_named = [&](const std::string& variant) {
+      return !std::ranges::search(words, strings::words_of(variant)).empty();
+    };
+    const std::vector<std::string>& variants = measured_.variants;
+    return std::ranges::count_if(variants, is_named) == 1 ? *std::ranges::find_if(variants, is_named) : "";
+  }
+
   // Those of --variants come first.
   [[nodiscard]] variant_place rank(const std::string& theirs) const {
     const variant_place found = find(theirs);
@@ -144,7 +156,7 @@ class reproduction_listing {
     for (const pasted_row& row : published.rows) {
       const row_match& found = matches_.emplace_back(matcher_.find(row));
       if (found.rows.size() == 1) {
-        claims_[found.rows[0]].emplace(row.benchmark, axes_text(row.axes));
+        claims_[found.rows[0]].emplace(heading_variant(row).empty() ? row.benchmark : "", axes_text(row.axes));
       }
       if (row.form == row_form::pair || row.form == row_form::single) names_.insert(row.reference.name);
       if (row.form == row_form::pair) names_.insert(row.compared.name);
@@ -165,6 +177,11 @@ class reproduction_listing {
   }
 
  private:
+  // A table of single figures may name their variant in its heading alone.
+  [[nodiscard]] std::string heading_variant(const pasted_row& row) const {
+    return row.form == row_form::single && row.reference.name.empty() ? variants_.named_in(row.benchmark) : "";
+  }
+
   [[noreturn]] void refuse_unmatched() const {
     if (measured_.rows.empty()) throw std::runtime_error("the measurement has no rows");
     const auto explained =
@@ -195,7 +212,8 @@ class reproduction_listing {
     }
 
     if (row.form == row_form::single) {
-      const std::vector<std::size_t> candidates = variants_.candidates_for(row.reference.name, names_.size() == 1);
+      const std::string name = row.reference.name.empty() ? heading_variant(row) : row.reference.name;
+      const std::vector<std::size_t> candidates = variants_.candidates_for(name, names_.size() == 1);
       for (const std::size_t variant : candidates) add(row, weigh_single(row, ours, variant, candidates.size() == 1));
       if (!candidates.empty()) return;
     } else if (const auto pair = variants_.pair_for(row, row.form != row_form::pair || names_.size() <= 2)) {

@@ -118,9 +118,14 @@ std::optional<bounds> take_number(view& text, comma commas) {
   return bounds{middle - half_step, middle + half_step};
 }
 
-// What follows a number, without its spread and remarks: "us" of "± 0.2 us", "us ± 0.2 us" or "us (1.2x)".
+// What follows a number, without its spread and remarks: "us" of "± 0.2 us", "us ± 0.2 us", "us (1.2x)" or "(us)".
 view unit_part(view rest) {
-  rest = trimmed(rest.substr(0, rest.find('(')), " *");
+  if (const std::size_t open = rest.find('('); open != nowhere) {
+    const view bracketed = trimmed(rest.substr(open + 1, rest.find(')', open) - open - 1));
+    const view before = unit_part(rest.substr(0, open));
+    return before.empty() && unit_named(bracketed) ? bracketed : before;
+  }
+  rest = trimmed(rest, " *");
   const std::size_t spread = rest.find("+-");
   if (spread == nowhere) return rest;
   if (spread > 0) return trimmed(rest.substr(0, spread));

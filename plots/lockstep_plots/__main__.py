@@ -10,7 +10,10 @@ try:
     from .style import render
     from .summary import Study, read_summary
 except ImportError as missing:
-    print(f"lockstep_plots: it needs matplotlib and Jinja2: {missing}", file=sys.stderr)
+    print(
+        f"lockstep_plots: it needs matplotlib and Jinja2: {missing}. Run: pip install matplotlib jinja2",
+        file=sys.stderr,
+    )
     sys.exit(2)
 
 

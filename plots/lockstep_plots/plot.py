@@ -15,7 +15,7 @@ try:
     from .paper import PRINT_SIZES, Request, draw
     from .style import FORMATS, printable, render
 except ImportError as missing:
-    print(f"lockstep: a figure needs matplotlib: {missing}", file=sys.stderr)
+    print(f"lockstep: a figure needs matplotlib: {missing}. Run: pip install matplotlib", file=sys.stderr)
     sys.exit(2)
 
 _UNITS_PER_INCH = {"in": 1, "cm": 2.54, "mm": 25.4, "pt": 72.27}  # TeX's points, as \the\columnwidth prints them

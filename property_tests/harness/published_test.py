@@ -13,6 +13,7 @@ TIMES = {
     "units in a second line": "Elements\tpeer\tmine\n\t(ns)\t(ns)\n1048576\t40,000.0\t20,000.0\n",
     "decimal commas": "Items;peer_time_us;mine_time_us;Notes\n1 048 576;40,0;20,0;warm\n",
     "spreads": "N        Before          After\n2**20    40.0 ± 0.3 µs   20.0 µs (2.0\u00d7)\n",
+    "units in brackets": "| N | peer (us) | mine (us) |\n|-|-|-|\n| 2^20 | 0.0400 (ms) | 0.0200 (ms) |",
     "marks": "| N | peer | mine |\n|-|-|-|\n| 2^20 | 40.0 us\u2020 | \u26a1\ufe0f **20.0 us** \U0001f680 |",
     "a figure struck out": "| N | peer | mine |\n|-|-|-|\n| 2^20 | 40.0 us | ~~30.0 us~~ 20.0 us |",
     "LaTeX's scripts": r"""\begin{tabular}{lrr} N & peer (us) & mine (us) \\
@@ -171,6 +172,15 @@ class Published(ProgramTest):
             with self.subTest(text):
                 self.assert_refused(flag, "table", self.write("t", text), "--against", self.measure())
                 self.assertEqual(self.first(text, *options)["outcome"], "reproduced")
+
+    def test_takes_the_variant_that_a_heading_names(self) -> None:
+        table = "### {}\n\n| N | Time (us) |\n|-|-|\n| 2^20 | 20.0 |\n\n"
+        self.assertEqual(self.first(table.format("mine"), "--absolute")["outcome"], "reproduced")
+        for heading in ["peer", "Results of peer"]:
+            row = self.first(table.format(heading), "--absolute", "--variants", "mine", status=1)
+            self.assertEqual((row["ref_variant"], row["outcome"]), ("peer", "contradicted"))
+        both = table.format("mine") + table.format("peer").replace("20.0", "40.0")
+        self.assertEqual(self.first(both, "--absolute")["outcome"], "reproduced")
 
     def test_takes_no_loss_for_a_gain(self) -> None:
         for cell in ["2.00x slower", "2.00x (slower)", "0.500x (slower)"]:
