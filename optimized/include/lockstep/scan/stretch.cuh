@@ -29,8 +29,19 @@ template <class Output, class Accumulator>
 concept takes_bytes_for = std::is_pointer_v<Output> && replaced_by<value_t<Output>, Accumulator>;
 
 // Where they can be, results are converted before they pass through shared memory, so that they leave it in vectors.
+// It is a class, because g++ 13 can crash on a concept in an alias.
 template <class Output, class Accumulator>
-using scan_result_t = std::conditional_t<takes_bytes_for<Output, Accumulator>, value_t<Output>, Accumulator>;
+struct scan_result {
+  using type = Accumulator;
+};
+template <class Output, class Accumulator>
+  requires takes_bytes_for<Output, Accumulator>
+struct scan_result<Output, Accumulator> {
+  using type = value_t<Output>;
+};
+
+template <class Output, class Accumulator>
+using scan_result_t = typename scan_result<Output, Accumulator>::type;
 
 // One bit for each of a thread's items.
 using item_marks = std::uint64_t;
