@@ -1,5 +1,6 @@
 // Every threshold of the sort, with the reason for its value. The `sort` and `sort-workloads` studies measure the
-// choices between paths, and `sort-tuning` those that a policy can override. All were set on an H200.
+// choices between paths, and `sort-tuning` those that a policy can override. All were set on an H200, but the warp's on
+// an H100.
 #pragma once
 
 #include <cstddef>

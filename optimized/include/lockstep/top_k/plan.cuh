@@ -1,5 +1,5 @@
 // How a top-k cuts long segments into parts, and the sizes of its shared memory and scratch. The `top-k` study measures
-// the choices, which were made on an H100 and an H200.
+// the choices, which were made on an H100.
 #pragma once
 
 #include <cstddef>
