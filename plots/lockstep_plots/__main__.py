@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 try:
-    from .figures import whole_figures
+    from .figures import standalone_figures
     from .report import make_page
     from .style import render
     from .summary import Study, read_summary
@@ -19,17 +19,17 @@ except ImportError as missing:
 
 def _write_atomically(path: Path, contents: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(path.name + ".tmp")
+    temporary = path.with_name(path.name + ".tmp")
     try:
-        draft.write_bytes(contents)
-        draft.replace(path)
+        temporary.write_bytes(contents)
+        temporary.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
 def _write_figures(studies: list[Study], folder: Path) -> None:
     for study in studies:
-        for number, figure in enumerate(whole_figures(study), start=1):
+        for number, figure in enumerate(standalone_figures(study), start=1):
             _write_atomically(folder / f"{Path(study['name']).name}-{number}.png", render(figure, "png", dpi=130))
 
 
@@ -46,7 +46,8 @@ def main() -> int:
             _write_figures(studies, arguments.figures)
     except KeyError as error:
         print(
-            f"lockstep_plots: {arguments.summary}: it lacks {error}; `lockstep report` makes it anew", file=sys.stderr
+            f"lockstep_plots: {arguments.summary}: it lacks {error}; run `lockstep report` again",
+            file=sys.stderr,
         )
         return 2
     except (OSError, ValueError) as error:

@@ -1,4 +1,4 @@
-"""The drawing half of `lockstep plot`, which runs this module on the summary of one result."""
+"""Draws the figure for `lockstep plot`. The program runs this module on the summary of one result."""
 
 import argparse
 import re
@@ -21,13 +21,13 @@ except ImportError as missing:
 _UNITS_PER_INCH = {"in": 1, "cm": 2.54, "mm": 25.4, "pt": 72.27}  # TeX's points, as \the\columnwidth prints them
 
 
-def _inches(option: str, length: str, least: float) -> float:
+def _inches(option: str, length: str, minimum: float) -> float:
     parts = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*(in|cm|mm|pt)\s*", length)
     if not parts:
         raise ValueError(f"{option} {length}: write a number and a unit, as in 3.3in, 8.4cm, 84mm or 240pt")
     inches = float(parts[1]) / _UNITS_PER_INCH[parts[2]]
-    if not least <= inches <= 50:
-        raise ValueError(f"{option} {length}: it must be from {least:g}in to 50in")
+    if not minimum <= inches <= 50:
+        raise ValueError(f"{option} {length}: it must be from {minimum:g}in to 50in")
     return inches
 
 
@@ -45,14 +45,14 @@ def _request(study: Study, arguments: argparse.Namespace) -> Request:
         if any(quantity.at(row, subject) for row in rows)
     }
     if not subjects:
-        raise ValueError(quantity.why_nothing())
-    width = _inches("--width", arguments.width, least=1.5)
-    height = _inches("--height", arguments.height, least=1) if arguments.height else None
+        raise ValueError(quantity.why_empty())
+    width = _inches("--width", arguments.width, minimum=1.5)
+    height = _inches("--height", arguments.height, minimum=1) if arguments.height else None
     return Request(quantity, subjects, x_axis(study, rows, arguments.x), width, height)
 
 
 def _report_gaps(rows: list[Row], variants: list[str]) -> bool:
-    """Says what the figure lacks. Returns whether a variant was wrong or failed."""
+    """Prints why points are missing from the figure. Returns whether a variant was wrong or failed."""
     has_fault = False
     for variant in variants:
         if reasons := [why for row in rows if (why := row["no_time"][variant])]:
@@ -69,12 +69,12 @@ def _plot(arguments: argparse.Namespace) -> int:
         raise ValueError("--out must end in .pdf, .svg or .png")
     [study] = read_summary(arguments.summary)
     request = _request(study, arguments)
-    with mpl.rc_context(PRINT_SIZES), warnings.catch_warnings(record=True) as complaints:
+    with mpl.rc_context(PRINT_SIZES), warnings.catch_warnings(record=True) as caught:
         image = render(draw(request), kind)
-    said = [str(complaint.message) for complaint in complaints]
-    if any("constrained_layout not applied" in message for message in said):
+    messages = [str(warning.message) for warning in caught]
+    if any("constrained_layout not applied" in message for message in messages):
         raise ValueError("the labels leave no room for the figure. Give a larger --width or --height")
-    if kind != "svg" and any("missing from" in message for message in said):
+    if kind != "svg" and any("missing from" in message for message in messages):
         raise ValueError("the font lacks letters of some names. Write an .svg file, which uses the reader's fonts")
     arguments.figure.write_bytes(image)
 

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from .figures import charts_of, separate_panels
-from .marks import Look
+from .marks import SeriesStyle
 from .style import render
 from .summary import Study, Table
 
@@ -24,7 +24,7 @@ class Image(NamedTuple):
 class DrawnChart(NamedTuple):
     title: str
     images: list[Image]
-    legend: dict[str, Look]
+    legend: dict[str, SeriesStyle]
 
 
 class Section(NamedTuple):
@@ -49,7 +49,7 @@ def _numeric_columns(table: Table) -> list[bool]:
     return [any(number.fullmatch(cell) for cell in column) for column in zip(*table["lines"], strict=True)]
 
 
-def _place_of_speed_up(ratio: float) -> str:
+def _gauge_position(ratio: float) -> str:
     """Where a ratio lies on the overview's scale, which is logarithmic from a quarter to four, in percent."""
     return f"{min(max(50 + 25 * math.log2(ratio), 0), 100):.1f}"
 
@@ -58,7 +58,7 @@ def make_page(studies: list[Study]) -> str:
     environment = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
-    environment.filters |= {"numeric_columns": _numeric_columns, "place": _place_of_speed_up}
+    environment.filters |= {"numeric_columns": _numeric_columns, "gauge_position": _gauge_position}
     with ProcessPoolExecutor(max(1, min(len(studies), len(os.sched_getaffinity(0))))) as pool:
         charts = list(pool.map(_draw, studies))
     # A study may have several results, as from two GPUs. They share its entry in the overview.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from .summary import Row, Study
 
-MOST_LINES = 8  # that markers and dashes tell apart without colour
+MAX_LINES = 8  # there are this many combinations of marker and dashes
 
 
 class Estimate(NamedTuple):
@@ -17,7 +17,7 @@ class Estimate(NamedTuple):
     high: float
 
 
-def number_in(text: str) -> float | None:
+def parse_number(text: str) -> float | None:
     """An axis's value as a number, if it is one such as 1000, 0.5 or 2^20."""
     try:
         number = 2.0 ** int(text[2:]) if text.startswith("2^") else float(text)
@@ -26,20 +26,22 @@ def number_in(text: str) -> float | None:
     return number if math.isfinite(number) else None
 
 
-def values_on(rows: list[Row], axis: int) -> list[str]:
+def axis_values(rows: list[Row], axis: int) -> list[str]:
     return list(dict.fromkeys(row["values"][axis] for row in rows))
 
 
-def listed(names: list[str], most: int = 12) -> str:
-    return "; ".join(names[:most]) + (f"; and {len(names) - most} more" if len(names) > most else "")
+def listed(names: list[str], limit: int = 12) -> str:
+    return "; ".join(names[:limit]) + (f"; and {len(names) - limit} more" if len(names) > limit else "")
 
 
 def _wanted_values(condition: str, given: str, values: list[str]) -> list[str]:
-    """Several may go with commas, unless a value has one. 1048576 also finds 2^20."""
+    """`given` is one value, or several separated by commas. Numbers match by value, so 1048576 finds 2^20."""
     found = []
     for wanted in [given] if given in values else [part.strip() for part in given.split(",")]:
-        number = number_in(wanted)
-        matches = [value for value in values if value == wanted or (number is not None and number_in(value) == number)]
+        number = parse_number(wanted)
+        matches = [
+            value for value in values if value == wanted or (number is not None and parse_number(value) == number)
+        ]
         if not matches:
             raise ValueError(f'--where {condition}: no measured row has "{wanted}". The values are: {listed(values)}')
         found += matches
@@ -54,7 +56,7 @@ def rows_where(study: Study, conditions: list[str]) -> list[Row]:
         if axis is None:
             raise ValueError(f"--where {condition}: write AXIS=VALUE. The axes are: {listed(study['axes'])}")
         given = condition[len(study["axes"][axis]) + 1 :]
-        wanted.setdefault(axis, []).extend(_wanted_values(condition, given, values_on(study["rows"], axis)))
+        wanted.setdefault(axis, []).extend(_wanted_values(condition, given, axis_values(study["rows"], axis)))
     rows = [row for row in study["rows"] if all(row["values"][axis] in values for axis, values in wanted.items())]
     if not rows:
         raise ValueError("no measured row meets all of the --where conditions")
@@ -65,14 +67,14 @@ def advice_to_narrow(study: Study, rows: list[Row], axes: list[int]) -> str:
     options = [
         f"--where {shlex.quote(study['axes'][axis] + '=' + rows[0]['values'][axis])} (one of {len(values)})"
         for axis in axes
-        if len(values := values_on(rows, axis)) > 1
+        if len(values := axis_values(rows, axis)) > 1
     ]
     return "Choose fewer, with " + " or ".join([*options, "--variant NAME"])
 
 
 @dataclass
 class Quantity:
-    """What runs up the figure, for each subject: a variant, or for a speed-up a comparison."""
+    """What a figure shows for each subject. A subject is a variant, or for speed-ups a comparison."""
 
     study: Study
     rows: list[Row]  # those of the figure
@@ -116,7 +118,7 @@ class Quantity:
         work = (row["bytes"] if self.shows == "bandwidth" else row["flops"]) / 1000
         return Estimate(work / time["us"], work / time["high"], work / time["low"]) if work else None
 
-    def why_nothing(self) -> str:
+    def why_empty(self) -> str:
         rows = self.rows
         if self.shows == "speed-up" and not self.study["comparisons"]:
             return "a speed-up needs a second variant beside the baseline"
@@ -140,34 +142,34 @@ def x_axis(study: Study, rows: list[Row], name: str) -> int:
             raise ValueError(f"--x {name}: there is no such axis. The axes are: {listed(study['axes'])}")
         return study["axes"].index(name)
     axes = range(len(study["axes"]))
-    return max((axis for axis in axes if len(values_on(rows, axis)) > 1), default=axes[-1])
+    return max((axis for axis in axes if len(axis_values(rows, axis)) > 1), default=axes[-1])
 
 
-def other_axes(rows: list[Row], x: int) -> list[int]:
-    return [axis for axis in range(len(rows[0]["values"])) if axis != x and len(values_on(rows, axis)) > 1]
+def other_varying_axes(rows: list[Row], x: int) -> list[int]:
+    return [axis for axis in range(len(rows[0]["values"])) if axis != x and len(axis_values(rows, axis)) > 1]
 
 
-def name_on(study: Study, row: Row, axes: list[int]) -> str:
-    """The row's values on those axes. A bare number means nothing without its axis's name."""
+def row_label(study: Study, row: Row, axes: list[int]) -> str:
+    """The row's values on those axes. A number is prefixed with its axis's name."""
     values = [(study["axes"][axis], row["values"][axis]) for axis in axes]
     return ", ".join(f"{name} {value}" if value[:1].isdigit() or value == "none" else value for name, value in values)
 
 
-def makes_lines(rows: list[Row], x: int) -> bool:
-    """Whether the x axis is numeric, and most rows have a neighbour on it to be joined to."""
-    series = {tuple(row["values"][axis] for axis in other_axes(rows, x)) for row in rows}
-    return all(number_in(value) is not None for value in values_on(rows, x)) and len(rows) >= 1.5 * len(series)
+def suits_line_plot(rows: list[Row], x: int) -> bool:
+    """Whether the x axis is numeric, and the lines would average at least 1.5 points."""
+    series = {tuple(row["values"][axis] for axis in other_varying_axes(rows, x)) for row in rows}
+    return all(parse_number(value) is not None for value in axis_values(rows, x)) and len(rows) >= 1.5 * len(series)
 
 
 def as_lines(quantity: Quantity, subjects: dict[str, str], x: int) -> Panels:
-    """Each subject is a line. A lone subject gets a line for each value of one more axis. Other axes make panels."""
+    """Each subject is a line. If there is only one, each value of a further axis is a line. Other axes make panels."""
     study, rows = quantity.study, quantity.rows
-    panel_axes = other_axes(rows, x)
-    few = [axis for axis in panel_axes if len(values_on(rows, axis)) <= MOST_LINES]
+    panel_axes = other_varying_axes(rows, x)
+    few = [axis for axis in panel_axes if len(axis_values(rows, axis)) <= MAX_LINES]
     line_axes = few[-1:] if len(subjects) == 1 else []
     panel_axes = [axis for axis in panel_axes if axis not in line_axes]
     panels: Panels = {}
     for row, (subject, label) in product(rows, subjects.items()):
-        lines = panels.setdefault(name_on(study, row, panel_axes), {})
-        lines.setdefault(name_on(study, row, line_axes) or label, {})[row["values"][x]] = quantity.at(row, subject)
+        lines = panels.setdefault(row_label(study, row, panel_axes), {})
+        lines.setdefault(row_label(study, row, line_axes) or label, {})[row["values"][x]] = quantity.at(row, subject)
     return panels

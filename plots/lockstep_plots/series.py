@@ -1,14 +1,14 @@
-"""Sorts a study's rows into the panels and lines of a figure that it asks for."""
+"""Groups a study's rows into the panels and lines of a figure in its description."""
 
 from dataclasses import dataclass, field
 
-from .selection import Estimate, Quantity, name_on, number_in
+from .selection import Estimate, Quantity, parse_number, row_label
 from .summary import FigureRequest, Row, Study
 
 
 @dataclass
 class Line:
-    label: str  # lines with one label share a look
+    label: str  # lines with one label share a style
     points: list[tuple[float, Estimate | None]] = field(default_factory=list)
     published: list[tuple[float, float]] = field(default_factory=list)
 
@@ -24,14 +24,14 @@ def panels(quantity: Quantity, request: FigureRequest, rows: list[Row]) -> dict[
     panel_axes = [study["axes"].index(axis) for axis in request["panels"]]
     found: dict[tuple[str, ...], dict[tuple[str, ...], Line]] = {}
     for row in rows:
-        size = number_in(row["values"][-1]) or 0
+        size = parse_number(row["values"][-1]) or 0
         for subject, label in subjects.items():
             if (estimate := quantity.at(row, subject)) is None:
                 continue
             if request["colour"]:
-                value = name_on(study, row, [study["axes"].index(request["colour"])])
+                value = row_label(study, row, [study["axes"].index(request["colour"])])
                 label = value if len(subjects) == 1 else f"{label}, {value}"
-            lines = found.setdefault(tuple(name_on(study, row, [axis]) for axis in panel_axes), {})
+            lines = found.setdefault(tuple(row_label(study, row, [axis]) for axis in panel_axes), {})
             line = lines.setdefault((subject, *row["values"][:-1]), Line(label))
             line.points.append((size, estimate))
             if quantity.shows == "time" and subject in row["published_us"]:

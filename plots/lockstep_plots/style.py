@@ -1,4 +1,4 @@
-"""What all figures share: type, scales, the legend, and the file formats."""
+"""What all figures share: fonts, scales, the legend, and the file formats."""
 
 import io
 import math
@@ -12,12 +12,12 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from .selection import Quantity, number_in
+from .selection import Quantity, parse_number
 
 _CONTROL_TO_SPACE = {code: " " for code in range(32) if code != ord("\n")}
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
-# Each format names its maker in its own way. Without a date, the same data gives the same file.
+# The metadata keys differ by format. The date is left out, so that the same data gives the same file.
 _METADATA: dict[str, dict[str, str | None]] = {
     "pdf": {"Creator": "lockstep plot", "CreationDate": None},
     "svg": {"Creator": "lockstep plot", "Date": None},
@@ -35,20 +35,20 @@ mpl.rcParams.update(
         "axes.spines.right": False,
         "axes.spines.top": False,
         "axes.titlesize": 9,
-        "axes.titley": 1.0,  # or every title is placed by measuring the axes under it
+        "axes.titley": 1.0,  # a fixed position spares the slow automatic placement
         "font.size": 9,
         "grid.color": "0.88",
         "grid.linewidth": 0.5,
         "pdf.fonttype": 42,  # publishers refuse the default, Type 3
         "svg.fonttype": "none",  # text stays text, which the reader's fonts can show in any script
         "svg.hashsalt": "lockstep",  # the same data gives the same file
-        "text.parse_math": False,  # a name with dollar signs is still a name
+        "text.parse_math": False,  # dollar signs in a name must not start math mode
     }
 )
 
 
 def printable(text: str) -> str:
-    """XML has no place for control characters."""
+    """Replaces control characters, which XML does not allow."""
     return text.translate(_CONTROL_TO_SPACE)
 
 
@@ -60,37 +60,37 @@ def _short(number: float) -> str:
     return f"{number:.5g}"
 
 
-def number_scale(axes: Axes, values: list[str], inches: float) -> None:
-    """An x axis for these numbers, with ticks at as many of them as fit, spelled as the result spells them."""
+def numeric_x_axis(axes: Axes, values: list[str], inches: float) -> None:
+    """An x axis for these numbers, with ticks at as many of them as fit. 2^20 is labelled as a power."""
     labels = {
         number: "2" + value[2:].translate(_SUPERSCRIPT) if value.startswith("2^") else _short(number)
         for value in values
-        if (number := number_in(value)) is not None
+        if (number := parse_number(value)) is not None
     }
     numbers = sorted(labels)
     is_logarithmic = numbers[0] > 0 and numbers[-1] >= 8 * numbers[0]
     if is_logarithmic:
         axes.set_xscale("log")
-    place = math.log if is_logarithmic else float
-    room = (0.1 + 0.07 * max(map(len, labels.values()))) / inches * (place(numbers[-1]) - place(numbers[0]))
+    position = math.log if is_logarithmic else float
+    min_gap = (0.1 + 0.07 * max(map(len, labels.values()))) / inches * (position(numbers[-1]) - position(numbers[0]))
     ticks = numbers[:1]
     for number in numbers[1:]:
-        if place(number) - place(ticks[-1]) >= room:
+        if position(number) - position(ticks[-1]) >= min_gap:
             ticks.append(number)
     axes.set_xticks(ticks, [labels[tick] for tick in ticks])
     axes.xaxis.set_minor_locator(NullLocator())
 
 
 def log_scale(axes: Axes, horizontal: bool = False) -> None:
-    """For the measured quantity. Set it after drawing, since its ticks depend on the range."""
+    """A log scale for the measured quantity. Call it after drawing, since its ticks depend on the range."""
     (axes.set_xscale if horizontal else axes.set_yscale)("log")
     axis = axes.xaxis if horizontal else axes.yaxis
-    least, most = axis.get_view_interval()
-    if most < 5 * least:
+    low, high = axis.get_view_interval()
+    if high < 5 * low:
         axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     else:
         inches = (axes.bbox.width / 2 if horizontal else axes.bbox.height) / axes.figure.dpi
-        has_room = inches > 0.5 * math.log10(most / least)
+        has_room = inches > 0.5 * math.log10(high / low)
         axis.set_major_locator(LogLocator(subs=(1, 2, 5) if has_room else (1,), numticks=12))
     axis.set_major_formatter(FuncFormatter(lambda value, _position: _short(value)))
     axis.set_minor_locator(NullLocator())
@@ -99,10 +99,10 @@ def log_scale(axes: Axes, horizontal: bool = False) -> None:
 def scale_quantity(panels: list[Axes], quantity: Quantity, horizontal: bool) -> dict[str, Line2D]:
     """Times and wide ranges of speed-ups are logarithmic, and rates start at zero. Returns entries for the legend."""
     spans = [axes.dataLim.intervalx if horizontal else axes.dataLim.intervaly for axes in panels]
-    least, most = min(span[0] for span in spans), max(span[1] for span in spans)
+    low, high = min(span[0] for span in spans), max(span[1] for span in spans)
     is_rate = quantity.shows in ("bandwidth", "flops")
-    # A peak far above every point would only flatten them.
-    peak = quantity.peak() if quantity.peak() < 5 * most else 0
+    # A peak far above every point is left out, since it would squeeze them together.
+    peak = quantity.peak() if quantity.peak() < 5 * high else 0
     entries = {}
     for axes in panels:
         if level := (1 if quantity.shows == "speed-up" else peak):
@@ -110,8 +110,8 @@ def scale_quantity(panels: list[Axes], quantity: Quantity, horizontal: bool) -> 
             entries = {"device's peak": line} if is_rate else {}
     for axes in panels:
         if is_rate:
-            (axes.set_xlim if horizontal else axes.set_ylim)(0, 1.05 * max(most, peak))
-        elif quantity.shows == "time" or most > 8 * least:
+            (axes.set_xlim if horizontal else axes.set_ylim)(0, 1.05 * max(high, peak))
+        elif quantity.shows == "time" or high > 8 * low:
             log_scale(axes, horizontal)
     return entries
 

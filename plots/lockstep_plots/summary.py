@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 
 class Interval(TypedDict):
@@ -26,8 +26,11 @@ class Row(TypedDict):
     peak_flops_per_second: float | None
     published_us: dict[str, float]
     median_us: dict[str, dict[str, float | None]]  # by flush, then by variant
+    ratios: dict[str, dict[str, float | None]]  # by flush, then by comparison
     intervals: dict[str, dict[str, Interval | None]]  # by flush, then by comparison
     time_intervals: dict[str, dict[str, TimeInterval | None]]  # by flush, then by variant
+    host_us: dict[str, float | None]  # by variant
+    audits: dict[str, dict[str, Any]]  # by variant
     no_time: dict[str, str]  # by variant: the reason, or nothing
 
 
@@ -105,6 +108,23 @@ class Study(TypedDict):
     rows: list[Row]
 
 
+def _add_later_fields(study: Study) -> Study:
+    """A summary that 0.1.0 wrote has no overview and no FLOPs, and its times have no intervals."""
+    study.setdefault("overview", study["answer"])
+    study.setdefault("headline", None)
+    reasons = [why for row in study["rows"] for why in row["no_time"].values()]
+    study.setdefault("faulty", any(why.startswith(("wrong", "failed")) for why in reasons))
+    for row in study["rows"]:
+        row.setdefault("flops", 0)
+        row.setdefault("peak_flops_per_second", None)
+        medians: dict[str, dict[str, TimeInterval | None]] = {
+            cache: {name: {"us": us, "low": us, "high": us} if us else None for name, us in times.items()}
+            for cache, times in row["median_us"].items()
+        }
+        row.setdefault("time_intervals", medians)
+    return study
+
+
 def read_summary(path: Path) -> list[Study]:
     """Raises OSError or ValueError, which name the file and the cause."""
     try:
@@ -113,5 +133,4 @@ def read_summary(path: Path) -> list[Study]:
         raise ValueError(f"{path}: it is not JSON: {error}") from error
     if not isinstance(document, dict) or (document.get("format"), document.get("version")) != ("lockstep-summary", 1):
         raise ValueError(f"{path}: it is not a version 1 summary; `lockstep report --format json` prints one")
-    studies: list[Study] = document["studies"]
-    return studies
+    return [_add_later_fields(study) for study in document["studies"]]

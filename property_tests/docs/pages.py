@@ -38,5 +38,10 @@ class Page:
 
 
 def manual() -> list[Page]:
-    paths = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
+    paths = [
+        ROOT / "README.md",
+        ROOT / "CHANGELOG.md",
+        ROOT / "CONTRIBUTING.md",
+        *sorted((ROOT / "docs").rglob("*.md")),
+    ]
     return [Page(str(path.relative_to(ROOT)), path.read_text()) for path in paths]
