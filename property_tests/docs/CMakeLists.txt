@@ -1,9 +1,11 @@
-# The manual: its C++ samples compile, its links lead somewhere, and its tutorial works.
+# The manual: its C++ samples compile, its links lead somewhere, it lists every public
+# name, and its tutorial works.
 find_package(Python3 3.10 REQUIRED)
 
-foreach(subject links samples)
+foreach(subject api links samples)
   add_test(NAME docs.${subject} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${subject}_test.py)
 endforeach()
+set_property(TEST docs.api PROPERTY ENVIRONMENT LOCKSTEP=$<TARGET_FILE:lockstep_program>)
 
 foreach(library simulator reference harness testing)
   list(APPEND headers $<JOIN:$<TARGET_PROPERTY:lockstep::${library},INTERFACE_INCLUDE_DIRECTORIES>,:>)
