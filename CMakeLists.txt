@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 # CUDA is enabled only for the project's own programs, so that a consumer of the reference needs no toolkit.
-project(lockstep VERSION 0.1.1 DESCRIPTION "GPU primitives, with proof that they are right and fast" LANGUAGES CXX)
+project(lockstep VERSION 0.2.0 DESCRIPTION "GPU primitives, with proof that they are right and fast" LANGUAGES CXX)
 
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/toolkit_root.cmake)

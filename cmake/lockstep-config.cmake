@@ -27,8 +27,8 @@ if("harness" IN_LIST lockstep_wanted AND EXISTS ${CMAKE_CURRENT_LIST_DIR}/lockst
   lockstep_find_harness_dependencies()
   if(lockstep_can_measure)
     include(${CMAKE_CURRENT_LIST_DIR}/lockstep-harness-targets.cmake)
-    set_property(TARGET lockstep::detail::results PROPERTY INTERFACE_COMPILE_OPTIONS "")
-    lockstep_require_standard(lockstep::detail::results)
+    set_property(TARGET lockstep::detail::support PROPERTY INTERFACE_COMPILE_OPTIONS "")
+    lockstep_require_standard(lockstep::detail::support)
     cmake_path(SET lockstep_plots NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../../../share/lockstep/python)
     set_property(TARGET lockstep::harness PROPERTY INTERFACE_COMPILE_DEFINITIONS LOCKSTEP_PLOTS_FOLDER="${lockstep_plots}")
     cmake_path(SET lockstep_simulator_folder NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../../lockstep)
@@ -61,6 +61,6 @@ foreach(lockstep_component IN LISTS lockstep_FIND_COMPONENTS)
     set(lockstep_FOUND FALSE)
     set(lockstep_NOT_FOUND_MESSAGE "There is no lockstep::${lockstep_component}. The components are lockstep, \
 reference, simulator, harness and testing. The last three must have been installed. The simulator needs GCC, Boost.Context and CUDA 13's \
-headers; the harness needs CUDA 13, Google Benchmark and fmt; testing needs GCC, CUDA 13, GoogleTest and RapidCheck.")
+headers; the harness needs CUDA 13, Google Benchmark, fmt and libelf; testing needs GCC, CUDA 13, GoogleTest and RapidCheck.")
   endif()
 endforeach()

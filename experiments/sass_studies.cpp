@@ -5,8 +5,9 @@
 #include <cstdlib>
 #include <stdexcept>
 
-#include "results/files.hpp"
 #include "sass/names.hpp"
+#include "support/files.hpp"
+#include "support/process.hpp"
 
 namespace lockstep::experiments {
 namespace {

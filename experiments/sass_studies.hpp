@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/examination.hpp"
+#include "cli/sass_study.hpp"
 #include "sass/compare.hpp"
 #include "type_names.hpp"
 

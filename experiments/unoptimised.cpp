@@ -1,5 +1,5 @@
 // In the program only with LOCKSTEP_UNOPTIMISED_STUDIES, where the studies' times would mean nothing.
-#include "cli/campaign.hpp"
+#include "cli/study_runner.hpp"
 
 namespace lockstep::experiments {
 namespace {

@@ -49,7 +49,9 @@ provide_libraries() {
   has_header CLI/CLI.hpp || missing+=(libcli11-dev)
   has_header eigen3/Eigen/Core || missing+=(libeigen3-dev)
   has_header fmt/format.h || missing+=(libfmt-dev)
+  has_header gelf.h || missing+=(libelf-dev)
   has_header nlohmann/json.hpp || missing+=(nlohmann-json3-dev)
+  has_header xxhash.h || missing+=(libxxhash-dev)
   if [[ $1 == ON ]]; then
     has_library boost_context || missing+=(libboost-context-dev)
   fi

@@ -6,10 +6,10 @@
 
 #include <algorithm>
 
-#include "results/words.hpp"
 #include "sass/occupancy.hpp"
 #include "sass/read.hpp"
 #include "sass_studies.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::experiments::deferred_sass_study {
 namespace {
@@ -153,7 +153,7 @@ class findings {
                                     "Occupancy, %", "Instructions", "Grade"}};
 };
 
-detail::code_report examine(const detail::examination_request& request) {
+detail::code_report examine(const detail::sass_study_request& request) {
   const std::vector<form> forms = forms_of_sums();
   words types;
   std::string instances;
@@ -205,7 +205,7 @@ harness::study make_study() {
   for (const std::string type : {"I32", "I64", "F32", "F64"}) {
     study.rows.push_back({.description = {.values = {type}}, .quick = type == "I32"});
   }
-  detail::examiners()[name] = examine;
+  detail::sass_studies()[name] = examine;
   return study;
 }
 

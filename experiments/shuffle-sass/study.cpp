@@ -5,12 +5,13 @@
 
 #include <algorithm>
 
-#include "results/findings.hpp"
-#include "results/words.hpp"
+#include "report/findings.hpp"
+#include "report/numbers.hpp"
 #include "sass/read.hpp"
 #include "sass_studies.hpp"
 #include "sorts/sorts.hpp"
-#include "tools/parallel.hpp"
+#include "support/parallel.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::experiments::shuffle_sass_study {
 namespace {
@@ -63,7 +64,7 @@ std::string grades_in_words(const auto& counts) {
   return parts.empty() ? "there are none" : detail::in_a_sentence(parts);
 }
 
-detail::code_report examine(const detail::examination_request& request) {
+detail::code_report examine(const detail::sass_study_request& request) {
   words keys;
   for (const harness::row_description& row : request.rows) {
     if (keys.empty() || keys.back() != row.values[0]) keys.push_back(row.values[0]);
@@ -163,7 +164,7 @@ harness::study make_study() {
            .quick = key == "I32"});
     }
   }
-  detail::examiners()[name] = examine;
+  detail::sass_studies()[name] = examine;
   return study;
 }
 

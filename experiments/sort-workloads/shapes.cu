@@ -1,8 +1,8 @@
 #include "sort-workloads/shapes.hpp"
 
 #include "sorts/dispatch.hpp"
+#include "timing/distributions.hpp"
 #include "untimed_grid.hpp"
-#include "workloads/distributions.hpp"
 
 namespace lockstep::experiments {
 namespace {

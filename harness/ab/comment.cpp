@@ -5,15 +5,16 @@
 #include <algorithm>
 #include <map>
 
-#include "results/findings.hpp"
-#include "results/json.hpp"
-#include "results/latex.hpp"
-#include "results/summary.hpp"
-#include "results/text.hpp"
-#include "results/words.hpp"
+#include "report/findings.hpp"
+#include "report/latex.hpp"
+#include "report/numbers.hpp"
+#include "report/summary.hpp"
+#include "report/text.hpp"
 #include "sass/names.hpp"
 #include "statistics/medians.hpp"
 #include "statistics/paired.hpp"
+#include "storage/json.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail::ab {
 namespace {
@@ -83,7 +84,7 @@ class comment {
   }
 
  private:
-  // A build holds the kernels of all its variants.
+  // A build holds the kernels of all its variants. Keep only those that the chosen variants launch.
   void keep_launched_kernels() {
     std::array<std::vector<kernel_launch>, 2> launches;
     for (const inspection& one : found_.inspections.paired) {
@@ -100,7 +101,8 @@ class comment {
     knows_launches_ = true;
   }
 
-  // By name, since the copies of a kernel in several sources are read as one, whatever their symbols.
+  // A launched kernel whose machine code was not read, or null. It matches by demangled name, because copies of a
+  // kernel in several sources are merged, whatever their symbols.
   [[nodiscard]] const kernel_launch* launch_without_code(const inspection& one) const {
     for (std::size_t side = 0; side < 2; ++side) {
       for (const kernel_launch& launch : one.launches[side]) {
@@ -128,7 +130,7 @@ class comment {
                       "a launch that a graph captures on a GPU shows which kernels are whose.",
                       counts_text(grades)));
     }
-    if (!sass_->uncompiled_doubts.empty()) answer_.back() += " Code that is only PTX or LTO IR differs.";
+    if (!sass_->uncompiled_differences.empty()) answer_.back() += " Code that is only PTX or LTO IR differs.";
     for (const inspection& one : found_.inspections.paired) {
       if (const kernel_launch* unseen = launch_without_code(one)) {
         answer_.back() += fmt::format(" That leaves out {}, which is launched from another library.",
@@ -152,13 +154,13 @@ class comment {
     if (!parts.empty()) answer_.push_back(fmt::format("Outputs: {}.", join(parts, "; ")));
   }
 
-  // Whether the sides run the same instructions there, even if other kernels differ.
+  // Whether the kernels that this case launches are identical on both sides, even if other kernels differ.
   [[nodiscard]] bool runs_same_code(const inspection* one) const {
     if (!sass_) return false;
     if (one == nullptr || one->launches[0].empty() || one->launches[1].empty()) {
       return sass_->all_identical() && !names_variants_;
     }
-    if (launch_without_code(*one) != nullptr || !sass_->uncompiled_doubts.empty()) return false;
+    if (launch_without_code(*one) != nullptr || !sass_->uncompiled_differences.empty()) return false;
     bool has_any = false;
     for (const sass::kernel_pair& pair : sass_->pairs) {
       const bool by_ref = pair.ref != nullptr && is_launched(*pair.ref, one->launches[0]);
@@ -192,14 +194,14 @@ class comment {
                         {"Variant", "Ref, us", "Cmp, us", "Change", "95% interval", "Verdict", "Why"});
     for (std::size_t pair = 0; pair < timed.study.comparisons.size(); ++pair) {
       const harness::comparison& sides = timed.study.comparisons[pair];
-      const std::vector<std::optional<ruling>> rulings = paired_rulings(timed, sides, mode);
+      const std::vector<std::optional<row_verdict>> row_verdicts = paired_verdicts(timed, sides, mode);
       for (std::size_t row = 0; row < timed.rows.size(); ++row) {
         const row_result& held = timed.rows[row];
         if (held.measurements.empty()) continue;
         words& line = shown.lines.emplace_back(held.description.values);
         line.insert(line.end(), {sides.name, time_text(median_us(held, sides.baseline, mode)),
                                  time_text(median_us(held, sides.contender, mode))});
-        if (const std::optional<ruling>& given = rulings[row]) {
+        if (const std::optional<row_verdict>& given = row_verdicts[row]) {
           line.insert(line.end(), {change_text(given->ratio - 1),
                                    change_text(given->low - 1) + " to " + change_text(given->high - 1),
                                    name_of(given->said), given->why});

@@ -1,4 +1,4 @@
-// What `lockstep ab` prints.
+// What `lockstep ab` prints, laid out as a comment for a pull request.
 #pragma once
 
 #include <array>
@@ -7,7 +7,7 @@
 
 #include "ab/inspection.hpp"
 #include "ab/sides.hpp"
-#include "results/result.hpp"
+#include "model/result.hpp"
 #include "sass/render.hpp"
 
 namespace lockstep::detail::ab {

@@ -10,15 +10,18 @@
 #include "ab/pairing.hpp"
 #include "ab/sides.hpp"
 #include "building/compiler.hpp"
-#include "results/files.hpp"
-#include "results/words.hpp"
+#include "support/files.hpp"
+#include "support/name_filter.hpp"
+#include "support/progress.hpp"
+#include "support/strings.hpp"
 #include "timing/device.hpp"
 #include "timing/registry.hpp"
-#include "tools/name_filter.hpp"
-#include "tools/progress.hpp"
+#include "timing/workspace_access.hpp"
 
-namespace lockstep::detail {
+namespace lockstep::detail::ab {
+namespace {
 
+// A copy on the host of all the buffers of a workspace.
 struct workspace_contents {
   struct buffer {
     char* address;
@@ -29,15 +32,15 @@ struct workspace_contents {
   std::map<std::string, buffer> buffers;
 
   explicit workspace_contents(harness::workspace& memory) {
-    for (const auto& [name, held] : memory.buffers_) {
-      char* address = memory.buffer<char>(name, held.size);
-      buffers[name] = {address, memory.download(address, held.size)};
+    for (const auto& [name, size] : workspace_access::sizes(memory)) {
+      char* address = memory.buffer<char>(name, size);
+      buffers[name] = {address, memory.download(address, size)};
     }
   }
 
-  static void spoil(harness::workspace& memory) {
-    for (const auto& [name, held] : memory.buffers_) {
-      harness::throw_on_error(cudaMemsetAsync(memory.bytes(name, held.size), 0xa5, held.size, memory.stream()));
+  static void poison(harness::workspace& memory) {
+    for (const auto& [name, size] : workspace_access::sizes(memory)) {
+      harness::throw_on_error(cudaMemsetAsync(memory.bytes(name, size), 0xa5, size, memory.stream()));
     }
   }
 
@@ -57,15 +60,13 @@ struct workspace_contents {
   }
 };
 
-namespace ab {
-namespace {
-
 namespace fs = std::filesystem;
 
 fs::path file_in(const fs::path& folder) { return folder / "inspections"; }
 fs::path unpaired_file_in(const fs::path& folder) { return folder / "unpaired"; }
 
-// The runtime's own calls know only the kernels that were registered with it, and the sides have theirs.
+// The driver API is needed here, because the runtime API knows only the kernels that were registered with it, and each
+// side has a runtime of its own.
 template <class Function>
 Function* driver_function(const char* name) {
   void* address = nullptr;
@@ -122,10 +123,11 @@ std::vector<kernel_launch> launches_of(const harness::variant& variant, harness:
 class inspected_row {
  public:
   inspected_row(device& gpu, const both<harness::row>& rows) : gpu_(gpu) {
-    // New memory may still hold the last row's output, and a launch that wrote the same would seem to write nothing.
+    // New memory may still hold the last row's output, and a launch that wrote the same values would seem to write
+    // nothing. So the buffers are allocated, poisoned and set up again.
     set_up(rows[0], memory_);
-    workspace_contents::spoil(memory_);
-    gpu_.require_sound();
+    workspace_contents::poison(memory_);
+    gpu_.require_healthy();
     trials_[0] = set_up(rows[0], memory_);
     const workspace_contents of_ref(memory_);
     trials_[1] = set_up(rows[1], memory_);
@@ -159,7 +161,7 @@ class inspected_row {
   // It waits for whatever the set-up left running, on any stream.
   harness::trial set_up(const harness::row& row, harness::workspace& memory) {
     harness::trial trial = row.set_up(memory);
-    gpu_.require_sound();
+    gpu_.require_healthy();
     return trial;
   }
 
@@ -193,7 +195,8 @@ class inspected_row {
     }
     if (!has_checks) return;
 
-    // What is expected may have changed along with the code. Two variants need not promise the same.
+    // The expected values may have changed along with the code, so each side's output must also pass the other's check.
+    // That is skipped for two different variants, which need not give the same result.
     for (std::size_t side = 0; side < 2 && variants[0].name == variants[1].name; ++side) {
       run(side, variants);
       if (const auto fault = variants[1 - side].check()) {
@@ -233,7 +236,7 @@ bool skips(device& gpu, const harness::row& row) {
   harness::workspace memory(gpu.stream());
   try {
     row.set_up(memory);
-    gpu.require_sound();
+    gpu.require_healthy();
     return false;
   } catch (const harness::skip_row&) {
     return true;
@@ -255,7 +258,7 @@ void inspect_row(device& gpu, const paired_benchmark& benchmark, std::size_t row
       inspected.inspect(names, found);
     } catch (const std::runtime_error&) {
       // The timed processes report a failure, unless it is a kernel's fault, after which nothing runs.
-      if (!gpu.is_sound()) throw;
+      if (!gpu.is_healthy()) throw;
     }
     write(file, found);
   }
@@ -292,7 +295,7 @@ void inspect_sides(const fs::path& folder, const std::string& filter) {
           if (!skips(*gpu, benchmark.rows[row][side])) write_unpaired(unpaired, side, {name});
         }
       } catch (const std::bad_alloc&) {
-        // Nothing shows that the sides could share buffers.
+        // The set-ups could not be compared, so the sides get separate buffers.
         write(file, {benchmark.study.description.name, row, 0, agreement::apart, "there is no room to compare them"});
       } catch (const std::runtime_error& error) {
         throw std::runtime_error(name + ": " + error.what());
@@ -324,5 +327,4 @@ std::optional<inspections> read_inspections(const fs::path& folder) {
   return all;
 }
 
-}  // namespace ab
-}  // namespace lockstep::detail
+}  // namespace lockstep::detail::ab

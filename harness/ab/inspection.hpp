@@ -1,5 +1,5 @@
-// Before any timing, one process runs both sides on each row: do their outputs agree, and what do they launch?
-// It is not a timed process, because the order of first launches would show in the times.
+// Before any timing, one process runs both sides on each row, compares their outputs and records the kernels that they
+// launch. It times nothing, because the fixed order in which it loads the kernels would bias the times.
 #pragma once
 
 #include <array>

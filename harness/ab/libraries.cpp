@@ -1,76 +1,61 @@
 #include "ab/libraries.hpp"
 
-#include <elf.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <fstream>
 #include <map>
 #include <stdexcept>
 
 #include "ab/sides.hpp"
-#include "sass/words.hpp"
-#include "tools/process.hpp"
-#include "tools/running.hpp"
+#include "sass/elf.hpp"
+#include "sass/names.hpp"
+#include "support/files.hpp"
+#include "support/process.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail::ab {
 namespace {
 
 namespace fs = std::filesystem;
 
-bool is_shared_library(const fs::path& file) {
-  Elf64_Ehdr header{};
-  std::ifstream(file, std::ios::binary).read(reinterpret_cast<char*>(&header), sizeof header);
-  return std::equal(header.e_ident, header.e_ident + SELFMAG, ELFMAG) && header.e_type == ET_DYN;
-}
-
 bool is_same_file(const fs::path& one, const fs::path& other) {
   return fs::equivalent(one, other) ||
          (fs::file_size(one) == fs::file_size(other) && contents_of(one) == contents_of(other));
 }
 
-std::string output_of(std::vector<std::string> command) {
-  command.insert(command.begin(), {"env", "LC_ALL=C"});
-  const tool_output said = run_tool(command);
-  if (!said.succeeded) throw std::runtime_error(command[2] + " failed: " + said.errors);
-  return said.out;
-}
-
 // By the name that it is asked for, each library that the loader finds for the file alone.
 std::map<std::string, fs::path> loaded_for(const fs::path& file) {
   std::map<std::string, fs::path> found;
-  const std::string listing = output_of({"ldd", file});
-  for (const std::string_view line : sass::split(listing, "\n")) {
+  const tool_output listing = run_tool({"env", "LC_ALL=C", "ldd", file});
+  if (!listing.succeeded) throw std::runtime_error("ldd failed: " + listing.errors);
+  for (const std::string_view line : split(listing.out, "\n")) {
     const std::size_t arrow = line.find(" => "), address = line.rfind(" (0x");
     if (arrow != std::string_view::npos && address != std::string_view::npos)
-      found.emplace(sass::trimmed(line.substr(0, arrow)), line.substr(arrow + 4, address - arrow - 4));
+      found.emplace(trimmed(line.substr(0, arrow)), line.substr(arrow + 4, address - arrow - 4));
   }
   return found;
 }
 
+sass::library_exports exports_of(const fs::path& library) { return sass::exports_of(contents_of(library)).value(); }
+
 std::string name_for_loader(const fs::path& library) {
-  const std::string headers = output_of({"objdump", "-p", library});
-  for (std::string_view line : sass::split(headers, "\n")) {
-    if (sass::consume(line, "  SONAME ")) return std::string(sass::trimmed(line));
-  }
-  return library.filename();
+  const std::string soname = exports_of(library).soname;
+  return soname.empty() ? library.filename().string() : soname;
 }
 
-// Those of the standard library are the same on both sides.
+// The statics that the loader keeps one copy of. Those of the standard library are the same on both sides.
 std::set<std::string> merged_statics(const std::vector<fs::path>& libraries) {
   std::set<std::string> names;
   for (const fs::path& library : libraries) {
-    const std::string symbols = output_of({"nm", "--dynamic", "--defined-only", "--demangle", library});
-    for (std::string_view line : sass::split(symbols, "\n")) {
-      sass::take_until(line, ' ');
-      if (sass::consume(line, "u ") && !line.starts_with("std::") && !line.starts_with("guard variable"))
-        names.emplace(line);
+    for (const std::string& symbol : exports_of(library).unique_symbols) {
+      const std::string name = sass::demangled(symbol);
+      if (!name.starts_with("std::") && !name.starts_with("guard variable")) names.insert(name);
     }
   }
   return names;
 }
 
-[[noreturn]] void refuse_namesakes(const std::string& name, const fs::path& meant, const fs::path& loaded) {
+[[noreturn]] void refuse_name_clash(const std::string& name, const fs::path& meant, const fs::path& loaded) {
   throw std::runtime_error(
       fmt::format("a side would run {} in place of {}, because one process loads only one {}. Give the libraries "
                   "different names and SONAMEs, or compare their sources",
@@ -83,7 +68,7 @@ own_libraries libraries_of_one_side(const std::array<std::set<fs::path>, 2>& lin
   own_libraries own;
   for (std::size_t side = 0; side < 2; ++side) {
     for (const fs::path& file : linked[side]) {
-      if (!linked[1 - side].contains(file) && is_shared_library(file)) own[side].push_back(file);
+      if (!linked[1 - side].contains(file) && sass::exports_of(contents_of(file))) own[side].push_back(file);
     }
   }
   return own;
@@ -94,7 +79,7 @@ void require_kept_apart(const fs::path& folder, const own_libraries& libraries) 
                           loaded_for(this_program())};
   for (const auto& [name, file] : loaded[0]) {
     if (loaded[1].contains(name) && !is_same_file(file, loaded[1].at(name)))
-      refuse_namesakes(name, file, loaded[1].at(name));
+      refuse_name_clash(name, file, loaded[1].at(name));
   }
   // LD_LIBRARY_PATH, for one, may lead both sides to the same file, whichever they were linked with.
   for (const std::vector<fs::path>& own : libraries) {
@@ -102,7 +87,7 @@ void require_kept_apart(const fs::path& folder, const own_libraries& libraries) 
       const std::string name = name_for_loader(library);
       for (const std::map<std::string, fs::path>& found : loaded) {
         if (found.contains(name) && !is_same_file(library, found.at(name)))
-          refuse_namesakes(name, library, found.at(name));
+          refuse_name_clash(name, library, found.at(name));
       }
     }
   }

@@ -14,7 +14,7 @@ using own_libraries = std::array<std::vector<std::filesystem::path>, 2>;
 // Of the files that each side was linked from, the shared libraries that the other side does not have too.
 own_libraries libraries_of_one_side(const std::array<std::set<std::filesystem::path>, 2>& linked);
 
-// Throws std::runtime_error unless each side in the folder would run its own.
+// Throws std::runtime_error if the loader would give one side a library, or a static variable, of the other.
 void require_kept_apart(const std::filesystem::path& folder, const own_libraries& libraries);
 
 }  // namespace lockstep::detail::ab

@@ -12,11 +12,11 @@
 
 #include "ab/inspection.hpp"
 #include "ab/sides.hpp"
-#include "building/loading.hpp"
-#include "results/files.hpp"
-#include "results/words.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
+#include "timing/loading.hpp"
 #include "timing/registry.hpp"
-#include "timing/workspace_keeper.hpp"
+#include "timing/workspace_access.hpp"
 
 namespace lockstep::detail::ab {
 namespace {
@@ -58,7 +58,8 @@ std::vector<harness::study> load(const fs::path& folder, std::size_t side) {
   return studies;
 }
 
-// Each variant against itself. Once a side names one, the other side runs the one that it names, or else the first.
+// By default each variant is paired with itself. If a side names a variant there is only one pair, and a side that
+// names none runs its first.
 std::vector<both<std::string>> pair_variants(const both<const harness::study*>& sides, both<std::string> chosen) {
   const auto has = [&](std::size_t side, const std::string& name) {
     return std::ranges::count(sides[side]->description.variants, name) > 0;
@@ -136,7 +137,7 @@ harness::trial joint_trial(const paired_benchmark& benchmark, std::size_t row, c
                            harness::workspace& memory) {
   const bool is_apart = std::ranges::count(found, agreement::apart, &inspection::outputs) > 0;
   const auto second = std::make_shared<harness::workspace>(memory.stream());
-  workspace_keeper::shift_all(*second, std::random_device{}());
+  workspace_access::shift_all(*second, std::random_device{}());
   const both<harness::trial> trials{benchmark.rows[row][0].set_up(memory),
                                     benchmark.rows[row][1].set_up(is_apart ? *second : memory)};
 

@@ -2,15 +2,17 @@
 
 #include <stdexcept>
 
-#include "sass/words.hpp"
-#include "tools/running.hpp"
+#include "support/files.hpp"
+#include "support/process.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail::ab {
 namespace {
 
 namespace fs = std::filesystem;
 
-// With an index of its own. Within a hook, git's variables would lead back to the user's.
+// Runs git with a private index, so that the user's is not touched. GIT_DIR and GIT_WORK_TREE are unset because a git
+// hook sets them, and they would override the folder.
 tool_output git(const fs::path& repository, const std::vector<std::string>& words,
                 const fs::path& index = "/dev/null") {
   std::vector<std::string> command{"env", "-u", "GIT_DIR", "-u", "GIT_WORK_TREE", "GIT_INDEX_FILE=" + index.string(),
@@ -37,7 +39,7 @@ std::vector<fs::path> not_ignored(const fs::path& repository, std::vector<fs::pa
   std::vector<std::string> words{"-c", "core.quotePath=false", "check-ignore", "--no-index", "--"};
   words.insert(words.end(), paths.begin(), paths.end());
   const std::string ignored = git(repository, words).out;
-  for (const std::string_view path : sass::split(ignored, "\n")) std::erase(paths, path);
+  for (const std::string_view path : split(ignored, "\n")) std::erase(paths, path);
   return paths;
 }
 
@@ -57,11 +59,11 @@ std::string export_revision(const fs::path& repository, const std::string& revis
   run({"checkout-index", "--all", "--prefix=" + tree.string() + "/"});
 
   const std::string entries = run({"ls-files", "--stage", "-z"});
-  for (const std::string_view entry : sass::split(entries, std::string_view("\0", 1))) {
+  for (const std::string_view entry : split(entries, std::string_view("\0", 1))) {
     constexpr std::string_view submodule = "160000 ";
     if (!entry.starts_with(submodule)) continue;
     const fs::path path = entry.substr(entry.find('\t') + 1);
-    const std::string pinned(sass::split(entry, " ")[1]);
+    const std::string pinned(split(entry, " ")[1]);
     if (fs::exists(repository / path / ".git")) export_revision(repository / path, pinned, tree / path);
   }
   return commit.out;

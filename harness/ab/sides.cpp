@@ -7,16 +7,15 @@
 #include <stdexcept>
 #include <utility>
 
-#include "ab/borrowing.hpp"
-#include "ab/flags.hpp"
+#include "ab/isolation.hpp"
 #include "ab/revision.hpp"
 #include "building/compiler.hpp"
-#include "building/loading.hpp"
-#include "results/files.hpp"
-#include "results/text.hpp"
-#include "sass/words.hpp"
-#include "tools/process.hpp"
-#include "tools/progress.hpp"
+#include "building/flags.hpp"
+#include "support/files.hpp"
+#include "support/process.hpp"
+#include "support/progress.hpp"
+#include "support/strings.hpp"
+#include "timing/loading.hpp"
 
 namespace lockstep::detail::ab {
 namespace {
@@ -24,7 +23,7 @@ namespace {
 namespace fs = std::filesystem;
 using words = std::vector<std::string>;
 
-// The working tree's FILE, in its place among the revision's files.
+// Copies the working tree's FILE into the revision's tree, so that its relative includes find the revision's headers.
 fs::path place_benchmark(const fs::path& file, const source_tree& tree) {
   if (!tree.is_revision() || !is_within(file, tree.repository)) return file;
   fs::path copy = tree.root / file.lexically_relative(tree.repository);
@@ -45,7 +44,8 @@ struct side_build {
   bool builds_own_benchmark = false;
 };
 
-// The folders that move are searched again at the end, in the working tree, for the headers that the revision lacks.
+// Points the flags' paths into the side's tree. The original include folders are searched last, for headers that the
+// revision lacks.
 void move_into(const source_tree& tree, nvcc_flags& flags) {
   for (fs::path& source : flags.sources) source = source_path(tree.place_of(source));
   std::vector<path_option> last_resorts;
@@ -78,7 +78,8 @@ side_build plan_build(const build_request& request, const side& one, const sourc
 
   if (tree.is_revision()) {
     paths.push_back({"-isystem", request.file.parent_path()});
-    // Or the text of an assertion would make its kernel `changed`.
+    // Give __FILE__ the working tree's path. Otherwise the text of an assertion would differ, and its kernel be graded
+    // `changed`.
     build.flags.others.push_back(
         fmt::format(R"(-Xcompiler="-fmacro-prefix-map={}={}")", plain_path(tree.root), plain_path(tree.repository)));
     // Newer glibc's assert uses the built-in, which nvcc does not map.
@@ -118,9 +119,9 @@ bool is_named_by(const words& flags, const fs::path& file) {
   const std::string name = file.filename();
   const std::string library = name.starts_with("lib") ? name.substr(3, name.find('.') - 3) : name;
   return std::ranges::any_of(flags, [&](std::string flag) {
-    if (sass::contains(flag, name)) return true;
+    if (contains(flag, name)) return true;
     std::ranges::replace(flag, '=', ',');
-    const std::vector<std::string_view> pieces = sass::split(flag, ",");
+    const std::vector<std::string_view> pieces = split(flag, ",");
     return std::ranges::count(pieces, library) + std::ranges::count(pieces, "-l" + library) > 0;
   });
 }
@@ -132,8 +133,7 @@ std::set<fs::path> prebuilt_files(const side_build& build, const std::set<fs::pa
     if (option == "-L") folders.push_back(path);
   }
   const char* searched = std::getenv("LIBRARY_PATH");
-  for (const std::string_view folder : sass::split(searched != nullptr ? searched : "", ":"))
-    folders.emplace_back(folder);
+  for (const std::string_view folder : split(searched != nullptr ? searched : "", ":")) folders.emplace_back(folder);
 
   std::set<fs::path> files;
   for (const fs::path& file : build.flags.prebuilt) files.insert(fs::canonical(file));
@@ -148,7 +148,7 @@ std::set<fs::path> prebuilt_files(const side_build& build, const std::set<fs::pa
   return files;
 }
 
-// With --keep, both sides write intermediate files of the same names, and at the same time would get each other's.
+// Compiles the sides in parallel, except with --keep: they would then overwrite each other's intermediate files.
 std::vector<compiled> compile_all(const std::vector<side_build>& builds) {
   std::vector<compilation> jobs;
   std::ranges::transform(builds, std::back_inserter(jobs), whole_job);
@@ -159,8 +159,9 @@ std::vector<compiled> compile_all(const std::vector<side_build>& builds) {
   return built;
 }
 
-// A change to FILE may be the very one under comparison: a kernel, a template's argument or a launch's shape. So where
-// the sides have different ones, each builds its own. Otherwise the working tree's can measure any revision.
+// Decides which FILE each side builds. The change under comparison may be in FILE itself: a kernel, a template argument
+// or a launch configuration. So if the sides' versions differ, each builds its own. Otherwise both use the working
+// tree's.
 void choose_benchmarks(std::vector<side_build>& builds, const fs::path& file) {
   const std::optional<std::string>& first = builds[0].own_benchmark;
   const std::optional<std::string> second = builds.size() > 1 ? builds[1].own_benchmark : contents_of(file);
@@ -171,7 +172,7 @@ void choose_benchmarks(std::vector<side_build>& builds, const fs::path& file) {
 }
 
 void require_success(const compiled& built, const build_request& request, const side& one) {
-  for (const std::string_view line : sass::split(built.messages, "\n")) print_note(printable(line));
+  for (const std::string_view line : split(built.messages, "\n")) print_note(printable(line));
   if (was_interrupted()) throw std::runtime_error("interrupted");
   if (!built.succeeded)
     throw std::runtime_error(fmt::format("{} for {} does not compile", request.file.filename().string(), one.name));
@@ -247,7 +248,7 @@ built_sides build_sides(const build_request& request, std::span<side> sides) {
                             .compiled = compiled_files(build, request),
                             .prebuilt = prebuilt_files(build, linked[i])};
     for (const fs::path& source : build.flags.sources) revision.sources.insert(fs::canonical(source));
-    std::ranges::move(check_borrowing(revision), std::back_inserter(notes));
+    std::ranges::move(check_isolation(revision), std::back_inserter(notes));
   }
   return {notes, libraries_of_one_side(linked)};
 }

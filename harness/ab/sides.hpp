@@ -38,7 +38,7 @@ struct built_sides {
 // Ref and cmp, or ref alone. Throws std::runtime_error, after printing nvcc's messages.
 built_sides build_sides(const build_request& request, std::span<side> sides);
 
-// What that leaves in the folder, for side 0 or 1.
+// The files that build_sides writes, for side 0 or 1.
 std::filesystem::path library_of(const std::filesystem::path& folder, std::size_t side);
 std::filesystem::path variant_file_of(const std::filesystem::path& folder, std::size_t side);
 

@@ -16,12 +16,12 @@ struct source_tree {
 
   [[nodiscard]] bool is_revision() const { return root != repository; }
 
-  // What the revision lacks, such as generated headers, stays where it is. In the repository a path becomes absolute,
-  // so that __FILE__ can be the same on both sides.
+  // Maps a path in the working tree to this tree. A file that the revision lacks, such as a generated header, keeps its
+  // place. Paths in the repository become absolute, so that __FILE__ can be the same on both sides.
   [[nodiscard]] std::filesystem::path place_of(const std::filesystem::path& given) const {
     if (repository.empty()) return given;
     const std::filesystem::path path = std::filesystem::absolute(given), real = std::filesystem::weakly_canonical(path);
-    // First as it is written, because a link in it may lead elsewhere in the revision.
+    // Try the path as written before resolving its links, since a link may have another target in the revision.
     for (const std::filesystem::path& form : {path.lexically_normal(), real}) {
       if (!is_within(form, repository) || std::filesystem::weakly_canonical(form) != real) continue;
       const std::filesystem::path moved = root / form.lexically_relative(repository);

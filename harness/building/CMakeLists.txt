@@ -1,8 +1,13 @@
 # Calling nvcc while the program runs.
-add_library(lockstep_building STATIC cache.cpp compiler.cpp loading.cpp paths.cpp)
-target_link_libraries(lockstep_building PUBLIC lockstep_timing PRIVATE ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:${own_warnings}>)
-target_compile_definitions(lockstep_building PRIVATE LOCKSTEP_NVCC="${CMAKE_CUDA_COMPILER}"
-                                                     LOCKSTEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+lockstep_add_layer(
+  building
+  USES support
+  SOURCES
+    cache.cpp
+    compiler.cpp
+    flags.cpp
+    paths.cpp)
+target_link_libraries(lockstep_building PUBLIC ${cuda_runtime} PRIVATE ${CMAKE_DL_LIBS})
 
 if(LOCKSTEP_INSTALL AND LOCKSTEP_BUILD_PROGRAM)
   install(DIRECTORY ../include/ ${PROJECT_SOURCE_DIR}/optimized/include/ ${PROJECT_SOURCE_DIR}/reference/include/

@@ -5,17 +5,16 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "results/files.hpp"
-#include "results/words.hpp"
-#include "tools/parallel.hpp"
-#include "tools/progress.hpp"
+#include "support/digest.hpp"
+#include "support/files.hpp"
+#include "support/parallel.hpp"
+#include "support/progress.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string digest_of(const std::string& text) { return fmt::format("{:016x}", std::hash<std::string>{}(text)); }
 
 fs::path cache_folder() {
   for (const auto& [variable, below] : {std::pair{"XDG_CACHE_HOME", "lockstep"}, {"HOME", ".cache/lockstep"}}) {
@@ -25,7 +24,7 @@ fs::path cache_folder() {
   throw std::runtime_error("compiled code needs a place: set XDG_CACHE_HOME or HOME");
 }
 
-// The same for installed headers as for those in the sources.
+// It hashes relative names, so installed headers and those in the source tree give the same digest.
 std::string headers_digest() {
   std::map<std::string, std::string> by_name;
   for (const fs::path& folder : lockstep_headers()) {
@@ -35,7 +34,7 @@ std::string headers_digest() {
   }
   std::string all;
   for (const auto& [name, text] : by_name) all += name + text;
-  return digest_of(all);
+  return hex_digest(all);
 }
 
 compiled compile_into_cache(const cached_source& source, const std::function<bool()>& must_stop) {
@@ -67,7 +66,7 @@ fs::path path_in_cache(const cached_source& source) {
   for (const char* variable : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
     if (const char* more = std::getenv(variable)) recipe.emplace_back(more);
   }
-  return cache_folder() / fmt::format("{}-{}.{}", source.name, digest_of(join(recipe, "\n")),
+  return cache_folder() / fmt::format("{}-{}.{}", source.name, hex_digest(join(recipe, "\n")),
                                       source.makes == product::cubin ? "cubin" : "so");
 }
 
@@ -87,7 +86,7 @@ std::vector<compiled> fill_cache(const std::vector<cached_source>& sources, cons
     results[lacking[i]] = compile_into_cache(sources[lacking[i]], must_stop);
     bar.advance();
   });
-  // An interruption ends nvcc too, which says nothing about a source.
+  // An interruption also kills nvcc. That must not be reported as a source that does not compile.
   if (!std::ranges::all_of(results, &compiled::succeeded) && must_stop && must_stop()) throw stopped_while_compiling();
   return results;
 }

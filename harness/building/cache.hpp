@@ -1,5 +1,5 @@
-// Sources that the program writes itself, compiled once. What is built stays in $XDG_CACHE_HOME/lockstep, under a
-// digest of all that decides it. Every error is a std::runtime_error.
+// A cache for the CUDA sources that the program generates. Outputs stay in $XDG_CACHE_HOME/lockstep, named by a digest
+// of the source, the flags, the compiler and the headers. Every error is a std::runtime_error.
 #pragma once
 
 #include <filesystem>
@@ -14,8 +14,8 @@
 namespace lockstep::detail {
 
 struct cached_source {
-  std::string name;  // for people: the start of its file's name
-  std::string text;  // it must differ if a header does that is neither the library's nor the toolkit's
+  std::string name;  // the start of the cached file's name
+  std::string text;  // the digest covers no other headers than lockstep's and the toolkit's
   product makes = product::shared_library;
   std::string architecture;
   std::vector<std::string> flags;
@@ -24,15 +24,15 @@ struct cached_source {
 // nvcc's version and a digest of the library's headers, which may be newer than this program.
 const std::map<std::string, std::string>& cache_provenance();
 
-// Whether or not it is there yet.
+// Where the output is, or will be once it is compiled.
 std::filesystem::path path_in_cache(const cached_source& source);
 
 struct stopped_while_compiling : std::runtime_error {
   stopped_while_compiling() : std::runtime_error("stopped while compiling; what was finished is kept") {}
 };
 
-// Compiles the sources that the cache lacks, on every core, and keeps each as soon as it is whole. A source that does
-// not compile is no error.
+// Compiles the sources that are not in the cache, on all cores, and stores each as soon as it is done. A compile error
+// is returned, and not thrown.
 std::vector<compiled> fill_cache(const std::vector<cached_source>& sources, const std::function<bool()>& must_stop);
 
 }  // namespace lockstep::detail

@@ -9,17 +9,19 @@
 #include <cstdlib>
 #include <stdexcept>
 
-#include "results/files.hpp"
-#include "results/pieces.hpp"
-#include "sass/words.hpp"
-#include "tools/parallel.hpp"
+#include "support/configuration.hpp"
+#include "support/files.hpp"
+#include "support/parallel.hpp"
+#include "support/process.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail {
 namespace {
 
 namespace fs = std::filesystem;
 
-// RTLD_LOCAL is not enough: the loader makes one of all the like-named statics of templates and inline functions.
+// A linker version script that hides all other symbols. RTLD_LOCAL is not enough: the loader would still merge the
+// static variables of templates and inline functions across libraries (STB_GNU_UNIQUE).
 constexpr std::string_view only_entry_points = "{ global: lockstep_*; local: *; };\n";
 
 std::vector<std::string> command_for(const compilation& job) {
@@ -36,7 +38,7 @@ std::vector<std::string> command_for(const compilation& job) {
                  {"-shared", "-Xcompiler=-fPIC", fmt::format(R"(-Xlinker="--version-script={}.exports")", output)});
   }
   words.insert(words.end(), job.flags.begin(), job.flags.end());
-  // As system folders, they also come after the ones that the flags name with -isystem.
+  // lockstep's headers go last, as system folders, so that the user's -I and -isystem folders take precedence.
   std::vector<path_option> paths = job.paths;
   for (const fs::path& folder : lockstep_headers()) paths.push_back({"-isystem", folder});
   std::ranges::move(flags_for(paths), std::back_inserter(words));
@@ -47,7 +49,7 @@ std::vector<std::string> command_for(const compilation& job) {
 
 fs::path find_nvcc() {
   if (const char* chosen = std::getenv("CUDACXX"); chosen != nullptr && *chosen != '\0') return chosen;
-  return access(LOCKSTEP_NVCC, X_OK) == 0 ? LOCKSTEP_NVCC : "nvcc";
+  return access(configuration.nvcc, X_OK) == 0 ? configuration.nvcc : "nvcc";
 }
 
 std::string nvcc_version() {
@@ -58,9 +60,9 @@ std::string nvcc_version() {
 }
 
 std::vector<fs::path> lockstep_headers() {
-  const fs::path installed = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "include";
+  const fs::path installed = this_program().parent_path().parent_path() / "include";
   if (fs::exists(installed / "lockstep/harness")) return {installed};
-  const fs::path sources = LOCKSTEP_SOURCE_DIR;
+  const fs::path sources = configuration.source_folder;
   if (!fs::exists(sources / "harness/include")) {
     throw std::runtime_error(
         fmt::format("lockstep's headers are neither in {} nor under {}", installed.string(), sources.string()));
@@ -72,11 +74,6 @@ std::optional<std::string> gpu_architecture() {
   cudaDeviceProp device{};
   if (cudaGetDeviceProperties(&device, 0) != cudaSuccess || 10 * device.major + device.minor < 75) return std::nullopt;
   return fmt::format("sm_{}{}", device.major, device.minor);
-}
-
-void require_architecture(const std::string& name) {
-  if (sass::architecture_number(name) != 0) return;
-  throw std::runtime_error(fmt::format("\"{}\" is not an architecture, as sm_90 and sm_100a are", name));
 }
 
 std::vector<compiled> try_compile(const std::vector<compilation>& jobs, const std::function<bool()>& must_stop) {
@@ -108,8 +105,8 @@ std::set<fs::path> prerequisites_in(const fs::path& rule) {
   const std::string text = contents_of(rule);
   std::set<fs::path> files;
   for (const std::string_view line :
-       sass::split(std::string_view(text).substr(std::min(text.find('\n'), text.size())), "\n")) {
-    std::string name(sass::trimmed(line));
+       split(std::string_view(text).substr(std::min(text.find('\n'), text.size())), "\n")) {
+    std::string name(trimmed(line));
     if (name.ends_with(" \\")) name.resize(name.size() - 2);
     std::erase(name, '\\');
     for (std::size_t at = 0; (at = name.find("$$", at)) != std::string::npos; ++at) name.erase(at, 1);

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "building/paths.hpp"
-#include "tools/running.hpp"
 
 namespace lockstep::detail {
 
@@ -23,11 +22,8 @@ std::string nvcc_version();
 // those of the sources that it was built from.
 std::vector<std::filesystem::path> lockstep_headers();
 
-// That of CUDA's first device, such as "sm_90". Nothing when there is no GPU that CUDA 13 compiles for.
+// The architecture of device 0, such as "sm_90". Nothing if there is no GPU that CUDA 13 compiles for.
 std::optional<std::string> gpu_architecture();
-
-// Throws unless the text is such a name.
-void require_architecture(const std::string& name);
 
 enum class product { shared_library, cubin };
 
@@ -47,14 +43,14 @@ struct compiled {
   std::string messages;  // nvcc's errors and warnings
 };
 
-// As many at once as there are cores. A source that does not compile is no error. Once `must_stop` says so, the jobs
-// that have not started fail.
+// Runs the jobs in parallel. A compile error is returned, and not thrown. Once `must_stop` returns true, the jobs that
+// have not started fail.
 std::vector<compiled> try_compile(const std::vector<compilation>& jobs, const std::function<bool()>& must_stop = {});
 
 // The same, but it throws nvcc's messages about the first job that failed.
 void compile(const std::vector<compilation>& jobs, const std::function<bool()>& must_stop = {});
 
-// The first line of nvcc's messages that speaks of an error, from that word on.
+// The first line of nvcc's messages that contains "error", from that word on.
 std::string first_error(const std::string& messages);
 
 // The job's source, the further ones, and every header that they include. It writes files beside the job's output.
@@ -62,12 +58,12 @@ std::set<std::filesystem::path> files_compiled_by(const compilation& job,
                                                   const std::vector<std::filesystem::path>& further,
                                                   const std::function<bool()>& must_stop);
 
-// The files that still exist, of a rule for make that has one on each line after its first.
+// Reads a dependency file in make's format, with one file on each line after the first. Returns those that still exist.
 std::set<std::filesystem::path> prerequisites_in(const std::filesystem::path& rule);
 
-// A library from `compile`. It shows only its extern "C" functions whose names begin with lockstep_, and keeps all else
-// to itself: inline functions, the statics of templates, and a CUDA runtime with its own last error. It shares the
-// GPU's memory and streams. It is never unloaded.
+// Loads a library that `compile` has built, and never unloads it. The library exports only its extern "C" functions
+// whose names begin with lockstep_. It has its own inline functions, template statics and CUDA runtime, and so its own
+// last error. It shares the GPU's memory and streams with this program.
 class shared_library {
  public:
   explicit shared_library(const std::filesystem::path& file);

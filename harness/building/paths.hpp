@@ -1,5 +1,5 @@
-// Paths for nvcc. It builds shell commands from its arguments, and its quoting leaves much for the shell to interpret.
-// A path that cannot get through unchanged is a std::runtime_error that names it.
+// Passing paths to nvcc. It builds shell commands from its arguments, and does not quote them fully. A path that the
+// shell would change is a std::runtime_error that names it.
 #pragma once
 
 #include <filesystem>
@@ -8,7 +8,7 @@
 
 namespace lockstep::detail {
 
-// The path as it is, once it is known to be safe.
+// Returns the path unchanged, or throws if it is not safe.
 std::string plain_path(const std::filesystem::path& path);
 
 // The absolute path of a source file.

@@ -8,13 +8,14 @@
 #include "building/compiler.hpp"
 #include "cli/ab.hpp"
 #include "cli/side_timing.hpp"
-#include "results/tables.hpp"
-#include "results/words.hpp"
+#include "report/tables.hpp"
 #include "sass/read.hpp"
-#include "sass/words.hpp"
 #include "statistics/paired.hpp"
-#include "tools/name_filter.hpp"
-#include "tools/process.hpp"
+#include "support/architecture.hpp"
+#include "support/files.hpp"
+#include "support/name_filter.hpp"
+#include "support/process.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -25,8 +26,7 @@ std::vector<std::string> architectures_for(const ab_arguments& arguments) {
   std::vector<std::string> names = arguments.architectures;
   for (const std::string& name : names) require_architecture(name);
   const std::optional<std::string> own = gpu_architecture();
-  const bool is_named =
-      own && std::ranges::count(names, sass::architecture_number(*own), sass::architecture_number) > 0;
+  const bool is_named = own && std::ranges::count(names, architecture_number(*own), architecture_number) > 0;
   if (names.empty() || (own && !is_named && !arguments.sass_only)) names.push_back(own.value_or("sm_90"));
   return names;
 }
@@ -61,7 +61,8 @@ void read_code(const fs::path& folder, const ab::own_libraries& libraries, bool 
 
 bool has_verdict(const result& timed) {
   return std::ranges::any_of(timed.study.comparisons, [&](const harness::comparison& sides) {
-    return std::ranges::any_of(paired_rulings(timed, sides, main_flush(timed)), &std::optional<ruling>::has_value);
+    return std::ranges::any_of(paired_verdicts(timed, sides, main_flush(timed)),
+                               &std::optional<row_verdict>::has_value);
   });
 }
 
@@ -108,7 +109,8 @@ int run_ab(const ab_arguments& arguments) {
 
   print_output(ab::comment_on(found, arguments.timing.format, arguments.shown));
   if (!timed.stopped_by.empty()) throw std::runtime_error(timed.stopped_by);
-  if (std::ranges::any_of(found.timings, flagged) || !found.inspections.unpaired[0].empty()) return exit_flagged;
+  const auto is_flagged = [](const result& contents) { return flagged(contents); };
+  if (std::ranges::any_of(found.timings, is_flagged) || !found.inspections.unpaired[0].empty()) return exit_flagged;
   if (inspections && std::ranges::none_of(found.timings, has_verdict))
     throw std::runtime_error("no row was timed on both sides");
   return exit_nothing_to_flag;

@@ -1,2 +1,2 @@
-// The program that loads a candidate of `tune` in the simulator. It is the harness with no study of its own, linked
-// against the shared CUDA runtime so that the simulator's can take that one's place. The harness brings main().
+// The program in which the simulator runs a candidate of `tune`. It is the harness without any study, linked against
+// the shared CUDA runtime so that the simulator can replace that. main() comes from the harness.

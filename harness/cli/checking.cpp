@@ -10,19 +10,19 @@
 #include <csignal>
 #include <stdexcept>
 
-#include "building/loading.hpp"
 #include "cli/commands.hpp"
-#include "results/listing.hpp"
-#include "results/words.hpp"
+#include "report/listing.hpp"
 #include "simulator/command/programs.hpp"
 #include "simulator/command/summary.hpp"
 #include "simulator/interpreter/finding_kinds.hpp"
+#include "support/files.hpp"
+#include "support/process.hpp"
+#include "support/progress.hpp"
+#include "support/strings.hpp"
 #include "timing/device.hpp"
+#include "timing/loading.hpp"
 #include "timing/registry.hpp"
 #include "timing/simulated_case.hpp"
-#include "tools/process.hpp"
-#include "tools/progress.hpp"
-#include "tools/running.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -35,7 +35,8 @@ constexpr std::array counter_headings{"Launches",        "Loads",           "Sto
                                       "Shared atomics",  "Barriers",        "Warp collectives"};
 static_assert(counter_headings.size() == counter_names.size());
 
-// Roughly how many threads' worth of work a row is. Where it states none, any of its numbers could be a size.
+// Estimates a row's size, roughly in threads. If the row states no work, it multiplies all its numeric axes, since any
+// of them could be a size.
 double size_of(const harness::study& study, const harness::row_description& row) {
   double product = 1;
   if (!study.description.states_work && row.bytes == 0 && row.flops == 0) {
@@ -44,7 +45,7 @@ double size_of(const harness::study& study, const harness::row_description& row)
   return std::max({product, static_cast<double>(row.items), static_cast<double>(row.bytes) / 16, row.flops / 16});
 }
 
-// The smallest row is among them, however large it is.
+// The rows up to the size limit, and the smallest row even if it is above that.
 std::vector<const harness::row*> rows_to_simulate(const harness::study& study, double largest) {
   const auto size = [&](const harness::row& row) { return size_of(study, row.description); };
   const harness::row* smallest = &*std::ranges::min_element(study.rows, {}, size);
@@ -79,7 +80,7 @@ class case_checker {
   void check(const harness::study& study, const harness::row& row, const std::string& variant,
              const build_to_check& build) {
     const checked_case found = run(study, row, variant, build);
-    // A candidate that the GPU would refuse is no fault of the kernel, as when `tune` has a GPU.
+    // A candidate whose launch the GPU would refuse is not flagged, just as when `tune` has a GPU.
     shown_.flagged |= found.said == wrong_case || found.has_crashed || (found.said == failed_case && !has_candidates_);
     has_right_ |= found.said == right_case;
     shown_.count(found.said);
@@ -120,7 +121,8 @@ class case_checker {
                    const build_to_check& build) {
     const std::filesystem::path outcome_file = folder_.path() / "outcome";
     std::filesystem::remove(outcome_file);
-    // The lockstep program has the static runtime. The host of candidates lies beside the simulator's, and has not.
+    // The simulator cannot replace the static runtime in the lockstep program. So candidates run in benchmark-host,
+    // which links the shared one and lies beside the simulator's library.
     const auto program = has_candidates_ ? read_symlink(runtime_).replace_filename("benchmark-host") : this_program();
     std::vector<std::string> command{program, "simulated-case", "--outcome=" + outcome_file.string(),
                                      fmt::format("--limit={}", limit_seconds())};

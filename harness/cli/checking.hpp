@@ -14,7 +14,7 @@ namespace lockstep::detail {
 // Such as "CUDA finds no GPU (...)", or empty if the benchmarks are to be timed.
 std::string reason_to_simulate(const checking_arguments& arguments);
 
-// Where the benchmarks' code is. A candidate of `tune` has a library; the program's own benchmarks have neither.
+// One build to check. A candidate of `tune` has a name and a library; the program's own benchmarks have neither.
 struct build_to_check {
   std::string candidate;
   std::filesystem::path library;

@@ -10,7 +10,8 @@
 #include <vector>
 
 #include "cli/checking_arguments.hpp"
-#include "results/result.hpp"
+#include "model/result.hpp"
+#include "report/options.hpp"
 
 namespace lockstep::detail {
 
@@ -27,6 +28,7 @@ struct study_arguments {
   bool quick = false;
   bool resume = false;
   bool no_report = false;
+  report_options shown;
   std::string filter;
   std::string out = "results";
   std::string format = "markdown";
@@ -35,7 +37,7 @@ struct study_arguments {
   std::vector<std::string> benchmark_flags;
   checking_arguments checking;
 
-  // In place of the study's own sampling and margin. What is empty or negative was not given.
+  // These override the study's own sampling and margin. An empty or negative value means that the option was not given.
   std::vector<std::string> caches;
   std::string stop;
   double seconds_per_row = -1;
@@ -49,18 +51,19 @@ struct study_arguments {
   double margin_us = -1;
   bool audit = false;
 
-  // Set in the processes that the command starts.
-  std::size_t pass = 0;
+  // Hidden options, which the command passes to its measuring processes.
+  std::size_t process_number = 0;
   std::vector<std::size_t> rows;
   std::size_t repeat = 0;
   std::string alone;
-  std::string sides;  // the folder of `ab`, whose benchmarks then stand in for the studies
+  std::string sides;  // the build folder of `ab`, whose benchmarks then replace the studies
 };
 
 struct report_arguments {
   std::vector<std::string> places;
   std::string out;
   std::string format = "markdown";
+  report_options shown;
 };
 
 struct merge_arguments {
@@ -108,17 +111,17 @@ int run_study(const study_arguments& arguments);
 int run_report(const report_arguments& arguments);
 int run_merge(const merge_arguments& arguments);
 
-// What `study` does before it prints.
+// Runs the studies as `study` does, but prints no tables.
 std::vector<result> measure_studies(const study_arguments& arguments);
 
-// Throws when standard output does not take it.
+// Throws if standard output cannot be written.
 void print_output(const std::string& text);
 
-// What to do when Python cannot make the page. A measurement is worth having without it.
+// What to do if Python cannot make the HTML page. `study` goes on, since its results are saved.
 enum class without_page { fail, go_on };
 
 // Prints the tables, writes the page unless its path is empty, and says where it is.
-int present(std::span<const result> results, const std::string& format, const std::filesystem::path& page,
-            without_page otherwise = without_page::fail);
+int present(std::span<const result> results, const std::string& format, const report_options& options,
+            const std::filesystem::path& page, without_page otherwise = without_page::fail);
 
 }  // namespace lockstep::detail

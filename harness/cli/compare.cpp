@@ -11,17 +11,17 @@
 #include "compare/comparison.hpp"
 #include "compare/readers.hpp"
 #include "compare/rederive.hpp"
-#include "results/files.hpp"
-#include "results/json.hpp"
+#include "storage/json.hpp"
+#include "support/files.hpp"
 
 namespace lockstep::detail {
 namespace {
 
-// Alike only for one run, under whatever name.
+// All the run's numbers. They show whether two files are copies of one run, whatever their names.
 std::vector<double> figures_of(const timings& run) {
   std::vector<double> figures;
   for (const timed_row& row : run.rows) {
-    for (const reading& one : row.runs) figures.insert(figures.end(), {one.value, one.variance});
+    for (const estimate& one : row.runs) figures.insert(figures.end(), {one.value, one.variance});
   }
   return figures;
 }
@@ -32,7 +32,7 @@ timings read_side(const std::vector<std::string>& files, const reading_options& 
   std::map<std::vector<double>, std::string> seen;
   for (auto file = files.begin(); file != files.end(); ++file) {
     timings run = read_timings(*file, options);
-    // A copy would pass for a repeat that shows no error between runs.
+    // A copy would look like a repeat with no run-to-run variation, and make the interval too narrow.
     if (const auto [earlier, is_new] = seen.emplace(figures_of(run), *file); !is_new && !earlier->first.empty()) {
       throw std::runtime_error(
           fmt::format("{}: it is given twice on one side, first as {}, and a repeat must be a run "
@@ -135,14 +135,14 @@ int run_compare(const compare_arguments& arguments) {
 int run_table(const table_arguments& arguments) {
   table_options reading = table_options_of(arguments.columns);
   const auto read_tables = [&] {
-    return parse_file(arguments.file, [&](std::string_view text) { return read_pasted(text, reading); });
+    return parse_file(arguments.file, [&](std::string_view text) { return read_published(text, reading); });
   };
   if (arguments.against.empty()) return show_listing(check_table(read_tables()), arguments.format);
 
   const against_options options{matching_of(arguments.names), arguments.variants, arguments.absolute};
   const measured_set measured = read_measurement(arguments);
   describe_measurement(measured, options, reading);
-  return show_listing(set_beside(read_tables(), measured, options), arguments.format);
+  return show_listing(judge_table(read_tables(), measured, options), arguments.format);
 }
 
 }  // namespace lockstep::detail

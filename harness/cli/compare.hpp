@@ -5,7 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "compare/names.hpp"
-#include "compare/pasted.hpp"
+#include "compare/published.hpp"
 
 namespace lockstep::detail {
 

@@ -6,13 +6,12 @@
 #include <stdexcept>
 
 #include "cli/commands.hpp"
-#include "cli/overwriting.hpp"
 #include "cli/python.hpp"
-#include "results/files.hpp"
-#include "results/summary.hpp"
-#include "results/text.hpp"
-#include "results/words.hpp"
-#include "tools/running.hpp"
+#include "report/summary.hpp"
+#include "storage/overwriting.hpp"
+#include "storage/result_files.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -55,7 +54,8 @@ void choose_comparisons(harness::study_description& study, const plot_arguments&
   }
 }
 
-// Our figures name this command in their metadata. A paper that includes one has that name too, but starts otherwise.
+// Whether the file is a figure that this command drew. Those have "lockstep plot" in their metadata. A paper that
+// includes such a figure has that text too, so the file's first bytes are compared as well.
 bool is_earlier_figure(const fs::path& file, std::string_view drawn) {
   const std::string earlier = contents_of(file);
   const std::size_t fixed_start = drawn.starts_with("\x89PNG") ? 16 : 40;

@@ -4,9 +4,8 @@
 
 #include <cstdlib>
 
-#include "tools/process.hpp"
-#include "tools/progress.hpp"
-#include "tools/running.hpp"
+#include "support/process.hpp"
+#include "support/progress.hpp"
 
 namespace lockstep::detail {
 namespace {

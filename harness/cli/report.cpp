@@ -7,14 +7,16 @@
 #include <stdexcept>
 
 #include "cli/commands.hpp"
-#include "cli/overwriting.hpp"
 #include "cli/python.hpp"
-#include "results/answer.hpp"
-#include "results/files.hpp"
-#include "results/latex.hpp"
-#include "results/summary.hpp"
-#include "results/text.hpp"
-#include "tools/progress.hpp"
+#include "report/answer.hpp"
+#include "report/latex.hpp"
+#include "report/summary.hpp"
+#include "report/text.hpp"
+#include "storage/overwriting.hpp"
+#include "storage/result_files.hpp"
+#include "support/files.hpp"
+#include "support/progress.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -44,15 +46,17 @@ void print_output(const std::string& text) {
   if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to standard output");
 }
 
-int present(std::span<const result> results, const std::string& format, const fs::path& page, without_page otherwise) {
-  const std::string summary = summary_json(results);
+int present(std::span<const result> results, const std::string& format, const report_options& options,
+            const fs::path& page, without_page otherwise) {
+  const std::string summary = summary_json(results, options);
   print_output(format == "json"    ? summary
-               : format == "brief" ? headline_table(results)
+               : format == "brief" ? headline_table(results, options)
                : format == "csv"   ? to_csv(results)
-               : format == "latex" ? to_latex(results)
-                                   : to_markdown(results));
+               : format == "latex" ? to_latex(results, options)
+                                   : to_markdown(results, options));
 
-  const int status = std::ranges::any_of(results, flagged) ? exit_flagged : exit_nothing_to_flag;
+  const auto is_flagged = [&](const result& contents) { return flagged(contents, options); };
+  const int status = std::ranges::any_of(results, is_flagged) ? exit_flagged : exit_nothing_to_flag;
   if (page.empty()) return status;
   try {
     write_page(summary, page);
@@ -70,7 +74,8 @@ int run_report(const report_arguments& arguments) {
 
   const fs::path first = arguments.places.front();
   const fs::path folder = fs::is_directory(first) ? first : first.parent_path();
-  return present(results, arguments.format, arguments.out.empty() ? folder / "report.html" : fs::path(arguments.out));
+  return present(results, arguments.format, arguments.shown,
+                 arguments.out.empty() ? folder / "report.html" : fs::path(arguments.out));
 }
 
 int run_merge(const merge_arguments& arguments) {

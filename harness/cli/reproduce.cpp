@@ -12,12 +12,11 @@
 #include "cli/side_timing.hpp"
 #include "compare/against.hpp"
 #include "compare/wanted_rows.hpp"
-#include "results/files.hpp"
-#include "results/text.hpp"
-#include "results/words.hpp"
+#include "support/files.hpp"
+#include "support/process.hpp"
+#include "support/strings.hpp"
 #include "timing/device.hpp"
 #include "timing/registry.hpp"
-#include "tools/process.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -25,7 +24,8 @@ namespace {
 // What a table's column may call the side.
 std::string short_name(const ab::side& one) { return one.variant.empty() ? one.name : one.variant; }
 
-// Two sides are the two variants. Where each runs several of the benchmark's own, those become an axis.
+// Makes the two sides the two variants. If each side runs several of the benchmark's own variants, those become an
+// axis.
 std::vector<measured_set> by_side(const result& timed, std::span<const ab::side> sides) {
   std::vector<measured_set> sets;
   for (const harness::comparison& pair : timed.study.comparisons) {
@@ -58,14 +58,14 @@ class table_reproduction {
     read_table();
     choose_rows();
     const std::vector<result> planned = unmeasured_results();
-    // Finds now, and not after the timing, a column that is none of the variants.
-    set_beside(published_, measured(planned), options_);
+    // A dry run, so that a column that matches no variant is refused before the timing.
+    judge_table(published_, measured(planned), options_);
     if (arguments_.list) return list(planned);
 
     if (sides_.size() == 2) inspect_in_a_process(folder_.path(), built_, "");
     const side_timings timed = time_sides(folder_.path(), sides_, arguments_.timing, toolkit_);
     if (timed.results.empty()) throw std::runtime_error("no row was measured");
-    listing shown = set_beside(published_, measured(timed.results), options_);
+    listing shown = judge_table(published_, measured(timed.results), options_);
     if (!timed.stopped_by.empty()) shown.notes.insert(shown.notes.begin(), note_on_stop(timed));
     const int status = show_listing(shown, arguments_.timing.format);
     if (!timed.stopped_by.empty()) throw std::runtime_error(timed.stopped_by);
@@ -108,7 +108,7 @@ class table_reproduction {
     table_options reading = table_options_;
     describe_measurement(listed, options_, reading);
     try {
-      published_ = read_pasted(table_text_, reading);
+      published_ = read_published(table_text_, reading);
     } catch (const std::invalid_argument& error) {
       throw std::runtime_error(arguments_.table + ": " + error.what());
     }
@@ -116,9 +116,9 @@ class table_reproduction {
     if (sides_.size() == 2 && !sides_[0].variant.empty() && !sides_[1].variant.empty()) require_no_other_variant();
 
     const bool is_one_run =
-        std::ranges::all_of(published_.rows, [](const pasted_row& row) { return row.form == row_form::single; });
+        std::ranges::all_of(published_.rows, [](const published_row& row) { return row.form == row_form::single; });
     const bool names_no_variant =
-        std::ranges::all_of(published_.rows, [](const pasted_row& row) { return row.reference.name.empty(); });
+        std::ranges::all_of(published_.rows, [](const published_row& row) { return row.reference.name.empty(); });
     if (!is_one_run && listed.variants.size() == 1) {
       throw std::runtime_error(
           "the table compares two runs; give the second side with --cmp, or choose one column with --value");
@@ -134,11 +134,12 @@ class table_reproduction {
     options_.absolute |= is_one_run;  // which has no ratio to judge
   }
 
-  // A table's only two names may stand for the sides, whatever they are, unless one is another of the variants.
+  // If a table has only two variant names, they may stand for the two sides whatever they are. But not if one of them
+  // is a third variant of the benchmark.
   void require_no_other_variant() const {
     std::set<std::string> names;
-    for (const pasted_row& row : published_.rows) {
-      for (const pasted_side* side : {&row.reference, &row.compared})
+    for (const published_row& row : published_.rows) {
+      for (const published_side* side : {&row.reference, &row.compared})
         names.insert(loose_value(options_.names.our_name(side->name)));
     }
     for (const std::string& variant : ab::all_variants(folder_.path())) {
@@ -152,7 +153,7 @@ class table_reproduction {
   void choose_rows() {
     const measured_set listed = measured(listed_);
     const wanted_rows wanted = rows_wanted_by(published_, listed, options_.names);
-    if (wanted.rows.empty()) set_beside(published_, listed, options_);  // throws, with what stands in the way
+    if (wanted.rows.empty()) judge_table(published_, listed, options_);  // throws, naming why no row matches
     std::vector<ab::requested_row> requests;
     for (const measured_row& row : wanted.rows) {
       requests.push_back({row.benchmark});
@@ -205,7 +206,7 @@ class table_reproduction {
   std::vector<ab::side> sides_;
   ab::built_sides built_;
   std::vector<result> listed_;  // with the rows that the benchmarks list themselves, and no times
-  pasted_tables published_;
+  published_tables published_;
 };
 
 }  // namespace

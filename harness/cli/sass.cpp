@@ -6,10 +6,11 @@
 #include <stdexcept>
 
 #include "cli/commands.hpp"
-#include "results/text.hpp"
-#include "sass/command.hpp"
+#include "cli/sass.hpp"
+#include "report/text.hpp"
 #include "sass/read.hpp"
-#include "tools/name_filter.hpp"
+#include "support/name_filter.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail {
 
@@ -28,8 +29,7 @@ int run_sass(const sass_arguments& arguments) {
                       : arguments.format == "csv"   ? sass::to_csv
                       : arguments.format == "latex" ? sass::to_latex
                                                     : sass::to_markdown;
-  fmt::print("{}", render(result, arguments.shown));
-  if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to standard output");
+  print_output(render(result, arguments.shown));
   if (arguments.format == "csv") {
     for (const std::string& note : sass::notes_on(result)) fmt::print(stderr, "{}\n", printable(note));
   }

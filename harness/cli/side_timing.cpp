@@ -4,9 +4,9 @@
 
 #include <stdexcept>
 
-#include "cli/overwriting.hpp"
-#include "results/files.hpp"
-#include "tools/process.hpp"
+#include "storage/overwriting.hpp"
+#include "storage/result_files.hpp"
+#include "support/process.hpp"
 
 namespace lockstep::detail {
 

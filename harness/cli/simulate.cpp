@@ -11,8 +11,8 @@
 #include "simulator/command/runs.hpp"
 #include "simulator/command/summary.hpp"
 #include "simulator/interpreter/finding_kinds.hpp"
-#include "tools/process.hpp"
-#include "tools/running.hpp"
+#include "support/files.hpp"
+#include "support/process.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -61,7 +61,7 @@ std::filesystem::path prepare_program(const simulate_arguments& arguments, const
   return program;
 }
 
-// The program's own verdict counts only in the first build: with -G its arithmetic rounds differently.
+// The program's own exit status counts only in the first build, because with -G its arithmetic rounds differently.
 int status_of(const simulation::run& made, bool is_first_build) {
   if (made.has(ptx::finding_record)) return exit_flagged;
   if (made.has(ptx::error_record)) return exit_error;

@@ -9,19 +9,18 @@
 #include <stdexcept>
 
 #include "ab/pairing.hpp"
-#include "cli/campaign.hpp"
 #include "cli/checking.hpp"
-#include "cli/examination.hpp"
-#include "cli/overwriting.hpp"
-#include "results/files.hpp"
-#include "results/listing.hpp"
-#include "results/text.hpp"
-#include "results/words.hpp"
-#include "timing/pass.hpp"
+#include "cli/sass_study.hpp"
+#include "cli/study_runner.hpp"
+#include "report/listing.hpp"
+#include "storage/overwriting.hpp"
+#include "storage/result_files.hpp"
+#include "support/name_filter.hpp"
+#include "support/process.hpp"
+#include "support/progress.hpp"
+#include "support/strings.hpp"
+#include "timing/measuring_process.hpp"
 #include "timing/registry.hpp"
-#include "tools/name_filter.hpp"
-#include "tools/process.hpp"
-#include "tools/progress.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -93,7 +92,7 @@ void apply_options(const study_arguments& arguments, harness::study& study) {
   if (const auto stop = std::ranges::find(stopping_names, arguments.stop); stop != stopping_names.end()) {
     plan.stop = static_cast<harness::stopping>(stop - stopping_names.begin());
   }
-  if (arguments.samples > 0 && plan.stop != harness::stopping::count && arguments.pass == 0) {
+  if (arguments.samples > 0 && plan.stop != harness::stopping::count && arguments.process_number == 0) {
     throw std::runtime_error("--samples goes with --stop count");
   }
   if (arguments.processes > 0) plan.processes = plan.most_processes = arguments.processes;
@@ -111,27 +110,27 @@ void apply_options(const study_arguments& arguments, harness::study& study) {
   }
 }
 
-void be_a_pass(const harness::study& study, const study_arguments& arguments) {
+void measure_in_this_process(const harness::study& study, const study_arguments& arguments) {
   prctl(PR_SET_PDEATHSIG, SIGTERM);
   const std::string& name = study.description.name;
   const moment deadline = in_seconds(arguments.time_limit);
-  run_pass(study, {.number = arguments.pass,
-                   .file = part_path(arguments.out, name),
-                   .must_match = arguments.resume ? result_path(arguments.out, name) : "",
-                   .rows = arguments.rows,
-                   .seed = arguments.seed,
-                   .repeat = arguments.repeat,
-                   .audits = arguments.audit,
-                   .alone = arguments.alone,
-                   .must_stop = [deadline] { return was_interrupted() || in_seconds(0) > deadline; },
-                   .benchmark_flags = arguments.benchmark_flags});
+  run_measuring_process(study, {.number = arguments.process_number,
+                                .file = part_path(arguments.out, name),
+                                .must_match = arguments.resume ? result_path(arguments.out, name) : "",
+                                .rows = arguments.rows,
+                                .seed = arguments.seed,
+                                .repeat = arguments.repeat,
+                                .audits = arguments.audit,
+                                .alone = arguments.alone,
+                                .must_stop = [deadline] { return was_interrupted() || in_seconds(0) > deadline; },
+                                .benchmark_flags = arguments.benchmark_flags});
 }
 
 std::vector<result> measure(std::vector<harness::study> studies, const study_arguments& arguments) {
   const auto only_times = [&](const harness::study& study) {
-    return !arguments.sides.empty() || !examiners().contains(study.description.name);
+    return !arguments.sides.empty() || !sass_studies().contains(study.description.name);
   };
-  // The others go last, so that a machine without a compiler still gets its times.
+  // SASS studies go last, so that a machine without nvcc still gets the times of the others.
   std::ranges::stable_partition(studies, only_times);
   const moment deadline = in_seconds(arguments.time_limit);
   std::vector<result> results;
@@ -147,7 +146,7 @@ std::vector<result> measure(std::vector<harness::study> studies, const study_arg
   for (const harness::study& study : studies) {
     bar.begin_part(work_of(study));
     const write_lock lock(result_path(arguments.out, study.description.name));
-    const auto run = only_times(study) ? run_campaign : run_examination;
+    const auto run = only_times(study) ? time_study : run_sass_study;
     if (auto measured = run(study, choose_rows(study, arguments), arguments, deadline))
       results.push_back(*std::move(measured));
     if (was_interrupted() && !arguments.sides.empty()) throw std::runtime_error("interrupted");
@@ -188,8 +187,8 @@ int run_study(const study_arguments& arguments) {
   }
   for (harness::study& study : studies) apply_options(arguments, study);
   catch_interruptions();
-  if (arguments.pass > 0) {
-    be_a_pass(studies.front(), arguments);
+  if (arguments.process_number > 0) {
+    measure_in_this_process(studies.front(), arguments);
     return exit_nothing_to_flag;
   }
 
@@ -201,7 +200,7 @@ int run_study(const study_arguments& arguments) {
   const std::vector<result> results = measure(studies, arguments);
   if (results.empty()) throw std::runtime_error("no row was measured");
   const auto page = arguments.no_report ? "" : std::filesystem::path(arguments.out) / "report.html";
-  return present(results, arguments.format, page, without_page::go_on);
+  return present(results, arguments.format, arguments.shown, page, without_page::go_on);
 }
 
 }  // namespace lockstep::detail

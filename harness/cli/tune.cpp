@@ -8,12 +8,12 @@
 
 #include "cli/commands.hpp"
 #include "cli/tuning_session.hpp"
-#include "results/json_node.hpp"
-#include "results/listing.hpp"
-#include "results/text.hpp"
-#include "results/words.hpp"
-#include "tools/process.hpp"
-#include "tools/progress.hpp"
+#include "report/listing.hpp"
+#include "storage/json_node.hpp"
+#include "support/architecture.hpp"
+#include "support/process.hpp"
+#include "support/progress.hpp"
+#include "support/strings.hpp"
 #include "tuning/candidates.hpp"
 
 namespace lockstep::detail {
@@ -94,7 +94,7 @@ std::string tuners_listed(const tune_arguments& arguments) {
 }
 
 // What a measuring process needs to find the same compiled policies.
-std::vector<std::string> words_for_pass(const tune_arguments& arguments, const std::string& architecture) {
+std::vector<std::string> process_arguments(const tune_arguments& arguments, const std::string& architecture) {
   std::vector<std::string> words{arguments.subject, "--arch=" + architecture};
   for (const std::string& type : arguments.types) words.push_back("--type=" + type);
   for (const std::string& setting : arguments.settings) words.push_back("--set=" + setting);
@@ -122,7 +122,7 @@ int tune_primitive(const tune_arguments& arguments) {
 
   catch_interruptions();
   tuning_session session(arguments);
-  if (!arguments.pass_files.empty()) {
+  if (!arguments.tuning_files.empty()) {
     std::vector<const policy_code*> each;
     std::ranges::transform(code, std::back_inserter(each), [](const candidates& one) { return &one; });
     session.measure(each);
@@ -134,7 +134,7 @@ int tune_primitive(const tune_arguments& arguments) {
       for (const auto& [policy, reason] : code[i].rejected()) drop(tunings[i], policy, {reason});
     }
   };
-  if (!arguments.compiles_only) return session.run(blanks, build, words_for_pass(arguments, architecture));
+  if (!arguments.compiles_only) return session.run(blanks, build, process_arguments(arguments, architecture));
   build(blanks);
   for (const tuning& one : blanks) {
     for (const auto& [policy, why] : one.dropped) print_note(policy + ": " + printable(why.reason));

@@ -30,16 +30,16 @@ struct tune_arguments {
   std::string format = "markdown";
   std::size_t top = 10;
 
-  // For a file alone.
+  // Only for tuning a file.
   std::vector<std::string> flags;  // nvcc's
   std::vector<std::string> variants;
   std::string filter;
   checking_arguments checking;
 
-  // Set in the processes that the command starts.
-  std::vector<std::string> pass_files;  // the tunings
-  std::string libraries;                // the folder of a file's candidates
-  std::string suspect_file;
+  // Hidden options, which the command passes to its measuring processes.
+  std::vector<std::string> tuning_files;  // the tunings
+  std::string libraries;                  // the folder of a file's candidates
+  std::string running_file;
 };
 
 int run_tune(const tune_arguments& arguments);

@@ -6,22 +6,23 @@
 #include <set>
 #include <stdexcept>
 
-#include "ab/flags.hpp"
 #include "building/compiler.hpp"
-#include "building/loading.hpp"
+#include "building/flags.hpp"
 #include "cli/checking.hpp"
 #include "cli/commands.hpp"
 #include "cli/tuning_session.hpp"
-#include "results/files.hpp"
-#include "results/listing.hpp"
-#include "results/text.hpp"
-#include "results/words.hpp"
+#include "report/listing.hpp"
 #include "simulator/command/programs.hpp"
+#include "support/architecture.hpp"
+#include "support/digest.hpp"
+#include "support/files.hpp"
+#include "support/name_filter.hpp"
+#include "support/parallel.hpp"
+#include "support/process.hpp"
+#include "support/progress.hpp"
+#include "support/strings.hpp"
+#include "timing/loading.hpp"
 #include "timing/registry.hpp"
-#include "tools/name_filter.hpp"
-#include "tools/parallel.hpp"
-#include "tools/process.hpp"
-#include "tools/progress.hpp"
 #include "tuning/macros.hpp"
 
 namespace lockstep::detail {
@@ -30,9 +31,7 @@ namespace {
 namespace fs = std::filesystem;
 
 bool has_identifier(std::string_view text, const std::string& name) {
-  const auto is_inside_one = [&](std::size_t at) {
-    return at < text.size() && (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_');
-  };
+  const auto is_inside_one = [&](std::size_t at) { return at < text.size() && is_word_character(text[at]); };
   for (std::size_t at = text.find(name); at != std::string_view::npos; at = text.find(name, at + 1)) {
     if (!is_inside_one(at - 1) && !is_inside_one(at + name.size())) return true;
   }
@@ -43,15 +42,13 @@ bool has_identifier(std::string_view text, const std::string& name) {
 class candidate_builder {
  public:
   candidate_builder(const tune_arguments& arguments, bool is_simulated)
-      : arguments_(arguments),
-        candidates_(macro_candidates(arguments.varied)),
-        flags_(ab::parse_flags(arguments.flags)) {
+      : arguments_(arguments), candidates_(macro_candidates(arguments.varied)), flags_(parse_flags(arguments.flags)) {
     if (flags_.keeps_intermediates)
       throw std::runtime_error("leave out --keep: the candidates are compiled at once, and would share those files");
     common_ = {.source = arguments.subject, .flags = flags_.others, .paths = prepare_loadable_build(folder())};
     common_.paths.insert(common_.paths.end(), flags_.paths.begin(), flags_.paths.end());
     if (is_simulated) {
-      // This process only reads the benchmarks' descriptions, but the loader wants a runtime for that too.
+      // This process only reads the benchmarks' descriptions, but it cannot load their library without a libcudart.
       const shared_library runtime(simulation::provide_runtime(folder()));
       common_.paths.push_back({"-L", folder()});
       common_.flags.insert(common_.flags.end(), {"-cudart=shared", "--no-compress", "-lineinfo", "-Xcompiler=-g1"});
@@ -71,7 +68,7 @@ class candidate_builder {
   // Those that do not compile, each with nvcc's first error.
   [[nodiscard]] const std::map<std::string, std::string>& rejected() const { return rejected_; }
 
-  // Of all that decides the builds.
+  // A digest of the sources, the flags and the candidates, by which --resume knows the same search.
   [[nodiscard]] const std::string& digest() const { return digest_; }
 
   [[nodiscard]] const std::string& first_built() const {
@@ -80,6 +77,8 @@ class candidate_builder {
 
   // Throws if no candidate compiles, or if a macro would make no difference.
   void build() {
+    // Listing the headers is quick, so a mistyped macro is refused before anything is compiled.
+    const bool has_read_sources = try_read_sources(candidates_.back()) || try_read_sources(candidates_[1]);
     std::vector<compiled> results(candidates_.size());
     {
       progress bar(fmt::format("Compiling {} candidates", candidates_.size()), static_cast<double>(candidates_.size()));
@@ -98,7 +97,7 @@ class candidate_builder {
       for (const std::string& line : pieces_of(results[1].messages, '\n')) print_note(printable(line));
       throw std::runtime_error(fmt::format("no candidate compiles. The messages above are for {}", candidates_[1]));
     }
-    read_sources();
+    if (!has_read_sources) read_sources(sources_of(first_built()));
   }
 
  private:
@@ -112,7 +111,7 @@ class candidate_builder {
     return job;
   }
 
-  // The compiler only warns, and then every candidate has the file's own value.
+  // If the file defines a varied macro itself, the compiler only warns, and every candidate gets the file's value.
   void require_no_redefinition(const std::string& messages) const {
     for (const std::string& line : pieces_of(messages, '\n')) {
       const std::size_t warning = line.find(": warning: ");
@@ -127,11 +126,24 @@ class candidate_builder {
     }
   }
 
-  // Makes the digest, and refuses a macro that no source names.
-  void read_sources() {
-    const auto last_built = std::find_if(candidates_.rbegin(), candidates_.rend(),
-                                         [&](const std::string& one) { return !rejected_.contains(one); });
-    std::set<fs::path> files = files_compiled_by(job_for(*last_built, false), flags_.sources, was_interrupted);
+  [[nodiscard]] std::set<fs::path> sources_of(const std::string& candidate) const {
+    return files_compiled_by(job_for(candidate, false), flags_.sources, was_interrupted);
+  }
+
+  // Returns false if the preprocessor rejects the candidate, as an #error may do for some values.
+  bool try_read_sources(const std::string& candidate) {
+    std::set<fs::path> files;
+    try {
+      files = sources_of(candidate);
+    } catch (const std::runtime_error&) {
+      return false;
+    }
+    read_sources(std::move(files));
+    return true;
+  }
+
+  // Computes the digest, and refuses a macro that none of the files names.
+  void read_sources(std::set<fs::path> files) {
     files.insert(flags_.prebuilt.begin(), flags_.prebuilt.end());
     std::vector<std::string> texts = arguments_.flags;
     for (const fs::path& file : files) texts.push_back(contents_of(file));
@@ -143,12 +155,12 @@ class candidate_builder {
     // The order of the files depends on the temporary folder's name.
     std::sort(texts.begin() + std::ssize(arguments_.flags), texts.end());
     texts.insert(texts.end(), candidates_.begin(), candidates_.end());
-    digest_ = fmt::format("{:016x}", std::hash<std::string>{}(join(texts, "\n")));
+    digest_ = hex_digest(join(texts, "\n"));
   }
 
   const tune_arguments& arguments_;
   policy_names candidates_;
-  ab::nvcc_flags flags_;
+  nvcc_flags flags_;
   temporary_folder folder_;
   compilation common_;
   std::vector<std::string> macros_;
@@ -202,8 +214,7 @@ std::vector<tuning> blank_tunings(const std::vector<harness::study>& studies, co
       blanks.push_back({.cache = study.sampling.caches.empty() ? flush::nvbench : study.sampling.caches[0],
                         .search = blank,
                         .confirmation = blank,
-                        .source = tuned_file{arguments.subject, study.description.name, variant,
-                                             fmt::format("{:016x}", std::hash<std::string>{}(request))}});
+                        .source = tuned_file{arguments.subject, study.description.name, variant, hex_digest(request)}});
       if (names.insert(name_of(blanks.back())).second) continue;
       throw std::runtime_error(
           fmt::format("two variants would share {}.tuning.json; tune them one by one with "
@@ -229,9 +240,9 @@ int check_candidates(const std::vector<harness::study>& studies, const candidate
 
 int run_tune_file(const tune_arguments& arguments) {
   catch_interruptions();
-  if (!arguments.pass_files.empty()) {
+  if (!arguments.tuning_files.empty()) {
     const macro_builds code(arguments.libraries);
-    tuning_session(arguments).measure(std::vector<const policy_code*>(arguments.pass_files.size(), &code));
+    tuning_session(arguments).measure(std::vector<const policy_code*>(arguments.tuning_files.size(), &code));
     return exit_nothing_to_flag;
   }
   if (!fs::is_regular_file(arguments.subject)) throw std::runtime_error(arguments.subject + ": there is no such file");

@@ -9,11 +9,11 @@
 #include <stdexcept>
 
 #include "cli/commands.hpp"
-#include "cli/overwriting.hpp"
-#include "results/files.hpp"
-#include "tools/process.hpp"
-#include "tools/progress.hpp"
-#include "tools/running.hpp"
+#include "storage/overwriting.hpp"
+#include "storage/result_files.hpp"
+#include "support/files.hpp"
+#include "support/process.hpp"
+#include "support/progress.hpp"
 #include "tuning/summary.hpp"
 
 namespace lockstep::detail {
@@ -48,7 +48,7 @@ bool tuning_session::must_stop() const { return was_interrupted() || seconds_lef
 
 bool tuning_session::has_work() const {
   return std::ranges::any_of(tunings_,
-                             [&](const tuning& one) { return next_heat(one, arguments_.processes).has_value(); });
+                             [&](const tuning& one) { return next_batch(one, arguments_.processes).has_value(); });
 }
 
 int tuning_session::run(std::vector<tuning> blanks, const std::function<void(std::vector<tuning>&)>& prepare,
@@ -92,17 +92,17 @@ void tuning_session::start_process(const std::vector<std::string>& words) {
   const auto add = [&](const char* option, const auto& value) {
     command.push_back(fmt::format("{}={}", option, value));
   };
-  // No two processes have one seed, even when a command is resumed with the same.
+  // Each process gets a new seed, even if the command is resumed with the same --seed.
   std::size_t earlier = 0;
   for (const tuning& one : tunings_) earlier += one.search.runs.size() + one.confirmation.runs.size();
   add("--seed", static_cast<std::uint32_t>(arguments_.seed + earlier));
   add("--processes", arguments_.processes);
   add("--time-limit", std::max(seconds_left(), 0.001));
-  for (const std::filesystem::path& file : files_) add("--pass", file.string());
+  for (const std::filesystem::path& file : files_) add("--tuning-file", file.string());
   const temporary_folder folder;
-  const std::filesystem::path suspect_file = folder.path() / "suspect";
+  const std::filesystem::path running_file = folder.path() / "running";
   if (tunings_[0].source) {
-    add("--suspect-file", suspect_file.string());
+    add("--running-file", running_file.string());
     add("--launch-limit", launch_limit_of(arguments_));
   }
   command.insert(command.end(), words.begin(), words.end());
@@ -122,12 +122,12 @@ void tuning_session::start_process(const std::vector<std::string>& words) {
   }
   tunings_ = read_tunings(files_);
   if (was_interrupted()) return;
-  if (std::filesystem::exists(suspect_file)) return drop_suspect(suspect_file, ending);
+  if (std::filesystem::exists(running_file)) return drop_crashed_candidate(running_file, ending);
   if (!failure.empty()) throw std::runtime_error("a measuring process stopped: " + failure);
 }
 
-void tuning_session::drop_suspect(const std::filesystem::path& suspect_file, const std::string& ending) {
-  const suspect named = read_suspect(suspect_file);
+void tuning_session::drop_crashed_candidate(const std::filesystem::path& running_file, const std::string& ending) {
+  const running_candidate named = read_running_candidate(running_file);
   if (named.policy.empty()) throw std::runtime_error("a measuring process stopped: " + ending);
   tuning& contents = tunings_.at(named.tuning);
   drop(contents, named.policy, {fmt::format("at {}, {}", row_words(contents, named.row), ending), true});
@@ -136,13 +136,13 @@ void tuning_session::drop_suspect(const std::filesystem::path& suspect_file, con
 
 void tuning_session::measure(std::span<const policy_code* const> code) const {
   prctl(PR_SET_PDEATHSIG, SIGTERM);
-  const std::vector<std::filesystem::path> files(arguments_.pass_files.begin(), arguments_.pass_files.end());
-  run_heats(files, code,
-            {.processes = arguments_.processes,
-             .seed = arguments_.seed,
-             .must_stop = [this] { return must_stop(); },
-             .suspect_file = arguments_.suspect_file,
-             .launch_limit_seconds = arguments_.checking.launch_limit});
+  const std::vector<std::filesystem::path> files(arguments_.tuning_files.begin(), arguments_.tuning_files.end());
+  run_batches(files, code,
+              {.processes = arguments_.processes,
+               .seed = arguments_.seed,
+               .must_stop = [this] { return must_stop(); },
+               .running_file = arguments_.running_file,
+               .launch_limit_seconds = arguments_.checking.launch_limit});
 }
 
 }  // namespace lockstep::detail

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "cli/tune.hpp"
-#include "tuning/heats.hpp"
+#include "tuning/batches.hpp"
 
 namespace lockstep::detail {
 
@@ -21,12 +21,12 @@ class tuning_session {
   // Whether the command was interrupted, or its time is up.
   [[nodiscard]] bool must_stop() const;
 
-  // Takes the blank tunings to their end, and returns the exit status. `prepare` is called if there is work, and drops
-  // the policies that do not compile. The measuring processes get `words` as further arguments.
+  // Runs the tunings to their end, and returns the exit status. If there is work to do, it first calls `prepare`, which
+  // drops the policies that do not compile. The measuring processes get `words` as further arguments.
   int run(std::vector<tuning> blanks, const std::function<void(std::vector<tuning>&)>& prepare,
           const std::vector<std::string>& words);
 
-  // The work of such a process. `code` has an entry for each tuning.
+  // The body of a measuring process. `code` has an entry for each tuning.
   void measure(std::span<const policy_code* const> code) const;
 
  private:
@@ -34,7 +34,7 @@ class tuning_session {
   [[nodiscard]] bool has_work() const;
   void resume();
   void start_process(const std::vector<std::string>& words);
-  void drop_suspect(const std::filesystem::path& suspect_file, const std::string& ending);
+  void drop_crashed_candidate(const std::filesystem::path& running_file, const std::string& ending);
 
   const tune_arguments& arguments_;
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();

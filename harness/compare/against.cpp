@@ -9,8 +9,9 @@
 
 #include "compare/outcome.hpp"
 #include "compare/row_matcher.hpp"
-#include "compare/strings.hpp"
-#include "results/words.hpp"
+#include "compare/words.hpp"
+#include "report/numbers.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -45,8 +46,8 @@ class variant_names {
       found = std::ranges::find(variants, loose_value(name), [](auto& one) { return loose_value(one); });
     // Google Benchmark's functions are by custom called BM_three_pass or BM_ThreePass.
     if (found == variants.end() && name.starts_with("BM_")) {
-      const auto is_meant = [words = strings::words_of(name.substr(3))](const std::string& one) {
-        return strings::words_of(one) == words;
+      const auto is_meant = [words = words_of(name.substr(3))](const std::string& one) {
+        return words_of(one) == words;
       };
       if (std::ranges::count_if(variants, is_meant) == 1) found = std::ranges::find_if(variants, is_meant);
     }
@@ -57,26 +58,28 @@ class variant_names {
   [[nodiscard]] std::string named_in(const std::string& heading) const {
     if (!measured_.is_a_study) return "";
     if (find(heading)) return heading;
-    const std::vector<std::string> words = strings::words_of(names_.our_name(heading));
+    const std::vector<std::string> words = words_of(names_.our_name(heading));
     const auto is_named = [&](const std::string& variant) {
-      return !std::ranges::search(words, strings::words_of(variant)).empty();
+      return !std::ranges::search(words, words_of(variant)).empty();
     };
     const std::vector<std::string>& variants = measured_.variants;
     return std::ranges::count_if(variants, is_named) == 1 ? *std::ranges::find_if(variants, is_named) : "";
   }
 
-  // Those of --variants come first.
+  // The variant's place in order of preference. Those named by --variants come first.
   [[nodiscard]] variant_place rank(const std::string& theirs) const {
     const variant_place found = find(theirs);
     const auto place = static_cast<std::size_t>(std::ranges::find(chosen_, found) - chosen_.begin());
     return !found ? found : place < chosen_.size() ? place : chosen_.size() + *found;
   }
 
-  // Nothing if a name says that the figure is of something else. `has_two` is whether its table has no third variant.
-  [[nodiscard]] std::optional<variant_pair> pair_for(const pasted_row& row, bool has_two) const {
+  // The measured variants that a row's two figures are about. Nothing if the row names other variants. `has_two` is
+  // whether its table has no third variant.
+  [[nodiscard]] std::optional<variant_pair> pair_for(const published_row& row, bool has_two) const {
     variant_place reference = find(row.reference.name);
     variant_place compared = find(row.compared.name);
-    // A name that means nothing here stands for a variant only if it is such as "Before", or --variants says so.
+    // A name that matches no variant is accepted only if it is a word such as "Before", or if --variants gives the
+    // pair.
     const bool is_given = has_two && (chosen_.size() == 2 || !measured_.is_a_study);
     const auto may_stand_in = [&](const std::string& name, auto names_its_side) {
       return name.empty() || is_given || names_its_side(name);
@@ -100,7 +103,7 @@ class variant_names {
     return reference && compared ? std::optional(variant_pair{*reference, *compared}) : std::nullopt;
   }
 
-  // For a single figure: its variant, or all that it could be, or none.
+  // The variants that a single figure may be about: one if it is known, and otherwise all or none.
   [[nodiscard]] std::vector<std::size_t> candidates_for(const std::string& name, bool is_only_name) const {
     if (const variant_place found = find(name)) return {*found};
     if (usual_ && names_the_reference(name)) return {usual_->first};
@@ -113,7 +116,7 @@ class variant_names {
     return all;
   }
 
-  [[nodiscard]] std::string why_unknown(const pasted_row& row) const {
+  [[nodiscard]] std::string why_unknown(const published_row& row) const {
     const std::string& name = row.form != row_form::single && (find(row.reference.name) || row.reference.name.empty())
                                   ? row.compared.name
                                   : row.reference.name;
@@ -136,24 +139,24 @@ class variant_names {
   std::optional<variant_pair> usual_;
 };
 
-// One line of the listing: a published row, and what it was set beside.
-struct beside {
+// One line of the output: the measurement that matches a published row, and the outcome.
+struct matched_row {
   const measured_row* row = nullptr;
   variant_place reference;
   variant_place compared;
-  const ruling* ruled = nullptr;
-  weighed_row weighed;
+  const row_verdict* measured_verdict = nullptr;
+  row_outcome judged;
 };
 
 class reproduction_listing {
  public:
-  reproduction_listing(const pasted_tables& published, const measured_set& measured, const against_options& options)
+  reproduction_listing(const published_tables& published, const measured_set& measured, const against_options& options)
       : published_(published),
         measured_(measured),
         options_(options),
         variants_(measured, options),
         matcher_(published.rows, measured, options.names) {
-    for (const pasted_row& row : published.rows) {
+    for (const published_row& row : published.rows) {
       const row_match& found = matches_.emplace_back(matcher_.find(row));
       if (found.rows.size() == 1) {
         claims_[found.rows[0]].emplace(heading_variant(row).empty() ? row.benchmark : "", axes_text(row.axes));
@@ -164,8 +167,8 @@ class reproduction_listing {
   }
 
   listing make() && {
-    const auto is_single = [](const pasted_row& row) { return row.form == row_form::single; };
-    if (!measured_.rule_on && !std::ranges::all_of(published_.rows, is_single)) {
+    const auto is_single = [](const published_row& row) { return row.form == row_form::single; };
+    if (!measured_.judge_rows && !std::ranges::all_of(published_.rows, is_single)) {
       throw std::runtime_error(
           "the table compares two runs, and the file holds one side only; give both, as --against REF CMP");
     }
@@ -178,7 +181,7 @@ class reproduction_listing {
 
  private:
   // A table of single figures may name their variant in its heading alone.
-  [[nodiscard]] std::string heading_variant(const pasted_row& row) const {
+  [[nodiscard]] std::string heading_variant(const published_row& row) const {
     return row.form == row_form::single && row.reference.name.empty() ? variants_.named_in(row.benchmark) : "";
   }
 
@@ -186,7 +189,7 @@ class reproduction_listing {
     if (measured_.rows.empty()) throw std::runtime_error("the measurement has no rows");
     const auto explained =
         std::ranges::find_if(matches_, [](const row_match& found) { return !found.why_none.empty(); });
-    const pasted_row& theirs = published_.rows[explained == matches_.end() ? 0 : explained - matches_.begin()];
+    const published_row& theirs = published_.rows[explained == matches_.end() ? 0 : explained - matches_.begin()];
     const auto under = [](const std::string& heading) { return heading.empty() ? "" : " under \"" + heading + '"'; };
     throw std::runtime_error(fmt::format(
         R"(no published row matches a measured one: {}. Line {} has "{}"{}, and the measurement starts with "{}"{})",
@@ -196,8 +199,8 @@ class reproduction_listing {
         under(measured_.rows[0].benchmark)));
   }
 
-  void take(const pasted_row& row, const row_match& found) {
-    const auto add_unsure = [&](const std::string& why) { add(row, {.weighed = {reproduction::unsure, why}}); };
+  void take(const published_row& row, const row_match& found) {
+    const auto add_unsure = [&](const std::string& why) { add(row, {.judged = {reproduction::unsure, why}}); };
     if (found.rows.empty()) return add_unsure("not measured" + (found.why_none.empty() ? "" : ": " + found.why_none));
     const measured_row& ours = measured_.rows[found.rows[0]];
     if (!row.gpu.empty()) their_gpus_.insert(row.gpu);
@@ -207,17 +210,17 @@ class reproduction_listing {
       return add_unsure(fmt::format("{} measured rows match, such as {} {}; choose with --where or --map",
                                     found.rows.size(), ours.benchmark, axes_text(ours.axes)));
     }
-    if (const std::size_t rivals = claims_[found.rows[0]].size(); rivals > 1) {
-      return add_unsure(fmt::format("{} published rows match one measured row; choose with --where or --map", rivals));
+    if (const std::size_t count = claims_[found.rows[0]].size(); count > 1) {
+      return add_unsure(fmt::format("{} published rows match one measured row; choose with --where or --map", count));
     }
 
     if (row.form == row_form::single) {
       const std::string name = row.reference.name.empty() ? heading_variant(row) : row.reference.name;
       const std::vector<std::size_t> candidates = variants_.candidates_for(name, names_.size() == 1);
-      for (const std::size_t variant : candidates) add(row, weigh_single(row, ours, variant, candidates.size() == 1));
+      for (const std::size_t variant : candidates) add(row, judge_single(row, ours, variant, candidates.size() == 1));
       if (!candidates.empty()) return;
     } else if (const auto pair = variants_.pair_for(row, row.form != row_form::pair || names_.size() <= 2)) {
-      return add(row, weigh_pair(row, found.rows[0], *pair));
+      return add(row, judge_pair(row, found.rows[0], *pair));
     }
     if (unknown_variant_.empty()) unknown_variant_ = fmt::format("line {}: {}", row.line, variants_.why_unknown(row));
     add_unsure("not measured: " + variants_.why_unknown(row));
@@ -227,50 +230,53 @@ class reproduction_listing {
     return measured_.is_a_study ? '"' + measured_.variants[place] + '"' : measured_.variants[place];
   }
 
-  // A variant that failed or gave a wrong output bears nothing out, and is flagged.
-  std::string why_no_figure(const pasted_side& theirs, const measured_row& ours, std::size_t variant) {
+  // Empty if both the table and the measurement have a figure. A variant that failed or gave a wrong output is also
+  // flagged.
+  std::string why_no_figure(const published_side& theirs, const measured_row& ours, std::size_t variant) {
     const measured_time& time = ours.times[variant];
     shown_.flagged |= time.faulty;
     if (time.runs.empty()) return (measured_.is_a_study ? "" : variant == 0 ? "REF " : "CMP ") + time.no_time;
     return theirs.value ? "" : "the table has no figure";
   }
 
-  beside weigh_single(const pasted_row& row, const measured_row& ours, std::size_t variant, bool is_known) {
+  matched_row judge_single(const published_row& row, const measured_row& ours, std::size_t variant, bool is_known) {
     subjects_.insert(variant_text(variant));
-    beside made{&ours, variant, {}, nullptr, {reproduction::unsure, why_no_figure(row.reference, ours, variant)}};
-    if (!made.weighed.why.empty()) return made;
+    matched_row made{&ours, variant, {}, nullptr, {reproduction::unsure, why_no_figure(row.reference, ours, variant)}};
+    if (!made.judged.why.empty()) return made;
     if (!is_known) {
-      made.weighed.why = "the table does not name its variant; give it with --variants, and --absolute to judge it";
+      made.judged.why = "the table does not name its variant; give it with --variants, and --absolute to judge it";
     } else if (!options_.absolute) {
-      made.weighed.why = "one figure has no ratio; --absolute judges its value";
+      made.judged.why = "one figure has no ratio; --absolute judges its value";
     } else {
-      made.weighed = weigh_value(*row.reference.value, row.in, ours, ours.times[variant]);
+      made.judged = judge_value(*row.reference.value, row.in, ours, ours.times[variant]);
     }
     return made;
   }
 
-  beside weigh_pair(const pasted_row& row, std::size_t place, variant_pair pair) {
+  matched_row judge_pair(const published_row& row, std::size_t place, variant_pair pair) {
     const measured_row& ours = measured_.rows[place];
     subjects_.insert(fmt::format("{} over {}", variant_text(pair.second), variant_text(pair.first)));
-    if (!rulings_.contains(pair)) rulings_[pair] = measured_.rule_on(pair);
-    const std::optional<ruling>& ruled = rulings_[pair][place];
-    beside made{&ours, pair.first, pair.second, ruled ? &*ruled : nullptr};
+    if (!row_verdicts_.contains(pair)) row_verdicts_[pair] = measured_.judge_rows(pair);
+    const std::optional<row_verdict>& measured_verdict = row_verdicts_[pair][place];
+    matched_row made{&ours, pair.first, pair.second, measured_verdict ? &*measured_verdict : nullptr};
 
     const std::string first = why_no_figure(row.reference, ours, pair.first);
     const std::string second = why_no_figure(row.compared, ours, pair.second);
-    made.weighed.why = !first.empty() ? first : !second.empty() || ruled ? second : "no process timed both variants";
-    if (!made.weighed.why.empty()) return made;
-    made.weighed = weigh_ratio(row, rederive(row), *ruled, ours.times[pair.first].us);
+    made.judged.why = !first.empty()                        ? first
+                      : !second.empty() || measured_verdict ? second
+                                                            : "no process timed both variants";
+    if (!made.judged.why.empty()) return made;
+    made.judged = judge_ratio(row, rederive(row), *measured_verdict, ours.times[pair.first].us);
     if (!options_.absolute) return made;
     for (const auto& [side, variant] : {std::pair{&row.reference, pair.first}, std::pair{&row.compared, pair.second}}) {
-      const weighed_row value = weigh_value(*side->value, row.in, ours, ours.times[variant]);
-      if (value.said > made.weighed.said) made.weighed = {value.said, variant_text(variant) + ": " + value.why};
+      const row_outcome value = judge_value(*side->value, row.in, ours, ours.times[variant]);
+      if (value.said > made.judged.said) made.judged = {value.said, variant_text(variant) + ": " + value.why};
     }
     return made;
   }
 
-  void add(const pasted_row& row, const beside& found) {
-    const auto published_value = [&](const pasted_side& side) {
+  void add(const published_row& row, const matched_row& found) {
+    const auto published_value = [&](const published_side& side) {
       return side.value && !row.in.is_relative() ? number(side.value->middle()) : number();
     };
     const auto measured_value = [&](variant_place variant) {
@@ -279,7 +285,9 @@ class reproduction_listing {
     };
     const auto text = [&](number value) { return value ? figure_text(*value, row.in) : "-"; };
     const auto name = [&](variant_place variant) { return variant ? measured_.variants[*variant] : ""; };
-    const auto figure = [&](double ruling::* which) { return found.ruled ? number(found.ruled->*which) : number(); };
+    const auto figure = [&](double row_verdict::* which) {
+      return found.measured_verdict ? number(found.measured_verdict->*which) : number();
+    };
     const rederived published = rederive(row);
     const number theirs = row.has_both() ? number(time_ratio(row, published)) : number();
 
@@ -300,11 +308,12 @@ class reproduction_listing {
       }
       cells.push_back({"Published Cmp/Ref", ratio_text(theirs)});
       if (row.form != row_form::pair) cells.push_back({"Published verdict", name_of(published.said)});
-      const std::string interval = ratio_text(figure(&ruling::low)) + " to " + ratio_text(figure(&ruling::high));
-      cells.insert(cells.end(), {{"Measured Cmp/Ref", ratio_text(figure(&ruling::ratio))},
-                                 {"95% interval", found.ruled != nullptr ? interval : "-"}});
+      const std::string interval =
+          ratio_text(figure(&row_verdict::low)) + " to " + ratio_text(figure(&row_verdict::high));
+      cells.insert(cells.end(), {{"Measured Cmp/Ref", ratio_text(figure(&row_verdict::ratio))},
+                                 {"95% interval", found.measured_verdict != nullptr ? interval : "-"}});
     }
-    cells.insert(cells.end(), {{"Outcome", name_of(found.weighed.said)}, {"Why", found.weighed.why}});
+    cells.insert(cells.end(), {{"Outcome", name_of(found.judged.said)}, {"Why", found.judged.why}});
     shown_.add_line(title_of(row), shown_axes(row), cells);
     shown_.records.push_back({static_cast<double>(row.line),
                               row.benchmark,
@@ -313,12 +322,12 @@ class reproduction_listing {
                               found.row != nullptr ? found.row->gpu : "",
                               theirs,
                               row.form == row_form::single ? "" : name_of(published.said),
-                              figure(&ruling::ratio),
-                              figure(&ruling::low),
-                              figure(&ruling::high),
-                              found.ruled != nullptr ? name_of(found.ruled->said) : "",
-                              name_of(found.weighed.said),
-                              found.weighed.why,
+                              figure(&row_verdict::ratio),
+                              figure(&row_verdict::low),
+                              figure(&row_verdict::high),
+                              found.measured_verdict != nullptr ? name_of(found.measured_verdict->said) : "",
+                              name_of(found.judged.said),
+                              found.judged.why,
                               found.row != nullptr ? found.row->axes : axis_values{},
                               name(found.reference),
                               name(found.compared),
@@ -327,12 +336,12 @@ class reproduction_listing {
                               published_value(row.compared),
                               measured_value(found.reference),
                               measured_value(found.compared)});
-    shown_.count(name_of(found.weighed.said));
+    shown_.count(name_of(found.judged.said));
     const auto lacks_time = [&](variant_place variant) { return variant && found.row->times[*variant].runs.empty(); };
     const bool is_unmeasured = found.row == nullptr || lacks_time(found.reference) || lacks_time(found.compared);
     const bool has_figures = row.form == row_form::single ? row.reference.value.has_value() : row.has_both();
     shown_.flagged |=
-        found.weighed.said == reproduction::contradicted || (options_.flags_unmeasured && has_figures && is_unmeasured);
+        found.judged.said == reproduction::contradicted || (options_.flags_unmeasured && has_figures && is_unmeasured);
   }
 
   void add_notes() {
@@ -344,7 +353,7 @@ class reproduction_listing {
       notes.emplace_back("The GPUs differ, which may change a ratio by itself.");
     }
     if (std::ranges::any_of(published_.rows,
-                            [](const pasted_row& row) { return row.has_both() && !row.in.grows_with_time(); })) {
+                            [](const published_row& row) { return row.has_both() && !row.in.grows_with_time(); })) {
       notes.emplace_back("Cmp/Ref is a ratio of times, so it is below 1 where Cmp has the higher rate or speed-up.");
     }
     if (used_.size() < measured_.rows.size()) {
@@ -354,7 +363,7 @@ class reproduction_listing {
     notes.insert(notes.end(), published_.notes.begin(), published_.notes.end());
   }
 
-  const pasted_tables& published_;
+  const published_tables& published_;
   const measured_set& measured_;
   const against_options& options_;
   variant_names variants_;
@@ -362,7 +371,7 @@ class reproduction_listing {
   std::vector<row_match> matches_;
   std::map<std::size_t, std::set<std::pair<std::string, std::string>>> claims_;  // the published rows on a measured one
   std::set<std::string> names_;                                                  // of the table's variants
-  std::map<variant_pair, std::vector<std::optional<ruling>>> rulings_;
+  std::map<variant_pair, std::vector<std::optional<row_verdict>>> row_verdicts_;
 
   // For the summary.
   std::set<const std::size_t*> counted_;  // the lists of matches whose rows are in used_
@@ -415,7 +424,7 @@ void describe_measurement(const measured_set& measured, const against_options& o
   };
 }
 
-listing set_beside(const pasted_tables& published, const measured_set& measured, const against_options& options) {
+listing judge_table(const published_tables& published, const measured_set& measured, const against_options& options) {
   return reproduction_listing(published, measured, options).make();
 }
 

@@ -1,11 +1,11 @@
-// A published table beside a new measurement of the same things.
+// Judges a published table against a new measurement of the same rows.
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "compare/measured.hpp"
-#include "compare/pasted.hpp"
+#include "compare/published.hpp"
 
 namespace lockstep::detail {
 
@@ -21,7 +21,7 @@ struct against_options {
 // Throws std::runtime_error if the variants named are not different ones of the measurement.
 void describe_measurement(const measured_set& measured, const against_options& options, table_options& reading);
 
-// Throws std::runtime_error when no row can be set beside a measured one.
-listing set_beside(const pasted_tables& published, const measured_set& measured, const against_options& options);
+// Throws std::runtime_error if no published row matches a measured one.
+listing judge_table(const published_tables& published, const measured_set& measured, const against_options& options);
 
 }  // namespace lockstep::detail

@@ -1,12 +1,12 @@
 #include "compare/cells.hpp"
 
 #include "compare/quantities.hpp"
-#include "compare/strings.hpp"
+#include "compare/words.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail {
 namespace {
 
-using namespace strings;
 using cell_list = std::vector<std::string>;
 
 std::string with_plain_bars(view line) { return replaced(line, {{"│", "|"}, {"┃", "|"}, {"║", "|"}}); }
@@ -14,7 +14,7 @@ std::string with_plain_bars(view line) { return replaced(line, {{"│", "|"}, {"
 cell_list split_at_bars(view whole_line) {
   const std::string plain = with_plain_bars(trimmed(whole_line));
   view line = plain;
-  if (!has(line, "|")) return {};
+  if (!contains(line, "|")) return {};
   if (starts_with_bar(line)) line.remove_prefix(line.find('|') + 1);
   cell_list cells(1);
   for (std::size_t i = 0; i < line.size(); ++i) {
@@ -69,7 +69,7 @@ cell_list split_delimited(view line, separator by, std::size_t columns) {
 cell_list split_at_any_space(view line) {
   cell_list cells;
   bool takes_more = false;
-  for (const view word : pieces_of(line, " \t")) {
+  for (const view word : split(line, " \t")) {
     const bool is_unit = !cells.empty() && is_digit(cells.back().back()) && unit_named(word);
     if (is_unit || takes_more) {
       cells.back().append(" ").append(word);
@@ -95,7 +95,7 @@ cell_list split_aligned(view whole_line, std::size_t columns) {
 
 // The name, the two times and the iterations. The counters after them vary from row to row.
 cell_list split_console(view line, std::size_t columns) {
-  const std::vector<view> words = pieces_of(line, " \t");
+  const std::vector<view> words = split(line, " \t");
   if (columns == 0) {
     // Old versions print the unit in the header, as Time(ns).
     const bool is_header = words.size() >= 4 && words[0] == "Benchmark" && words[1].starts_with("Time") &&
@@ -114,7 +114,7 @@ cell_list split_console(view line, std::size_t columns) {
     if (i + 3 >= words.size()) return {text(0, i - 1), text(i, i + 1)};
     return {text(0, i - 1), text(i, i + 1), text(i + 2, i + 3), i + 4 < words.size() ? text(i + 4, i + 4) : ""};
   }
-  // The fit of a complexity is no row, and does not end the table.
+  // A _BigO line holds no time. It becomes a row without a figure, so that it does not end the table.
   return !words.empty() && words[0].ends_with("_BigO") ? cell_list{std::string(words[0]), "-", "", ""} : cell_list{};
 }
 
@@ -123,7 +123,7 @@ cell_list split_console(view line, std::size_t columns) {
 std::vector<std::string> split_cells(view line, separator by, std::size_t columns) {
   if (by == separator::bar) return split_at_bars(line);
   if (by != separator::console && by != separator::spaces) return split_delimited(line, by, columns);
-  // A page keeps the alignment with spaces that do not break.
+  // Text copied from a web page is aligned with non-breaking spaces.
   const std::string plain = replaced(line, {{"\u00A0", " "}});
   return by == separator::console ? split_console(plain, columns) : split_aligned(plain, columns);
 }
@@ -133,7 +133,7 @@ bool starts_with_bar(view line) { return with_plain_bars(trimmed(line, "+-! \t")
 bool ends_in_quotation(view line, separator by) {
   bool quoted = false;
   if (by == separator::tab || by == separator::semicolon || by == separator::comma) {
-    if (has(line, "\"")) split_fields(line, character_of(by), quoted);
+    if (contains(line, "\"")) split_fields(line, character_of(by), quoted);
   }
   return quoted;
 }

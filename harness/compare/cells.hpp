@@ -10,8 +10,8 @@ namespace lockstep::detail {
 // In the order in which they are tried on a header.
 enum class separator { console, bar, tab, semicolon, comma, spaces };
 
-// `columns` is the number that the header has, or 0 for a header. It settles what the line alone leaves open, such as
-// whether a single space parts two cells. Nothing if the line does not have that form.
+// Splits a line into cells, or returns none if the line does not have that form. `columns` is the header's number of
+// cells, or 0 when splitting a header. It resolves ambiguities, such as whether a single space separates two cells.
 std::vector<std::string> split_cells(std::string_view line, separator by, std::size_t columns = 0);
 
 // Whether the line starts with a bar, perhaps after the mark by which a fenced diff colours it.

@@ -6,7 +6,8 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "results/words.hpp"
+#include "report/numbers.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -23,7 +24,7 @@ struct finding {
   number high;
 };
 
-finding find_by(rule judge, const row_pair& pair, const std::optional<ruling>& ours) {
+finding find_by(rule judge, const row_pair& pair, const std::optional<row_verdict>& ours) {
   if (!ours) {
     const auto time = [](const timed_row* row) { return row && !row->runs.empty() ? number(mean_us(*row)) : number(); };
     return {.why = pair.why_not_timed(), .reference_us = time(pair.reference), .compared_us = time(pair.compared)};
@@ -32,7 +33,7 @@ finding find_by(rule judge, const row_pair& pair, const std::optional<ruling>& o
     return {ours->said,    ours->why,     mean_us(*pair.reference), mean_us(*pair.compared), ours->ratio - 1,
             ours->low - 1, ours->high - 1};
   }
-  const nvbench_ruling theirs =
+  const nvbench_verdict theirs =
       (judge == rule::nvbench ? nvbench_rule : nvbench_robust_rule)(pair.reference->summary, pair.compared->summary);
   return {theirs.said, theirs.why, theirs.reference, theirs.compared, theirs.compared / theirs.reference - 1};
 }
@@ -46,7 +47,8 @@ std::string title_of(const row_pair& pair) {
                      differs ? " and on " + pair.compared->gpu : "");
 }
 
-// A row that ran, and now fails or ends without a time. One that was skipped on purpose, or not run, has not broken.
+// Whether CMP fails or has no time on a row where REF did not fail. A row that was skipped on purpose, or not run, does
+// not count.
 bool has_broken(const row_pair& pair) {
   if (pair.compared == nullptr || (pair.reference != nullptr && pair.reference->faulty)) return false;
   const bool had_time = pair.reference != nullptr && !pair.reference->runs.empty();
@@ -94,6 +96,10 @@ std::string rule_text(rule judge, const margin_options& margin, std::span<const 
     return fmt::format("\"{}\" ({})", join({pair.either().benchmark, axes_text(pair.either().axes)}, " "),
                        pair.why_not_timed());
   };
+  // Such a row names the axis that is in the way.
+  const auto explained = std::ranges::find_if(pairs, [](const row_pair& pair) { return !pair.unpaired.empty(); });
+  if (explained != pairs.end())
+    throw std::runtime_error("no row has a time on both sides, such as " + example(*explained));
   throw std::runtime_error(
       fmt::format("no row has a time on both sides, from {} to {}", example(pairs.front()), example(pairs.back())));
 }
@@ -102,11 +108,12 @@ std::string rule_text(rule judge, const margin_options& margin, std::span<const 
 
 double mean_us(const timed_row& row) {
   double logarithms = 0;
-  for (const reading& run : row.runs) logarithms += run.value;
+  for (const estimate& run : row.runs) logarithms += run.value;
   return std::exp(logarithms / static_cast<double>(row.runs.size()));
 }
 
-std::vector<std::optional<ruling>> unpaired_rulings(std::span<const row_pair> pairs, const margin_options& margin) {
+std::vector<std::optional<row_verdict>> unpaired_verdicts(std::span<const row_pair> pairs,
+                                                          const margin_options& margin) {
   std::vector<std::optional<evidence>> rows;
   for (const row_pair& pair : pairs) {
     rows.emplace_back();
@@ -115,12 +122,12 @@ std::vector<std::optional<ruling>> unpaired_rulings(std::span<const row_pair> pa
     const double us = margin.us.value_or(where == timed_on::gpu ? harness::margin{}.us : 0);
     rows.back() = unpaired_evidence(pair.reference->runs, pair.compared->runs, {margin.share, us}, where);
   }
-  return rule_on_some(rows);
+  return judge_some_rows(rows);
 }
 
 listing compare(const timings& reference, const timings& compared, rule judge, const margin_options& margin) {
   const std::vector<row_pair> pairs = match_rows(reference, compared);
-  const std::vector<std::optional<ruling>> rulings = unpaired_rulings(pairs, margin);
+  const std::vector<std::optional<row_verdict>> row_verdicts = unpaired_verdicts(pairs, margin);
 
   listing shown{.format = "lockstep-comparison",
                 .notes = {rule_text(judge, margin, pairs)},
@@ -132,7 +139,7 @@ listing compare(const timings& reference, const timings& compared, rule judge, c
   bool has_fault = false;
   for (std::size_t i = 0; i < pairs.size(); ++i) {
     const row_pair& pair = pairs[i];
-    finding found = find_by(judge, pair, rulings[i]);
+    finding found = find_by(judge, pair, row_verdicts[i]);
     if (found.said == verdict::same && pair.reference->where != pair.compared->where) {
       found.said = verdict::unsure;
       found.why = "one side is a time on the GPU, and the other a time on the host";

@@ -11,14 +11,15 @@ namespace lockstep::detail {
 
 enum class rule { lockstep, nvbench, nvbench_robust };
 
-// The fixed part of the default margin is a GPU timer's. Unless it is given, a time on the host has none.
+// The default margin in microseconds is meant for a GPU's timer. Times on the host get one only if `us` is given.
 struct margin_options {
   double share = harness::margin{}.share;
   std::optional<double> us;
 };
 
-// Our rule. One for each pair; nothing where a side has no time.
-std::vector<std::optional<ruling>> unpaired_rulings(std::span<const row_pair> pairs, const margin_options& margin);
+// lockstep's verdict for each pair; nothing where a side has no time.
+std::vector<std::optional<row_verdict>> unpaired_verdicts(std::span<const row_pair> pairs,
+                                                          const margin_options& margin);
 
 // The geometric mean of the runs, of which there must be one.
 double mean_us(const timed_row& row);

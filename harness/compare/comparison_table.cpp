@@ -6,13 +6,13 @@
 #include <set>
 
 #include "compare/names.hpp"
-#include "compare/strings.hpp"
 #include "compare/table_forms.hpp"
+#include "compare/words.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail {
 namespace {
 
-using namespace strings;
 using place = std::optional<std::size_t>;
 
 constexpr double endless = std::numeric_limits<double>::infinity();
@@ -28,10 +28,10 @@ class comparison_layout {
  public:
   comparison_layout(const text_table& table, const table_options& options) : table_(table) {
     for (const std::string& header : table.header.cells) {
-      const named_unit split = split_header(header);
-      units_.push_back(split.in);
-      const std::string key = plain_axis(replaced(split.name, {{"[Lo Ce Hi]", ""}}));
-      const bool is_percent = split.in && split.in->of == dimension::percentage;
+      const named_unit parsed = split_header(header);
+      units_.push_back(parsed.in);
+      const std::string key = plain_axis(replaced(parsed.name, {{"[Lo Ce Hi]", ""}}));
+      const bool is_percent = parsed.in && parsed.in->of == dimension::percentage;
       keys_.push_back(key == "diff" && is_percent ? "%diff" : key);
     }
     if (!find_usual() && !find_robust() && !find_by_noise()) return;
@@ -44,9 +44,9 @@ class comparison_layout {
 
   [[nodiscard]] bool is_found() const { return reference_.value && compared_.value; }
 
-  [[nodiscard]] pasted_row read(const text_row& row) const {
+  [[nodiscard]] published_row read(const text_row& row) const {
     require_whole(table_, row);
-    pasted_row found = start_row(table_, row);
+    published_row found = start_row(table_, row);
     found.form = is_robust_ ? row_form::robust : row_form::usual;
     for (const std::size_t column : axes_)
       found.axes.push_back(axis_in(table_.header.cells[column], row.cells[column]));
@@ -95,7 +95,7 @@ class comparison_layout {
     reference_ = {"Ref", find("ref"), {}, find("refspan")};
     compared_ = {"Cmp", find("cmp"), {}, find("cmpspan")};
     const auto has_range = [&](const text_row& row) {
-      return *reference_.value < row.cells.size() && has(row.cells[*reference_.value], "[");
+      return *reference_.value < row.cells.size() && contains(row.cells[*reference_.value], "[");
     };
     return is_robust_ = is_found() && (reference_.span || std::ranges::any_of(table_.rows, has_range));
   }
@@ -148,7 +148,7 @@ class comparison_layout {
         if (column && *column < row.cells.size()) cells.push_back(row.cells[*column]);
       }
     }
-    if (comma_in(cells) == comma::decimal && std::ranges::none_of(cells, [](view one) { return has(one, "."); })) {
+    if (comma_in(cells) == comma::decimal && std::ranges::none_of(cells, [](view one) { return contains(one, "."); })) {
       commas_ = comma::decimal;
     }
   }
@@ -167,12 +167,13 @@ class comparison_layout {
     return bounds{found->value.low / 100, found->value.high / 100};
   }
 
-  // `in` is the unit of the other side, if that was read, and then becomes this one's.
-  [[nodiscard]] pasted_side read_side(const text_row& row, const side_columns& columns, std::optional<unit>& in) const {
+  // `in` holds the other side's unit, if that side was read. It is set to this side's.
+  [[nodiscard]] published_side read_side(const text_row& row, const side_columns& columns,
+                                         std::optional<unit>& in) const {
     const std::size_t column = *columns.value;
-    pasted_side side{.name = columns.name, .noise = share(row, columns.noise)};
+    published_side side{.name = columns.name, .noise = share(row, columns.noise)};
     if (is_missing(row.cells[column])) return side;
-    if (is_robust_ && has(row.cells[column], "[")) {
+    if (is_robust_ && contains(row.cells[column], "[")) {
       if (!read_range(plain_figure(row.cells[column]), side)) {
         refuse(row, column, "a time and its range, such as 3.488 [-0.032, +0.016] us");
       }
@@ -198,7 +199,7 @@ class comparison_layout {
   }
 
   // "3.488 [-0.032, +0.000] us", "1.169 ms [-4, +2] us", "[795.1 / 800.2 / 805.3] us" or "5.1[12 / 20 / 27] ms"
-  static bool read_range(view text, pasted_side& side) {
+  static bool read_range(view text, published_side& side) {
     const std::size_t open = text.find('[');
     const std::size_t close = text.find(']', open);
     if (close == nowhere) return false;
@@ -206,9 +207,9 @@ class comparison_layout {
     const std::string before(trimmed(text.substr(0, open)));
     const view inside = text.substr(open + 1, close - open - 1);
     std::vector<std::string> parts;
-    for (const view part : pieces_of(inside, ",/"))
-      parts.push_back((has(inside, "/") ? before : "") + std::string(trimmed(part)));
-    if (!has(inside, "/")) parts.insert(parts.begin() + (parts.empty() ? 0 : 1), before);
+    for (const view part : split(inside, ",/"))
+      parts.push_back((contains(inside, "/") ? before : "") + std::string(trimmed(part)));
+    if (!contains(inside, "/")) parts.insert(parts.begin() + (parts.empty() ? 0 : 1), before);
 
     std::vector<bounds> times;
     for (const std::string& part : parts) {
@@ -217,7 +218,7 @@ class comparison_layout {
       times.push_back(found->value);
     }
     if (times.size() != 3 || !(times[1].low > 1e-12)) return false;
-    const bounds from = has(inside, "/") ? bounds{} : times[1];
+    const bounds from = contains(inside, "/") ? bounds{} : times[1];
     side.value = times[1];
     side.least = {from.low + times[0].low, from.high + times[0].high};
     side.third_quartile = {from.low + times[2].low, from.high + times[2].high};
@@ -236,11 +237,11 @@ class comparison_layout {
 
 }  // namespace
 
-std::optional<std::vector<pasted_row>> read_comparison(const text_table& table, const table_options& options) {
+std::optional<std::vector<published_row>> read_comparison(const text_table& table, const table_options& options) {
   const comparison_layout columns(table, options);
   if (!columns.is_found()) return std::nullopt;
   require_whole(table, table.header);
-  std::vector<pasted_row> rows;
+  std::vector<published_row> rows;
   for (const text_row& row : table.rows) rows.push_back(columns.read(row));
   return rows;
 }

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "compare/timings.hpp"
-#include "results/json_node.hpp"
+#include "storage/json_node.hpp"
 
 namespace lockstep::detail {
 
@@ -18,7 +18,7 @@ timings read_google(const json_node& root);
 bool is_a_time(double us);
 
 std::size_t count_in(const json_node& number);
-reading reading_of(const run_summary& run);
+estimate estimate_of(const run_summary& run);
 void require_version_1(const std::optional<json_node>& version, const char* whose);
 
 }  // namespace lockstep::detail

@@ -72,7 +72,7 @@ timed_row finish_google_row(google_entries entries) {
   } else {
     return row;
   }
-  row.runs = {reading_of(row.summary)};
+  row.runs = {estimate_of(row.summary)};
   return row;
 }
 
@@ -104,7 +104,8 @@ timings read_google(const json_node& root) {
     benchmarks[place].seen.insert(mark);
     add_entry(benchmarks[place], entry, aggregate);
   }
-  // Random interleaving writes them in another order each time, and namesakes are matched in order.
+  // Random interleaving writes benchmarks in a different order each time. Restore the order of registration, by which
+  // benchmarks of the same name are paired.
   std::ranges::stable_sort(benchmarks, {}, &google_entries::registered);
   timings found{.program = written_by::google};
   for (google_entries& entries : benchmarks) found.rows.push_back(finish_google_row(std::move(entries)));

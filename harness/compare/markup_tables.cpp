@@ -1,20 +1,18 @@
 #include "compare/markup_tables.hpp"
 
 #include "compare/cells.hpp"
-#include "compare/strings.hpp"
-#include "results/json_node.hpp"
-#include "results/words.hpp"
+#include "compare/words.hpp"
+#include "storage/json_node.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail {
 namespace {
-
-using namespace strings;
 
 struct marked_row {
   text_row row;
   bool spans = false;  // a cell covers several columns
 
-  // A header's cell speaks for each of its columns.
+  // A cell that spans several columns is repeated in each.
   void add(const std::string& text, view columns) {
     const auto count = static_cast<std::size_t>(is_digits(columns) ? std::min(*parse_number(columns), 100.0) : 1);
     row.cells.insert(row.cells.end(), std::max<std::size_t>(count, 1), text);
@@ -90,7 +88,7 @@ std::string latex_text(view text) {
   while (!text.empty()) {
     if (text[0] != '\\') {
       if (text.starts_with("}{")) plain += ' ';
-      if (!has("{}$", text.substr(0, 1))) plain += has("~\n\t", text.substr(0, 1)) ? ' ' : text[0];
+      if (!contains("{}$", text.substr(0, 1))) plain += contains("~\n\t", text.substr(0, 1)) ? ' ' : text[0];
       text.remove_prefix(1);
       continue;
     }
@@ -118,7 +116,7 @@ std::string latex_text(view text) {
     }
   }
   std::vector<std::string> words;
-  for (const view word : pieces_of(plain, " ")) words.emplace_back(word);
+  for (const view word : split(plain, " ")) words.emplace_back(word);
   return join(words, " ");
 }
 
@@ -228,7 +226,7 @@ markup_table read_html(const view whole, std::size_t line) {
     if (name == "tr") rows.push_back({.row = {lines.at(&whole[at])}});
     if (is_one_of(name, {"td", "th"}) && !rows.empty()) {
       cell.emplace();
-      const std::vector<view> words = pieces_of(tag, " \n=\"'");
+      const std::vector<view> words = split(tag, " \n=\"'");
       const auto span = std::ranges::find(words, "colspan");
       columns = words.end() - span > 1 ? span[1] : "";
     }

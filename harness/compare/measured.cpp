@@ -58,9 +58,9 @@ measured_set measured_in(result contents) {
     }
     measured.rows.push_back(std::move(made));
   }
-  measured.rule_on = [held = std::make_shared<const result>(std::move(contents)), mode](variant_pair pair) {
+  measured.judge_rows = [held = std::make_shared<const result>(std::move(contents)), mode](variant_pair pair) {
     const std::vector<std::string>& names = held->study.variants;
-    return paired_rulings(*held, {.baseline = names[pair.first], .contender = names[pair.second]}, mode);
+    return paired_verdicts(*held, {.baseline = names[pair.first], .contender = names[pair.second]}, mode);
   };
   return measured;
 }
@@ -82,12 +82,12 @@ measured_set measured_in(timings reference, timings compared) {
                                                                             time_of(*pair.compared)};
   }
   // The pairs point into the sides.
-  measured.rule_on = [sides, pairs](variant_pair wanted) {
+  measured.judge_rows = [sides, pairs](variant_pair wanted) {
     std::vector<row_pair> ordered = pairs;
     if (wanted.first == 1) {
       for (row_pair& pair : ordered) std::swap(pair.reference, pair.compared);
     }
-    return unpaired_rulings(ordered, {});
+    return unpaired_verdicts(ordered, {});
   };
   return measured;
 }
@@ -112,17 +112,17 @@ measured_set joined_studies(std::vector<measured_set> studies) {
       }
     }
   }
-  whole.rule_on = [studies = std::move(studies), place_in](variant_pair wanted) {
-    std::vector<std::optional<ruling>> rulings;
+  whole.judge_rows = [studies = std::move(studies), place_in](variant_pair wanted) {
+    std::vector<std::optional<row_verdict>> row_verdicts;
     for (const measured_set& study : studies) {
       const variant_pair own{place_in(study, wanted.first), place_in(study, wanted.second)};
       if (std::max(own.first, own.second) < study.variants.size()) {
-        std::ranges::move(study.rule_on(own), std::back_inserter(rulings));
+        std::ranges::move(study.judge_rows(own), std::back_inserter(row_verdicts));
       } else {
-        rulings.resize(rulings.size() + study.rows.size());
+        row_verdicts.resize(row_verdicts.size() + study.rows.size());
       }
     }
-    return rulings;
+    return row_verdicts;
   };
   return whole;
 }

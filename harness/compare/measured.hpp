@@ -1,4 +1,4 @@
-// A measurement in the form in which a published table is set beside it.
+// A measurement, in the form in which it is compared with a published table.
 #pragma once
 
 #include <functional>
@@ -13,8 +13,8 @@ namespace lockstep::detail {
 
 struct measured_time {
   double us = 0;
-  std::vector<reading> runs;  // empty when there is no time
-  std::string no_time;        // why
+  std::vector<estimate> runs;  // empty when there is no time
+  std::string no_time;         // why
   bool faulty = false;
 };
 
@@ -36,7 +36,7 @@ struct measured_set {
   std::optional<variant_pair> usual;  // what stands for Ref and Cmp when nothing else says
   std::vector<measured_row> rows;
   // One for each row; nothing where either variant has no time. Empty for a single file.
-  std::function<std::vector<std::optional<ruling>>(variant_pair)> rule_on;
+  std::function<std::vector<std::optional<row_verdict>>(variant_pair)> judge_rows;
 };
 
 // The usual pair is the two variants that have published times, or the study's only comparison.

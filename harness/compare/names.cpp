@@ -6,14 +6,12 @@
 #include <cmath>
 
 #include "compare/quantities.hpp"
-#include "compare/strings.hpp"
-#include "results/json_node.hpp"
-#include "results/words.hpp"
+#include "compare/words.hpp"
+#include "storage/json_node.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail {
 namespace {
-
-using namespace strings;
 
 std::string usual_axis(const std::string& plain) {
   if (is_one_of(plain, {"t", "dtype", "datatype"})) return "type";
@@ -56,7 +54,7 @@ std::string side_words(view name) {
   return join(words, " ");
 }
 
-bool is_listed(const std::string& word, view list) { return has(list, " " + word + " "); }
+bool is_listed(const std::string& word, view list) { return contains(list, " " + word + " "); }
 
 bool is_a_year(const std::string& digits) { return digits.size() == 4 && digits >= "2007" && digits < "2040"; }
 
@@ -67,7 +65,8 @@ bool takes_a_number(const std::string& word) {
                    " nvcc gcc clang sm rtx gtx ubuntu ");
 }
 
-// Such as h100, gb200, mi300x, l40s, sm90, hbm3 or 80gb. Unlike f64 and b32, they say nothing about the data.
+// Whether the word names hardware, such as h100, gb200, mi300x, l40s, sm90, hbm3 or 80gb. f64 and b32 do not: they
+// describe the data.
 bool is_a_model(const std::string& word) {
   const std::size_t start = word.find_first_of("0123456789");
   if (start == nowhere) return false;
@@ -152,10 +151,10 @@ const axis_value* find_axis(const axis_values& axes, const std::string& name) {
   return found != axes.end() ? &*found : nullptr;
 }
 
-std::vector<std::string> telling_words(const std::string& name) {
+std::vector<std::string> distinctive_words(const std::string& name) {
   // A section's number, as in "3.1 Results", has a point.
   const std::size_t start = std::min(name.find_first_not_of("0123456789."), name.size());
-  const bool is_numbered = has(name.substr(0, start), ".") && name[start] == ' ';
+  const bool is_numbered = contains(name.substr(0, start), ".") && name[start] == ' ';
 
   std::vector<std::string> telling;
   bool may_be_label = false;
@@ -199,25 +198,25 @@ axis_values matching::our_axes(const axis_values& theirs) const {
 }
 
 google_name split_google_name(view name) {
-  const std::vector<view> parts = pieces_of(name, "/");
+  const std::vector<view> parts = split(name, "/");
   if (parts.empty()) return {};
   const std::size_t open = parts[0].ends_with('>') ? parts[0].find('<') : nowhere;
-  google_name split{std::string(parts[0].substr(0, open))};
+  google_name parsed{std::string(parts[0].substr(0, open))};
   if (open != nowhere) {
-    for (const view type : pieces_of(parts[0].substr(open + 1, parts[0].size() - open - 2), ",")) {
-      split.arguments.push_back({"", std::string(trimmed(type))});
+    for (const view type : split(parts[0].substr(open + 1, parts[0].size() - open - 2), ",")) {
+      parsed.arguments.push_back({"", std::string(trimmed(type))});
     }
   }
   for (const view part : std::span(parts).subspan(1)) {
-    const std::size_t colon = has(part, "::") ? nowhere : part.find(':');
+    const std::size_t colon = contains(part, "::") ? nowhere : part.find(':');
     const view key = part.substr(0, colon);
     if (is_one_of(key, {"manual_time", "real_time", "process_time", "iterations", "repeats", "min_time",
                         "min_warmup_time"})) {
       continue;
     }
-    split.arguments.push_back({std::string(colon == nowhere ? "" : key), std::string(part.substr(colon + 1))});
+    parsed.arguments.push_back({std::string(colon == nowhere ? "" : key), std::string(part.substr(colon + 1))});
   }
-  return split;
+  return parsed;
 }
 
 void axis_catalogue::add(const axis_values& axes) {
@@ -229,7 +228,8 @@ void axis_catalogue::add(const axis_values& axes) {
 }
 
 void axis_catalogue::name_arguments(axis_values& axes) const {
-  // An argument's place can decide its axis where its value cannot: of Rows and Cols, the first number is Rows.
+  // If as many numeric arguments as numeric axes are left, they are matched in order: of Rows and Cols, the first
+  // number is Rows.
   const auto is_number = [](const std::string& text) { return parse_number(text).has_value(); };
   for (axis_value& argument : axes) {
     if (!argument.name.empty()) continue;

@@ -1,4 +1,4 @@
-// When two programs, or a table and a measurement, mean the same axis, value or benchmark.
+// Matching the names of axes, values and benchmarks between two programs, or between a table and a measurement.
 #pragma once
 
 #include <map>
@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "results/listing.hpp"
+#include "report/listing.hpp"
 
 namespace lockstep::detail {
 
@@ -27,7 +27,7 @@ std::string plain_axis(std::string_view name);
 const axis_value* find_axis(const axis_values& axes, const std::string& name);
 
 // The words of a heading that say what a benchmark does. "Table 2: results on an H100" has none.
-std::vector<std::string> telling_words(const std::string& name);
+std::vector<std::string> distinctive_words(const std::string& name);
 
 // Whether a name is one of the usual words for the two sides of a comparison, such as "before" and "after".
 bool names_the_reference(std::string_view name);

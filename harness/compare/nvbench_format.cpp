@@ -8,8 +8,8 @@
 #include <set>
 
 #include "compare/formats.hpp"
-#include "results/files.hpp"
-#include "results/words.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -92,7 +92,7 @@ void read_nvbench_times(const nvbench_state& state, timed_row& row) {
   if (run.least && time("q1") && time("median") && time("q3")) {
     run.spread = {*run.least, *time("q1"), *time("median"), *time("q3")};
   }
-  row.runs = {reading_of(run)};
+  row.runs = {estimate_of(run)};
 
   const double bandwidth = state.positive("nv/cold/bw/global/bytes_per_second", 1e-6).value_or(0);
   const std::optional<double> share = state.positive("nv/cold/bw/global/utilization", 1);

@@ -6,7 +6,7 @@
 #include <array>
 #include <cmath>
 
-#include "results/words.hpp"
+#include "report/numbers.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -16,11 +16,11 @@ constexpr harness::margin margin_for_values{.share = 0.05, .us = 0.2};
 
 constexpr const char* too_few_digits = "the table has too few digits to tell";
 
-// A published figure is one run, and has that error.
-ruling range_of_one_run(double reference_us, std::span<const reading> compared, timed_on where) {
-  const reading reference{std::log(reference_us)};
+// The interval of a ratio to a published time, which counts as a single run with the assumed run-to-run error.
+row_verdict range_of_one_run(double reference_us, std::span<const estimate> compared, timed_on where) {
+  const estimate reference{std::log(reference_us)};
   const evidence single = unpaired_evidence({&reference, 1}, compared, {}, where);
-  return rule_on({&single, 1})[0];
+  return judge_rows({&single, 1})[0];
 }
 
 }  // namespace
@@ -29,15 +29,15 @@ const char* name_of(reproduction said) {
   return std::array{"reproduced", "same direction", "unsure", "contradicted"}.at(static_cast<std::size_t>(said));
 }
 
-weighed_row weigh_ratio(const pasted_row& row, const rederived& published, const ruling& measured,
+row_outcome judge_ratio(const published_row& row, const rederived& published, const row_verdict& measured,
                         double reference_us) {
   using enum reproduction;
   if (published.possible.empty()) return {unsure, "the published figures do not fit each other"};
   const bounds rounding = time_ratio_bounds(row, published);
   const double theirs = std::clamp(time_ratio(row, published), rounding.low, rounding.high);
   const double their_us = row.in.of == dimension::time ? row.reference.value->middle() : reference_us;
-  const reading compared{std::log(their_us * theirs)};
-  const ruling range = range_of_one_run(their_us, {&compared, 1}, timed_on::gpu);
+  const estimate compared{std::log(their_us * theirs)};
+  const row_verdict range = range_of_one_run(their_us, {&compared, 1}, timed_on::gpu);
   const bounds allowed{range.low * rounding.low / theirs, range.high * rounding.high / theirs};
 
   // A row without a verdict has a direction if the error of one run cannot explain its change.
@@ -71,7 +71,7 @@ std::optional<double> in_unit(double us, const unit& in, const row_work& work) {
   return figure > 0 && std::isfinite(figure) ? std::optional(figure) : std::nullopt;
 }
 
-weighed_row weigh_value(const bounds& published, const unit& in, const measured_row& row, const measured_time& time) {
+row_outcome judge_value(const bounds& published, const unit& in, const measured_row& row, const measured_time& time) {
   using enum reproduction;
   const std::optional<double> ours = in_unit(time.us, in, row.work);
   if (!ours) {
@@ -81,7 +81,7 @@ weighed_row weigh_value(const bounds& published, const unit& in, const measured_
   }
   // The measured time over the published one.
   const double ratio = in.grows_with_time() ? *ours / published.middle() : published.middle() / *ours;
-  const ruling range = range_of_one_run(time.us / ratio, time.runs, row.where);
+  const row_verdict range = range_of_one_run(time.us / ratio, time.runs, row.where);
   const double rounding = (published.high - published.low) / 2 / published.middle();
   const double error = range.high / range.ratio;
   const double tolerance =
@@ -94,7 +94,7 @@ weighed_row weigh_value(const bounds& published, const unit& in, const measured_
   }
   if (rounding > tolerance) return {unsure, too_few_digits};
   const bool is_close = std::abs(ratio - 1) <= tolerance && error - 1 <= 2.5 * tolerance;
-  return is_close ? weighed_row{reproduced} : weighed_row{unsure, both + ", which the error of a run could explain"};
+  return is_close ? row_outcome{reproduced} : row_outcome{unsure, both + ", which the error of a run could explain"};
 }
 
 }  // namespace lockstep::detail

@@ -1,4 +1,4 @@
-// Whether a measurement bears a published row out. docs/compare.md states the rules.
+// Whether a measurement reproduces a published row. docs/compare.md states the rules.
 #pragma once
 
 #include <optional>
@@ -14,18 +14,19 @@ enum class reproduction { reproduced, same_direction, unsure, contradicted };
 
 const char* name_of(reproduction said);
 
-struct weighed_row {
+struct row_outcome {
   reproduction said = reproduction::unsure;
   std::string why;
 };
 
-// Cmp's time over Ref's. The row has both figures.
-weighed_row weigh_ratio(const pasted_row& row, const rederived& published, const ruling& measured, double reference_us);
+// Judges the ratio of Cmp's time to Ref's. The row must have both figures.
+row_outcome judge_ratio(const published_row& row, const rederived& published, const row_verdict& measured,
+                        double reference_us);
 
 // A time as a figure in the table's unit. Nothing if the measurement does not state the work that a rate needs.
 std::optional<double> in_unit(double us, const unit& in, const row_work& work);
 
-// One variant's figure. The variant has a time.
-weighed_row weigh_value(const bounds& published, const unit& in, const measured_row& row, const measured_time& time);
+// Judges one variant's absolute figure. The variant must have a time.
+row_outcome judge_value(const bounds& published, const unit& in, const measured_row& row, const measured_time& time);
 
 }  // namespace lockstep::detail

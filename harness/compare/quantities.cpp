@@ -4,14 +4,13 @@
 
 #include <cmath>
 
-#include "compare/strings.hpp"
-#include "results/json_node.hpp"
-#include "results/words.hpp"
+#include "compare/words.hpp"
+#include "report/numbers.hpp"
+#include "storage/json_node.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail {
 namespace {
-
-using namespace strings;
 
 // Of "k", "Mi" and so on, in lower case; 1 for none.
 std::optional<double> multiple_named(view prefix) {
@@ -48,7 +47,7 @@ std::string with_slash_for_per(view text) {
 
 // The unit that the piece names, with a multiple before it as in "M keys/s". Widens the piece to hold that.
 std::optional<unit> unit_at(const std::vector<view>& pieces, std::size_t place, view& piece) {
-  if (place > 0 && has(piece, "/") && pieces[place - 1].size() == 1 && is_upper(pieces[place - 1][0])) {
+  if (place > 0 && contains(piece, "/") && pieces[place - 1].size() == 1 && is_upper(pieces[place - 1][0])) {
     const view both(pieces[place - 1].data(), piece.data() + piece.size());
     if (const auto joined = unit_named(both); joined && joined->of != dimension::other_rate) {
       piece = both;
@@ -59,7 +58,7 @@ std::optional<unit> unit_at(const std::vector<view>& pieces, std::size_t place, 
 }
 
 bool is_grouped(view digits) {
-  const std::vector<view> groups = pieces_of(digits, ",");
+  const std::vector<view> groups = split(digits, ",");
   return groups.size() == static_cast<std::size_t>(std::ranges::count(digits, ',')) + 1 && groups[0].size() <= 3 &&
          groups[0][0] != '0' && std::all_of(groups.begin() + 1, groups.end(), [](view one) { return one.size() == 3; });
 }
@@ -82,10 +81,10 @@ std::string take_digits(view& text) {
 std::string with_point(const std::string& digits, comma commas) {
   if (commas == comma::decimal) {
     const std::string swapped = replaced(digits, {{",", "."}, {".", ","}});
-    return has(swapped, ",") ? with_point(swapped, comma::grouping) : swapped;
+    return contains(swapped, ",") ? with_point(swapped, comma::grouping) : swapped;
   }
-  if (!has(digits, ",")) return digits;
-  const bool shows_it = has(digits, ".") || std::ranges::count(digits, ',') > 1;
+  if (!contains(digits, ",")) return digits;
+  const bool shows_it = contains(digits, ".") || std::ranges::count(digits, ',') > 1;
   if (!is_grouped(view(digits).substr(0, digits.find('.'))) || !(shows_it || commas == comma::grouping)) return "";
   const std::size_t point = std::min(digits.find('.'), digits.size());
   return replaced(digits.substr(0, point), {{",", ""}}) + digits.substr(point);
@@ -111,7 +110,7 @@ std::optional<bounds> take_number(view& text, comma commas) {
   if (!value) return std::nullopt;
 
   const double exponent = take_exponent(text);
-  const double decimals = has(digits, ".") ? static_cast<double>(digits.size() - digits.find('.') - 1) : 0;
+  const double decimals = contains(digits, ".") ? static_cast<double>(digits.size() - digits.find('.') - 1) : 0;
   const double middle = sign * *value * std::pow(10.0, exponent);
   const double half_step = std::pow(10.0, exponent - decimals) / 2;
   if (!(std::abs(middle) + half_step < 1e30)) return std::nullopt;
@@ -143,7 +142,7 @@ view without_marks(view text) {
            (one.size() == 4 && one.starts_with("\xF0\x9F"));
   };
   text = trimmed(text);
-  if (text.starts_with("~~") && has(text.substr(2), "~~")) text.remove_prefix(text.find("~~", 2) + 2);
+  if (text.starts_with("~~") && contains(text.substr(2), "~~")) text.remove_prefix(text.find("~~", 2) + 2);
   for (std::size_t before = nowhere; text.size() != before;) {
     before = text.size();
     text = trimmed(text, " \t*^");
@@ -174,14 +173,14 @@ std::optional<printed_figure> read_unmarked(view text, comma commas, const std::
   return printed_figure{{number->low * factor, number->high * factor}, in};
 }
 
-// "1.4x slower" and "1.4x (faster)" say their direction, whatever the header says. Below 1, the word only remarks on
-// it.
+// "1.4x slower" and "1.4x (faster)" state their own direction, which overrides the header's. In "0.7x (slower)" the
+// word is only a remark, so ratios below 1 are not read here.
 std::optional<printed_figure> read_worded_ratio(view text, comma commas, const std::optional<unit>& usual) {
   const std::string small = lower(trimmed(text, " \t)"));
   const bool is_slower = small.ends_with("slower");
   if (!is_slower && !small.ends_with("faster")) return std::nullopt;
   const view number = trimmed(view(small).substr(0, small.size() - 6), " (");
-  std::optional<printed_figure> found = has(number, "(") ? std::nullopt : read_unmarked(number, commas, usual);
+  std::optional<printed_figure> found = contains(number, "(") ? std::nullopt : read_unmarked(number, commas, usual);
   if (!found || !found->in || !found->in->is_relative() || found->value.middle() < 1) return std::nullopt;
   if (is_slower != found->in->grows_with_time()) found->value = {1 / found->value.high, 1 / found->value.low};
   return found;
@@ -217,7 +216,7 @@ std::optional<unit> unit_named(view name) {
   if (small == "slowdown") return unit{dimension::slowdown, "x"};
 
   // A small b after a capital is for bits.
-  const bool is_bits = !spelt.empty() && is_upper(spelt[0]) && (has(spelt, "b/s") || has(spelt, "bps"));
+  const bool is_bits = !spelt.empty() && is_upper(spelt[0]) && (contains(spelt, "b/s") || contains(spelt, "bps"));
   if (const auto times = multiple_of(small, {"b/s", "bps", "byte/s", "bytes/s"})) {
     return unit{dimension::bandwidth, "GB/s", *times / (is_bits ? 8e9 : 1e9)};
   }
@@ -239,14 +238,14 @@ std::optional<unit> unit_named(view name) {
 named_unit split_header(view header) {
   const std::string text =
       replaced(with_slash_for_per(plain_figure(header)), {{"ime/", "ime "}, {" / ", " "}, {"<br>", " "}});
-  const std::vector<view> pieces = pieces_of(text, " _,:()[]");
+  const std::vector<view> pieces = split(text, " _,:()[]");
   for (std::size_t place = pieces.size(); place-- > 0;) {
     view piece = pieces[place];
     const std::optional<unit> in = unit_at(pieces, place, piece);
     if (!in || (in->is_relative() && piece.size() > 1)) continue;
     // A letter by itself is more likely a size, such as S for a sequence's length.
     const std::size_t at = piece.data() - text.data();
-    const bool is_set_off = at > 0 && (has("([", text.substr(at - 1, 1)) || has_word(text, {"time", "latency"}));
+    const bool is_set_off = at > 0 && (contains("([", text.substr(at - 1, 1)) || has_word(text, {"time", "latency"}));
     if (is_one_of(lower(piece), {"s", "x", "pp", "ps", "second"}) && !is_set_off) continue;
     const std::string rest = replaced(text.substr(0, at) + text.substr(at + piece.size()), {{"()", ""}, {"[]", ""}});
     view name = trimmed(rest, " _,:");
@@ -258,7 +257,7 @@ named_unit split_header(view header) {
 
 std::optional<unit> unit_stated_in(view sentence) {
   const std::string text = with_slash_for_per(plain_figure(sentence));
-  const std::vector<view> pieces = pieces_of(text, " .,;:()[]");
+  const std::vector<view> pieces = split(text, " .,;:()[]");
   std::optional<unit> stated;
   for (std::size_t place = 0; place < pieces.size(); ++place) {
     view piece = pieces[place];
@@ -266,7 +265,7 @@ std::optional<unit> unit_stated_in(view sentence) {
     const view before = place > 0 ? pieces[place - 1] : "";
     // After a number it belongs to that number. "us" and "s" are also ordinary words.
     if (!in || is_one_of(lower(piece), {"%", "pp", "x"}) || (is_digits(before) && *(piece.data() - 1) == ' ')) continue;
-    const bool is_set_off = before == "in" || (piece.data() != text.data() && has("([", {piece.data() - 1, 1}));
+    const bool is_set_off = before == "in" || (piece.data() != text.data() && contains("([", {piece.data() - 1, 1}));
     if (in->of == dimension::time && !is_set_off) continue;
     if (stated && (stated->standard != in->standard || stated->factor != in->factor)) return std::nullopt;
     stated = in;

@@ -7,10 +7,10 @@
 #include <map>
 
 #include "compare/formats.hpp"
-#include "results/files.hpp"
-#include "results/json.hpp"
 #include "statistics/medians.hpp"
 #include "statistics/paired.hpp"
+#include "storage/json.hpp"
+#include "support/files.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -58,7 +58,7 @@ timed_row timed_variant(const result& contents, const row_result& row, const std
     by_run[taken.run].insert(by_run[taken.run].end(), times->begin(), times->end());
     for (const std::int64_t ns : *times) all.push_back(static_cast<double>(ns) / 1000);
   }
-  for (const auto& [process, times] : by_run) made.runs.push_back(read_times(times));
+  for (const auto& [process, times] : by_run) made.runs.push_back(estimate_times(times));
   if (!all.empty()) made.summary = summarise_samples(std::move(all));
   made.no_time = why_no_time(row, variant);
   made.skipped = !made.faulty && !made.no_time.empty();
@@ -73,7 +73,7 @@ std::size_t count_in(const json_node& number) {
   return static_cast<std::size_t>(number.number());
 }
 
-reading reading_of(const run_summary& run) {
+estimate estimate_of(const run_summary& run) {
   const double noise = run.noise && *run.noise < 1e6 ? *run.noise : 0;
   const std::size_t count = std::max<std::size_t>(run.count, 1);
   return {.value = std::log(run.mean), .variance = noise * noise / static_cast<double>(count), .samples = count};

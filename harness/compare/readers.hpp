@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "compare/timings.hpp"
-#include "results/json_node.hpp"
+#include "storage/json_node.hpp"
 
 namespace lockstep::detail {
 

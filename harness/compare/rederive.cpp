@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "results/words.hpp"
+#include "report/numbers.hpp"
 #include "statistics/nvbench_rules.hpp"
 
 namespace lockstep::detail {
@@ -13,8 +13,8 @@ namespace {
 
 using enum verdict;
 
-// The times, their difference and the percentage each confine the change.
-bounds change_of(const pasted_row& row) {
+// The range of changes that is consistent with the rounded times, their difference and the percentage.
+bounds change_of(const published_row& row) {
   const bounds& reference = *row.reference.value;
   bounds change{row.compared.value->low / reference.high - 1, row.compared.value->high / reference.low - 1};
   const auto confine = [&](double low, double high) {
@@ -29,14 +29,14 @@ bounds change_of(const pasted_row& row) {
   return change;
 }
 
-// The smaller of the two. NVBench prints an infinite one for fewer than five samples, which shows nothing.
-std::optional<bounds> noise_of(const pasted_row& row) {
+// The smaller of the two noises. Nothing if it is infinite, as NVBench prints it for fewer than five samples.
+std::optional<bounds> noise_of(const published_row& row) {
   const auto &one = row.reference.noise, &other = row.compared.noise;
   if (!one || !other || std::isinf(std::min(one->high, other->high))) return std::nullopt;
   return bounds{std::max(std::min(one->low, other->low), 0.0), std::min(one->high, other->high)};
 }
 
-std::vector<verdict> by_usual_rule(const pasted_row& row, const bounds& change) {
+std::vector<verdict> by_usual_rule(const published_row& row, const bounds& change) {
   const std::optional<bounds> noise = noise_of(row);
   if (!noise) return {unsure};
   const bool is_time = row.in.grows_with_time();
@@ -49,7 +49,7 @@ std::vector<verdict> by_usual_rule(const pasted_row& row, const bounds& change) 
 }
 
 // The samples and clock rates, which the table lacks, can turn any verdict into AMBG.
-std::vector<verdict> by_robust_rule(const pasted_row& row, const bounds& change) {
+std::vector<verdict> by_robust_rule(const published_row& row, const bounds& change) {
   constexpr double apart = 1 + robust_tolerance;
   std::vector<verdict> possible;
   if (row.reference.least.high >= row.compared.third_quartile.low * apart) possible.push_back(fast);
@@ -66,13 +66,13 @@ bool is_printed_as(verdict said, const std::string& status) {
 }
 
 // The printed percentage, or else what the printed figures give.
-double likely_change(const pasted_row& row, const rederived& found) {
+double likely_change(const published_row& row, const rederived& found) {
   if (row.change && !found.possible.empty()) return row.change->middle();
   return std::clamp(row.compared.value->middle() / row.reference.value->middle() - 1, found.change.low,
                     found.change.high);
 }
 
-std::string why_no_verdict(const pasted_row& row) {
+std::string why_no_verdict(const published_row& row) {
   if (row.form == row_form::single) return row.reference.value ? "" : "skipped, with no figure";
   if (!row.has_both()) {
     return fmt::format("skipped, with no figure for {}", row.reference.value  ? "Cmp"
@@ -84,7 +84,7 @@ std::string why_no_verdict(const pasted_row& row) {
                                                    : "the table gives no noise to judge the change by";
 }
 
-std::string note_on(const pasted_row& row, const rederived& found) {
+std::string note_on(const published_row& row, const rederived& found) {
   if (found.possible.empty()) return "differs: the printed times, difference and percentage do not fit each other";
   std::string why = why_no_verdict(row);
   if (!found.agrees)
@@ -94,11 +94,11 @@ std::string note_on(const pasted_row& row, const rederived& found) {
   return "a tie within the rounding";
 }
 
-void add_checked_row(listing& shown, const pasted_row& row, const rederived& found) {
+void add_checked_row(listing& shown, const published_row& row, const rederived& found) {
   using figure = std::optional<double>;
-  const auto value = [](const pasted_side& side) { return side.value ? figure(side.value->middle()) : figure(); };
-  const auto us = [&](const pasted_side& side) { return row.in.of == dimension::time ? value(side) : figure(); };
-  const auto text = [&](const pasted_side& side) {
+  const auto value = [](const published_side& side) { return side.value ? figure(side.value->middle()) : figure(); };
+  const auto us = [&](const published_side& side) { return row.in.of == dimension::time ? value(side) : figure(); };
+  const auto text = [&](const published_side& side) {
     return side.value ? figure_text(side.value->middle(), row.in) : "-";
   };
   const double change = row.has_both() ? likely_change(row, found) : 0;
@@ -132,7 +132,7 @@ void add_checked_row(listing& shown, const pasted_row& row, const rederived& fou
 
 }  // namespace
 
-rederived rederive(const pasted_row& row) {
+rederived rederive(const published_row& row) {
   rederived found{.possible = {unsure}};
   if (row.has_both()) {
     found.change = change_of(row);
@@ -151,24 +151,24 @@ rederived rederive(const pasted_row& row) {
   return found;
 }
 
-double time_ratio(const pasted_row& row, const rederived& found) {
+double time_ratio(const published_row& row, const rederived& found) {
   const double ratio = 1 + likely_change(row, found);
   return row.in.grows_with_time() ? ratio : 1 / ratio;
 }
 
-bounds time_ratio_bounds(const pasted_row& row, const rederived& found) {
+bounds time_ratio_bounds(const published_row& row, const rederived& found) {
   const bounds ratio{1 + found.change.low, 1 + found.change.high};
   return row.in.grows_with_time() ? ratio : bounds{1 / ratio.high, 1 / ratio.low};
 }
 
-listing check_table(const pasted_tables& published) {
+listing check_table(const published_tables& published) {
   listing shown{.format = "lockstep-table",
                 .fields = {"line", "benchmark", "gpu", "axes", "ref_us", "cmp_us", "change_percent", "printed",
                            "verdict", "note", "ref_variant", "cmp_variant", "unit", "ref_value", "cmp_value"},
                 .counts = {{"FAST", 0}, {"SAME", 0}, {"SLOW", 0}, {"UNSURE", 0}}};
   std::size_t printed = 0;
   std::size_t agreeing = 0;
-  for (const pasted_row& row : published.rows) {
+  for (const published_row& row : published.rows) {
     const rederived found = rederive(row);
     add_checked_row(shown, row, found);
     shown.flagged |= found.said == slow || !found.agrees;
@@ -176,7 +176,7 @@ listing check_table(const pasted_tables& published) {
     agreeing += !row.status.empty() && found.agrees ? 1 : 0;
   }
   if (printed > 0) shown.notes = {fmt::format("The numbers agree with {} of {} printed verdicts.", agreeing, printed)};
-  if (std::ranges::count(published.rows, row_form::robust, &pasted_row::form) > 0) {
+  if (std::ranges::count(published.rows, row_form::robust, &published_row::form) > 0) {
     shown.notes.emplace_back(
         "The robust rule also uses samples that its table does not show, so it can always be undecided.");
   }

@@ -1,9 +1,9 @@
-// What NVBench's rules say about a pasted row, for any values that round to the printed ones.
+// Recomputes NVBench's verdict on a published row, for all values that round to the printed ones.
 #pragma once
 
 #include <vector>
 
-#include "compare/pasted.hpp"
+#include "compare/published.hpp"
 
 namespace lockstep::detail {
 
@@ -14,12 +14,12 @@ struct rederived {
   bool agrees = false;
 };
 
-rederived rederive(const pasted_row& row);
+rederived rederive(const published_row& row);
 
 // Cmp's time over Ref's, whether the row has times or rates, and all that the rounding allows. It has both figures.
-double time_ratio(const pasted_row& row, const rederived& found);
-bounds time_ratio_bounds(const pasted_row& row, const rederived& found);
+double time_ratio(const published_row& row, const rederived& found);
+bounds time_ratio_bounds(const published_row& row, const rederived& found);
 
-listing check_table(const pasted_tables& published);
+listing check_table(const published_tables& published);
 
 }  // namespace lockstep::detail

@@ -6,14 +6,12 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "compare/strings.hpp"
-#include "results/json_node.hpp"
-#include "results/words.hpp"
+#include "compare/words.hpp"
+#include "storage/json_node.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail {
 namespace {
-
-using namespace strings;
 
 void add_once(std::vector<std::size_t>& places, std::size_t place) {
   if (places.empty() || places.back() != place) places.push_back(place);
@@ -29,11 +27,11 @@ std::string as_printed(const std::string& value) {
 
 }  // namespace
 
-row_matcher::row_matcher(std::span<const pasted_row> published, const measured_set& measured, const matching& names)
+row_matcher::row_matcher(std::span<const published_row> published, const measured_set& measured, const matching& names)
     : measured_(measured), names_(names), is_chosen_(measured.rows.size(), true) {
   for (const axis_value& given : names.where) {
     const auto has_it = [&](const auto& row) { return find_axis(row.axes, given.name) != nullptr; };
-    const auto has_it_renamed = [&](const pasted_row& row) {
+    const auto has_it_renamed = [&](const published_row& row) {
       return find_axis(names.our_axes(row.axes), given.name) != nullptr;
     };
     if (std::ranges::none_of(measured.rows, has_it) && std::ranges::any_of(published, has_it_renamed)) {
@@ -65,9 +63,11 @@ row_matcher::row_matcher(std::span<const pasted_row> published, const measured_s
     const places all = rows_with_words({});
     for (const std::string& word : words_of(join(measured.variants, " "))) by_word_.try_emplace(word, all);
   }
-  // A heading may be just a title. Headings tell tables apart once one of them means something to the measurement.
-  uses_headings_ = std::ranges::any_of(
-      published, [&](const pasted_row& row) { return by_name_.contains(loose_value(names.our_name(row.benchmark))); });
+  // A heading may be only a title. Headings select rows only if at least one of them names a measured benchmark or
+  // value.
+  uses_headings_ = std::ranges::any_of(published, [&](const published_row& row) {
+    return by_name_.contains(loose_value(names.our_name(row.benchmark)));
+  });
 }
 
 row_matcher::places row_matcher::rows_with_words(const std::vector<std::string>& words) const {
@@ -85,18 +85,19 @@ row_matcher::places row_matcher::rows_with_words(const std::vector<std::string>&
   return rows;
 }
 
-row_matcher::scope& row_matcher::scope_of(const pasted_row& row) {
+row_matcher::scope& row_matcher::scope_of(const published_row& row) {
   const auto [entry, is_new] = scopes_.try_emplace({row.benchmark, row.is_benchmark});
   scope& made = entry->second;
   if (!is_new) return made;
 
   const std::string& heading = names_.our_name(row.benchmark);
-  const std::vector<std::string> words = telling_words(heading);
+  const std::vector<std::string> words = distinctive_words(heading);
   if (const auto named = by_name_.find(loose_value(heading)); named != by_name_.end()) {
     made.rows = named->second;
   } else if (!uses_headings_ || (words.empty() && heading != row.benchmark)) {
-    // Any word that the measurement lacks may say that the table is about something else. A study names its rows in
-    // words of its own, but a program's files have the very names that the program prints above its tables.
+    // Every distinctive word of the heading must occur in the measurement, or the table may be about something else. A
+    // heading that a program printed must match that program's files exactly; only a study may name the same benchmark
+    // in other words.
     if (words.empty() || measured_.is_a_study || !row.is_benchmark) made.rows = rows_with_words(words);
     if (made.rows.empty()) {
       made.why_none = fmt::format(R"(nothing that was measured is called "{0}"; if it is the same, say so with )"
@@ -139,7 +140,7 @@ row_matcher::index row_matcher::make_index(const scope& within, const std::vecto
   return made;
 }
 
-row_match row_matcher::find(const pasted_row& row) {
+row_match row_matcher::find(const published_row& row) {
   scope& within = scope_of(row);
   axis_values axes = names_.our_axes(row.axes);
   for (const axis_value& given : stated_) {

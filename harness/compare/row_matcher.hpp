@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "compare/measured.hpp"
-#include "compare/pasted.hpp"
+#include "compare/published.hpp"
 
 namespace lockstep::detail {
 
@@ -21,10 +21,10 @@ struct row_match {
 class row_matcher {
  public:
   // Throws std::runtime_error for a --where that no measured row meets.
-  row_matcher(std::span<const pasted_row> published, const measured_set& measured, const matching& names);
+  row_matcher(std::span<const published_row> published, const measured_set& measured, const matching& names);
 
   // Takes about constant time. The result is valid as long as the matcher is.
-  row_match find(const pasted_row& row);
+  row_match find(const published_row& row);
 
  private:
   using places = std::vector<std::size_t>;
@@ -32,7 +32,7 @@ class row_matcher {
   // The measured rows by their values on some of the axes, alone and with their GPU.
   struct index {
     std::map<std::string, places> rows;
-    std::vector<std::string> lacking;  // the axes that stood in the way, if no row has them all
+    std::vector<std::string> lacking;  // the axes that are missing, if no row has them all
   };
 
   // The measured rows that a heading allows.
@@ -43,7 +43,7 @@ class row_matcher {
     std::map<std::vector<std::string>, index> indices;  // by the names of the table's axes
   };
 
-  scope& scope_of(const pasted_row& row);
+  scope& scope_of(const published_row& row);
   [[nodiscard]] places rows_with_words(const std::vector<std::string>& words) const;
   [[nodiscard]] index make_index(const scope& within, const std::vector<std::string>& axes) const;
 

@@ -1,4 +1,4 @@
-// The two readers behind read_pasted. Both throw std::invalid_argument, naming the line and the cause.
+// The two readers behind read_published. Both throw std::invalid_argument, naming the line and the cause.
 #pragma once
 
 #include <optional>
@@ -6,17 +6,17 @@
 #include <string>
 #include <vector>
 
-#include "compare/pasted.hpp"
+#include "compare/published.hpp"
 #include "compare/text_tables.hpp"
 
 namespace lockstep::detail {
 
 // A table of NVBench's comparison scripts, or one with other names and units in their form. Nothing for any other.
-std::optional<std::vector<pasted_row>> read_comparison(const text_table& table, const table_options& options);
+std::optional<std::vector<published_row>> read_comparison(const text_table& table, const table_options& options);
 
 // One figure a row, each as a single reference.
 struct table_figures {
-  std::vector<pasted_row> rows;  // empty if the table holds none
+  std::vector<published_row> rows;  // empty if the table holds none
   std::string why_none;
   std::string choice;       // a note on the columns that were read, if others were left out
   bool is_by_side = false;  // the variant is the one that the text above the table names
@@ -24,12 +24,12 @@ struct table_figures {
 table_figures read_figures(const text_table& table, const table_options& options, bool has_sides);
 
 // A row that has its table's context and no figures yet.
-pasted_row start_row(const text_table& table, const text_row& row);
+published_row start_row(const text_table& table, const text_row& row);
 
 // CCCL's scripts print 28 under "Elements[pow2]" for 2^28.
 axis_value axis_in(const std::string& header, const std::string& cell);
 
-// One of the statuses of pasted_row, or empty.
+// One of the statuses of published_row, or empty.
 std::string status_in(const std::string& cell);
 
 // Whether a column of percentages holds shares of a peak, as BWUtil does, so that more is faster.

@@ -9,14 +9,14 @@
 #include "compare/markup_tables.hpp"
 #include "compare/names.hpp"
 #include "compare/quantities.hpp"
-#include "compare/strings.hpp"
-#include "results/json_node.hpp"
-#include "results/words.hpp"
+#include "compare/words.hpp"
+#include "storage/json_node.hpp"
+#include "support/strings.hpp"
+#include "support/unicode.hpp"
 
 namespace lockstep::detail {
 namespace {
 
-using namespace strings;
 using row_cells = std::vector<std::string>;
 
 constexpr separator every_separator[] = {separator::console,   separator::bar,   separator::tab,
@@ -62,7 +62,8 @@ bool has_verdict(const row_cells& row) {
   });
 }
 
-// Too like a row of a comparison to be passed over as prose. Among words, only a verdict at the end makes it so.
+// Whether a line looks so much like a row of a comparison that skipping it as prose would lose data. A line split at
+// spaces must also end in a verdict.
 bool looks_like_a_comparison(const row_cells& row, separator by) {
   if (row.size() < 3) return false;
   const bool has_times = count_measuring(row, dimension::time) >= 2;
@@ -117,8 +118,8 @@ bool is_about_the_file(const std::string& words) {
 // A line that is all bold, one name before a colon as Triton prints it, or PyTorch's "4 threads:" is a heading too.
 bool is_a_label(view line, const std::string& words) {
   const bool is_bold = line.starts_with("**") && trimmed(line, ":").ends_with("**");
-  return (is_bold || has(words, " threads: -") || (words.ends_with(':') && !has(words, " "))) &&
-         !telling_words(words).empty();
+  return (is_bold || contains(words, " threads: -") || (words.ends_with(':') && !contains(words, " "))) &&
+         !distinctive_words(words).empty();
 }
 
 // Follows the headings and the prose, to know what each table is about.
@@ -159,7 +160,7 @@ class context_reader {
     may_be_heading_.clear();
     table_context context = now_;
     if (!label_.empty() && !context.is_benchmark) {
-      context.heading = telling_words(context.heading).empty() ? label_ : context.heading + ": " + label_;
+      context.heading = distinctive_words(context.heading).empty() ? label_ : context.heading + ": " + label_;
     }
     return context;
   }
@@ -169,15 +170,15 @@ class context_reader {
   [[nodiscard]] bool is_only_a_section(const std::string& words, std::size_t level) const {
     if (level <= heading_level_ || now_.heading.empty()) return false;
     if (now_.heading.starts_with("cub.bench.")) return true;
-    const bool follows_a_name = !has(now_.heading, " ") && !telling_words(now_.heading).empty();
-    return follows_a_name && words != "base" && telling_words(words).empty();
+    const bool follows_a_name = !contains(now_.heading, " ") && !distinctive_words(now_.heading).empty();
+    return follows_a_name && words != "base" && distinctive_words(words).empty();
   }
 
   // "## [0] GPU" follows "# benchmark". A copy from a rendered page has lost the marks of both.
   void take_gpu(const std::string& name, std::size_t level) {
     if (level == 0 && !may_be_heading_.empty()) now_.heading = may_be_heading_;
     const bool is_as_nvbench_prints = level == heading_level_ + 1 && now_.caption == now_.heading;
-    now_.is_benchmark = !now_.heading.empty() && (is_as_nvbench_prints || !has(now_.heading, " "));
+    now_.is_benchmark = !now_.heading.empty() && (is_as_nvbench_prints || !contains(now_.heading, " "));
     now_.gpu = name;
     label_.clear();
     gpu_level_ = level;
@@ -227,7 +228,7 @@ class table_finder {
     for (std::size_t i = at_ + 1; i < lines_.size(); ++i) {
       const view line = unquoted(lines_[i]);
       if (!is_filler(line)) return {line, is_underlined};
-      is_underlined |= has(line, "-") && has(line, "|");
+      is_underlined |= contains(line, "-") && contains(line, "|");
     }
     return {"", is_underlined};
   }
@@ -243,7 +244,7 @@ class table_finder {
     if (by != separator::spaces && row.size() > 2 && has_name("ref") && has_name("cmp")) return true;
     // Words with one space between them are a sentence, unless a rule or figures below show them to be columns.
     const row_cells next = split_cells(next_line, by, row.size());
-    if (by == separator::spaces && !has(trimmed(lines_[at_]), "  ") &&
+    if (by == separator::spaces && !contains(trimmed(lines_[at_]), "  ") &&
         std::ranges::count_if(next, [](auto& cell) { return any_figure(cell).has_value(); }) + 1 < std::ssize(next)) {
       return false;
     }
@@ -270,7 +271,8 @@ class table_finder {
       row_cells header = split_cells(line, by);
       if (by == separator::spaces && leaves_first_column_blank(line, header.size())) header.insert(header.begin(), "");
       // In PyTorch's tables, the first bar follows a column without a name.
-      const bool is_pytorchs = by == separator::bar && at_ + 1 < lines_.size() && has(lines_[at_ + 1], " threads: -");
+      const bool is_pytorchs =
+          by == separator::bar && at_ + 1 < lines_.size() && contains(lines_[at_ + 1], " threads: -");
       if (is_pytorchs && starts_with_bar(line)) header.insert(header.begin(), "");
       if (!(is_pytorchs && !header.empty() && header[0].empty()) && !is_header(header, by)) continue;
       tables_.push_back({around_.for_next_table(), {at_ + 1, std::move(header)}});
@@ -410,15 +412,15 @@ class table_finder {
 void refuse_line(std::size_t line, view cause) { throw std::invalid_argument(fmt::format("line {}: {}", line, cause)); }
 
 void require_whole(const text_table& table, const text_row& row) {
-  if (!is_utf8(join(row.cells, " "))) refuse_line(row.line, "it is not text in UTF-8");
   if (const std::size_t columns = table.header.cells.size(); row.cells.size() != columns) {
     refuse_line(row.line, fmt::format("the row has {} cells, and its header {}", row.cells.size(), columns));
   }
 }
 
-std::vector<text_table> find_tables(view text) {
+std::vector<text_table> find_tables(view bytes) {
+  const std::string text = as_utf8(bytes);
   if (text.empty()) throw std::invalid_argument("it is empty");
-  if (text.find('\0') != nowhere) throw std::invalid_argument("it is not text in UTF-8");
+  require_utf8(text);
   const std::string plain = without_terminal_codes(text);
   std::vector<text_table> tables = table_finder(plain).find_all();
   std::erase_if(tables, [](const text_table& table) { return table.rows.empty(); });

@@ -29,12 +29,12 @@ struct text_table {
 
 // Markdown, CSV, tabs, columns aligned by spaces, LaTeX's tabular, HTML and Google Benchmark's console output.
 // Throws std::invalid_argument, naming the line, for a row of a comparison that belongs to no table.
-std::vector<text_table> find_tables(std::string_view text);
+std::vector<text_table> find_tables(std::string_view bytes);
 
 // Throws std::invalid_argument: "line 4: " and the cause.
 [[noreturn]] void refuse_line(std::size_t line, std::string_view cause);
 
-// Throws unless the row is in UTF-8 and has one cell for each column.
+// Throws unless the row has one cell for each column.
 void require_whole(const text_table& table, const text_row& row);
 
 }  // namespace lockstep::detail

@@ -7,7 +7,7 @@
 #include <optional>
 #include <stdexcept>
 
-#include "results/words.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -68,11 +68,11 @@ std::string row_text(const timed_row& row) {
 // One pair for each row of both sides, in order. A row of `second` that finds its partner moves into that one's pair.
 void pair_rows(std::vector<row_pair>& pairs, const std::map<device_of_benchmark, std::string>& devices,
                bool as_numbers) {
-  struct namesakes {
+  struct same_name {
     std::vector<row_pair*> first;
     std::vector<row_pair*> second;
   };
-  std::map<std::string, namesakes> by_key;
+  std::map<std::string, same_name> by_key;
   for (row_pair& pair : pairs) {
     if ((pair.reference == nullptr) == (pair.compared == nullptr) || !pair.unpaired.empty()) continue;
     const timed_row& row = pair.either();
@@ -86,7 +86,7 @@ void pair_rows(std::vector<row_pair>& pairs, const std::map<device_of_benchmark,
     if (rows.first.size() == rows.second.size()) {
       for (std::size_t i = 0; i < rows.first.size(); ++i) std::swap(rows.first[i]->compared, rows.second[i]->compared);
     } else if (!rows.first.empty() && !rows.second.empty()) {
-      const std::string why = fmt::format("REF has {} of this name and CMP {}, so it is open which belong together",
+      const std::string why = fmt::format("REF has {} of this name and CMP {}, so it is unclear which belong together",
                                           rows_text(rows.first.size()), rows.second.size());
       rows.first.insert(rows.first.end(), rows.second.begin(), rows.second.end());
       for (row_pair* pair : rows.first) *pair = {pair->reference, pair->compared, why, true};
@@ -94,23 +94,68 @@ void pair_rows(std::vector<row_pair>& pairs, const std::map<device_of_benchmark,
   }
 }
 
-// As when an axis was added or renamed.
-void mark_benchmarks_without_pairs(std::vector<row_pair>& pairs) {
-  struct tally {
-    bool in_reference = false;
-    bool in_compared = false;
-    bool in_both = false;
-  };
-  std::map<std::string, tally> by_benchmark;
-  for (const row_pair& pair : pairs) {
-    tally& seen = by_benchmark[pair.either().benchmark];
-    (pair.compared == nullptr ? seen.in_reference : pair.reference == nullptr ? seen.in_compared : seen.in_both) = true;
+// The values that one side's rows of a benchmark have, by axis.
+using values_by_axis = std::map<std::string, std::set<std::string>>;
+
+std::vector<std::string> axes_only_in(const values_by_axis& side, const values_by_axis& other) {
+  std::vector<std::string> names;
+  for (const auto& [name, values] : side) {
+    if (!other.contains(name)) names.push_back(name);
   }
+  return names;
+}
+
+// Names the axis that keeps all the rows of a benchmark from pairing, and the option that would mend it.
+std::string why_no_pairs(const values_by_axis& reference, const values_by_axis& compared) {
+  const std::vector<std::string> in_ref = axes_only_in(reference, compared), in_cmp = axes_only_in(compared, reference);
+  const auto axes = [](const std::vector<std::string>& names) {
+    return (names.size() == 1 ? "the axis " : "the axes ") + join(names, ", ");
+  };
+  if (!in_ref.empty() && !in_cmp.empty()) {
+    return fmt::format(
+        "only REF has {}, and only CMP {}; rename one with --map '{}={}', or choose a value with --where", axes(in_ref),
+        axes(in_cmp), in_ref[0], in_cmp[0]);
+  }
+  if (!in_ref.empty() || !in_cmp.empty()) {
+    const std::vector<std::string>& extra = in_cmp.empty() ? in_ref : in_cmp;
+    return fmt::format("only {} has {}; choose one of its values, as with --where '{}={}'",
+                       in_cmp.empty() ? "REF" : "CMP", axes(extra), extra[0],
+                       *(in_cmp.empty() ? reference : compared).at(extra[0]).begin());
+  }
+  for (const auto& [name, values] : reference) {
+    std::set<std::string> others;
+    for (const std::string& value : compared.at(name)) others.insert(plain_value(value));
+    if (std::ranges::any_of(values, [&](const std::string& value) { return others.contains(plain_value(value)); }))
+      continue;
+    return fmt::format("the sides share no value on the axis {}; rename one, as with --map '{}={}'", name,
+                       *values.begin(), *compared.at(name).begin());
+  }
+  return "the sides ran other combinations of values, or on other devices; see --map and --where";
+}
+
+// Marks the rows of each benchmark that both sides ran, but with no row in common, as when an axis was added.
+void mark_benchmarks_without_pairs(std::vector<row_pair>& pairs) {
+  struct benchmark_rows {
+    std::vector<row_pair*> unpaired;
+    std::optional<values_by_axis> reference, compared;
+    bool has_pair = false;
+  };
+  std::map<std::string, benchmark_rows> by_benchmark;
   for (row_pair& pair : pairs) {
-    const tally& seen = by_benchmark[pair.either().benchmark];
-    if (seen.in_reference && seen.in_compared && !seen.in_both && pair.unpaired.empty()) {
-      pair.unpaired = fmt::format("only in {}, and no row of this benchmark has a partner; see --map and --where",
-                                  pair.compared == nullptr ? "REF" : "CMP");
+    benchmark_rows& rows = by_benchmark[pair.either().benchmark];
+    rows.has_pair |= pair.reference != nullptr && pair.compared != nullptr;
+    if (rows.has_pair) continue;
+    if (pair.unpaired.empty()) rows.unpaired.push_back(&pair);
+    std::optional<values_by_axis>& side = pair.compared == nullptr ? rows.reference : rows.compared;
+    if (!side) side.emplace();
+    for (const auto& [name, text] : pair.either().axes) (*side)[name].insert(text);
+  }
+  for (const auto& [benchmark, rows] : by_benchmark) {
+    if (rows.has_pair || !rows.reference || !rows.compared) continue;
+    const std::string why = why_no_pairs(*rows.reference, *rows.compared);
+    for (row_pair* pair : rows.unpaired) {
+      pair->unpaired = fmt::format("only in {}, and no row of this benchmark has a partner: {}",
+                                   pair->compared == nullptr ? "REF" : "CMP", why);
     }
   }
 }
@@ -146,7 +191,8 @@ bool has_axis(const timings& side, const std::string& name) {
   return std::ranges::any_of(side.rows, [&](const timed_row& row) { return find_axis(row.axes, name) != nullptr; });
 }
 
-// An axis that the other side lacks has then done its work.
+// Keeps the rows that have the wanted value. If the other side lacks the axis, it is then removed, so that the rows can
+// pair.
 void keep_rows_with(timings& side, const axis_value& wanted, bool keeps_axis, const char* whose) {
   std::erase_if(side.rows, [&](const timed_row& row) {
     const axis_value* axis = find_axis(row.axes, wanted.name);
@@ -195,7 +241,7 @@ void name_arguments(timings& side, const timings& model) {
 void add_run(timings& side, timings more) {
   std::vector<timed_row> rows;
   for (const row_pair& pair : match_rows(side, more)) {
-    if (pair.has_namesakes) {
+    if (pair.is_ambiguous) {
       throw std::invalid_argument(
           fmt::format("it does not have as many rows \"{}\" as the runs before it", row_text(pair.either())));
     }

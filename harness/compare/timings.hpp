@@ -24,11 +24,11 @@ struct timed_row {
   std::string gpu;
   axis_values axes;
   timed_on where = timed_on::gpu;
-  std::vector<reading> runs;  // empty when the row has no time
-  run_summary summary;        // of all its samples, in microseconds
-  std::string no_time;        // why
-  bool faulty = false;        // it failed, or its output was wrong
-  bool skipped = false;       // it was left out on purpose
+  std::vector<estimate> runs;  // empty when the row has no time
+  run_summary summary;         // of all its samples, in microseconds
+  std::string no_time;         // why
+  bool faulty = false;         // it failed, or its output was wrong
+  bool skipped = false;        // it was left out on purpose
   row_work work;
 };
 
@@ -54,7 +54,7 @@ struct row_pair {
   const timed_row* compared = nullptr;
   // Why a row has no partner although both sides seem to have run it. Empty if it has one, or if they do not.
   std::string unpaired;
-  bool has_namesakes = false;  // whether that is because its name does not tell it from others
+  bool is_ambiguous = false;  // whether that is because its name does not tell it from others
 
   [[nodiscard]] const timed_row& either() const { return reference != nullptr ? *reference : *compared; }
   [[nodiscard]] bool is_timed() const;

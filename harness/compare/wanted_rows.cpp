@@ -7,9 +7,8 @@
 #include <stdexcept>
 
 #include "compare/row_matcher.hpp"
-#include "compare/strings.hpp"
-#include "results/json_node.hpp"
-#include "results/words.hpp"
+#include "storage/json_node.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -21,7 +20,7 @@ class listed_axis {
     const std::string value = loose_value(text);
     values_.insert(value);
     are_numbers_ &= parse_number(value).has_value();
-    are_whole_ &= strings::is_digits(value);
+    are_whole_ &= is_digits(value);
     has_powers_ |= text.starts_with("2^");
   }
 
@@ -29,11 +28,12 @@ class listed_axis {
     return values_.contains(loose_value(text)) || values_.contains(loose_value(text, multiples::decimal));
   }
 
-  // A number that it could take as well, spelt like its own. A word that it does not list would mean nothing to it.
+  // A value from the table that the axis does not list but could take, spelt like its own values. Only numbers qualify:
+  // a benchmark cannot handle a word that it does not list.
   [[nodiscard]] std::optional<std::string> further_number(const std::string& text) const {
     const std::string value = loose_value(text);
     const std::optional<double> number = parse_number(value);
-    if (has(text) || !number || !are_numbers_ || (are_whole_ && !strings::is_digits(value))) return std::nullopt;
+    if (has(text) || !number || !are_numbers_ || (are_whole_ && !is_digits(value))) return std::nullopt;
     const int power = *number >= 1 ? std::ilogb(*number) : 0;
     return has_powers_ && fmt::format("{:.0f}", std::exp2(power)) == value ? fmt::format("2^{}", power) : value;
   }
@@ -65,10 +65,10 @@ listed_benchmarks benchmarks_in(const measured_set& listed) {
 }
 
 // The benchmark's rows again, with each combination of further numbers that the table or --where has.
-void add_further_rows(const listed_benchmark& benchmark, const pasted_tables& published, const matching& names,
+void add_further_rows(const listed_benchmark& benchmark, const published_tables& published, const matching& names,
                       std::vector<measured_row>& rows) {
   std::set<std::map<std::string, std::string>> combinations;
-  for (const pasted_row& row : published.rows) {
+  for (const published_row& row : published.rows) {
     axis_values theirs = names.our_axes(row.axes);
     theirs.insert(theirs.end(), names.where.begin(), names.where.end());
     benchmark.catalogue.name_arguments(theirs);
@@ -90,7 +90,7 @@ void add_further_rows(const listed_benchmark& benchmark, const pasted_tables& pu
   }
 }
 
-[[noreturn]] void refuse_ambiguity(const pasted_row& row, const measured_row& one, const measured_row& other) {
+[[noreturn]] void refuse_ambiguity(const published_row& row, const measured_row& one, const measured_row& other) {
   if (one.benchmark != other.benchmark) {
     throw std::runtime_error(
         fmt::format(R"(line {} of the table could be about "{}" or "{}"; choose with --map '{}={}')", row.line,
@@ -116,8 +116,8 @@ void add_unlisted(const listed_benchmark& benchmark, const axis_values& row, boo
 
 }  // namespace
 
-void keep_chosen_rows(pasted_tables& published, const matching& names) {
-  const std::size_t removed = std::erase_if(published.rows, [&](const pasted_row& row) {
+void keep_chosen_rows(published_tables& published, const matching& names) {
+  const std::size_t removed = std::erase_if(published.rows, [&](const published_row& row) {
     const axis_values theirs = names.our_axes(row.axes);
     return std::ranges::any_of(names.where, [&](const axis_value& wanted) {
       listed_axis chosen;
@@ -130,7 +130,7 @@ void keep_chosen_rows(pasted_tables& published, const matching& names) {
   if (removed > 0) published.notes.push_back(fmt::format("Left out by --where: {}.", rows_text(removed)));
 }
 
-wanted_rows rows_wanted_by(const pasted_tables& published, const measured_set& listed, const matching& names) {
+wanted_rows rows_wanted_by(const published_tables& published, const measured_set& listed, const matching& names) {
   const listed_benchmarks benchmarks = benchmarks_in(listed);
   measured_set possible = listed;
   for (const auto& [name, benchmark] : benchmarks) add_further_rows(benchmark, published, names, possible.rows);
@@ -140,7 +140,7 @@ wanted_rows rows_wanted_by(const pasted_tables& published, const measured_set& l
   std::set<std::size_t> taken;
   std::set<std::string> further;
   std::set<std::string> lacking;
-  for (const pasted_row& row : published.rows) {
+  for (const published_row& row : published.rows) {
     const std::span<const std::size_t> found = matcher.find(row).rows;
     if (found.size() > 1) refuse_ambiguity(row, possible.rows[found[0]], possible.rows[found[1]]);
     if (found.empty() && benchmarks.size() == 1)

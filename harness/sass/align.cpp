@@ -8,9 +8,9 @@ namespace {
 using items = std::span<const std::uint64_t>;
 using bits = std::vector<std::uint64_t>;
 
-// A row of the usual table takes one bit a column: 0 where the length rises. Crochemore and others, "A Fast and
-// Practical Bit-Vector Algorithm for the Longest Common Subsequence Problem" (2001). Both sides go in backwards, so
-// that the walk through the table runs forwards and takes the earliest match.
+// The dynamic-programming table of the longest common subsequence, with one bit for each cell: 0 where the length
+// rises. See Crochemore and others, "A Fast and Practical Bit-Vector Algorithm for the Longest Common Subsequence
+// Problem" (2001). Both sequences are reversed, so that the traceback runs forwards and takes the earliest match.
 void align_by_table(items ref, items cmp, std::size_t ref_start, std::size_t cmp_start, index_pairs& pairs) {
   const std::size_t words = (cmp.size() + 63) / 64;
   std::unordered_map<std::uint64_t, bits> places;

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
-#include "sass/words.hpp"
+#include "sass/instruction_words.hpp"
+#include "support/architecture.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail::sass {
 namespace {
@@ -76,7 +78,7 @@ void read_spills(byte_reader entry, const kernel& function, spills& total) {
   }
 }
 
-// An attribute that is only a mark has none.
+// The attribute's values. A flag has none.
 std::vector<std::uint32_t> numbers_in(byte_reader entry) {
   std::vector<std::uint32_t> numbers;
   if (entry.rest().size() == 2) {

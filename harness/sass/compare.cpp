@@ -8,13 +8,15 @@
 
 #include "sass/names.hpp"
 #include "sass/operations.hpp"
-#include "sass/words.hpp"
-#include "tools/parallel.hpp"
+#include "support/architecture.hpp"
+#include "support/digest.hpp"
+#include "support/parallel.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail::sass {
 namespace {
 
-// What survives renaming and reordering: how often each shape of instruction occurs.
+// A histogram of a kernel's instruction shapes, which register renaming and reordering do not change.
 struct profile {
   std::uint64_t digest = 0;
   std::array<std::uint32_t, 256> counts{};
@@ -66,9 +68,9 @@ std::uint64_t exact_digest(const kernel& function) {
 }
 
 // Pairs the kernels of one architecture.
-class matchmaker {
+class kernel_matcher {
  public:
-  matchmaker(const binary& ref, const binary& cmp, const std::string& architecture, std::vector<kernel_pair>& pairs)
+  kernel_matcher(const binary& ref, const binary& cmp, const std::string& architecture, std::vector<kernel_pair>& pairs)
       : pairs_(pairs) {
     for (const int side : {0, 1}) {
       for (const kernel& function : (side == 0 ? ref : cmp).kernels) {
@@ -138,7 +140,7 @@ class matchmaker {
     }
   }
 
-  // The same code comes first, then the likeness of bodies, then that of names.
+  // Pairs greedily: identical code first, then by the similarity of the bodies, and then by that of the names.
   void pair_closest(const candidates& refs, const candidates& cmps, pairing way, test is_close_enough) {
     add_profiles(refs);
     add_profiles(cmps);
@@ -215,7 +217,7 @@ std::vector<const kernel*> comparison::reading_unlisted_data() const {
 }
 
 bool comparison::all_identical() const {
-  return count(grade::identical) == pairs.size() && uncompiled_doubts.empty() && reading_unlisted_data().empty();
+  return count(grade::identical) == pairs.size() && uncompiled_differences.empty() && reading_unlisted_data().empty();
 }
 
 std::size_t comparison::count(grade given) const {
@@ -228,15 +230,15 @@ comparison compare(const binary& ref, const binary& cmp) {
   all.insert(after.begin(), after.end());
   if (all.size() == before.size() + after.size()) {
     throw std::runtime_error(fmt::format("there is no architecture in common: {} has {}, and {} has {}", ref.name,
-                                         joined(before), cmp.name, joined(after)));
+                                         comma_separated(before), cmp.name, comma_separated(after)));
   }
 
   comparison result{.ref_name = ref.name, .cmp_name = cmp.name};
-  std::ranges::set_union(ref.uncompiled, cmp.uncompiled, std::back_inserter(result.uncompiled_doubts));
-  std::erase_if(result.uncompiled_doubts, [&](const uncompiled_code& code) {
+  std::ranges::set_union(ref.uncompiled, cmp.uncompiled, std::back_inserter(result.uncompiled_differences));
+  std::erase_if(result.uncompiled_differences, [&](const uncompiled_code& code) {
     return (code.digest || ref.name == cmp.name) && ref.uncompiled.contains(code) && cmp.uncompiled.contains(code);
   });
-  for (const std::string& architecture : all) matchmaker(ref, cmp, architecture, result.pairs).run();
+  for (const std::string& architecture : all) kernel_matcher(ref, cmp, architecture, result.pairs).run();
   in_parallel(result.pairs.size(), [&](std::size_t i) {
     kernel_pair& pair = result.pairs[i];
     if (pair.paired_by != pairing::none) pair.result = grade_pair(*pair.ref, *pair.cmp);
@@ -273,7 +275,7 @@ void keep_matching(comparison& result, const std::function<bool(const std::strin
     if (is_kept[i]) kept.push_back(std::move(result.pairs[i]));
   }
   result.pairs = std::move(kept);
-  std::erase_if(result.uncompiled_doubts,
+  std::erase_if(result.uncompiled_differences,
                 [&](const uncompiled_code& code) { return !code.name.empty() && !is_wanted(code.name); });
 }
 

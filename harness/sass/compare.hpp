@@ -27,8 +27,8 @@ struct kernel_pair {
 // It points into the two binaries, which must outlive it.
 struct comparison {
   std::string ref_name, cmp_name;
-  std::vector<kernel_pair> pairs;                  // by architecture, then by name
-  std::vector<uncompiled_code> uncompiled_doubts;  // what differs in the other file, or is not in a listing
+  std::vector<kernel_pair> pairs;                       // by architecture, then by name
+  std::vector<uncompiled_code> uncompiled_differences;  // what differs in the other file, or is not in a listing
 
   std::size_t count(grade given) const;
   // Those with identical code that reads constant memory, whose contents a listing leaves out.

@@ -1,12 +1,10 @@
 #include "sass/containers.hpp"
 
-#include <ar.h>
 #include <elf.h>
 
 #include <algorithm>
 
 #include "sass/elf.hpp"
-#include "sass/words.hpp"
 
 namespace lockstep::detail::sass {
 namespace {
@@ -77,13 +75,8 @@ void add_embedded(std::string_view data, std::vector<device_image>& images) {
 void add_member(std::string_view bytes, std::vector<device_image>& images) {
   if (bytes.starts_with(fatbin_magic)) return add_fatbins(bytes, images);
   if (is_cubin(bytes)) return images.push_back({bytes});
-  if (bytes.starts_with(ARMAG)) {
-    for (byte_reader members(bytes, SARMAG); !members.done();) {
-      const auto header = members.read<ar_hdr>();
-      const std::uint64_t size = to_number(trimmed({header.ar_size, sizeof header.ar_size})).value_or(UINT64_MAX);
-      add_member(members.take(size), images);
-      if (!members.done()) members.take(size % 2);
-    }
+  if (is_archive(bytes)) {
+    for (const std::string_view member : archive_members(bytes)) add_member(member, images);
   }
   if (!is_elf(bytes)) return;
 
@@ -100,8 +93,7 @@ void add_member(std::string_view bytes, std::vector<device_image>& images) {
 }  // namespace
 
 bool is_container(std::string_view bytes) {
-  return is_elf(bytes) || bytes.starts_with(ARMAG) || bytes.starts_with(thin_archive_magic) ||
-         bytes.starts_with(fatbin_magic);
+  return is_elf(bytes) || is_archive(bytes) || bytes.starts_with(thin_archive_magic) || bytes.starts_with(fatbin_magic);
 }
 
 std::vector<device_image> device_images(std::string_view bytes) {

@@ -5,8 +5,9 @@
 #include <algorithm>
 
 #include "sass/align.hpp"
+#include "sass/instruction_words.hpp"
 #include "sass/proof.hpp"
-#include "sass/words.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail::sass {
 namespace {
@@ -49,7 +50,7 @@ struct side {
   std::string targets_of(const operation& one) const {
     std::vector<std::string> names;
     for (const std::size_t target : one.targets) names.push_back(labels.at(target));
-    return joined(names);
+    return comma_separated(names);
   }
 
   code_line line(std::size_t i) const {
@@ -67,8 +68,9 @@ struct side {
   std::vector<difference> by_block = std::vector<difference>(graph.blocks.size());
 };
 
-// Two labels are the same if they stand before the same instruction or, failing that, if the same branch leads to them.
-// They then get a key of their own. The others keep the key that fits any label.
+// Gives matching labels of the two sides one key, so that the diff aligns them. Two labels match if they stand before
+// matching instructions or, failing that, if matching branches lead to them. The others keep label_key, which aligns
+// with any unmatched label.
 void tie_labels(side& ref, side& cmp) {
   const auto shapes = [](const side& one) {
     std::vector<std::uint64_t> all;

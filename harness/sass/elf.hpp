@@ -1,9 +1,10 @@
-// The parts of an ELF file that matter here. Whatever is malformed is a std::invalid_argument.
+// ELF files and static libraries, read through libelf. Whatever is malformed is a std::invalid_argument.
 #pragma once
 
 #include <cstdint>
 #include <cstring>
 #include <map>
+#include <optional>
 #include <set>
 #include <stdexcept>
 #include <string>
@@ -12,7 +13,7 @@
 
 namespace lockstep::detail::sass {
 
-// Reads forwards, and never beyond the end.
+// For what libelf does not know: CUDA's own sections and fat binaries. It reads forwards, and throws at the end.
 class byte_reader {
  public:
   explicit byte_reader(std::string_view bytes, std::uint64_t offset = 0) : rest_(bytes) { take(offset); }
@@ -81,6 +82,7 @@ struct elf_file {
 };
 
 bool is_elf(std::string_view bytes);
+bool is_archive(std::string_view bytes);
 bool is_cubin(std::string_view bytes);
 bool is_linked(std::string_view elf_bytes);
 
@@ -89,6 +91,19 @@ int cubin_architecture(std::string_view bytes);
 
 // The number of the virtual architecture whose PTX it was compiled from, or 0 if it does not say.
 int cubin_virtual_architecture(std::string_view bytes);
+
+// Views of the files in a static library.
+std::vector<std::string_view> archive_members(std::string_view bytes);
+
+// What the dynamic loader knows a shared library by.
+struct library_exports {
+  std::string soname;  // empty if it has none
+  std::vector<std::string>
+      unique_symbols;  // STB_GNU_UNIQUE: a process has one of each, however many libraries define it
+};
+
+// Nothing unless the bytes are a shared library.
+std::optional<library_exports> exports_of(std::string_view bytes);
 
 // The contents of the sections of that name, in any ELF file.
 std::vector<std::string_view> sections_named(std::string_view bytes, std::string_view name);

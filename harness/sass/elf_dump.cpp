@@ -1,7 +1,7 @@
 #include "sass/elf_dump.hpp"
 
 #include "sass/attributes.hpp"
-#include "sass/words.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail::sass {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "sass/words.hpp"
+#include "sass/instruction_words.hpp"
 
 namespace lockstep::detail::sass {
 namespace {

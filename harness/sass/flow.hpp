@@ -1,4 +1,4 @@
-// The blocks of a kernel, the ways between them, and its loops.
+// A kernel's control-flow graph, and its loops.
 #pragma once
 
 #include <bitset>
@@ -15,7 +15,7 @@ struct edge {
   facts known = 0;  // what holds for a thread that comes this way
 };
 
-// The instructions run from first to last, and only the first is a target.
+// A basic block.
 struct block {
   std::size_t begin = 0, end = 0;
   std::vector<edge> predecessors;  // by a branch, a call or falling through; not by a return
@@ -39,7 +39,7 @@ struct flow_graph {
   std::vector<block> blocks;
   std::vector<std::size_t> block_of;              // for each operation
   std::map<std::size_t, subroutine> subroutines;  // by first block
-  // An operation after which control goes nobody knows where. The edges are then incomplete.
+  // A jump whose targets are unknown. If there is one, the edges are incomplete.
   std::optional<std::size_t> unknown_jump;
 };
 

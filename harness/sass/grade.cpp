@@ -6,12 +6,12 @@
 #include <set>
 
 #include "sass/proof.hpp"
-#include "sass/words.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail::sass {
 namespace {
 
-// Most kernels of most comparisons are, and need no decoding.
+// A fast path: most kernels of a comparison are bit-identical, and need no decoding.
 bool is_same_to_the_bit(const kernel& ref, const kernel& cmp) {
   const bool with_data = ref.has_data && cmp.has_data;
   const auto same = [&](const instruction& x, const instruction& y) {
@@ -68,7 +68,7 @@ grading grade_code(const kernel& ref, const kernel& cmp) {
     return {std::ranges::equal(ref.code, cmp.code, same_schedule) ? grade::identical : grade::scheduling};
   }
   const proof result = prove_same_data_flow(before, after);
-  if (!result.doubt.empty()) return {grade::changed, result.doubt, result.doubted};
+  if (!result.failure.empty()) return {grade::changed, result.failure, result.failed_at};
   return {result.moved ? grade::reordered : grade::renamed};
 }
 
@@ -81,10 +81,10 @@ grading grade_pair(const kernel& ref, const kernel& cmp) {
     if (data.empty()) return code;
     const char* lead_in =
         ref.code.size() == cmp.code.size() ? "data differs: " : "instructions differ, and so does data: ";
-    return {grade::changed, lead_in + joined(data)};
+    return {grade::changed, lead_in + comma_separated(data)};
   }
   if (const std::vector<std::string> changes = changed_launch_attributes(ref, cmp); !changes.empty())
-    return {grade::changed, "the launch differs: " + joined(changes)};
+    return {grade::changed, "the launch differs: " + comma_separated(changes)};
   if (!ref.usage || !cmp.usage) return code;
   if (ref.usage->shared_bytes != cmp.usage->shared_bytes) return {grade::changed, "the size of shared memory differs"};
   if (ref.usage->registers != cmp.usage->registers && code.given < grade::renamed) {

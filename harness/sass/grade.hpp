@@ -16,8 +16,8 @@ inline const char* name_of(grade given) { return grade_names.at(static_cast<std:
 
 struct grading {
   grade given = grade::identical;
-  std::string reason;                    // for `changed`: the first difference, or what could not be shown
-  const instruction* doubted = nullptr;  // the instruction of ref that the reason names
+  std::string reason;                      // for `changed`: the first difference, or what could not be shown
+  const instruction* failed_at = nullptr;  // the instruction of ref that the reason names
 };
 
 grading grade_pair(const kernel& ref, const kernel& cmp);

@@ -8,7 +8,9 @@
 #include "sass/references.hpp"
 #include "sass/tools.hpp"
 #include "sass/uncompiled.hpp"
-#include "sass/words.hpp"
+#include "support/architecture.hpp"
+#include "support/digest.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail::sass {
 namespace {
@@ -51,8 +53,8 @@ void add_cubins(const entry_list& entries, const name_test& is_wanted, image_ind
   }
 }
 
-// Without names of architectures, that is all code that has no cubin of its own. With them, it is the code that one of
-// those GPUs would compile for lack of a cubin.
+// Whether PTX or LTO IR would go uncompared. If no architectures were requested, that is any such code without a cubin
+// of its own. Otherwise it is the code that one of those GPUs would JIT-compile, for lack of a cubin.
 bool lacks_machine_code(const fatbin_entry& entry, const entry_list& cubins, const image_index& index,
                         const image_request& request) {
   if (request.architectures.empty()) {

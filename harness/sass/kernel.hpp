@@ -37,7 +37,7 @@ inline bool is_call_out(const instruction& one) { return one.text.find("CALL.ABS
 struct reference {
   std::string name;
   std::uint64_t digest = 0;     // of its initial contents
-  bool names_the_slot = false;  // the name says all that the offset in a constant bank does
+  bool names_the_slot = false;  // the name identifies the constant-bank offset, and replaces it in comparisons
 
   bool operator==(const reference&) const = default;
 };

@@ -7,9 +7,11 @@
 
 #include "sass/attributes.hpp"
 #include "sass/elf_dump.hpp"
+#include "sass/instruction_words.hpp"
 #include "sass/names.hpp"
 #include "sass/references.hpp"
-#include "sass/words.hpp"
+#include "support/architecture.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail::sass {
 namespace {
@@ -177,9 +179,6 @@ class listing_parser {
 }  // namespace
 
 std::vector<kernel> parse_listing(std::string_view text) {
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) reject("it is in UTF-16; save it as UTF-8");
-  consume(text, "\xef\xbb\xbf");
-
   listing_parser parser;
   std::size_t number = 0;
   try {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "results/latex.hpp"
-#include "results/text.hpp"
+#include "report/latex.hpp"
+#include "report/text.hpp"
 #include "sass/names.hpp"
 #include "sass/render.hpp"
 

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <memory>
 
-#include "sass/words.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail::sass {
 namespace {

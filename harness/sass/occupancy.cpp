@@ -2,7 +2,7 @@
 
 #include <cuda_occupancy.h>
 
-#include "sass/words.hpp"
+#include "support/architecture.hpp"
 
 namespace lockstep::detail::sass {
 namespace {

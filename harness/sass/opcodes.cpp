@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "sass/words.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail::sass {
 namespace {

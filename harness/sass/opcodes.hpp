@@ -8,7 +8,8 @@
 
 namespace lockstep::detail::sass {
 
-// What an instruction may touch besides registers. Two keep their order if one alters what the other touches.
+// What an instruction may read or change besides registers. Two instructions must keep their order if one changes what
+// the other reads or changes.
 enum state : std::uint8_t {
   global_memory = 1,
   shared_memory = 2,

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "sass/words.hpp"
+#include "sass/instruction_words.hpp"
+#include "support/architecture.hpp"
+#include "support/digest.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail::sass {
 namespace {

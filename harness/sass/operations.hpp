@@ -18,7 +18,8 @@ inline constexpr register_id first_uniform = 256, first_predicate = 512, first_u
 
 std::string register_name(register_id id);
 
-// A set of facts such as "P0 is false": bit 2n says that predicate n is true, and bit 2n + 1 that it is false.
+// What is known about the predicates, such as "P0 is false". Bit 2n says that predicate n is true, and bit 2n + 1 that
+// it is false.
 using facts = std::uint32_t;
 inline constexpr facts uniform_facts = 0xffff0000;
 constexpr facts opposite(facts known) { return (known & 0x55555555) << 1 | (known >> 1 & 0x55555555); }
@@ -49,7 +50,7 @@ struct operation {
   register_list writes;
   std::vector<std::size_t> targets;  // the operations whose addresses it holds
   facts guard = 0;
-  facts overwritten = 0;  // those that it makes stale
+  facts overwritten = 0;  // the facts about the predicates that it writes
   opcode_meaning meaning;
   // It may read and write any register and any memory. Its registers are then part of its shape.
   bool is_opaque = false;
@@ -58,7 +59,8 @@ struct operation {
   bool may_fall_through = true;
 };
 
-// One for each instruction but the NOPs, which only carry control bits. References count only `with_data`.
+// One operation for each instruction except NOPs, which only carry control bits. With `with_data`, the data that an
+// instruction refers to is part of its shape.
 std::vector<operation> decode(const kernel& function, bool with_data);
 
 // The bytes that an LDL or STL touches, from the register that it reads as its address.

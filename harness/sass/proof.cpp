@@ -1,7 +1,8 @@
-// Instructions with an effect are paired in order. A pair needs equal operands, so the instructions that wrote those
-// must be a pair too, and so on backwards. A need that reaches the top of a block passes to every block before it,
-// until none is new, which covers loops. This is the way in which Rideau and Leroy check register allocation
-// ("Validating Register Allocation and Spilling", 2010), with guards and a free order within each block.
+// Translation validation by a backward data-flow analysis, as in Rideau and Leroy, "Validating Register Allocation and
+// Spilling" (2010), extended to guard predicates and to any order within a basic block. Instructions with side effects
+// are paired in order. Each pair creates a `need` that their operands be equal, which pairs the instructions that wrote
+// those operands, and so on backwards. A need that reaches the top of a block is passed to its predecessors until a
+// fixed point is reached, which covers loops.
 #include "sass/proof.hpp"
 
 #include <fmt/core.h>
@@ -15,7 +16,7 @@ namespace {
 
 constexpr std::size_t none = SIZE_MAX;
 
-struct doubt {
+struct proof_failure {
   std::string cause;
   const instruction* about = nullptr;
 };
@@ -80,7 +81,7 @@ class prover {
     const std::vector<std::size_t> ref_order = by_shape(ref_), cmp_order = by_shape(cmp_);
     for (std::size_t k = 0; k < ref_order.size(); ++k) {
       if (ref_.operations[ref_order[k]].shape != cmp_.operations[cmp_order[k]].shape)
-        throw doubt{"instructions differ"};
+        throw proof_failure{"instructions differ"};
     }
     for (std::size_t k = 0; k < ref_order.size(); ++k) {
       if (ref_.operations[ref_order[k]].meaning.alters != 0) pair(ref_order[k], cmp_order[k]);
@@ -94,7 +95,7 @@ class prover {
  private:
   [[noreturn]] void give_up(std::size_t at, std::string_view cause) const {
     const operation& one = ref_.operations[at];
-    throw doubt{fmt::format("{:04x} {}: {}", one.source->address, one.source->text, cause), one.source};
+    throw proof_failure{fmt::format("{:04x} {}: {}", one.source->address, one.source->text, cause), one.source};
   }
 
   [[noreturn]] void give_up(const need& unmet) const {
@@ -103,9 +104,9 @@ class prover {
   }
 
   void check_blocks() const {
-    if (ref_.block_of != cmp_.block_of) throw doubt{"control flow differs"};
+    if (ref_.block_of != cmp_.block_of) throw proof_failure{"control flow differs"};
     if (ref_.unknown_jump) give_up(*ref_.unknown_jump, "its targets are unknown");
-    if (cmp_.unknown_jump) throw doubt{"control flow differs"};
+    if (cmp_.unknown_jump) throw proof_failure{"control flow differs"};
   }
 
   static std::vector<std::size_t> by_shape(const flow_graph& graph) {
@@ -163,7 +164,7 @@ class prover {
     if (partners_[ref.writer] == none && !is_taken_[cmp.writer]) pair(ref.writer, cmp.writer);
     if (partners_[ref.writer] != cmp.writer) give_up(current);
 
-    // Where the guard is false, the earlier value shows through.
+    // A guarded write leaves the earlier value where its guard is false, so the earlier values must be equal too.
     if (ref_writer.guard == 0 || (ref.known & ref_writer.guard) != 0 || (cmp.known & cmp_writer.guard) != 0) return;
     needs_.push_back({current.block,
                       {ref.writer, current.ref.id, ref.known | opposite(ref_writer.guard)},
@@ -202,8 +203,9 @@ class prover {
     if (current.block == 0 || (edges.empty() && !callee)) meet_at_entry(current);
   }
 
-  // A kernel's registers start out undefined, so any one may stand for another. So they do in code that nothing leads
-  // to, which ptxas sometimes leaves. A caller fills those of a function.
+  // A kernel's registers are undefined at its entry, so any one-to-one mapping of them is right. The same holds in
+  // unreachable code, which ptxas sometimes leaves. A device function's registers come from its caller, so they must be
+  // the same.
   void meet_at_entry(const need& current) {
     const bool is_undefined = ref_.function.is_entry && cmp_.function.is_entry;
     if (!is_undefined && current.ref.id != current.cmp.id) give_up(current);
@@ -264,8 +266,8 @@ class prover {
 proof prove_same_data_flow(const flow_graph& ref, const flow_graph& cmp) {
   try {
     return {.moved = prover(ref, cmp).run()};
-  } catch (const doubt& unproven) {
-    return {.doubt = unproven.cause, .doubted = unproven.about};
+  } catch (const proof_failure& unproven) {
+    return {.failure = unproven.cause, .failed_at = unproven.about};
   }
 }
 

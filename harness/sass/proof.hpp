@@ -8,8 +8,8 @@
 namespace lockstep::detail::sass {
 
 struct proof {
-  std::string doubt;                     // empty if it holds
-  const instruction* doubted = nullptr;  // of ref, if the doubt is about one
+  std::string failure;                     // empty if the two are proven equivalent
+  const instruction* failed_at = nullptr;  // the instruction of ref at which the proof failed, if any
   bool moved = false;
 };
 

@@ -13,9 +13,11 @@
 #include "sass/source_lines.hpp"
 #include "sass/tools.hpp"
 #include "sass/uncompiled.hpp"
-#include "sass/words.hpp"
-#include "tools/parallel.hpp"
-#include "tools/running.hpp"
+#include "support/architecture.hpp"
+#include "support/files.hpp"
+#include "support/parallel.hpp"
+#include "support/strings.hpp"
+#include "support/unicode.hpp"
 
 namespace lockstep::detail::sass {
 namespace {
@@ -28,15 +30,15 @@ struct input {
   const char* why_empty = "it holds no device code";
 };
 
-// A distinct cubin.
-struct unit {
+// A cubin, read once however many of the files hold it.
+struct distinct_cubin {
   cubin_index index;  // its functions are those that are not yet in `kernels`
   std::vector<input*> holders;
   std::vector<kernel> kernels;
 };
 
 template <class Step>
-void blaming(const input& file, Step step) {
+void naming_file_in_errors(const input& file, Step step) {
   try {
     step();
   } catch (const std::exception& error) {
@@ -50,6 +52,7 @@ void open_input(const std::vector<std::string>& architectures, input& file) {
     if (!file.images.empty()) file.why_empty = "it holds no kernel as machine code; PTX and LTO IR cannot be compared";
     return;
   }
+  file.bytes = as_utf8(file.bytes);
   file.result.kernels = parse_listing(file.bytes);
   file.why_empty = "it is neither a binary with device code nor a listing of kernels from `cuobjdump -sass`";
   for (const uncompiled_code& code : uncompiled_in_listing(file.bytes)) {
@@ -60,7 +63,7 @@ void open_input(const std::vector<std::string>& architectures, input& file) {
 }
 
 // What the files have in common is unpacked once.
-std::vector<unit> distinct_cubins(std::vector<input>& inputs, const image_request& request) {
+std::vector<distinct_cubin> distinct_cubins(std::vector<input>& inputs, const image_request& request) {
   std::vector<std::pair<device_image, std::vector<input*>>> images;
   std::unordered_map<std::string_view, std::size_t> image_numbers;
   for (input& file : inputs) {
@@ -75,28 +78,28 @@ std::vector<unit> distinct_cubins(std::vector<input>& inputs, const image_reques
     const std::vector<input*>& holders = images[i].second;
     image_request own = request;
     own.needs_uncompiled = inputs.size() == 1 || std::set(holders.begin(), holders.end()).size() < inputs.size();
-    blaming(*holders.front(), [&] { indices[i] = index_image(images[i].first, own); });
+    naming_file_in_errors(*holders.front(), [&] { indices[i] = index_image(images[i].first, own); });
   });
 
-  std::vector<unit> units;
-  std::map<std::uint64_t, std::size_t> unit_numbers;
+  std::vector<distinct_cubin> cubins;
+  std::map<std::uint64_t, std::size_t> cubin_numbers;
   for (std::size_t i = 0; i < images.size(); ++i) {
     for (input* file : images[i].second) {
       file->architectures.insert(indices[i].other_architectures.begin(), indices[i].other_architectures.end());
       file->result.uncompiled.insert(indices[i].uncompiled.begin(), indices[i].uncompiled.end());
     }
     for (cubin_index& cubin : indices[i].cubins) {
-      const auto [place, is_new] = unit_numbers.try_emplace(cubin.digest, units.size());
-      if (is_new) units.push_back({std::move(cubin)});
-      std::ranges::copy(images[i].second, std::back_inserter(units[place->second].holders));
+      const auto [place, is_new] = cubin_numbers.try_emplace(cubin.digest, cubins.size());
+      if (is_new) cubins.push_back({std::move(cubin)});
+      std::ranges::copy(images[i].second, std::back_inserter(cubins[place->second].holders));
     }
   }
-  return units;
+  return cubins;
 }
 
 using function_test = std::function<bool(const cubin_index&, const function_name&)>;
 
-void read_functions(unit& cubin, const function_test& is_chosen) {
+void read_functions(distinct_cubin& cubin, const function_test& is_chosen) {
   std::set<std::string, std::less<>> symbols;
   std::erase_if(cubin.index.functions, [&](const function_name& function) {
     if (!is_chosen(cubin.index, function)) return false;
@@ -118,9 +121,10 @@ void read_functions(unit& cubin, const function_test& is_chosen) {
   std::ranges::move(kernels, std::back_inserter(cubin.kernels));
 }
 
-void read_functions(std::vector<unit>& units, const function_test& is_chosen) {
-  in_parallel(units.size(),
-              [&](std::size_t i) { blaming(*units[i].holders.front(), [&] { read_functions(units[i], is_chosen); }); });
+void read_functions(std::vector<distinct_cubin>& cubins, const function_test& is_chosen) {
+  in_parallel(cubins.size(), [&](std::size_t i) {
+    naming_file_in_errors(*cubins[i].holders.front(), [&] { read_functions(cubins[i], is_chosen); });
+  });
 }
 
 // An architecture and a loose name. Functions that share one are paired by name, so they are read together.
@@ -130,9 +134,9 @@ family family_of(int architecture, const std::string& name) {
   return {architecture, without_lambda_numbers(without_versions(name))};
 }
 
-// Those with a wanted name. If one of these lacks a partner of its name, then also all others that do, since it may
-// have been renamed.
-std::set<family> families_to_read(const std::vector<input>& inputs, const std::vector<unit>& units,
+// The families with a wanted name. If one of them has no partner of the same name in another file, it may have been
+// renamed, so all other families without a partner are read too.
+std::set<family> families_to_read(const std::vector<input>& inputs, const std::vector<distinct_cubin>& cubins,
                                   const name_test& is_wanted) {
   std::map<family, std::map<const input*, std::set<std::string_view>>> members;
   std::set<family> chosen;
@@ -144,7 +148,7 @@ std::set<family> families_to_read(const std::vector<input>& inputs, const std::v
   for (const input& file : inputs) {
     for (const kernel& listed : file.result.kernels) add(&file, architecture_number(listed.architecture), listed.name);
   }
-  for (const unit& cubin : units) {
+  for (const distinct_cubin& cubin : cubins) {
     for (const input* file : cubin.holders) {
       for (const function_name& function : cubin.index.functions) add(file, cubin.index.architecture, function.name);
     }
@@ -173,22 +177,22 @@ std::set<family> families_to_read(const std::vector<input>& inputs, const std::v
   return chosen;
 }
 
-void read_wanted(const std::vector<input>& inputs, std::vector<unit>& units, const name_test& is_wanted) {
-  const std::set<family> chosen = families_to_read(inputs, units, is_wanted);
-  read_functions(units, [&](const cubin_index& cubin, const function_name& function) {
+void read_wanted(const std::vector<input>& inputs, std::vector<distinct_cubin>& cubins, const name_test& is_wanted) {
+  const std::set<family> chosen = families_to_read(inputs, cubins, is_wanted);
+  read_functions(cubins, [&](const cubin_index& cubin, const function_name& function) {
     return chosen.contains(family_of(cubin.architecture, function.name));
   });
-  const auto calls_out = [](const unit& cubin) {
+  const auto calls_out = [](const distinct_cubin& cubin) {
     return std::ranges::any_of(cubin.kernels,
                                [](const kernel& one) { return std::ranges::any_of(one.code, is_call_out); });
   };
-  if (std::ranges::any_of(units, calls_out))
-    read_functions(units, [](const cubin_index&, const function_name& function) { return !function.is_entry; });
+  if (std::ranges::any_of(cubins, calls_out))
+    read_functions(cubins, [](const cubin_index&, const function_name& function) { return !function.is_entry; });
 }
 
 // Separately compiled code may use a variable that another object of its library defines.
-void link_data(input& file, const std::vector<unit>& units) {
-  for (const unit& cubin : units) {
+void link_data(input& file, const std::vector<distinct_cubin>& cubins) {
+  for (const distinct_cubin& cubin : cubins) {
     const std::map<std::string, std::uint64_t>& data = cubin.index.data;
     if (data.empty() || std::ranges::count(cubin.holders, &file) == 0) continue;
     for (kernel& function : file.result.kernels) {
@@ -210,15 +214,16 @@ bool is_copy(const kernel& one, const kernel& other) {
 }
 
 void keep_wanted(input& file, const std::vector<std::string>& architectures) {
-  std::map<std::pair<std::string, std::string>, std::vector<kernel*>> namesakes;
+  std::map<std::pair<std::string, std::string>, std::vector<kernel*>> by_name;
   for (kernel& function : file.result.kernels) {
     file.architectures.insert(function.architecture);
     if (architectures.empty() || std::ranges::count(architectures, function.architecture) > 0)
-      namesakes[{function.architecture, function.name}].push_back(&function);
+      by_name[{function.architecture, function.name}].push_back(&function);
   }
-  // Where namesakes differ, all stay: one of them may have changed into a copy of another.
+  // Kernels of the same name are merged only if all are identical. Otherwise all stay, since one may have changed into
+  // a copy of another.
   std::set<const kernel*> wanted_kernels;
-  for (const auto& [name, group] : namesakes) {
+  for (const auto& [name, group] : by_name) {
     const kernel& first = *group.front();
     const bool are_copies = std::ranges::all_of(group, [&](const kernel* one) { return is_copy(first, *one); });
     wanted_kernels.insert(group.begin(), are_copies ? group.begin() + 1 : group.end());
@@ -230,7 +235,8 @@ void keep_wanted(input& file, const std::vector<std::string>& architectures) {
   if (file.architectures.empty()) throw std::runtime_error(file.why_empty);
   for (const std::string& wanted : architectures) {
     if (std::ranges::count(kept, wanted, &kernel::architecture) > 0) continue;
-    throw std::runtime_error(fmt::format("it has no kernel for {}, only for {}", wanted, joined(file.architectures)));
+    throw std::runtime_error(
+        fmt::format("it has no kernel for {}, only for {}", wanted, comma_separated(file.architectures)));
   }
   file.result.kernels = std::move(kept);
 }
@@ -239,32 +245,29 @@ void keep_wanted(input& file, const std::vector<std::string>& architectures) {
 
 std::vector<binary> read_binaries(const std::vector<std::filesystem::path>& files,
                                   const std::vector<std::string>& architectures, const name_test& is_wanted) {
-  for (const std::string& name : architectures) {
-    if (architecture_number(name) != 0) continue;
-    throw std::runtime_error(fmt::format("\"{}\" is not an architecture, as sm_90 and sm_100a are", name));
-  }
+  for (const std::string& name : architectures) require_architecture(name);
   std::vector<input> inputs(files.size());
   in_parallel(files.size(), [&](std::size_t i) {
     inputs[i].result.name = files[i].string();
     inputs[i].bytes = contents_of(files[i]);
-    blaming(inputs[i], [&] { open_input(architectures, inputs[i]); });
+    naming_file_in_errors(inputs[i], [&] { open_input(architectures, inputs[i]); });
   });
 
-  std::vector<unit> units = distinct_cubins(inputs, {architectures, is_wanted});
+  std::vector<distinct_cubin> cubins = distinct_cubins(inputs, {architectures, is_wanted});
   if (is_wanted) {
-    read_wanted(inputs, units, is_wanted);
+    read_wanted(inputs, cubins, is_wanted);
   } else {
-    read_functions(units, [](const cubin_index&, const function_name&) { return true; });
+    read_functions(cubins, [](const cubin_index&, const function_name&) { return true; });
   }
-  for (unit& cubin : units) {
+  for (distinct_cubin& cubin : cubins) {
     for (input* file : cubin.holders) std::ranges::copy(cubin.kernels, std::back_inserter(file->result.kernels));
     cubin.kernels.clear();
   }
 
   std::vector<binary> results;
   for (input& file : inputs) {
-    link_data(file, units);
-    blaming(file, [&] { keep_wanted(file, architectures); });
+    link_data(file, cubins);
+    naming_file_in_errors(file, [&] { keep_wanted(file, architectures); });
     results.push_back(std::move(file.result));
   }
   return results;

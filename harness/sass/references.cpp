@@ -6,8 +6,11 @@
 #include <set>
 
 #include "sass/flow.hpp"
+#include "sass/instruction_words.hpp"
 #include "sass/names.hpp"
-#include "sass/words.hpp"
+#include "support/architecture.hpp"
+#include "support/digest.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail::sass {
 namespace {
@@ -186,16 +189,16 @@ class data_index {
     return {shown, digest + managed};
   }
 
-  // Without its versions, unless they are all that tells it from another symbol of the cubin.
+  // The symbol's name without version namespaces, unless only they distinguish it from another symbol of the cubin.
   std::string distinct_name(std::string_view symbol) {
-    if (namesakes_.empty()) {
+    if (full_names_.empty()) {
       for (const elf_symbol& other : cubin_.symbols) {
         const std::string name = demangled(other.name);
-        namesakes_[without_versions(name)].insert(name);
+        full_names_[without_versions(name)].insert(name);
       }
     }
     std::string name = demangled(symbol);
-    if (std::string plain = without_versions(name); namesakes_[plain].size() <= 1) name = std::move(plain);
+    if (std::string plain = without_versions(name); full_names_[plain].size() <= 1) name = std::move(plain);
     // A function's static variables of one name differ only in a number, which demangling drops.
     const std::size_t mark = symbol.find_last_not_of("0123456789");
     const bool is_numbered = contains(symbol, "_ZZ") && symbol[mark] == '_' && !name.ends_with(symbol.substr(mark));
@@ -222,7 +225,7 @@ class data_index {
   std::map<const elf_section*, std::uint64_t> banks_;
   std::map<const elf_symbol*, std::uint64_t> digests_;
   std::set<const elf_symbol*> visiting_;
-  std::map<std::string, std::set<std::string>> namesakes_;  // by the name without versions
+  std::map<std::string, std::set<std::string>> full_names_;  // by the name without versions
 
   kernel* function_ = nullptr;
   std::optional<flow_graph> graph_;

@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <set>
 
-#include "results/text.hpp"
+#include "report/text.hpp"
 #include "sass/names.hpp"
-#include "sass/words.hpp"
+#include "support/architecture.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail::sass {
 namespace {
@@ -36,8 +37,8 @@ class diff_writer {
   }
 
   bool is_marked(const aligned_line& line) const {
-    const bool is_doubted = line.ref.source != nullptr && line.ref.source == pair_.result.doubted;
-    return line.differs == shown_ || is_doubted;
+    const bool is_unproven = line.ref.source != nullptr && line.ref.source == pair_.result.failed_at;
+    return line.differs == shown_ || is_unproven;
   }
 
   void add(const aligned_line& line) {
@@ -117,14 +118,15 @@ std::vector<std::string> notes_on(const comparison& result) {
     if (!has_data) notes.push_back(fmt::format("Constant data was not compared: {} was listed without -elf.", name));
     if (!has_usage)
       notes.push_back(fmt::format("Resources were not compared: {} was listed without -res-usage.", name));
-    if (!lacking.empty()) notes.push_back(fmt::format("There is no kernel for {} in {}.", joined(lacking), name));
+    if (!lacking.empty())
+      notes.push_back(fmt::format("There is no kernel for {} in {}.", comma_separated(lacking), name));
   };
   add_notes(result.ref_name, &kernel_pair::ref, &kernel_pair::cmp);
   if (result.cmp_name != result.ref_name) add_notes(result.cmp_name, &kernel_pair::cmp, &kernel_pair::ref);
 
   std::set<std::string> reading, differing, unlisted;
   for (const kernel* function : result.reading_unlisted_data()) reading.insert(abbreviated(function->name));
-  for (const uncompiled_code& code : result.uncompiled_doubts) {
+  for (const uncompiled_code& code : result.uncompiled_differences) {
     (code.digest ? differing : unlisted)
         .insert(code.name.empty() ? code.target : fmt::format("{} for {}", abbreviated(code.name), code.target));
   }

@@ -38,8 +38,8 @@ std::vector<std::string> notes_on(const comparison& result);
 // The pairs that get a diff: the worst grades, and within a grade the greatest changes in size.
 std::vector<const kernel_pair*> pairs_to_detail(const comparison& result, std::size_t most);
 
-// The lines around the greatest kind of difference, and around the instruction in doubt. Each begins with '-', '+',
-// '~', ' ' or '@'.
+// The lines around the most serious kind of difference, and around the instruction at which the proof failed. Each
+// begins with '-', '+', '~', ' ' or '@'.
 std::vector<std::string> unified_diff(const kernel_pair& pair, const differences& found, std::size_t most_lines);
 
 // "same", "scheduling", "registers", "changed", "added" or "removed".

@@ -8,8 +8,10 @@
 #include <stdexcept>
 
 #include "sass/elf.hpp"
-#include "sass/words.hpp"
-#include "tools/running.hpp"
+#include "support/configuration.hpp"
+#include "support/files.hpp"
+#include "support/process.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail::sass {
 namespace {
@@ -17,9 +19,9 @@ namespace {
 namespace fs = std::filesystem;
 
 // One run of cuobjdump, in a folder of its own. The user's file names never reach its command line.
-class workspace {
+class cuobjdump_run {
  public:
-  explicit workspace(std::string_view input) {
+  explicit cuobjdump_run(std::string_view input) {
     std::ofstream file(folder() / "input", std::ios::binary);
     if (!(file << input << std::flush)) throw std::runtime_error("cannot write to " + folder().string());
   }
@@ -55,15 +57,17 @@ fs::path disassembler_folder() {
   }
   const char* path = std::getenv("PATH");
   std::vector<std::string_view> folders = split(path != nullptr ? path : "", ":");
-  folders.insert(folders.begin(), LOCKSTEP_PINNED_DISASSEMBLER_DIR);
-  folders.emplace_back(LOCKSTEP_TOOLKIT_BIN_DIR);
+  // scripts/dependencies.sh fills this one.
+  const std::string pinned = configuration.source_folder + std::string("/build/deps/disassembler/nvidia/cu13/bin");
+  folders.insert(folders.begin(), pinned);
+  folders.emplace_back(configuration.toolkit_bin_folder);
   if (const auto found = std::ranges::find_if(folders, has_both); found != folders.end()) return fs::absolute(*found);
   throw std::runtime_error(
       "cuobjdump and nvdisasm are missing; ./run installs them, or set LOCKSTEP_DISASSEMBLER_DIR to their folder");
 }
 
 std::vector<std::string> unpack(std::string_view fatbin) {
-  const workspace work(fatbin);
+  const cuobjdump_run work(fatbin);
   const std::string log = work.run({"-xelf", "all"});
   std::vector<fs::path> files;
   for (const fs::path& file : fs::directory_iterator(work.folder())) {
@@ -79,7 +83,7 @@ std::vector<std::string> unpack(std::string_view fatbin) {
   return cubins;
 }
 
-std::string disassemble(std::string_view cubin) { return workspace(cubin).run({"-sass"}); }
+std::string disassemble(std::string_view cubin) { return cuobjdump_run(cubin).run({"-sass"}); }
 
 // cuobjdump's own --function starts nvdisasm again for each, which takes half a second.
 std::string disassemble(std::string_view cubin, const std::set<std::string, std::less<>>& symbols) {
@@ -93,6 +97,6 @@ std::string disassemble(std::string_view cubin, const std::set<std::string, std:
   return kept;
 }
 
-std::string list_ptx(std::string_view fatbin) { return workspace(fatbin).run({"-ptx"}); }
+std::string list_ptx(std::string_view fatbin) { return cuobjdump_run(fatbin).run({"-ptx"}); }
 
 }  // namespace lockstep::detail::sass

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "sass/names.hpp"
-#include "sass/words.hpp"
+#include "support/architecture.hpp"
+#include "support/digest.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail::sass {
 namespace {
@@ -20,7 +22,6 @@ struct listed_module {
 std::vector<listed_module> modules_in(std::string_view text) {
   std::vector<listed_module> modules;
   bool is_code = false;
-  consume(text, "\xef\xbb\xbf");
   while (!text.empty()) {
     std::string_view line =
         text.substr(0, std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }) - text.begin());

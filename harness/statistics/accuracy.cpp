@@ -20,7 +20,8 @@ std::vector<run_summary> runs_alone(const row_result& row, const std::string& va
   return runs;
 }
 
-// unit(process) tells apart the times that a row was measured.
+// The processes' total time over the number of times that a row was measured. Processes with the same unit(process)
+// count as one time.
 std::optional<double> mean_cost(const result& contents, std::vector<measurement> row_result::* list, auto unit) {
   std::set<std::size_t> processes;
   std::size_t units = 0;
@@ -46,10 +47,10 @@ verdicts_by_rule count_verdicts(const result& contents, const harness::compariso
 
   verdicts_by_rule counts;
   for (const std::size_t repeat : repeats) {
-    const std::vector<std::optional<ruling>> rulings = paired_rulings(contents, pair, mode, repeat);
-    for (std::size_t row = 0; row < rulings.size(); ++row) {
-      if (rulings[row] && runs_of(contents, contents.rows[row], repeat) >= processes_for_a_verdict)
-        ++counts.ours[rulings[row]->said];
+    const std::vector<std::optional<row_verdict>> row_verdicts = paired_verdicts(contents, pair, mode, repeat);
+    for (std::size_t row = 0; row < row_verdicts.size(); ++row) {
+      if (row_verdicts[row] && runs_of(contents, contents.rows[row], repeat) >= processes_for_a_verdict)
+        ++counts.ours[row_verdicts[row]->said];
     }
   }
   for (const row_result& row : contents.rows) {
@@ -73,10 +74,10 @@ share share_of(const verdict_counts& counts, const std::vector<verdict>& counted
   return found;
 }
 
-standing standing_of(const verdict_counts& counts, const harness::verdict_target& target) {
+target_status target_status_of(const verdict_counts& counts, const harness::verdict_target& target) {
   const share found = share_of(counts, target.counted);
-  if (found.of == 0 || found.of < static_cast<std::size_t>(target.verdicts)) return standing::incomplete;
-  return found.value() >= target.least && found.value() <= target.most ? standing::met : standing::missed;
+  if (found.of == 0 || found.of < static_cast<std::size_t>(target.verdicts)) return target_status::incomplete;
+  return found.value() >= target.least && found.value() <= target.most ? target_status::met : target_status::missed;
 }
 
 std::optional<double> seconds_per_row(const result& contents) {

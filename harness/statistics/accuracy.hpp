@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "results/result.hpp"
+#include "model/result.hpp"
 #include "statistics/targets.hpp"
 #include "statistics/verdicts.hpp"
 
@@ -31,9 +31,10 @@ struct share {
 };
 
 share share_of(const verdict_counts& counts, const std::vector<verdict>& counted);
-standing standing_of(const verdict_counts& counts, const harness::verdict_target& target);
+target_status target_status_of(const verdict_counts& counts, const harness::verdict_target& target);
 
-// The processes' whole lifetimes, for one repeat of a row, and for one run of a row's variant alone.
+// The wall-clock time of the processes, including their start-up: for one repeat of a row, and for one run of a row's
+// variant alone.
 std::optional<double> seconds_per_row(const result& contents);
 std::optional<double> seconds_per_row_alone(const result& contents);
 

@@ -1,4 +1,4 @@
-// What the statistics need of Boost.Math, which is slow to compile.
+// The few functions of Boost.Math that the statistics need. It is slow to compile, so only one file includes it.
 #pragma once
 
 namespace lockstep::detail {

@@ -25,7 +25,8 @@ std::optional<fitted_line> fit_line(const std::vector<timed_size>& points) {
   for (const timed_size& point : points) sizes.insert(point.items);
   if (sizes.size() < 3) return std::nullopt;
 
-  // Each row asks that (fixed + slope * size) / time be 1. Sizes are shares of the largest, to keep the matrix sound.
+  // Least squares on (fixed + slope * size) / time = 1. Sizes are scaled by the largest, to keep the matrix well
+  // conditioned.
   const timed_size& largest = *std::ranges::max_element(points, {}, &timed_size::items);
   Eigen::Matrix2d normal = Eigen::Matrix2d::Zero();
   Eigen::Vector2d wanted = Eigen::Vector2d::Zero();
@@ -44,7 +45,8 @@ std::optional<fitted_line> fit_line(const std::vector<timed_size>& points) {
   return line;
 }
 
-// Two lines cross somewhere however alike they are, so the rows themselves must bear the crossing out.
+// Any two lines cross somewhere. So a crossing counts only if, on each side of it, a measured row shows the predicted
+// winner ahead by more than the margin.
 std::optional<crossing> crossing_of(const series_fit& series, const std::vector<const row_result*>& rows,
                                     const harness::comparison& pair, const harness::margin& margin, flush mode) {
   const auto find = [&](const std::string& variant) {

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "results/result.hpp"
+#include "model/result.hpp"
 
 namespace lockstep::detail {
 
@@ -32,7 +32,8 @@ struct series_fit {
   std::vector<crossing> crossings;
 };
 
-// Least squares on relative errors, or the largest row would decide alone. Series with no line are left out.
+// It minimises relative errors, since absolute ones would let the largest row decide the fit. Series with no line are
+// left out.
 std::vector<series_fit> fit_series(const result& contents);
 
 }  // namespace lockstep::detail

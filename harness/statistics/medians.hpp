@@ -1,4 +1,4 @@
-// From raw samples to a row's figures. The process is the unit: first a median within each, then one across them.
+// A row's figures from its raw samples: first the median within each process, and then the median across processes.
 #pragma once
 
 #include <optional>
@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "results/result.hpp"
+#include "model/result.hpp"
 
 namespace lockstep::detail {
 

@@ -16,7 +16,7 @@ quartiles quartiles_of(std::vector<double> values) {
   return {at(0), at(1), at(2), at(3)};
 }
 
-// Where the robust rule takes a run to lie.
+// The range of times that the robust rule assigns to a run.
 struct extent {
   double low = 0;
   double centre = 0;
@@ -53,7 +53,7 @@ verdict gap_between(const extent& reference, const extent& compared) {
   return excess(reference.low, compared.high) >= robust_tolerance ? verdict::fast : verdict::unsure;
 }
 
-// An obstacle is what keeps the rule from a verdict, and null when nothing does.
+// The functions below return why the rule gives no verdict, or null if it gives one.
 
 const char* unlike(const extent& one, const extent& other) {
   if (std::abs(excess(one.centre, other.centre)) > robust_tolerance) return "the centres are not close";
@@ -61,16 +61,16 @@ const char* unlike(const extent& one, const extent& other) {
   return shared >= std::min(one.high - one.low, other.high - other.low) / 2 ? nullptr : "the ranges overlap too little";
 }
 
-using tally = std::map<double, std::size_t>;
+using value_counts = std::map<double, std::size_t>;
 
-tally tally_logarithms(const std::vector<double>& values) {
-  tally counts;
+value_counts count_logarithms(const std::vector<double>& values) {
+  value_counts counts;
   for (const double value : values) ++counts[std::log(value)];
   return counts;
 }
 
 // Whether nearly all samples, and most distinct values, have a neighbour in the other run.
-bool is_covered(const tally& own, std::size_t samples, const tally& other) {
+bool is_covered(const value_counts& own, std::size_t samples, const value_counts& other) {
   const double reach = std::log1p(robust_tolerance);
   const std::size_t rare_below = std::max<std::size_t>(2, (samples + 999) / 1000);
   std::size_t rare_samples = 0;
@@ -92,8 +92,8 @@ bool is_covered(const tally& own, std::size_t samples, const tally& other) {
 }
 
 bool cover_each_other(const std::vector<double>& one, const std::vector<double>& other) {
-  const tally first = tally_logarithms(one);
-  const tally second = tally_logarithms(other);
+  const value_counts first = count_logarithms(one);
+  const value_counts second = count_logarithms(other);
   return is_covered(first, one.size(), second) && is_covered(second, other.size(), first);
 }
 
@@ -139,8 +139,8 @@ run_summary summarise_samples(std::vector<double> samples) {
           .samples = std::move(samples)};
 }
 
-nvbench_ruling nvbench_rule(const run_summary& reference, const run_summary& compared) {
-  nvbench_ruling given{.reference = reference.mean, .compared = compared.mean};
+nvbench_verdict nvbench_rule(const run_summary& reference, const run_summary& compared) {
+  nvbench_verdict given{.reference = reference.mean, .compared = compared.mean};
   const double noise = reference.noise && compared.noise ? std::min(*reference.noise, *compared.noise) : 0;
   const double change = (compared.mean - reference.mean) / reference.mean;
   if (std::isinf(noise)) {
@@ -154,7 +154,7 @@ nvbench_ruling nvbench_rule(const run_summary& reference, const run_summary& com
   return given;
 }
 
-nvbench_ruling nvbench_robust_rule(const run_summary& reference, const run_summary& compared) {
+nvbench_verdict nvbench_robust_rule(const run_summary& reference, const run_summary& compared) {
   std::optional<extent> one = by_quartiles(reference);
   std::optional<extent> other = by_quartiles(compared);
   if (!one || !other) {

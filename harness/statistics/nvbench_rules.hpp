@@ -35,15 +35,15 @@ struct run_summary {
 run_summary summarise_samples(std::vector<double> samples);
 
 // NVBench's "????" and "AMBG" are UNSURE, and `why` starts with its word.
-struct nvbench_ruling {
+struct nvbench_verdict {
   verdict said = verdict::unsure;
   std::string why;
   double reference = 0;  // the times that the rule compared
   double compared = 0;
 };
 
-nvbench_ruling nvbench_rule(const run_summary& reference, const run_summary& compared);
-nvbench_ruling nvbench_robust_rule(const run_summary& reference, const run_summary& compared);
+nvbench_verdict nvbench_rule(const run_summary& reference, const run_summary& compared);
+nvbench_verdict nvbench_robust_rule(const run_summary& reference, const run_summary& compared);
 
 // The robust rule's least gap between two ranges, and its most distance between centres and between neighbours.
 inline constexpr double robust_tolerance = 0.005;

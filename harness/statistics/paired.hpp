@@ -6,25 +6,26 @@
 #include <span>
 #include <vector>
 
-#include "results/result.hpp"
+#include "model/result.hpp"
 #include "statistics/verdicts.hpp"
 
 namespace lockstep::detail {
 
-// The mean without the lowest and the highest tenth. The timer's steps would make a median jump. Needs a value.
-reading trimmed_mean(std::vector<double> values);
+// The mean without the lowest and the highest tenth. A median would jump between the timer's ticks. There must be at
+// least one value.
+estimate trimmed_mean(std::vector<double> values);
 
-// Of the logarithms of microseconds, and of each round's contender over its baseline.
-reading read_times(std::span<const std::int64_t> ns);
-reading read_ratios(std::span<const std::int64_t> baseline_ns, std::span<const std::int64_t> contender_ns);
+// The trimmed mean of log(microseconds), and of log(contender / baseline) round by round.
+estimate estimate_times(std::span<const std::int64_t> ns);
+estimate estimate_ratios(std::span<const std::int64_t> baseline_ns, std::span<const std::int64_t> contender_ns);
 
 // Nothing when the variant has no samples there.
 const std::vector<std::int64_t>* samples_of(const measurement& taken, const std::string& variant, flush mode);
 
 // One for each row of the result; nothing for a row where either variant has no time. From all processes, or from
 // those of one repeat.
-std::vector<std::optional<ruling>> paired_rulings(const result& contents, const harness::comparison& pair, flush mode,
-                                                  std::optional<std::size_t> repeat = std::nullopt);
+std::vector<std::optional<row_verdict>> paired_verdicts(const result& contents, const harness::comparison& pair,
+                                                        flush mode, std::optional<std::size_t> repeat = std::nullopt);
 
 struct time_interval {
   double us = 0;

@@ -8,7 +8,7 @@
 namespace lockstep::detail {
 namespace {
 
-// A process puts a row clearly past its limit when it is past by more than both of these.
+// A row is clearly past its limit in a process if it exceeds the limit by more than both of these.
 constexpr double noise_share = 0.01;
 constexpr double noise_us = 0.3;
 
@@ -23,7 +23,8 @@ bool clearly_past_limit(const harness::target& target, const time_pair& pair) {
   return pair.contender_us - limit > std::max(noise_share * limit, noise_us);
 }
 
-// Positive past the limit. A target that is only about extra time ranks its rows by time, and any other by ratio.
+// How far the row is past its limit; negative if it is within. It is a ratio if the target has a floor, and otherwise a
+// time.
 double shortfall(const harness::target& target, const std::vector<time_pair>& pairs) {
   std::vector<double> shortfalls;
   for (const time_pair& pair : pairs) {
@@ -64,13 +65,13 @@ judgement judge_part(const result& contents, const harness::target& target, judg
   found.mean = geometric_mean(ratios);
 
   if (found.rows_faulty > 0 || found.rows_missing_limit > 0) {
-    found.verdict = standing::missed;
+    found.verdict = target_status::missed;
   } else if (found.rows == 0 || found.rows_complete < found.rows) {
-    found.verdict = standing::incomplete;
+    found.verdict = target_status::incomplete;
   } else if (each_row) {
-    found.verdict = worst_badness > 0 ? standing::within_noise : standing::met;
+    found.verdict = worst_badness > 0 ? target_status::within_noise : target_status::met;
   } else {
-    found.verdict = found.mean >= target.mean ? standing::met : standing::missed;
+    found.verdict = found.mean >= target.mean ? target_status::met : target_status::missed;
   }
   return found;
 }

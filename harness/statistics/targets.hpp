@@ -5,14 +5,14 @@
 #include <optional>
 #include <vector>
 
-#include "results/result.hpp"
+#include "model/result.hpp"
 
 namespace lockstep::detail {
 
-// No verdict rests on fewer processes than this.
+// A target is not judged on fewer processes than this.
 inline constexpr std::size_t processes_for_a_verdict = 3;
 
-enum class standing {
+enum class target_status {
   met,
   within_noise,  // some row's median is past its limit, but not every process puts it clearly past
   incomplete,    // rows or processes are lacking, and those there show no miss
@@ -25,7 +25,7 @@ struct judgement {
 
   part judged = part::mean;
   flush mode = flush::nvbench;
-  standing verdict = standing::incomplete;
+  target_status verdict = target_status::incomplete;
 
   std::size_t rows = 0;           // that the target selects
   std::size_t rows_timed = 0;     // of those, with a ratio

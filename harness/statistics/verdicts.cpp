@@ -7,8 +7,8 @@
 #include <limits>
 #include <numeric>
 
-#include "results/words.hpp"
 #include "statistics/distributions.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -29,33 +29,34 @@ struct moments {
   std::size_t samples = 0;  // in a run
 };
 
-moments moments_of(std::span<const reading> runs) {
+moments moments_of(std::span<const estimate> runs) {
   moments found{.count = static_cast<double>(runs.size())};
-  for (const reading& run : runs) {
+  for (const estimate& run : runs) {
     found.mean += run.value / found.count;
     found.within += run.variance / found.count;
     found.samples += run.samples;
   }
   found.samples /= runs.size();
-  for (const reading& run : runs) found.squares += square(run.value - found.mean);
+  for (const estimate& run : runs) found.squares += square(run.value - found.mean);
   return found;
 }
 
-// What a row's variance is expected to be proportional to, so that rows of 4 us and of 4 ms can be set side by side.
+// A row's variance is assumed to be proportional to this, so that rows of 4 us and of 4 ms can be pooled.
 double scale_of(const evidence& row) { return row.within + row.assumed / 100; }
 
-// Three runs say little about their own variance, but many rows say how variances are spread. This fits that spread by
-// its moments, after Smyth, "Linear models and empirical Bayes methods" (2004). Unlike rows lend each other nothing.
-struct common_error {
+// Three runs estimate a row's variance poorly, so it is shrunk towards a prior that is fitted to all the rows, by the
+// method of moments in Smyth, "Linear models and empirical Bayes methods" (2004). The more the rows' variances differ,
+// the fewer degrees of freedom the prior gets.
+struct variance_prior {
   double variance = 0;  // in units of a row's scale
-  double degrees = 0;   // the number of runs that it is worth
+  double degrees = 0;   // of freedom of the prior
 };
 
-common_error fit_common_error(std::span<const evidence> rows) {
+variance_prior fit_variance_prior(std::span<const evidence> rows) {
   constexpr std::size_t least_rows = 8;
-  constexpr double most_degrees = 6;  // so that a row that is noisier than the rest still speaks for itself
+  constexpr double most_degrees = 6;  // so that the prior cannot hide a row that is noisier than the rest
 
-  std::vector<reading> logarithms;
+  std::vector<estimate> logarithms;
   for (const evidence& row : rows) {
     if (row.degrees == 0) continue;
     const double relative = std::max(row.between / scale_of(row), 1e-3);
@@ -76,13 +77,13 @@ struct test {
   double degrees = 0;
   double distance = 0;  // from the nearer edge of the margin
   verdict claim = verdict::unsure;
-  double chance = 1;  // of seeing this, if the claim were only just false
+  double p_value = 1;  // the p-value of the claim, against the nearer edge of the margin
 };
 
-test test_row(const evidence& row, const common_error& common) {
+test test_row(const evidence& row, const variance_prior& common) {
   test made{.degrees = row.degrees > 0 ? row.degrees + common.degrees : exactly_known};
-  const double borrowed = common.degrees * common.variance * scale_of(row);
-  const double variance = row.degrees > 0 ? std::max((borrowed + row.degrees * row.between) / made.degrees, row.within)
+  const double prior = common.degrees * common.variance * scale_of(row);
+  const double variance = row.degrees > 0 ? std::max((prior + row.degrees * row.between) / made.degrees, row.within)
                                           : std::max(row.assumed + row.within, row.between);
   made.error = std::sqrt(std::max(variance, least_variance) * row.weight);
 
@@ -90,40 +91,42 @@ test test_row(const evidence& row, const common_error& common) {
   const double below = row.margin < 1 ? std::log1p(-row.margin) - row.change : -std::numeric_limits<double>::infinity();
   made.distance = std::abs(std::max(above, below));
   made.claim = above > 0 ? verdict::slow : below > 0 ? verdict::fast : verdict::same;
-  // An error that was assumed can show that a change is large, but never that there is none.
-  if (row.degrees > 0 || made.claim != verdict::same) made.chance = t_tail(made.distance / made.error, made.degrees);
+  // With a single run the error is only assumed. That is enough for FAST or SLOW on a large change, but never for SAME.
+  if (row.degrees > 0 || made.claim != verdict::same) made.p_value = t_tail(made.distance / made.error, made.degrees);
   return made;
 }
 
-// The chances of the claims of one kind, rising. Every other row counts as a claim that failed.
-std::vector<double> sorted_chances(std::span<const test> tests, bool of_same) {
-  std::vector<double> chances;
-  for (const test& made : tests) chances.push_back((made.claim == verdict::same) == of_same ? made.chance : 1);
-  std::ranges::sort(chances);
-  return chances;
+// The p-values of the rows that claim SAME, or of those that claim a change, in ascending order. The other rows count
+// as 1.
+std::vector<double> sorted_p_values(std::span<const test> tests, bool of_same) {
+  std::vector<double> p_values;
+  for (const test& made : tests) p_values.push_back((made.claim == verdict::same) == of_same ? made.p_value : 1);
+  std::ranges::sort(p_values);
+  return p_values;
 }
 
-// Holm's: the chance that any FAST or SLOW is false stays below the tail.
+// Holm's correction: the probability of any false FAST or SLOW stays below `tail`.
 double threshold_for_change(std::span<const test> tests) {
-  const std::vector<double> chances = sorted_chances(tests, false);
+  const std::vector<double> p_values = sorted_p_values(tests, false);
   std::size_t passed = 0;
-  while (passed + 1 < chances.size() && chances[passed] <= tail / static_cast<double>(chances.size() - passed))
+  while (passed + 1 < p_values.size() && p_values[passed] <= tail / static_cast<double>(p_values.size() - passed))
     ++passed;
-  return tail / static_cast<double>(chances.size() - passed);
+  return tail / static_cast<double>(p_values.size() - passed);
 }
 
-// Benjamini and Hochberg's: the expected share of SAME verdicts that are false stays below the tail.
+// The Benjamini-Hochberg correction: the expected share of SAME verdicts that are false stays below `tail`.
 double threshold_for_same(std::span<const test> tests) {
-  const std::vector<double> chances = sorted_chances(tests, true);
+  const std::vector<double> p_values = sorted_p_values(tests, true);
   const auto at = [&](std::size_t rank) {
-    return tail * static_cast<double>(rank) / static_cast<double>(chances.size());
+    return tail * static_cast<double>(rank) / static_cast<double>(p_values.size());
   };
-  std::size_t passed = chances.size();
-  while (passed > 1 && chances[passed - 1] > at(passed)) --passed;
+  std::size_t passed = p_values.size();
+  while (passed > 1 && p_values[passed - 1] > at(passed)) --passed;
   return at(passed);
 }
 
-// If the change and the variance stay as they are.
+// How many more runs would give a verdict, if the change and the variance stayed as they are. 0 if no practical number
+// would.
 std::size_t runs_to_settle(const evidence& row, const test& made, double threshold) {
   for (std::size_t more = 1; more <= most_practical_runs; more += 1 + more / 10) {
     const double growth = static_cast<double>(row.runs + more) / static_cast<double>(row.runs);
@@ -133,7 +136,7 @@ std::size_t runs_to_settle(const evidence& row, const test& made, double thresho
   return 0;
 }
 
-void explain(const evidence& row, const test& made, double threshold, std::size_t rows, ruling& given) {
+void explain(const evidence& row, const test& made, double threshold, std::size_t rows, row_verdict& given) {
   given.more_runs = row.degrees > 0 ? runs_to_settle(row, made, threshold) : usual_repeats - row.runs;
   if (given.more_runs == 0) {
     given.why = "the change lies on the margin, and no practical number of samples would settle it";
@@ -146,7 +149,7 @@ void explain(const evidence& row, const test& made, double threshold, std::size_
     given.why = fmt::format("one run cannot show the error between runs; repeat with {} ({})", runs, samples);
     return;
   }
-  const std::string cause = made.chance <= tail            ? fmt::format("it could be chance among {} rows", rows)
+  const std::string cause = made.p_value <= tail           ? fmt::format("it could be chance among {} rows", rows)
                             : row.between > 4 * row.within ? "the runs disagree"
                                                            : "the samples scatter";
   given.why = fmt::format("{}; about {} ({}) would settle it", cause, runs, samples);
@@ -162,7 +165,7 @@ double margin_share(const harness::margin& margin, double baseline_us) {
   return std::max(margin.share, margin.us / baseline_us);
 }
 
-evidence paired_evidence(std::span<const reading> ratios, double baseline_us, const harness::margin& margin) {
+evidence paired_evidence(std::span<const estimate> ratios, double baseline_us, const harness::margin& margin) {
   const moments found = moments_of(ratios);
   return {.change = found.mean,
           .margin = margin_share(margin, baseline_us),
@@ -177,7 +180,7 @@ evidence paired_evidence(std::span<const reading> ratios, double baseline_us, co
           .paired = true};
 }
 
-evidence unpaired_evidence(std::span<const reading> baseline, std::span<const reading> contender,
+evidence unpaired_evidence(std::span<const estimate> baseline, std::span<const estimate> contender,
                            const harness::margin& margin, timed_on where) {
   const moments first = moments_of(baseline);
   const moments second = moments_of(contender);
@@ -194,51 +197,53 @@ evidence unpaired_evidence(std::span<const reading> baseline, std::span<const re
                .weight = weight,
                .runs = std::min(baseline.size(), contender.size()),
                .samples_per_run = std::min(first.samples, second.samples)};
-  // Hsu's, which hold however much noisier one side is. Welch's promise too much for three runs.
+  // Hsu's degrees of freedom, which are conservative however unequal the variances are. Welch's give too narrow an
+  // interval for three runs.
   row.degrees = static_cast<double>(row.runs - 1);
   if (row.runs == 1) row.between = std::max(variance(first), variance(second));
   return row;
 }
 
-std::vector<ruling> rule_on(std::span<const evidence> rows) {
+std::vector<row_verdict> judge_rows(std::span<const evidence> rows) {
   if (rows.empty()) return {};
-  const common_error common = fit_common_error(rows);
+  const variance_prior common = fit_variance_prior(rows);
   std::vector<test> tests;
   for (const evidence& row : rows) tests.push_back(test_row(row, common));
   const double for_change = threshold_for_change(tests);
   const double for_same = threshold_for_same(tests);
 
-  std::vector<ruling> rulings;
+  std::vector<row_verdict> row_verdicts;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const test& made = tests[i];
-    const double reach = t_beyond(tail, made.degrees) * made.error;
-    ruling& given = rulings.emplace_back();
+    const double half_width = t_beyond(tail, made.degrees) * made.error;
+    row_verdict& given = row_verdicts.emplace_back();
     given.ratio = std::exp(rows[i].change);
-    given.low = std::exp(rows[i].change - reach);
-    given.high = std::exp(rows[i].change + reach);
+    given.low = std::exp(rows[i].change - half_width);
+    given.high = std::exp(rows[i].change + half_width);
 
     const double threshold = made.claim == verdict::same ? for_same : for_change;
-    if (made.chance <= threshold) {
+    if (made.p_value <= threshold) {
       given.said = made.claim;
-      // Looking again after each run gives chance more tries. So an early stop takes far more than a verdict does.
-      given.beyond_doubt = made.chance <= threshold / 10;
+      // Testing again after each run raises the chance of a false verdict, so stopping early needs a p-value ten times
+      // smaller.
+      given.is_conclusive = made.p_value <= threshold / 10;
     } else {
       explain(rows[i], made, threshold, rows.size(), given);
     }
   }
-  return rulings;
+  return row_verdicts;
 }
 
-std::vector<std::optional<ruling>> rule_on_some(std::span<const std::optional<evidence>> rows) {
+std::vector<std::optional<row_verdict>> judge_some_rows(std::span<const std::optional<evidence>> rows) {
   std::vector<evidence> family;
   for (const std::optional<evidence>& row : rows) {
     if (row) family.push_back(*row);
   }
-  std::vector<ruling> given = rule_on(family);
+  std::vector<row_verdict> given = judge_rows(family);
   auto next = given.begin();
-  std::vector<std::optional<ruling>> rulings;
-  for (const std::optional<evidence>& row : rows) rulings.push_back(row ? std::optional(*next++) : std::nullopt);
-  return rulings;
+  std::vector<std::optional<row_verdict>> row_verdicts;
+  for (const std::optional<evidence>& row : rows) row_verdicts.push_back(row ? std::optional(*next++) : std::nullopt);
+  return row_verdicts;
 }
 
 }  // namespace lockstep::detail

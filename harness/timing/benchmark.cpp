@@ -7,8 +7,8 @@
 #include <set>
 #include <stdexcept>
 
-#include "results/json_node.hpp"
-#include "results/words.hpp"
+#include "storage/json_node.hpp"
+#include "support/strings.hpp"
 #include "timing/provenance.hpp"
 #include "timing/registry.hpp"
 
@@ -29,7 +29,8 @@ std::vector<std::vector<std::string>> combinations(const std::vector<axis>& axes
   return rows;
 }
 
-// Of Rows and Cols, both are the size; of Threads and Items, only one. Nothing here can tell which is meant.
+// Whether only the last axis is numeric. Otherwise the size is ambiguous: with Rows and Cols it is their product, but
+// with Threads and Items it is only Items.
 bool has_one_size(const benchmark& given) {
   return std::none_of(given.axes.begin(), given.axes.end() - 1, [](const axis& one) {
     return std::ranges::any_of(one.values,

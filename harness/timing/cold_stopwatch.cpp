@@ -34,12 +34,13 @@ std::shared_ptr<T> make_mapped() {
   return {static_cast<T*>(memory), cudaFreeHost};
 }
 
-// While it lives, work piles up in the stream. It then runs back to back, however slow the host was.
+// Blocks the stream with a spinning kernel for as long as it lives, as NVBench does. The work that is enqueued
+// meanwhile then runs back to back, so the host's launch overhead is not timed.
 class stream_hold {
  public:
   stream_hold(gate& entry, cudaStream_t stream) : entry_(entry) {
     entry = {};
-    enqueue_wait_at(&entry, stream);
+    throw_on_error(enqueue_wait_at(&entry, stream));
   }
   stream_hold(const stream_hold&) = delete;
   stream_hold& operator=(const stream_hold&) = delete;
@@ -76,7 +77,7 @@ void cold_stopwatch::warm_up(std::chrono::milliseconds longest) {
 }
 
 double cold_stopwatch::clock_mhz() {
-  enqueue_clock_reading(clock_.get(), stream());
+  throw_on_error(enqueue_clock_reading(clock_.get(), stream()));
   throw_on_error(cudaStreamSynchronize(stream()));
   return 1000 * static_cast<double>(clock_->cycles) / static_cast<double>(clock_->ns);
 }
@@ -91,7 +92,7 @@ void cold_stopwatch::flush_cache(flush mode) {
   if (mode == flush::nvbench) {
     throw_on_error(cudaMemsetAsync(zeros_, 0, l2_bytes_, stream()));
   } else if (mode == flush::clean) {
-    enqueue_read(zeros_, clean_flush_caches * l2_bytes_, stream());
+    throw_on_error(enqueue_read(zeros_, clean_flush_caches * l2_bytes_, stream()));
   }
   throw_on_error(cudaStreamSynchronize(stream()));
 }
@@ -137,7 +138,7 @@ sample cold_stopwatch::time(const harness::trial& trial, const harness::variant&
     if (trial.neighbour) trial.neighbour(neighbour_stream_.get());
   }
   wait();
-  if (gate_->gave_up != 0)
+  if (gate_->timed_out != 0)
     throw std::runtime_error(
         "it waits for the GPU, and a timed launch may only enqueue; --audit names the call, and timed_from_host allows "
         "it");

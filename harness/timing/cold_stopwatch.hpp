@@ -19,7 +19,7 @@ class cold_stopwatch final : public stopwatch {
   // Loads the GPU until its clock is at the full rate, or for this long.
   void warm_up(std::chrono::milliseconds longest);
 
-  // Enough for every variant of the next trial.
+  // It must be large enough for every variant of the next trial.
   void use_scratch(void* scratch) { scratch_ = scratch; }
 
   void run_once(const harness::trial& trial, const harness::variant& variant) override;

@@ -4,11 +4,11 @@
 #include <new>
 #include <optional>
 
-#include "audit/call_tracer.hpp"
+#include "timing/call_tracer.hpp"
 #include "timing/cold_stopwatch.hpp"
+#include "timing/distributions.hpp"
 #include "timing/provenance.hpp"
-#include "timing/workspace_keeper.hpp"
-#include "workloads/distributions.hpp"
+#include "timing/workspace_access.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -34,8 +34,8 @@ class gpu final : public device {
 
   void displace_memory(std::uint64_t seed) override {
     constexpr std::size_t page = 2 << 20;
-    load_padding_code(static_cast<unsigned>(random_word(seed, 1)));
-    workspace_keeper::release_all(spacer_);
+    harness::throw_on_error(load_padding_code(static_cast<unsigned>(random_word(seed, 1))));
+    workspace_access::release_all(spacer_);
     spacer_.bytes("spacer", page * random_below(random_word(seed, 0), 32));
   }
 
@@ -45,7 +45,7 @@ class gpu final : public device {
     watch_.use_scratch(memory.bytes("the harness's scratch", bytes));
   }
 
-  void require_sound() override { harness::throw_on_error(cudaDeviceSynchronize()); }
+  void require_healthy() override { harness::throw_on_error(cudaDeviceSynchronize()); }
 
   call_counts audit(const harness::trial& trial, const harness::variant& variant) override {
     call_counts counts;

@@ -18,15 +18,15 @@ class device : public stopwatch {
   // Makes the allocations and the kernels that follow land elsewhere in the GPU's memory.
   virtual void displace_memory(std::uint64_t seed) = 0;
 
-  // Enough for every variant of the trial. Throws std::bad_alloc.
+  // Allocates enough scratch for every variant of the trial. Throws std::bad_alloc.
   virtual void take_scratch(const harness::trial& trial, harness::workspace& memory) = 0;
 
-  // Throws after a kernel's fault, which spoils the whole process.
-  virtual void require_sound() = 0;
+  // Throws if CUDA has a sticky error, such as a kernel's illegal access. The process cannot use the GPU after that.
+  virtual void require_healthy() = 0;
 
-  bool is_sound() {
+  bool is_healthy() {
     try {
-      require_sound();
+      require_healthy();
       return true;
     } catch (const std::runtime_error&) {
       return false;
@@ -41,7 +41,7 @@ class device : public stopwatch {
 // It has an object file to itself, so that a test can link a scripted device in its place.
 std::unique_ptr<device> open_device();
 
-// Why that would throw, or nothing if there is a device. It makes no context on the GPU.
+// Why open_device would throw, or an empty string if there is a device. It creates no CUDA context.
 std::string why_no_device();
 
 }  // namespace lockstep::detail

@@ -1,20 +1,18 @@
 #include "timing/kernels.hpp"
 
-#include <lockstep/harness/trial.hpp>
-
 #include <utility>
 
 namespace lockstep::detail {
 namespace {
 
-constexpr long long patience_cycles = 1LL << 33;
+constexpr long long timeout_cycles = 1LL << 33;
 constexpr unsigned read_threads = 512;
 
 __global__ void wait_at(volatile gate* entry) {
   const long long arrived = clock64();
   while (entry->open == 0) {
-    if (clock64() - arrived > patience_cycles) {
-      entry->gave_up = 1;
+    if (clock64() - arrived > timeout_cycles) {
+      entry->timed_out = 1;
       return;
     }
   }
@@ -26,7 +24,7 @@ __device__ long long global_ns() {
   return ns;
 }
 
-// The timer of some GPUs moves once in a microsecond, so the count starts and ends on one of its steps.
+// On some GPUs globaltimer ticks only once a microsecond, so the count starts and ends on a tick.
 __global__ void read_clock(clock_reading* reading) {
   constexpr long long duration_ns = 8000;
   long long start = global_ns();
@@ -37,7 +35,7 @@ __global__ void read_clock(clock_reading* reading) {
   *reading = {clock64() - first_cycle, end - start};
 }
 
-// Never launched. It only takes up room, 16 bytes for each instruction.
+// Never launched. It is loaded only to take up code memory, 16 bytes for each instruction.
 template <int Instructions>
 __global__ void padding(float* value) {
   float x = *value;
@@ -47,12 +45,14 @@ __global__ void padding(float* value) {
 }
 
 template <int... Powers>
-void load_padding(unsigned chosen, std::integer_sequence<int, Powers...>) {
+cudaError_t load_padding(unsigned chosen, std::integer_sequence<int, Powers...>) {
   for (const auto kernel : {padding<(32 << Powers)>...}) {
     cudaFuncAttributes attributes{};
-    if (chosen % 2 == 1) harness::throw_on_error(cudaFuncGetAttributes(&attributes, kernel));
+    const cudaError_t code = chosen % 2 == 1 ? cudaFuncGetAttributes(&attributes, kernel) : cudaSuccess;
+    if (code != cudaSuccess) return code;
     chosen /= 2;
   }
+  return cudaSuccess;
 }
 
 // The store never happens. It is there so that the compiler keeps the load.
@@ -65,23 +65,25 @@ __global__ void read_zeros(uint4* vectors, std::size_t count) {
 
 }  // namespace
 
-void load_padding_code(unsigned random_bits) { load_padding(random_bits, std::make_integer_sequence<int, 8>{}); }
+cudaError_t load_padding_code(unsigned random_bits) {
+  return load_padding(random_bits, std::make_integer_sequence<int, 8>{});
+}
 
-void enqueue_clock_reading(clock_reading* reading, cudaStream_t stream) {
+cudaError_t enqueue_clock_reading(clock_reading* reading, cudaStream_t stream) {
   read_clock<<<1, 1, 0, stream>>>(reading);
-  harness::throw_on_error(cudaGetLastError());
+  return cudaGetLastError();
 }
 
-void enqueue_wait_at(gate* entry, cudaStream_t stream) {
+cudaError_t enqueue_wait_at(gate* entry, cudaStream_t stream) {
   wait_at<<<1, 1, 0, stream>>>(entry);
-  harness::throw_on_error(cudaGetLastError());
+  return cudaGetLastError();
 }
 
-void enqueue_read(void* zeros, std::size_t bytes, cudaStream_t stream) {
+cudaError_t enqueue_read(void* zeros, std::size_t bytes, cudaStream_t stream) {
   const std::size_t count = bytes / sizeof(uint4);
   const auto blocks = static_cast<unsigned>(count / read_threads + 1);
   read_zeros<<<blocks, read_threads, 0, stream>>>(static_cast<uint4*>(zeros), count);
-  harness::throw_on_error(cudaGetLastError());
+  return cudaGetLastError();
 }
 
 }  // namespace lockstep::detail

@@ -7,10 +7,10 @@
 
 namespace lockstep::detail {
 
-// Lives in mapped host memory.
+// The flag that a blocking kernel spins on. It lives in mapped host memory.
 struct gate {
   int open;
-  int gave_up;
+  int timed_out;
 };
 
 struct clock_reading {
@@ -19,15 +19,15 @@ struct clock_reading {
 };
 
 // Counts a multiprocessor's cycles for some microseconds.
-void enqueue_clock_reading(clock_reading* reading, cudaStream_t stream);
+[[nodiscard]] cudaError_t enqueue_clock_reading(clock_reading* reading, cudaStream_t stream);
 
 // Loads from none to 128 KiB of code, so that the kernels loaded after it lie elsewhere.
-void load_padding_code(unsigned random_bits);
+[[nodiscard]] cudaError_t load_padding_code(unsigned random_bits);
 
-// Holds the stream until the host opens the gate, or for a few seconds.
-void enqueue_wait_at(gate* entry, cudaStream_t stream);
+// Blocks the stream until the host sets `open`. After a few seconds the kernel gives up, and sets `timed_out`.
+[[nodiscard]] cudaError_t enqueue_wait_at(gate* entry, cudaStream_t stream);
 
 // Reads memory that holds zeros, and so fills the L2 cache with lines that need no writing back.
-void enqueue_read(void* zeros, std::size_t bytes, cudaStream_t stream);
+[[nodiscard]] cudaError_t enqueue_read(void* zeros, std::size_t bytes, cudaStream_t stream);
 
 }  // namespace lockstep::detail

@@ -1,4 +1,4 @@
-// The most arithmetic that a GPU can do. CUDA reports its multiprocessors and their clock, but not their width.
+// A GPU's peak FLOP/s. CUDA reports the number of multiprocessors and their clock, but not their operations per cycle.
 #pragma once
 
 #include <array>
@@ -6,14 +6,14 @@
 #include <map>
 #include <string>
 
-#include "results/result.hpp"
+#include "model/result.hpp"
 
 namespace lockstep::detail {
 
 // FLOP/s by the name of the arithmetic, for a compute capability such as 90. What is not known is left out.
 inline std::map<std::string, double> peak_flops(int capability, int multiprocessors, double hertz) {
-  // Multiply-adds of one multiprocessor in a cycle, in the order of harness::arithmetic, or 0. Cards of one consumer
-  // architecture differ in their tensor cores' rate, so that is given for the data centre's alone.
+  // Multiply-adds of one multiprocessor in a cycle, in the order of harness::arithmetic, or 0 if unknown. Consumer
+  // cards of one architecture differ in their tensor cores' rate, so only data-centre GPUs have those.
   static const std::map<int, std::array<int, arithmetic_names.size()>> widths{
       {75, {64, 2, 128}},  {80, {64, 32, 256, 512, 1024}},         {86, {128, 2, 128}},
       {89, {128, 2, 128}}, {90, {128, 64, 256, 1024, 2048, 4096}}, {100, {128, 64, 0, 2048, 4096, 8192}},

@@ -7,10 +7,11 @@
 
 #include <array>
 #include <ctime>
-#include <fstream>
-#include <sstream>
 #include <stdexcept>
 
+#include "support/digest.hpp"
+#include "support/files.hpp"
+#include "support/process.hpp"
 #include "timing/peaks.hpp"
 
 namespace lockstep::detail {
@@ -26,7 +27,7 @@ cudaDeviceProp device_properties() {
   return properties;
 }
 
-// NVML comes with the driver. Loading it by hand lets the program start on a machine that has none.
+// NVML comes with the driver. It is loaded with dlopen, so that the program also starts on a machine without one.
 std::string driver_version() {
   void* nvml = dlopen("libnvidia-ml.so.1", RTLD_NOW);
   if (nvml == nullptr) return "unknown";
@@ -76,10 +77,6 @@ std::string utc_now() {
   return text.data();
 }
 
-std::string program_digest() {
-  std::ostringstream bytes;
-  bytes << std::ifstream("/proc/self/exe", std::ios::binary).rdbuf();
-  return fmt::format("{:016x}", std::hash<std::string_view>{}(bytes.view()));
-}
+std::string program_digest() { return hex_digest(contents_of(this_program())); }
 
 }  // namespace lockstep::detail

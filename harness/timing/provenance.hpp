@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "results/result.hpp"
+#include "model/result.hpp"
 
 namespace lockstep::detail {
 
@@ -22,7 +22,7 @@ std::string gpu_uuid();
 
 std::string utc_now();
 
-// Tells one build of a user's program from another, which the commit of this library cannot.
+// A digest of this executable. It identifies a build of a user's program, which lockstep's commit does not.
 std::string program_digest();
 
 }  // namespace lockstep::detail

@@ -8,7 +8,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "results/pieces.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail {
 namespace {

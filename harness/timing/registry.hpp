@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "results/result.hpp"
+#include "model/result.hpp"
 
 namespace lockstep::detail {
 
@@ -26,7 +26,8 @@ bool has_benchmarks();
 const harness::study& study_named(const std::vector<harness::study>& studies, const std::string& name);
 harness::row row_with(const harness::study& study, const std::vector<std::string>& values);
 
-// With the trial's check unless it has its own. It is unavailable if the trial has none of this name.
+// The variant gets the trial's check if it has none of its own. It is marked unavailable if the trial has no variant of
+// this name.
 harness::variant variant_named(const harness::trial& trial, const std::string& name);
 
 // An axis's value such as 1024 or 2^10.

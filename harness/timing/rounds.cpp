@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "statistics/medians.hpp"
-#include "workloads/distributions.hpp"
+#include "timing/distributions.hpp"
 
 namespace lockstep::detail {
 namespace {
 
-struct entrant {
+struct sampled_variant {
   const harness::variant* variant;
   variant_samples samples;
   std::vector<double> host_ns;
@@ -22,29 +22,29 @@ struct entrant {
 };
 
 // Not std::shuffle, whose order for a seed differs between standard libraries.
-void shuffle(std::vector<entrant>& entrants, std::uint64_t seed) {
-  for (std::uint32_t left = entrants.size(); left > 1; --left) {
-    std::swap(entrants[left - 1], entrants[random_below(random_word(seed, left), left)]);
+void shuffle(std::vector<sampled_variant>& sampled_variants, std::uint64_t seed) {
+  for (std::uint32_t left = sampled_variants.size(); left > 1; --left) {
+    std::swap(sampled_variants[left - 1], sampled_variants[random_below(random_word(seed, left), left)]);
   }
 }
 
-void take_sample(const harness::trial& trial, entrant& next, stopwatch& watch, flush mode) {
+void take_sample(const harness::trial& trial, sampled_variant& next, stopwatch& watch, flush mode) {
   if (!next.is_running()) return;
   try {
-    // Flush or no flush, a launch is up to 4 us slower after other code than after its own. Where that would show, a
-    // variant follows a launch of its own, as it does under NVBench.
-    constexpr std::int64_t shows_below_ns = 2'000'000;
-    const bool feels_others = mode == flush::hot || next.last.gpu_ns < shows_below_ns;
-    if (feels_others && trial.variants.size() > 1) watch.run_once(trial, *next.variant);
+    // With or without a flush, a kernel takes up to 4 us longer after another kernel than after itself. So a short or
+    // hot variant first gets an untimed launch, and follows itself as it does under NVBench.
+    constexpr std::int64_t short_launch_ns = 2'000'000;
+    const bool needs_warm_up = mode == flush::hot || next.last.gpu_ns < short_launch_ns;
+    if (needs_warm_up && trial.variants.size() > 1) watch.run_once(trial, *next.variant);
     next.last = watch.time(trial, *next.variant, mode);
   } catch (const std::runtime_error& error) {
     next.samples = {.result = outcome::failed, .reason = error.what()};
   }
 }
 
-stopping_rule::samples keep_round(std::vector<entrant>& entrants, flush mode) {
+stopping_rule::samples keep_round(std::vector<sampled_variant>& sampled_variants, flush mode) {
   stopping_rule::samples so_far;
-  for (entrant& one : entrants) {
+  for (sampled_variant& one : sampled_variants) {
     if (!one.is_running()) continue;
     std::vector<std::int64_t>& times = one.samples.ns[name_of(mode)];
     times.push_back(one.last.gpu_ns);
@@ -56,7 +56,8 @@ stopping_rule::samples keep_round(std::vector<entrant>& entrants, flush mode) {
 
 }  // namespace
 
-// The untimed launch also loads the variant's kernels, which would otherwise wait for a held stream.
+// This untimed launch also loads the variant's kernels. Lazy loading synchronises, so it would hang behind the timer's
+// blocking kernel.
 variant_samples check_variant(const harness::trial& trial, const harness::variant& variant, launcher& runner) {
   if (!variant.unavailable.empty()) return {.result = outcome::unavailable, .reason = variant.unavailable};
   const harness::output_check& check = variant.check ? variant.check : trial.check;
@@ -70,7 +71,7 @@ variant_samples check_variant(const harness::trial& trial, const harness::varian
   return {};
 }
 
-bool clock_guard::spoils_round(double mhz) {
+bool clock_guard::dropped_during_round(double mhz) {
   constexpr double least_share = 0.9;
   constexpr int most_in_a_row = 8;
   if (drops_in_a_row_ == most_in_a_row || usual_ == 0) usual_ = last_ = mhz;
@@ -82,37 +83,38 @@ bool clock_guard::spoils_round(double mhz) {
 
 measurement sample_variants(const harness::trial& trial, stopwatch& watch, clock_guard& clock,
                             const sampling_budget& budget, std::uint64_t seed) {
-  std::vector<entrant> entrants;
-  for (const harness::variant& variant : trial.variants) entrants.push_back({&variant});
+  std::vector<sampled_variant> sampled_variants;
+  for (const harness::variant& variant : trial.variants) sampled_variants.push_back({&variant});
   // CUDA loads a kernel when it is first launched, and where its code lies changes its time.
-  shuffle(entrants, ~seed);
-  for (entrant& next : entrants) next.samples = check_variant(trial, *next.variant, watch);
+  shuffle(sampled_variants, ~seed);
+  for (sampled_variant& next : sampled_variants) next.samples = check_variant(trial, *next.variant, watch);
 
-  // One cache mode after the other, because what a flush leaves in the cache depends on the sample before it.
-  // For the same reason the first round is not kept.
+  // The cache modes are not interleaved, because what a flush leaves in the cache depends on the sample before it. For
+  // the same reason each mode's first round is discarded.
   measurement taken;
   std::vector<double> clocks;
   std::uint64_t shuffles = 0;
   for (const flush mode : budget.caches) {
     stopping_rule rule(budget, trial);
     const auto started = watch.now();
-    for (bool discards = rule.discards_first(); std::ranges::any_of(entrants, &entrant::is_running); discards = false) {
-      shuffle(entrants, random_word(seed, shuffles++));
-      for (entrant& next : entrants) take_sample(trial, next, watch, mode);
+    for (bool discards = rule.discards_first(); std::ranges::any_of(sampled_variants, &sampled_variant::is_running);
+         discards = false) {
+      shuffle(sampled_variants, random_word(seed, shuffles++));
+      for (sampled_variant& next : sampled_variants) take_sample(trial, next, watch, mode);
       const double mhz = watch.clock_mhz();
-      const bool is_spoiled = clock.spoils_round(mhz);
+      const bool has_dropped = clock.dropped_during_round(mhz);
       if (discards) continue;
-      if (is_spoiled) {
+      if (has_dropped) {
         ++taken.clock_drops;
         continue;
       }
       clocks.push_back(mhz);
-      if (rule.is_done(keep_round(entrants, mode), watch.now() - started)) break;
+      if (rule.is_done(keep_round(sampled_variants, mode), watch.now() - started)) break;
     }
   }
   taken.clock_mhz = std::llround(median(std::move(clocks)).value_or(0));
 
-  for (entrant& done : entrants) {
+  for (sampled_variant& done : sampled_variants) {
     // A variant that keeps state may be right only the first time.
     if (done.is_running()) {
       done.samples.host_ns = std::llround(median(done.host_ns).value_or(0));

@@ -6,7 +6,7 @@
 #include <chrono>
 #include <cstdint>
 
-#include "results/result.hpp"
+#include "model/result.hpp"
 #include "timing/stopping.hpp"
 
 namespace lockstep::detail {
@@ -36,12 +36,12 @@ class stopwatch : public launcher {
   [[nodiscard]] virtual std::chrono::steady_clock::time_point now() const { return std::chrono::steady_clock::now(); }
 };
 
-// Follows the clock rate from round to round, through all of a process's rows.
+// Detects throttling, by following the SM clock from round to round through all the rows of a process.
 class clock_guard {
  public:
-  // Whether a round that ended at this rate ran below 90% of the usual one, at its start or its end. A rate that stays
-  // low becomes the usual one: the pairs are still fair, and a GPU that is held back must get times too.
-  bool spoils_round(double mhz);
+  // Takes the clock rate after a round. Returns whether the rate was below 90% of the usual one before or after that
+  // round. A rate that stays low becomes the usual one, so that a throttled GPU still gets times; the pairs stay fair.
+  bool dropped_during_round(double mhz);
 
  private:
   double usual_ = 0;
@@ -49,7 +49,7 @@ class clock_guard {
   int drops_in_a_row_ = 0;
 };
 
-// Its `run` is left for the caller.
+// The caller must set the measurement's `run`.
 measurement sample_variants(const harness::trial& trial, stopwatch& watch, clock_guard& clock,
                             const sampling_budget& budget, std::uint64_t seed);
 

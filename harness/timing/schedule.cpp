@@ -8,13 +8,13 @@
 namespace lockstep::detail {
 namespace {
 
-std::set<std::size_t> rows_in_doubt(const result& held, const harness::sampling& plan, std::size_t repeat) {
+std::set<std::size_t> inconclusive_rows(const result& held, const harness::sampling& plan, std::size_t repeat) {
   std::set<std::size_t> rows;
   for (const flush mode : plan.caches) {
     for (const harness::comparison& pair : held.study.comparisons) {
-      const std::vector<std::optional<ruling>> rulings = paired_rulings(held, pair, mode, repeat);
-      for (std::size_t row = 0; row < rulings.size(); ++row) {
-        if (rulings[row] && !rulings[row]->beyond_doubt) rows.insert(row);
+      const std::vector<std::optional<row_verdict>> row_verdicts = paired_verdicts(held, pair, mode, repeat);
+      for (std::size_t row = 0; row < row_verdicts.size(); ++row) {
+        if (row_verdicts[row] && !row_verdicts[row]->is_conclusive) rows.insert(row);
       }
     }
   }
@@ -33,8 +33,8 @@ row_indices rows_to_time(const result& held, const row_indices& chosen, const ha
   const row_indices lacking =
       without(chosen, [&](std::size_t row) { return runs_of(held, held.rows[row], repeat) >= process; });
   if (process <= static_cast<std::size_t>(plan.processes) || lacking.empty()) return lacking;
-  const std::set<std::size_t> in_doubt = rows_in_doubt(held, plan, repeat);
-  return without(lacking, [&](std::size_t row) { return !in_doubt.contains(row); });
+  const std::set<std::size_t> inconclusive = inconclusive_rows(held, plan, repeat);
+  return without(lacking, [&](std::size_t row) { return !inconclusive.contains(row); });
 }
 
 row_indices rows_to_time_alone(const result& held, const row_indices& chosen, const std::string& variant,

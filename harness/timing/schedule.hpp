@@ -7,14 +7,14 @@
 #include <string>
 #include <vector>
 
-#include "results/result.hpp"
+#include "model/result.hpp"
 
 namespace lockstep::detail {
 
 using row_indices = std::vector<std::size_t>;
 
-// Those that fewer than `process` processes of the repeat have measured. Past `plan.processes`, only those among them
-// whose verdict is in doubt.
+// The rows that fewer than `process` processes of this repeat have measured. Beyond `plan.processes`, only those whose
+// verdict is not yet conclusive.
 row_indices rows_to_time(const result& held, const row_indices& chosen, const harness::sampling& plan,
                          std::size_t repeat, std::size_t process);
 
@@ -22,7 +22,7 @@ row_indices rows_to_time_alone(const result& held, const row_indices& chosen, co
                                std::size_t run);
 row_indices rows_to_audit(const result& held, const row_indices& chosen);
 
-// What was skipped in an earlier command may fit, or be built, now.
+// Removes the records of skipped rows, so that --resume tries them again. They may fit, or be built, this time.
 void forget_skips(result& held, const row_indices& chosen);
 
 }  // namespace lockstep::detail

@@ -15,7 +15,8 @@
 namespace lockstep::detail {
 namespace {
 
-// Launches as on a GPU, with spoiled outputs and garbage in the scratch. It counts what a GPU would time.
+// Launches as on a GPU, with poisoned outputs and garbage in the scratch. The counters cover only the part that a GPU
+// would time.
 class counting_launcher final : public launcher {
  public:
   counting_launcher(harness::workspace& memory, simulated_outcome& found) : memory_(memory), found_(found) {}

@@ -9,7 +9,7 @@
 #include <optional>
 #include <string>
 
-#include "results/result.hpp"
+#include "model/result.hpp"
 
 namespace lockstep::detail {
 

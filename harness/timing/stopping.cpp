@@ -11,7 +11,7 @@ namespace lockstep::detail {
 
 using harness::stopping;
 
-void entropy_watch::add(std::int64_t ns) {
+void entropy_criterion::add(std::int64_t ns) {
   constexpr std::size_t window = 299;
   constexpr double most_degrees = 0.048;
   constexpr double least_fit = 0.36;
@@ -50,15 +50,16 @@ stopping_rule::stopping_rule(const sampling_budget& budget, const harness::trial
 }
 
 bool stopping_rule::is_precise(const samples& so_far) const {
-  const auto suffices = [&](const reading& figure, const std::vector<std::int64_t>& baseline) {
-    return std::sqrt(figure.variance) <= margin_share(budget_.margin, std::exp(read_times(baseline).value)) / 4;
+  const auto suffices = [&](const estimate& figure, const std::vector<std::int64_t>& baseline) {
+    return std::sqrt(figure.variance) <= margin_share(budget_.margin, std::exp(estimate_times(baseline).value)) / 4;
   };
   if (budget_.comparisons.empty()) {
-    return std::ranges::all_of(so_far, [&](const auto& one) { return suffices(read_times(*one.second), *one.second); });
+    return std::ranges::all_of(so_far,
+                               [&](const auto& one) { return suffices(estimate_times(*one.second), *one.second); });
   }
   return std::ranges::all_of(budget_.comparisons, [&](const harness::comparison& pair) {
     if (!so_far.contains(pair.baseline) || !so_far.contains(pair.contender)) return true;
-    return suffices(read_ratios(*so_far.at(pair.baseline), *so_far.at(pair.contender)), *so_far.at(pair.baseline));
+    return suffices(estimate_ratios(*so_far.at(pair.baseline), *so_far.at(pair.contender)), *so_far.at(pair.baseline));
   });
 }
 
@@ -74,8 +75,8 @@ bool stopping_rule::is_done(const samples& so_far, std::chrono::duration<double>
   if (rounds_ >= limits_.most) return true;
   if (rounds_ < limits_.least) return false;
   if (has_levelled || spent >= budget_.per_row / budget_.caches.size()) return true;
-  if (budget_.stop != stopping::precision || rounds_ < next_look_) return false;
-  next_look_ = rounds_ + 1 + rounds_ / 4;  // a look sorts all the samples
+  if (budget_.stop != stopping::precision || rounds_ < next_test_) return false;
+  next_test_ = rounds_ + 1 + rounds_ / 4;  // each test sorts all the samples, so they get rarer
   return is_precise(so_far);
 }
 

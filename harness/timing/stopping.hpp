@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "results/result.hpp"
+#include "model/result.hpp"
 
 namespace lockstep::detail {
 
@@ -28,7 +28,7 @@ struct sampling_budget {
 };
 
 // NVBench's criterion: a line through the last 299 values of the samples' entropy is flat, and fits them.
-class entropy_watch {
+class entropy_criterion {
  public:
   void add(std::int64_t ns);
   [[nodiscard]] bool has_levelled() const { return has_levelled_; }
@@ -60,8 +60,8 @@ class stopping_rule {
   const sampling_budget& budget_;
   harness::round_limits limits_;
   int rounds_ = 0;
-  int next_look_ = 0;
-  std::map<std::string, entropy_watch> entropies_;
+  int next_test_ = 0;
+  std::map<std::string, entropy_criterion> entropies_;
 };
 
 }  // namespace lockstep::detail

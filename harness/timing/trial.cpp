@@ -7,8 +7,9 @@
 #include <new>
 #include <string_view>
 
-#include "timing/workspace_keeper.hpp"
-#include "workloads/distributions.hpp"
+#include "support/digest.hpp"
+#include "timing/distributions.hpp"
+#include "timing/workspace_access.hpp"
 
 namespace lockstep::harness {
 
@@ -21,18 +22,18 @@ void throw_on_error(cudaError_t code, std::source_location caller) {
 }
 
 void* workspace::bytes(const std::string& name, std::size_t size) {
-  // Where buffers lie relative to each other changes a time, and CUDA would lay them out alike in every process.
-  // The simulator takes no times, and must see an access just past the end.
+  // The relative placement of buffers affects times, and CUDA would place them alike in every process, so each gets a
+  // random offset. Not in the simulator, which must catch an access just past the end.
   const std::size_t step = detail::find_simulator() == nullptr ? 4096 : 0;
   constexpr std::uint32_t steps = 512;
-  const std::size_t offset =
-      step * detail::random_below(detail::random_word(seed_, std::hash<std::string>{}(name)), steps);
+  const std::size_t offset = step * detail::random_below(detail::random_word(seed_, detail::digest_of(name)), steps);
 
   allocation& held = buffers_[name];
   if (!held.memory || held.size < size) {
     held = {};
     void* memory = nullptr;
-    // The sum may wrap. And a two-phase call would take a null scratch, which no bytes would give, for a query.
+    // The first term guards against overflow of the second. The 1 avoids a null pointer, which a two-phase call would
+    // take for a query.
     const std::size_t room = std::max({size, size + step * steps, std::size_t{1}});
     const cudaError_t code = cudaMalloc(&memory, room);
     if (code == cudaErrorMemoryAllocation) {
@@ -41,7 +42,7 @@ void* workspace::bytes(const std::string& name, std::size_t size) {
     }
     throw_on_error(code);
     held = {std::shared_ptr<void>(memory, cudaFree), size};
-    if (detail::workspace_keeper::poisons_new_memory) {
+    if (detail::workspace_access::poisons_new_memory) {
       throw_on_error(cudaMemsetAsync(memory, 0xa5, room, stream_));
       throw_on_error(cudaStreamSynchronize(stream_));
     }

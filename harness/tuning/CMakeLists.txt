@@ -1,4 +1,12 @@
 # The search for a primitive's best policy, or a benchmark's best macros.
-add_library(lockstep_tuning STATIC candidates.cpp heats.cpp macros.cpp race.cpp summary.cpp tuner.cpp tuning.cpp)
-target_link_libraries(lockstep_tuning PUBLIC lockstep_building lockstep_timing PRIVATE $<BUILD_INTERFACE:${own_warnings}>)
-target_compile_options(lockstep_tuning PRIVATE -O0)
+lockstep_add_layer(
+  tuning
+  USES report timing
+  SOURCES
+    batches.cpp
+    candidates.cpp
+    macros.cpp
+    successive_halving.cpp
+    summary.cpp
+    tuner.cpp
+    tuning.cpp)

@@ -55,8 +55,8 @@ void candidates::build(std::span<candidates> sets, const std::function<bool()>& 
   }
 }
 
-std::vector<harness::trial> candidates::set_up(const tuning& contents, const heat_plan& plan,
-                                               const heat_context& context) const {
+std::vector<harness::trial> candidates::set_up(const tuning& contents, const batch_plan& plan,
+                                               const batch_context& context) const {
   const std::int64_t items = contents.search.rows[plan.row].description.items;
   tuning_problem problem = subject_.set_up(context.memory, chosen_, items, context.seed);
   for (const std::string& policy : plan.policies) problem.trial.variants.push_back(variant(policy, problem, items));

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "building/cache.hpp"
-#include "tuning/heats.hpp"
+#include "tuning/batches.hpp"
 #include "tuning/tuner.hpp"
 
 namespace lockstep::detail {
@@ -27,8 +27,8 @@ class candidates final : public policy_code {
   [[nodiscard]] std::map<std::string, std::string> provenance() const override { return cache_provenance(); }
 
   // One trial, whose buffers all the policies share.
-  [[nodiscard]] std::vector<harness::trial> set_up(const tuning& contents, const heat_plan& plan,
-                                                   const heat_context& context) const override;
+  [[nodiscard]] std::vector<harness::trial> set_up(const tuning& contents, const batch_plan& plan,
+                                                   const batch_context& context) const override;
 
   // It is unavailable if it was not built, or if it refuses the query for its scratch.
   [[nodiscard]] harness::variant variant(const std::string& policy, const tuning_problem& problem,

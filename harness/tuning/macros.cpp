@@ -10,10 +10,12 @@
 #include <string_view>
 
 #include "building/compiler.hpp"
-#include "building/loading.hpp"
+#include "support/digest.hpp"
+#include "support/strings.hpp"
+#include "timing/distributions.hpp"
+#include "timing/loading.hpp"
 #include "timing/registry.hpp"
-#include "timing/workspace_keeper.hpp"
-#include "workloads/distributions.hpp"
+#include "timing/workspace_access.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -24,7 +26,8 @@ bool is_made_of(const std::string& text, std::string_view punctuation) {
   });
 }
 
-// Nothing else reaches nvcc's shell, or the flags that are printed for pasting.
+// The definition reaches nvcc's shell and the flags that are printed for pasting, so only plain names and values are
+// accepted.
 void require_definition(const std::string& name, const std::string& value) {
   require(is_made_of(name, "_") && std::isdigit(static_cast<unsigned char>(name[0])) == 0,
           fmt::format("\"{}\" is not the name of a macro", name));
@@ -64,7 +67,7 @@ std::vector<std::string> macro_flags(const std::string& candidate) {
 }
 
 std::filesystem::path candidate_library(const std::filesystem::path& folder, const std::string& candidate) {
-  return folder / fmt::format("{:016x}.so", std::hash<std::string>{}(candidate));
+  return folder / (hex_digest(candidate) + ".so");
 }
 
 std::map<std::string, std::string> macro_builds::provenance() const { return {{"nvcc", nvcc_version()}}; }
@@ -79,24 +82,24 @@ harness::trial macro_builds::trial_of(const std::string& candidate, const tuned_
 }
 
 macro_builds::attempt macro_builds::try_set_up(const std::string& candidate, const tuning& contents, std::size_t row,
-                                               const heat_context& context) const {
+                                               const batch_context& context) const {
   const tuned_file& source = contents.source.value();
   const auto refusal = [&](const std::string& why, bool skips_row) {
     return attempt{{.variants = {{.name = candidate, .unavailable = why}}}, skips_row};
   };
   const auto memory = std::make_shared<harness::workspace>(context.gpu.stream());
-  workspace_keeper::shift_all(*memory, random_word(context.seed, std::hash<std::string>{}(candidate)));
+  workspace_access::shift_all(*memory, random_word(context.seed, digest_of(candidate)));
   context.announce(candidate);
   harness::trial trial;
   try {
     trial = trial_of(candidate, source, contents.search.rows[row].description.values, *memory);
-    context.gpu.require_sound();
+    context.gpu.require_healthy();
   } catch (const harness::skip_row& skip) {
     return refusal(skip.what(), true);
   } catch (const std::bad_alloc&) {
     return refusal("it does not fit in memory", true);
   } catch (const std::exception& error) {
-    if (!context.gpu.is_sound()) throw kernel_fault(candidate, error.what());
+    if (!context.gpu.is_healthy()) throw kernel_fault(candidate, error.what());
     return refusal(fmt::format("its set-up failed: {}", error.what()), false);
   }
 
@@ -118,10 +121,10 @@ macro_builds::attempt macro_builds::try_set_up(const std::string& candidate, con
   return {trial};
 }
 
-std::vector<harness::trial> macro_builds::set_up(const tuning& contents, const heat_plan& plan,
-                                                 const heat_context& context) const {
+std::vector<harness::trial> macro_builds::set_up(const tuning& contents, const batch_plan& plan,
+                                                 const batch_context& context) const {
   // New memory may hold an earlier candidate's output, and then one that writes nothing would pass.
-  workspace_keeper::poisons_new_memory = true;
+  workspace_access::poisons_new_memory = true;
   std::vector<harness::trial> trials;
   bool all_skip = true;
   for (const std::string& candidate : plan.policies) {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "tuning/heats.hpp"
+#include "tuning/batches.hpp"
 
 namespace lockstep::detail {
 
@@ -30,8 +30,8 @@ class macro_builds final : public policy_code {
   [[nodiscard]] std::map<std::string, std::string> provenance() const override;
 
   // A macro may change the set-up too, such as a buffer's size or layout. So each candidate has its own buffers.
-  [[nodiscard]] std::vector<harness::trial> set_up(const tuning& contents, const heat_plan& plan,
-                                                   const heat_context& context) const override;
+  [[nodiscard]] std::vector<harness::trial> set_up(const tuning& contents, const batch_plan& plan,
+                                                   const batch_context& context) const override;
 
  private:
   struct attempt {
@@ -40,7 +40,7 @@ class macro_builds final : public policy_code {
   };
 
   [[nodiscard]] attempt try_set_up(const std::string& candidate, const tuning& contents, std::size_t row,
-                                   const heat_context& context) const;
+                                   const batch_context& context) const;
   [[nodiscard]] harness::trial trial_of(const std::string& candidate, const tuned_file& source,
                                         const std::vector<std::string>& values, harness::workspace& memory) const;
 

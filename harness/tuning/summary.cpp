@@ -6,19 +6,20 @@
 #include <cctype>
 #include <cmath>
 
-#include "results/latex.hpp"
-#include "results/listing.hpp"
-#include "results/text.hpp"
-#include "results/words.hpp"
+#include "report/latex.hpp"
+#include "report/listing.hpp"
+#include "report/numbers.hpp"
+#include "report/text.hpp"
 #include "statistics/medians.hpp"
 #include "statistics/paired.hpp"
+#include "support/strings.hpp"
 #include "tuning/macros.hpp"
-#include "tuning/race.hpp"
+#include "tuning/successive_halving.hpp"
 
 namespace lockstep::detail {
 namespace {
 
-using rulings = std::vector<std::optional<ruling>>;
+using row_verdicts = std::vector<std::optional<row_verdict>>;
 
 // A file has candidates, where a primitive has policies.
 std::string noun_of(const tuning& contents) { return contents.source ? "Candidate" : "Policy"; }
@@ -29,20 +30,20 @@ std::string candidate_words(const std::string& candidate) {
   return candidate == default_policy ? "the file's defaults" : candidate;
 }
 
-rulings confirmed(const tuning& contents, const std::string& policy) {
-  return paired_rulings(contents.confirmation, {.baseline = baseline_of(contents), .contender = policy},
-                        contents.cache);
+row_verdicts confirmed(const tuning& contents, const std::string& policy) {
+  return paired_verdicts(contents.confirmation, {.baseline = baseline_of(contents), .contender = policy},
+                         contents.cache);
 }
 
 // The winner over all sizes, once each size has confirmed it.
 std::optional<std::string> confirmed_winner(const tuning& contents) {
-  return next_heat(contents, 1) ? std::nullopt : winner(contents, std::nullopt);
+  return next_batch(contents, 1) ? std::nullopt : winner(contents, std::nullopt);
 }
 
 std::size_t rounds_of(const row_result& row, const std::string& policy, flush cache) {
   std::size_t rounds = 0;
-  for (const measurement& heat : row.measurements) {
-    if (const auto* times = samples_of(heat, policy, cache)) rounds += times->size();
+  for (const measurement& batch : row.measurements) {
+    if (const auto* times = samples_of(batch, policy, cache)) rounds += times->size();
   }
   return rounds;
 }
@@ -58,7 +59,7 @@ struct confirmed_gain {
 confirmed_gain gain_of(const tuning& contents, const std::string& policy) {
   std::vector<double> speed_ups;
   std::map<verdict, std::size_t> said;
-  for (const std::optional<ruling>& one : confirmed(contents, policy)) {
+  for (const std::optional<row_verdict>& one : confirmed(contents, policy)) {
     if (!one) continue;
     speed_ups.push_back(1 / one->ratio);
     ++said[one->said];
@@ -111,7 +112,7 @@ table winners_table(const tuning& contents, const std::string& best) {
   for (std::size_t i = 0; i < contents.confirmation.rows.size(); ++i) {
     const row_result& row = contents.confirmation.rows[i];
     const auto add = [&](const char* where, const std::string& policy) {
-      const std::optional<ruling> found = confirmed(contents, policy)[i];
+      const std::optional<row_verdict> found = confirmed(contents, policy)[i];
       if (!found) return;
       std::vector<std::string>& line = winners.lines.emplace_back(row.description.values);
       line.insert(line.end(),
@@ -130,18 +131,19 @@ table winners_table(const tuning& contents, const std::string& best) {
 // By policy.
 std::map<std::string, double> searched_speed_ups(const tuning& contents, objective goal) {
   std::map<std::string, double> speed_ups{{baseline_of(contents), 1}};
-  for (const placing& place : ranking(contents, goal)) speed_ups[place.policy] = std::exp(-place.change);
+  for (const ranked_policy& place : ranking(contents, goal)) speed_ups[place.policy] = std::exp(-place.change);
   return speed_ups;
 }
 
 table search_table(const tuning& contents, std::size_t top) {
-  std::vector<placing> leaders = ranking(contents, std::nullopt);
+  std::vector<ranked_policy> leaders = ranking(contents, std::nullopt);
   table search{.title = fmt::format("Speed-ups in the search: the first {} of {}", std::min(top, leaders.size()),
                                     contents.source ? count_of(leaders.size(), "candidate", "candidates")
                                                     : count_of(leaders.size(), "policy", "policies")),
                .header = {noun_of(contents), "Mean"}};
   leaders.resize(std::min(top, leaders.size()));
-  for (const placing& place : leaders) search.lines.push_back({place.policy, ratio_text(std::exp(-place.change))});
+  for (const ranked_policy& place : leaders)
+    search.lines.push_back({place.policy, ratio_text(std::exp(-place.change))});
   for (std::size_t i = 0; i < contents.search.rows.size(); ++i) {
     search.header.push_back(join(contents.search.rows[i].description.values, " "));
     const std::map<std::string, double> speed_ups = searched_speed_ups(contents, i);
@@ -175,7 +177,7 @@ table left_out_table(const tuning& contents) {
 }
 
 std::string why_no_winner(const tuning& contents) {
-  if (next_heat(contents, 1)) return "It is not finished. Repeat its command with --resume to go on.";
+  if (next_batch(contents, 1)) return "It is not finished. Repeat its command with --resume to go on.";
   if (contents.source) {
     const std::string& baseline = baseline_of(contents);
     if (contents.dropped.contains(baseline)) return "There is no winner: every candidate was dropped.";
@@ -222,9 +224,9 @@ std::string text_of(const tuning& contents, bool is_latex, std::size_t top) {
 // The winner of the search, for a primitive. For a file it is what to build with, which may be the baseline.
 std::optional<std::string> listed_winner(const tuning& contents, objective goal) {
   const std::optional<std::string> best = confirmed_winner(contents) ? winner(contents, goal) : std::nullopt;
-  if (!contents.source || next_heat(contents, 1) || contents.dropped.contains(baseline_of(contents))) return best;
+  if (!contents.source || next_batch(contents, 1) || contents.dropped.contains(baseline_of(contents))) return best;
   if (!best) return baseline_of(contents);
-  const std::optional<ruling> here = goal ? confirmed(contents, *best)[*goal] : std::nullopt;
+  const std::optional<row_verdict> here = goal ? confirmed(contents, *best)[*goal] : std::nullopt;
   const bool is_better = goal ? here && here->said == verdict::fast : gain_of(contents, *best).is_worth_using;
   return is_better ? *best : baseline_of(contents);
 }
@@ -247,7 +249,7 @@ void add_records(const tuning& contents, listing& all) {
       const bool is_ranked = speed_ups.contains(policy);
       const auto if_ranked = [&](auto figure) { return is_ranked ? number(figure) : std::nullopt; };
       const char* wins = policy == overall ? policy == here ? "both" : "overall" : policy == here ? "size" : "";
-      const std::optional<ruling> found =
+      const std::optional<row_verdict> found =
           policy == best || policy == here ? confirmed(contents, policy)[i] : std::nullopt;
       all.records.push_back(
           {name, policy, number(row.description.items), if_ranked(median_us(row, policy, contents.cache)),
@@ -282,7 +284,7 @@ std::string selector(const tuning& contents, const std::string& policy) {
 bool is_flagged(const tuning& contents) {
   const auto is_fault = [](const auto& entry) { return entry.second.is_fault; };
   return std::ranges::any_of(contents.dropped, is_fault) ||
-         (!next_heat(contents, 1) && !winner(contents, std::nullopt));
+         (!next_batch(contents, 1) && !winner(contents, std::nullopt));
 }
 
 std::string summary_of(std::span<const tuning> tunings, const std::string& format, std::size_t top) {

@@ -1,5 +1,5 @@
-// What a tuning found, for people and for programs. A winner's figures come from its confirmation alone: the samples
-// that picked it would flatter it.
+// What a tuning found, for people and for programs. A winner's figures come only from the confirmation, because the
+// samples that selected it are biased in its favour.
 #pragma once
 
 #include <cstddef>

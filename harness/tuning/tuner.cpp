@@ -7,7 +7,7 @@
 #include <set>
 #include <stdexcept>
 
-#include "results/words.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail {
 namespace {
@@ -36,7 +36,8 @@ void require_among(const std::vector<std::string>& values, const std::string& na
   throw std::invalid_argument(fmt::format("{} cannot be \"{}\"; it is one of {}", name, value, join(values, ", ")));
 }
 
-// Nothing else from a command line or a file becomes C++. A leading 0 would make the number octal.
+// A value becomes C++ source, so only a known enumerator or a plain number is accepted. A leading 0 would make the
+// number octal.
 std::string value_spelling(const policy_field& field, const std::string& value) {
   if (!field.enumeration.empty()) {
     require_among(field.enumerators, field.name, value);

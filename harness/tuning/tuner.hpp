@@ -11,8 +11,6 @@
 #include <string>
 #include <vector>
 
-#include "results/pieces.hpp"
-
 namespace lockstep::detail {
 
 // A policy goes by a name such as "threads=256 items=8", which lists the fields that it sets, or by this one.

@@ -9,10 +9,10 @@
 #include <set>
 #include <stdexcept>
 
-#include "results/json.hpp"
-#include "results/listing.hpp"
-#include "results/words.hpp"
+#include "report/listing.hpp"
 #include "statistics/paired.hpp"
+#include "storage/json.hpp"
+#include "support/strings.hpp"
 #include "tuning/macros.hpp"
 
 namespace lockstep::detail {
@@ -25,16 +25,16 @@ std::string size_text(std::uint64_t items) {
   return std::has_single_bit(items) && items > 1 ? fmt::format("2^{}", std::countr_zero(items)) : std::to_string(items);
 }
 
-// The race relies on all of this.
-void validate_heats(const tuning& contents, const result& part) {
+// The search assumes that every batch has samples of the baseline and of each policy that was not dropped.
+void validate_batches(const tuning& contents, const result& part) {
   for (const row_result& row : part.rows) {
-    for (const measurement& heat : row.measurements) {
-      const bool is_first = !contents.source && &part == &contents.search && &heat == row.measurements.data();
+    for (const measurement& batch : row.measurements) {
+      const bool is_first = !contents.source && &part == &contents.search && &batch == row.measurements.data();
       for (const std::string& policy : part.study.variants) {
-        const bool is_expected = is_first || policy == baseline_of(contents) || heat.variants.contains(policy);
+        const bool is_expected = is_first || policy == baseline_of(contents) || batch.variants.contains(policy);
         require(
-            !is_expected || contents.dropped.contains(policy) || samples_of(heat, policy, contents.cache) != nullptr,
-            fmt::format("\"{}\" was not dropped, yet a heat at {} items lacks its samples", policy,
+            !is_expected || contents.dropped.contains(policy) || samples_of(batch, policy, contents.cache) != nullptr,
+            fmt::format("\"{}\" was not dropped, yet a batch at {} items lacks its samples", policy,
                         row.description.items));
       }
     }
@@ -88,8 +88,8 @@ void validate_tuning(const tuning& contents) {
   }
   require_compatible(contents.search, contents.confirmation);
   if (!contents.search.runs.empty()) capability_of(contents);
-  validate_heats(contents, contents.search);
-  validate_heats(contents, contents.confirmation);
+  validate_batches(contents, contents.search);
+  validate_batches(contents, contents.confirmation);
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "results/result.hpp"
+#include "model/result.hpp"
 #include "tuning/tuner.hpp"
 
 namespace lockstep::detail {
@@ -36,8 +36,8 @@ struct tuning {
   flush cache = flush::nvbench;
   std::int64_t most_scratch = -1;  // in bytes; negative for no limit
   std::map<std::string, dropped_policy> dropped;
-  // Both have the policies as variants, the baseline first, and the sizes as rows. A measurement is called a heat.
-  result search;        // a row's heats are its stages, in order. For a file, a stage takes several
+  // Both have the policies as variants, the baseline first, and the sizes as rows. A measurement is called a batch.
+  result search;        // a row's batches are its stages, in order. For a file, a stage takes several
   result confirmation;  // from other processes
   std::optional<tuned_file> source;
   std::map<std::string, std::string> rows_left_out;  // why no candidate of a file could run them, by row_words
@@ -55,7 +55,7 @@ std::string tuning_name(const tuner& subject, const choices& chosen);
 // The same for a primitive. For a file, the benchmark and the variant, as far as they fit in a file's name.
 std::string name_of(const tuning& contents);
 
-// The policy that every heat times the others against. It is the default, unless a file's default has been dropped.
+// The policy that every batch times the others against. It is the default, unless a file's default has been dropped.
 inline const std::string& baseline_of(const tuning& contents) { return contents.search.study.variants.front(); }
 
 // Such as "2^20 items", or "Rows=64 Columns=1000" for a file.

@@ -3,6 +3,7 @@
 import csv
 import itertools
 import json
+import shlex
 import shutil
 import unittest
 from pathlib import Path
@@ -209,8 +210,30 @@ class Pairing(ProgramTest):
         before, after = nvbench(state(1)), nvbench(state(1))
         before["benchmarks"] += nvbench(state(10, N=1), name="sort")["benchmarks"]
         after["benchmarks"] += nvbench(state(90, N=1, Order="up"), name="sort")["benchmarks"]
-        self.assertIn("no row of this benchmark has a partner", self.rows(before, after, status=1)[1]["why"])
+        self.assertIn("has a partner: only CMP has the axis Order", self.rows(before, after, status=1)[1]["why"])
         self.assertEqual(self.rows(before, after, "--where", "Order=up", status=1)[1]["verdict"], "SLOW")
+
+    def test_names_the_axis_that_keeps_the_rows_apart_and_the_option_that_pairs_them(self) -> None:
+        reference = self.write("ref.json", json.dumps(nvbench(state(10, N=1, T="a"))))
+        for axes, cause, option in [
+            ({"N": 1, "T": "a", "Order": "up"}, "only CMP has the axis Order", "--where 'Order=up'"),
+            ({"N": 1}, "only REF has the axis T", "--where 'T=a'"),
+            ({"Size": 1, "T": "a"}, "only REF has the axis N, and only CMP the axis Size", "--map 'N=Size'"),
+            ({"N": 1, "T": "b"}, "the sides share no value on the axis T", "--map 'a=b'"),
+        ]:
+            with self.subTest(cause):
+                compared = self.write("cmp.json", json.dumps(nvbench(state(10, **axes))))
+                message = self.run_program("compare", reference, compared, status=2).stderr
+                self.assertIn(cause, message)
+                self.assertIn(option, message)
+                (row,) = self.listing("compare", reference, compared, *shlex.split(option))["rows"]
+                self.assertEqual(row["change_percent"], 0)
+
+    def test_reads_json_that_powershell_saved(self) -> None:
+        (self.folder / "wide.json").write_text(json.dumps(nvbench(state(10, T="\u00b5")), ensure_ascii=False), "utf-16")
+        plain = self.write("plain.json", json.dumps(nvbench(state(10, T="\u00b5"))))
+        (row,) = self.listing("compare", "wide.json", plain)["rows"]
+        self.assertEqual((row["axes"], row["change_percent"]), ({"T": "\u00b5"}, 0))
 
     def test_calls_no_time_on_the_host_the_same_as_one_on_the_gpu(self) -> None:
         rows = self.rows(nvbench(state(10)), nvbench(state(10, tag="cpu_only/time/cpu")), "--rule", "nvbench")

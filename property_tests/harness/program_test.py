@@ -5,6 +5,7 @@ import csv
 import itertools
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -45,6 +46,11 @@ class WithoutGpu(ProgramTest):
         chosen = self.run_program("study", "--list", "--filter", r"not_guaranteed.*=2\^4$").stdout.splitlines()
         self.assertEqual(len(chosen), 8)
 
+    def test_prints_its_version_and_commit(self) -> None:
+        (version,) = re.findall(r"project\(lockstep VERSION (\S+)", (EXPERIMENTS.parent / "CMakeLists.txt").read_text())
+        said = self.run_program("--version").stdout
+        self.assertRegex(said, rf"^lockstep {re.escape(version)}, commit ([0-9a-f]{{12}}(-dirty-\w+)?|unknown)\n$")
+
     def test_refuses_bad_arguments(self) -> None:
         for arguments, cause in [
             (["study", "sorts"], 'no study "sorts"'),
@@ -69,7 +75,7 @@ class WithoutGpu(ProgramTest):
     def test_merges_parts_and_reports_them_as_text(self) -> None:
         self.write_parts(part(1, 9000), part(2, 3000), part(3, 1000))
         self.run_program("merge", "parts", "--out", "whole")
-        self.assertNotRegex(self.run_program("report", "whole").stdout, r"(?<!\\)<script")
+        self.assertNotRegex(self.run_program("report", "whole", "--judge-targets").stdout, r"(?<!\\)<script")
 
         page = Page(self.folder / "whole/report.html")
         claim = f"On the one row that timed both, {MARKUP} is 3.00 times as fast as theirs."
@@ -87,7 +93,7 @@ class WithoutGpu(ProgramTest):
         for file in files:
             self.assertEqual(json.loads((self.folder / "again" / file.name).read_text()), json.loads(file.read_text()))
 
-    def test_tells_a_speed_up_from_the_time_of_its_namesake(self) -> None:
+    def test_tells_a_speed_up_from_the_time_of_the_same_name(self) -> None:
         with mock.patch.dict(os.environ, PATH=""):  # the tables need no page
             done = self.run_program("report", str(EXPERIMENTS / "allocation-audit"), "--out", "page.html", status=2)
         self.assertRegex(done.stdout, r"\| default pool \|.*\| default pool speed-up \|")
@@ -130,10 +136,14 @@ class WithoutGpu(ProgramTest):
             self.assertIn(cause, message)
             self.assertNotIn("matplotlib", message)
 
-    def test_flags_a_missed_target(self) -> None:
+    def test_flags_a_missed_target_on_request(self) -> None:
         self.write_parts(*(part(seed, 6000) for seed in range(3)))
         self.run_program("merge", "parts", "--out", "whole")
-        lines = csv.DictReader(self.run_program("report", "whole", "--format", "csv", status=1).stdout.splitlines())
+        self.assertNotIn("target", self.run_program("report", "whole").stdout.lower())
+        self.assertNotIn("target", "".join(Page(self.folder / "whole/report.html").texts).lower())
+        judged = self.run_program("report", "whole", "--judge-targets", "--format", "csv", status=1)
+        self.assertIn("The study's target is missed.", Page(self.folder / "whole/report.html").texts)
+        lines = csv.DictReader(judged.stdout.splitlines())
         ratios = [(line["row"], float(line["value"])) for line in lines if line["figure"] == "ratio"]
         self.assertEqual(ratios, [(f"duel/Type={MARKUP}/Items=2^4", 1.5)] * 2)
 

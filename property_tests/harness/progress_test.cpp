@@ -1,4 +1,4 @@
-#include "tools/progress.hpp"
+#include "support/progress.hpp"
 
 #include <gtest/gtest.h>
 

@@ -9,11 +9,10 @@
 #include "compare/comparison.hpp"
 #include "compare/readers.hpp"
 #include "compare/rederive.hpp"
-#include "compare/strings.hpp"
-#include "results/files.hpp"
-#include "results/json.hpp"
-#include "results/text.hpp"
 #include "samples.hpp"
+#include "storage/json.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::test {
 namespace {
@@ -75,10 +74,10 @@ RC_GTEST_PROP(timing_files, keep_any_name_and_time, ()) {
   RC_ASSERT(std::abs(row.summary.mean * 1000 / ns - 1) < 1e-12);
 }
 
-RC_GTEST_PROP(pasted_tables, when_damaged_are_refused_or_can_be_shown, ()) {
+RC_GTEST_PROP(published_tables, when_damaged_are_refused_or_can_be_shown, ()) {
   const std::string text =
       damaged(nvbench_file(pick(0, 1) == 0 ? "run1-vs-run2.md" : "run1-vs-run2.robust.md").substr(0, 900));
-  show_or_refuse([&] { return check_table(read_pasted(text.substr(0, text.rfind('\n')))); });
+  show_or_refuse([&] { return check_table(read_published(text.substr(0, text.rfind('\n')))); });
 }
 
 RC_GTEST_PROP(other_tables, when_damaged_are_refused_or_can_be_shown, ()) {
@@ -90,11 +89,11 @@ RC_GTEST_PROP(other_tables, when_damaged_are_refused_or_can_be_shown, ()) {
        " & \\textbf{a} & b \\\\[1ex] \\cmidrule(r){1-2} \\multirow{1}{*}{$2^{4}$} & 1.5 & 2.5 % x\n\\end{tabular}"),
       "<table><tr><th>N<th colspan=2>ms</tr>\n<tr><td><td>a<td>b</tr><tr><td>2<sup>4</sup></td><td>1.5<td>2.5</table>"};
   const std::string text = damaged(tables[pick(0, static_cast<int>(tables.size()) - 1)]);
-  show_or_refuse([&] { return check_table(read_pasted(text)); });
+  show_or_refuse([&] { return check_table(read_published(text)); });
 }
 
 // The rule decides on exact figures, often close to the noise. The table has them rounded, in any unit.
-RC_GTEST_PROP(pasted_tables, agree_with_whatever_was_rounded_into_them, ()) {
+RC_GTEST_PROP(published_tables, agree_with_whatever_was_rounded_into_them, ()) {
   const run_summary reference{.mean = std::exp(pick(0, 9000) / 1000.0), .noise = pick(1, 50000) * 1e-6};
   const double change = *reference.noise * (pick(0, 1) == 0 ? pick(-3000, 3000) / 1000.0 : 1 + pick(-99, 99) * 1e-5);
   const run_summary compared{.mean = reference.mean * (1 + change), .noise = *reference.noise * pick(1, 2)};
@@ -107,13 +106,13 @@ RC_GTEST_PROP(pasted_tables, agree_with_whatever_was_rounded_into_them, ()) {
                        : fmt::format("{:.0f}ns", us * 1e3);
   };
   const std::string name = "a" + printable(awkward_text()) + "z";
-  const std::string with_escaped_bars = strings::replaced(name, {{"|", "\\|"}});
+  const std::string with_escaped_bars = replaced(name, {{"|", "\\|"}});
   const std::string text = fmt::format(
       "| T | Ref Time | Ref Noise | Cmp Time | Cmp Noise | Diff | %Diff | Status |\n"
       "| {} | {} | {:.2f}% | {} | {:.2f}% | {} | {:.2f}% | {} |",
       with_escaped_bars, time(reference.mean), 100 * *reference.noise, time(compared.mean), 100 * *compared.noise,
       time(compared.mean - reference.mean), 100 * change, name_of(said));
-  const pasted_row row = read_pasted(text).rows.at(0);
+  const published_row row = read_published(text).rows.at(0);
   const rederived found = rederive(row);
   RC_ASSERT(row.axes.at(0).text == name);
   RC_ASSERT(found.agrees && found.said == said);

@@ -8,10 +8,11 @@
 #include <stdexcept>
 #include <utility>
 
-#include "results/json.hpp"
-#include "results/summary.hpp"
-#include "results/text.hpp"
+#include "report/summary.hpp"
+#include "report/text.hpp"
 #include "samples.hpp"
+#include "storage/json.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::test {
 namespace {

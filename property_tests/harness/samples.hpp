@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "results/result.hpp"
+#include "model/result.hpp"
 
 namespace lockstep::test {
 

@@ -8,13 +8,13 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "cli/campaign.hpp"
-#include "cli/examination.hpp"
-#include "results/files.hpp"
+#include "cli/sass_study.hpp"
+#include "cli/study_runner.hpp"
+#include "support/files.hpp"
 #include "timing/device.hpp"
+#include "timing/distributions.hpp"
 #include "timing/peaks.hpp"
 #include "tuning/tuner.hpp"
-#include "workloads/distributions.hpp"
 
 namespace lockstep {
 namespace {
@@ -45,7 +45,7 @@ class scripted_device final : public detail::device {
   [[nodiscard]] cudaStream_t stream() const override { return nullptr; }
   void displace_memory(std::uint64_t seed) override { seed_ = seed; }
   void take_scratch(const harness::trial& /*trial*/, harness::workspace& /*memory*/) override { ++set_ups_; }
-  void require_sound() override {
+  void require_healthy() override {
     if (has_faulted) throw std::runtime_error("an illegal address");
   }
   double clock_mhz() override { return ++readings_ == 5 ? 900 : 1980; }
@@ -55,7 +55,7 @@ class scripted_device final : public detail::device {
 
   void run_once(const harness::trial& /*trial*/, const harness::variant& variant) override {
     variant.launch({});
-    require_sound();
+    require_healthy();
   }
 
   detail::call_counts audit(const harness::trial& /*trial*/, const harness::variant& variant) override {
@@ -198,7 +198,7 @@ harness::study make_control() {
 const harness::study_registration control{make_control};
 
 // A study of machine code alone. It reports the first bytes of a cubin for each row.
-detail::code_report examine_cubins(const detail::examination_request& request) {
+detail::code_report examine_cubins(const detail::sass_study_request& request) {
   detail::table found{.title = "Cubins", .header = {"Source", "Magic"}};
   for (const harness::row_description& row : request.rows) {
     const std::string& name = row.values[0];
@@ -212,7 +212,7 @@ detail::code_report examine_cubins(const detail::examination_request& request) {
 harness::study make_cubins() {
   harness::study study{.description = {.name = "cubins", .axes = {"Source"}}};
   for (const char* source : {"first", "second", "broken"}) study.rows.push_back({.description = {.values = {source}}});
-  detail::examiners()["cubins"] = examine_cubins;
+  detail::sass_studies()["cubins"] = examine_cubins;
   return study;
 }
 

@@ -149,7 +149,7 @@ class Studies(ProgramTest):
         self.assertEqual(([run["seed"] for run in self.saved()["runs"]], self.processes()), ([77, 2], [1] * 5))
 
     def test_resuming_adds_nothing_to_a_finished_study(self) -> None:
-        # With this seed, the sixth process brings a row that had left after five back into doubt.
+        # With this seed, the sixth process brings a row that had left after five back among the inconclusive ones.
         sampling = ["--processes=3", "--most-processes=6", "--repeats=1", "--runs-alone=0"]
         command = ["control", "--seed=92", "--margin=0.7", "--margin-us=0", *sampling]
         self.run_program(*command)
@@ -191,7 +191,7 @@ class Studies(ProgramTest):
         self.assertIn("In steady state, light allocates, frees or synchronises on 5 of 5 rows (cudaMemcpy).", answer)
 
     def test_counts_each_rules_verdicts_over_the_repeats(self) -> None:
-        study = self.study("control", "--audit", status=1)
+        study = self.study("control", "--audit", "--judge-targets", status=1)
         (table,) = (table for table in study["tables"] if table["title"] == "Targets for the verdicts")
         alarms, hopeless, cost = table["lines"]
         self.assertEqual((alarms[2], alarms[5], hopeless[5], cost[5]), ("0.0% (0 of 20)", "met", "MISSED", "met"))
@@ -199,11 +199,23 @@ class Studies(ProgramTest):
         self.assertIn("Of the study's 4 targets, 3 are met and 1 is missed.", study["answer"])
 
         whole = self.saved("control")
-        self.study("control", "--audit", "--resume", status=1)
+        unjudged = self.study("control", "--audit", "--resume")
+        self.assertNotIn("target", str([unjudged[part] for part in ("overview", "answer", "tables")]).lower())
+        for form in ("--brief", "--format=markdown", "--format=latex"):
+            again = ("control", "--audit", "--resume", form)
+            self.assertNotIn("missed", self.run_program(*again).stdout)
+            self.assertIn("missed", self.run_program(*again, "--judge-targets", status=1).stdout)
         self.assertEqual(self.saved("control"), whole)
-        self.assertIn(
-            "The study's 4 targets are not measured enough to judge.", self.study("control", "--quick")["answer"]
-        )
+        quick = self.study("control", "--quick", "--judge-targets")
+        self.assertIn("The study's 4 targets are not measured enough to judge.", quick["answer"])
+
+    def test_flags_an_allocation_free_variant_that_allocates_without_being_asked(self) -> None:
+        self.study("control", "--audit", "--quick")
+        document = self.saved("control")
+        document["rows"][0]["audits"]["a"]["steady"] = {"allocations": 8, "functions": ["cudaMalloc"]}
+        self.write("results/control.result.json", json.dumps(document))
+        shown = self.run_program("control", "--audit", "--quick", "--resume", "--brief", status=1).stdout
+        self.assertIn("! a is listed as allocation-free, and fails the audit.", shown)
 
 
 if __name__ == "__main__":

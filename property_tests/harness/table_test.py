@@ -177,10 +177,32 @@ class Rederiving(ProgramTest):
             (good.replace("105.000 us", "105,000 us"), 'line 4: Cmp Time is "105,000 us"'),
             (good.replace("105.000 us", "105.000"), 'line 4: Cmp Time is "105.000"'),
             (good.removeprefix(HEADER), "line 1: the row has no header"),
-            ("a\0b\0", "it is not text in UTF-8"),
+            ("a\0b\0", "line 1: it is not text in UTF-8; it has a zero byte"),
         ]:
             with self.subTest(cause):
                 self.assert_refused(f"bad.md: {cause}", "table", self.write("bad.md", text))
+
+    def test_reads_utf_16_as_it_reads_utf_8(self) -> None:
+        text = "Kernel\tN\tTime (\u00b5s)\r\n\u6392\u5e8f \U0001f680\t1024\t4.5\r\n"
+        clean = self.listing("table", self.write("clean.txt", text))
+        self.assertEqual([(row["axes"]["Kernel"], row["ref_us"]) for row in clean["rows"]], [(text[20:24], 4.5)])
+        for encoding in ("utf-16-le", "utf-16-be", "utf-8"):
+            (self.folder / "marked.txt").write_bytes(("\ufeff" + text).encode(encoding))
+            self.assertEqual(self.listing("table", "marked.txt"), clean)
+        (self.folder / "cut.txt").write_bytes(text.encode("utf-16")[:-1])
+        self.assert_refused("cut.txt: line 2: it is not text in UTF-16", "table", "cut.txt")
+
+    def test_names_the_encoding_wherever_latin_1_appears(self) -> None:
+        for line, text in [
+            (1, "N,Time (\u00b5s)\n1024,4.5\n"),
+            (2, "N,Time\n1024,4.5 \u00b5s\n"),
+            (1, "Times in \u00b5s\n\nN,Ours\n1024,4.5\n"),
+            (3, "N  Time\n1  4.5 us\n2\u00a0\u00a05.5 us\n"),
+        ]:
+            with self.subTest(text):
+                (self.folder / "t").write_bytes(text.encode("cp1252"))
+                cause = "it is not text in UTF-8; if the file is in Latin-1 or Windows-1252, save it as UTF-8"
+                self.assert_refused(f"t: line {line}: {cause}", "table", "t")
 
 
 class Against(ProgramTest):

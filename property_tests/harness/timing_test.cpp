@@ -9,14 +9,14 @@
 #include <set>
 #include <stdexcept>
 
-#include "audit/call_ledger.hpp"
 #include "samples.hpp"
 #include "statistics/fits.hpp"
 #include "statistics/medians.hpp"
 #include "statistics/targets.hpp"
+#include "timing/call_counter.hpp"
+#include "timing/distributions.hpp"
 #include "timing/peaks.hpp"
 #include "timing/rounds.hpp"
-#include "workloads/distributions.hpp"
 
 namespace lockstep::test {
 namespace {
@@ -215,12 +215,12 @@ TEST(checks, allow_the_tolerance_and_no_more) {
 }
 
 TEST(audit, counts_a_call_of_the_runtime_once_and_not_the_drivers_under_it) {
-  call_ledger ledger;
+  call_counter counter;
   int depth = 0;
   const auto call = [&](std::vector<const char*> nested) {
-    for (const char* function : nested) ledger.enter(function, depth);
+    for (const char* function : nested) counter.enter(function, depth);
     std::ranges::reverse(nested);
-    for (const char* function : nested) ledger.leave(function, depth);
+    for (const char* function : nested) counter.leave(function, depth);
   };
   call({"cudaMalloc", "cuMemAlloc_v2"});
   call({"cudaFree", "cuMemFree_v2", "cuCtxSynchronize"});
@@ -230,7 +230,7 @@ TEST(audit, counts_a_call_of_the_runtime_once_and_not_the_drivers_under_it) {
   call({"cudaFreeAsync"});
   call({"cuMemcpyDtoH_v2"});
   call({"cudaEventSynchronize"});
-  EXPECT_TRUE(ledger.counts ==
+  EXPECT_TRUE(counter.counts ==
               (call_counts{1, 1, 2, 1, {"cudaMalloc", "cudaFree", "cuMemcpyDtoH", "cudaEventSynchronize"}}));
 }
 
@@ -267,7 +267,7 @@ harness::target duel_target(harness::target limits) {
   return limits;
 }
 
-standing verdict_on(const harness::target& limits, const std::vector<duel>& duels) {
+target_status verdict_on(const harness::target& limits, const std::vector<duel>& duels) {
   result contents = empty_result();
   add_row(contents, "I32", duels);
   return judge(contents, duel_target(limits))[0].verdict;
@@ -275,22 +275,22 @@ standing verdict_on(const harness::target& limits, const std::vector<duel>& duel
 
 TEST(targets, a_floor_is_missed_only_when_every_process_is_clearly_past_it) {
   const harness::target floor{.floor = 1.0};
-  EXPECT_EQ(verdict_on(floor, {{100, 100}, {100, 99}, {100, 150}}), standing::met);
-  EXPECT_EQ(verdict_on(floor, {{100, 101.1}, {100, 101.1}, {100, 101.1}}), standing::missed);
-  EXPECT_EQ(verdict_on(floor, {{100, 150}, {100, 150}, {100, 100.9}}), standing::within_noise);
-  EXPECT_EQ(verdict_on(floor, {{4, 4.29}, {4, 4.29}, {4, 4.29}}), standing::within_noise);
-  EXPECT_EQ(verdict_on(floor, {{4, 4.31}, {4, 4.31}, {4, 4.31}}), standing::missed);
-  EXPECT_EQ(verdict_on(floor, {{4, 8}, {4, 8}}), standing::incomplete);
-  EXPECT_EQ(verdict_on({.floor = 2.0}, {{100, 51}, {100, 51}, {100, 51}}), standing::missed);
+  EXPECT_EQ(verdict_on(floor, {{100, 100}, {100, 99}, {100, 150}}), target_status::met);
+  EXPECT_EQ(verdict_on(floor, {{100, 101.1}, {100, 101.1}, {100, 101.1}}), target_status::missed);
+  EXPECT_EQ(verdict_on(floor, {{100, 150}, {100, 150}, {100, 100.9}}), target_status::within_noise);
+  EXPECT_EQ(verdict_on(floor, {{4, 4.29}, {4, 4.29}, {4, 4.29}}), target_status::within_noise);
+  EXPECT_EQ(verdict_on(floor, {{4, 4.31}, {4, 4.31}, {4, 4.31}}), target_status::missed);
+  EXPECT_EQ(verdict_on(floor, {{4, 8}, {4, 8}}), target_status::incomplete);
+  EXPECT_EQ(verdict_on({.floor = 2.0}, {{100, 51}, {100, 51}, {100, 51}}), target_status::missed);
 }
 
 TEST(targets, of_a_floor_and_an_extra_time_the_more_generous_holds) {
   const auto thrice = [](duel each) { return std::vector<duel>(3, each); };
-  EXPECT_EQ(verdict_on({.extra_us = 0.8}, thrice({4, 4.7})), standing::met);
-  EXPECT_EQ(verdict_on({.extra_us = 0.8}, thrice({4, 5.2})), standing::missed);
-  EXPECT_EQ(verdict_on({.floor = 0.95, .extra_us = 3}, thrice({4, 6.9})), standing::met);
-  EXPECT_EQ(verdict_on({.floor = 0.95, .extra_us = 3}, thrice({1000, 1050})), standing::met);
-  EXPECT_EQ(verdict_on({.floor = 0.95, .extra_us = 3}, thrice({1000, 1070})), standing::missed);
+  EXPECT_EQ(verdict_on({.extra_us = 0.8}, thrice({4, 4.7})), target_status::met);
+  EXPECT_EQ(verdict_on({.extra_us = 0.8}, thrice({4, 5.2})), target_status::missed);
+  EXPECT_EQ(verdict_on({.floor = 0.95, .extra_us = 3}, thrice({4, 6.9})), target_status::met);
+  EXPECT_EQ(verdict_on({.floor = 0.95, .extra_us = 3}, thrice({1000, 1050})), target_status::met);
+  EXPECT_EQ(verdict_on({.floor = 0.95, .extra_us = 3}, thrice({1000, 1070})), target_status::missed);
 }
 
 TEST(targets, a_mean_is_geometric_and_over_the_selected_rows) {
@@ -303,13 +303,13 @@ TEST(targets, a_mean_is_geometric_and_over_the_selected_rows) {
   };
   EXPECT_NEAR(judged(1.9).mean.value_or(0), 2.0, 1e-12);
   EXPECT_EQ(judged(1.9).worst, &contents.rows[1]);
-  EXPECT_EQ(judged(1.9).verdict, standing::met);
-  EXPECT_EQ(judged(2.1).verdict, standing::missed);
+  EXPECT_EQ(judged(1.9).verdict, target_status::met);
+  EXPECT_EQ(judged(2.1).verdict, target_status::missed);
 
   add_row(contents, "I32", {});
-  EXPECT_EQ(judged(1.9).verdict, standing::incomplete);
+  EXPECT_EQ(judged(1.9).verdict, target_status::incomplete);
   contents.rows.back().measurements = {{.variants = {{"ours", {.result = outcome::wrong}}}}};
-  EXPECT_EQ(judged(1.9).verdict, standing::missed);
+  EXPECT_EQ(judged(1.9).verdict, target_status::missed);
 }
 
 TEST(targets, a_floor_must_hold_under_the_clean_flush_too) {
@@ -317,10 +317,10 @@ TEST(targets, a_floor_must_hold_under_the_clean_flush_too) {
   for (measurement& taken : add_row(contents, "I32", std::vector<duel>(3, {20, 10})).measurements) {
     taken.variants["ours"].ns["clean"] = {30'000};
   }
-  std::vector<standing> verdicts;
+  std::vector<target_status> verdicts;
   for (const judgement& part : judge(contents, duel_target({.mean = 1.5, .floor = 1.0})))
     verdicts.push_back(part.verdict);
-  EXPECT_EQ(verdicts, (std::vector{standing::met, standing::met, standing::missed}));
+  EXPECT_EQ(verdicts, (std::vector{target_status::met, target_status::met, target_status::missed}));
 }
 
 constexpr int draws = 100'000;

@@ -12,10 +12,12 @@ if [ "$1" = --version ]; then echo "release 13.0, V13.0.0"; exit; fi
 output=$4 source=$5 flags=
 for word; do
   case $word in
+    -DUS=404*) echo "error: the preprocessor refuses it" >&2; exit 1 ;;
     -D*) flags="$flags $word" ;;
     -M) printf 'a.o : \\\\\\n  %s\\n' "$PWD/tile.hpp" > "$output"; exit ;;
   esac
 done
+echo "$flags" >> compiled
 exec "$CXX" -shared -fPIC -nostdlib $flags -o "$output" -x c++ "$source"
 """
 SOURCE = """
@@ -57,8 +59,8 @@ class TuneFile(ProgramTest):
 
         held = json.loads((self.folder / FILE).read_text())
         self.assertEqual(len({run["seed"] for run in held["search"]["runs"] + held["confirmation"]["runs"]}), 4)
-        heats = [heat for row in held["search"]["rows"] for heat in row["measurements"]]
-        self.assertEqual(max(len(heat["variants"]) for heat in heats), 3)
+        batches = [batch for row in held["search"]["rows"] for batch in row["measurements"]]
+        self.assertEqual(max(len(batch["variants"]) for batch in batches), 3)
         samples = {row["policy"]: row["samples"] for row in self.listing("tune", "--show", FILE)["rows"]}
         self.assertEqual((samples["US=80"], samples["US=150"]), (4 + 8 + 16 + 32, 4))
 
@@ -100,6 +102,14 @@ class TuneFile(ProgramTest):
         self.assert_refused("the sources, nvcc's flags", *arguments)
         self.assertEqual((self.folder / FILE).read_bytes(), before)
 
+    def test_names_a_mistyped_macro_before_it_compiles_anything(self) -> None:
+        cause = "--vary U: neither mine.cu nor its headers use that macro"
+        self.assert_refused(cause, *TUNE, "--vary=U=80,90")
+        self.assert_refused(cause, *TUNE, "--vary=US=80,404", "--vary=U=1")
+        self.assertFalse((self.folder / "compiled").exists())
+        # If the preprocessor refuses the first and the last candidate, the headers are listed after compiling.
+        self.assert_refused(cause, *TUNE, "--vary=U=1,2", "--vary=US=404,80,4040")
+
     def test_names_the_cause_of_a_search_that_could_tell_nothing(self) -> None:
         for arguments, cause in [
             ([], "name the macros to search"),
@@ -107,7 +117,6 @@ class TuneFile(ProgramTest):
             (["--vary=US=1,,2"], 'US cannot be ""'),
             (["--vary=US=2^4"], 'US cannot be "2^4"'),
             (["--vary=9S=1"], "not the name of a macro"),
-            (["--vary=U=80"], "neither mine.cu nor its headers use that macro"),
             (["--vary=US=0"], "no candidate compiles"),
             (["--vary=US=80", "--variant=other"], 'no variant "other", only tuned, a/b'),
             (["--vary=US=80", "--filter=none"], "no row matches"),

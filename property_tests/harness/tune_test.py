@@ -144,7 +144,7 @@ class Scripted(WithStandIn):
             change(document)
             return json.dumps(document)
 
-        def first_heat(document: dict) -> dict:
+        def first_batch(document: dict) -> dict:
             return document["search"]["rows"][0]["measurements"][0]["variants"]
 
         for bad, cause in [
@@ -160,7 +160,7 @@ class Scripted(WithStandIn):
             (changed(lambda file: file.pop("confirmation")), 'it has no "confirmation"'),
             (changed(lambda file: file["confirmation"]["rows"].pop()), "the study's description or rows differ"),
             (changed(lambda file: file["search"].update(runs=[])), "in search, rows[0]: there is no run 0"),
-            (changed(lambda file: first_heat(file).pop("us=120")), '"us=120" was not dropped, yet'),
+            (changed(lambda file: first_batch(file).pop("us=120")), '"us=120" was not dropped, yet'),
             (text.replace("us=80", "us=80};exit(1);{"), "us cannot be"),
             (text.replace('"9.0"', '"nine"'), "its GPU's compute capability"),
         ]:

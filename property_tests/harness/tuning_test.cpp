@@ -5,13 +5,9 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "timing/provenance.hpp"
-#include "tuning/race.hpp"
+#include "timing/distributions.hpp"
+#include "tuning/successive_halving.hpp"
 #include "tuning/summary.hpp"
-#include "workloads/distributions.hpp"
-
-// The tuner's processes need one, and only a program gets it from the build.
-const lockstep::detail::build_stamp lockstep::detail::this_build{};
 
 namespace lockstep::test {
 namespace {
@@ -37,7 +33,7 @@ struct toy_gpu {
   std::uint64_t seed = 0;
   double deviation = 0.02;
   std::map<std::string, std::vector<double>> special_us;  // by row. The others take from 100 to 130 us at both
-  std::function<bool(const heat_plan&, const std::string&)> is_wrong = [](auto&, auto&) { return false; };
+  std::function<bool(const batch_plan&, const std::string&)> is_wrong = [](auto&, auto&) { return false; };
 
   [[nodiscard]] double true_us(const std::string& policy, std::size_t row) const {
     if (special_us.contains(policy)) return special_us.at(policy)[row];
@@ -48,14 +44,14 @@ struct toy_gpu {
 
   // It depends on the tuning alone, so a search that is resumed sees the same samples.
   bool step(tuning& contents, std::size_t processes = 3) const {
-    const std::optional<heat_plan> plan = next_heat(contents, processes);
+    const std::optional<batch_plan> plan = next_batch(contents, processes);
     if (!plan) return false;
     result& part = plan->confirms ? contents.confirmation : contents.search;
-    measurement heat{.run = part.rows[plan->row].measurements.size()};
-    part.runs.resize(std::max(part.runs.size(), heat.run + 1));
-    std::uint64_t draw = random_word(seed, 4 * heat.run + 2 * plan->row + (plan->confirms ? 1 : 0));
+    measurement batch{.run = part.rows[plan->row].measurements.size()};
+    part.runs.resize(std::max(part.runs.size(), batch.run + 1));
+    std::uint64_t draw = random_word(seed, 4 * batch.run + 2 * plan->row + (plan->confirms ? 1 : 0));
     for (const std::string& policy : plan->policies) {
-      variant_samples& samples = heat.variants[policy];
+      variant_samples& samples = batch.variants[policy];
       if (is_wrong(*plan, policy)) samples = {.result = outcome::wrong, .reason = "7 items differ"};
       for (int round = 0; round < plan->rounds && samples.result == outcome::timed; ++round) {
         draw = random_word(draw, 0);
@@ -63,7 +59,7 @@ struct toy_gpu {
         samples.ns["nvbench"].push_back(std::llround(1000 * true_us(policy, plan->row) * (1 + error)));
       }
     }
-    record_heat(contents, *plan, heat);
+    record_batch(contents, *plan, batch);
     return true;
   }
 
@@ -85,8 +81,8 @@ struct toy_gpu {
 std::size_t searched_samples(const tuning& contents, const std::string& policy) {
   std::size_t count = 0;
   for (const row_result& row : contents.search.rows) {
-    for (const measurement& heat : row.measurements) {
-      if (heat.variants.contains(policy)) count += heat.variants.at(policy).ns.at("nvbench").size();
+    for (const measurement& batch : row.measurements) {
+      if (batch.variants.contains(policy)) count += batch.variants.at(policy).ns.at("nvbench").size();
     }
   }
   return count;
@@ -152,14 +148,14 @@ TEST(tuning, does_not_believe_a_winner_that_was_lucky) {
 
 TEST(tuning, confirms_the_next_best_when_a_winner_is_wrong_on_fresh_data) {
   toy_gpu gpu{.special_us = {{numbered(4), {50, 50}}, {numbered(6), {80, 80}}}};
-  gpu.is_wrong = [](const heat_plan& plan, const std::string& policy) {
+  gpu.is_wrong = [](const batch_plan& plan, const std::string& policy) {
     return plan.confirms && plan.row == 1 && policy == numbered(4);
   };
   const tuning contents = gpu.tuned();
   EXPECT_EQ(winner(contents, std::nullopt), numbered(6));
   EXPECT_EQ(contents.dropped.at(numbered(4)).reason, "at 2^20 items, its output is wrong: 7 items differ");
   EXPECT_TRUE(is_flagged(contents));
-  const auto has_winner = [](const measurement& heat) { return heat.variants.contains(numbered(6)); };
+  const auto has_winner = [](const measurement& batch) { return batch.variants.contains(numbered(6)); };
   for (const row_result& row : contents.confirmation.rows)
     EXPECT_EQ(std::ranges::count_if(row.measurements, has_winner), 3);
 }
@@ -167,7 +163,7 @@ TEST(tuning, confirms_the_next_best_when_a_winner_is_wrong_on_fresh_data) {
 TEST(tuning, has_no_winner_without_the_default_or_without_the_others) {
   for (const bool loses_default : {true, false}) {
     toy_gpu gpu;
-    gpu.is_wrong = [=](const heat_plan&, const std::string& policy) {
+    gpu.is_wrong = [=](const batch_plan&, const std::string& policy) {
       return (policy == default_policy) == loses_default;
     };
     const tuning contents = tuning_from_json(to_json(gpu.tuned()));
@@ -177,9 +173,9 @@ TEST(tuning, has_no_winner_without_the_default_or_without_the_others) {
   }
 }
 
-TEST(tuning, ends_alike_when_it_is_resumed_after_every_heat) {
+TEST(tuning, ends_alike_when_it_is_resumed_after_every_batch) {
   toy_gpu gpu{.seed = 3};
-  gpu.is_wrong = [](const heat_plan& plan, const std::string& policy) {
+  gpu.is_wrong = [](const batch_plan& plan, const std::string& policy) {
     return plan.row == 1 && policy == numbered(2);
   };
   tuning contents = toy_gpu::blank();

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "statistics/paired.hpp"
-#include "workloads/distributions.hpp"
+#include "timing/distributions.hpp"
 
 namespace lockstep::test {
 namespace {
@@ -96,15 +96,15 @@ score play(const weather& kind, double ratio, const plan& how) {
   const double each = 1 / static_cast<double>(how.families * how.rows);
   for (std::size_t family = 0; family < how.families; ++family) {
     result contents = gpu.make(how.rows, ratio);
-    std::vector<std::optional<ruling>> rulings(how.rows);
+    std::vector<std::optional<row_verdict>> row_verdicts(how.rows);
     for (std::size_t process = 0; process < std::max(how.processes, how.most_processes); ++process) {
       for (std::size_t row = 0; row < how.rows; ++row) {
-        if (!rulings[row] || !rulings[row]->beyond_doubt) gpu.measure(contents, row, process);
+        if (!row_verdicts[row] || !row_verdicts[row]->is_conclusive) gpu.measure(contents, row, process);
       }
-      if (process + 1 >= how.processes) rulings = paired_rulings(contents, pair, flush::nvbench);
+      if (process + 1 >= how.processes) row_verdicts = paired_verdicts(contents, pair, flush::nvbench);
     }
     bool flagged = false;
-    for (const std::optional<ruling>& given : rulings) {
+    for (const std::optional<row_verdict>& given : row_verdicts) {
       total.covered += given->low <= ratio && ratio <= given->high ? each : 0;
       total.said[given->said] += each;
       flagged |= given->said == verdict::fast || given->said == verdict::slow;
@@ -158,23 +158,23 @@ TEST(intervals, of_unpaired_runs_cover_when_one_side_is_noisier) {
   for (int family = 0; family < 50; ++family) {
     std::vector<evidence> rows;
     for (int row = 0; row < 40; ++row) {
-      std::vector<reading> baseline(5);
-      std::vector<reading> contender(3);
-      for (reading& run : baseline) run = {std::log(100) + 0.002 * gpu.gauss(), 1e-8, 500};
-      for (reading& run : contender) run = {std::log(120) + (row % 2 == 0 ? 0.002 : 0.01) * gpu.gauss(), 1e-8, 500};
+      std::vector<estimate> baseline(5);
+      std::vector<estimate> contender(3);
+      for (estimate& run : baseline) run = {std::log(100) + 0.002 * gpu.gauss(), 1e-8, 500};
+      for (estimate& run : contender) run = {std::log(120) + (row % 2 == 0 ? 0.002 : 0.01) * gpu.gauss(), 1e-8, 500};
       rows.push_back(unpaired_evidence(baseline, contender, {}, timed_on::gpu));
     }
-    for (const ruling& given : rule_on(rows)) covered += given.low <= 1.2 && 1.2 <= given.high ? 1 : 0;
+    for (const row_verdict& given : judge_rows(rows)) covered += given.low <= 1.2 && 1.2 <= given.high ? 1 : 0;
   }
   EXPECT_GT(covered / 2000.0, 0.935);
   EXPECT_LT(covered / 2000.0, 0.995);
 }
 
-ruling rule_on_runs(const std::vector<double>& changes, double baseline_us) {
-  std::vector<reading> runs;
+row_verdict rule_on_runs(const std::vector<double>& changes, double baseline_us) {
+  std::vector<estimate> runs;
   for (const double change : changes) runs.push_back({std::log1p(change), 1e-10, 20});
   const evidence row = paired_evidence(runs, baseline_us, {});
-  return rule_on({&row, 1})[0];
+  return judge_rows({&row, 1})[0];
 }
 
 TEST(verdicts, have_a_margin_of_one_percent_or_a_fifth_of_a_microsecond) {
@@ -187,21 +187,21 @@ TEST(verdicts, have_a_margin_of_one_percent_or_a_fifth_of_a_microsecond) {
 
 TEST(verdicts, say_how_many_more_samples_would_settle_them) {
   // A deviation of 1%, and 1% from the margin: the interval's reach, t / sqrt(n), falls below 1 at 7 runs.
-  const ruling given = rule_on_runs({0.01, 0.02, 0.03}, 100);
+  const row_verdict given = rule_on_runs({0.01, 0.02, 0.03}, 100);
   EXPECT_EQ(given.why, "the runs disagree; about 4 more processes (80 samples) would settle it");
   EXPECT_NEAR(given.high - given.ratio, 4.303 * 0.01 / std::sqrt(3), 5e-4);
   EXPECT_EQ(rule_on_runs({0.0, 0.01, 0.02}, 100).more_runs, 0U);
 }
 
 TEST(verdicts, are_settled_by_as_many_unpaired_runs_as_they_ask_for) {
-  const std::vector<reading> baseline{{4.99}, {5.01}}, contender{{5.04}, {5.06}};
+  const std::vector<estimate> baseline{{4.99}, {5.01}}, contender{{5.04}, {5.06}};
   evidence row = unpaired_evidence(baseline, contender, {}, timed_on::gpu);
-  const std::size_t more = rule_on({&row, 1})[0].more_runs;
+  const std::size_t more = judge_rows({&row, 1})[0].more_runs;
   ASSERT_GT(more, 0U);
   row.runs += more;
   row.degrees = static_cast<double>(row.runs - 1);
   row.weight = 2.0 / static_cast<double>(row.runs);
-  EXPECT_EQ(rule_on({&row, 1})[0].said, verdict::slow);
+  EXPECT_EQ(judge_rows({&row, 1})[0].said, verdict::slow);
 }
 
 }  // namespace

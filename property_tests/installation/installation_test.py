@@ -32,7 +32,7 @@ PROPERTY_SAMPLE = PROPERTY_PAGE.split("```cuda\n")[1].split("```")[0]
 ASKING = """
 cmake_minimum_required(VERSION 3.25)
 project(asking LANGUAGES NONE)
-find_package(lockstep 0.0 QUIET COMPONENTS lockstep)
+find_package(lockstep 0.1 QUIET COMPONENTS lockstep)
 message(STATUS "older minor: ${lockstep_FOUND}")
 find_package(lockstep QUIET COMPONENTS lockstep OPTIONAL_COMPONENTS reference harness)
 message(STATUS "all: ${lockstep_FOUND}, lockstep: ${lockstep_lockstep_FOUND}, reference: ${lockstep_reference_FOUND}, \\

@@ -1,6 +1,6 @@
 // The library's own machine code, searched for what a compiler is known to get wrong.
 #include "samples.hpp"
-#include "sass/words.hpp"
+#include "sass/instruction_words.hpp"
 
 namespace lockstep::testing {
 namespace {

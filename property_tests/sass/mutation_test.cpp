@@ -3,8 +3,9 @@
 
 #include "mutations.hpp"
 #include "sass/compare.hpp"
+#include "sass/instruction_words.hpp"
 #include "sass/operations.hpp"
-#include "sass/words.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::testing {
 namespace {
@@ -87,8 +88,8 @@ PROPERTY(mutation, a_swap_of_independent_instructions_is_reordered) {
 PROPERTY(mutation, a_swap_with_the_writer_of_an_operand_is_changed) {
   const auto feeds = [](const sass::instruction& first, const sass::instruction& second) {
     const sass::instruction_words writer(first.text), reader(second.text);
-    const std::string_view result = sass::split(writer.operands, ", ")[0];
-    const std::vector<std::string_view> operands = sass::split(reader.operands, ", .-~|");
+    const std::string_view result = split(writer.operands, ", ")[0];
+    const std::vector<std::string_view> operands = split(reader.operands, ", .-~|");
     return writer.guard.empty() && result.starts_with('R') && result != "RZ" && operands[0].starts_with('R') &&
            std::count(operands.begin() + 1, operands.end(), result) > 0 && writer.opcode != reader.opcode;
   };
@@ -108,8 +109,8 @@ std::vector<std::size_t> readers_in(const sass::kernel& function) {
   std::erase_if(places, [&](std::size_t k) {
     const std::string& text = function.code[k].text;
     const std::size_t last = text.rfind(", R");
-    return last == std::string::npos || !sass::is_digit(text[last + 3]) || text.starts_with('@') ||
-           sass::contains(text, "LOP3.LUT P");
+    return last == std::string::npos || !detail::is_digit(text[last + 3]) || text.starts_with('@') ||
+           contains(text, "LOP3.LUT P");
   });
   for (std::size_t k = 0; k < function.code.size(); ++k) {
     if (function.code[k].text.starts_with("ST") && !function.code[k].text.ends_with("RZ")) places.push_back(k);
@@ -132,7 +133,7 @@ PROPERTY(mutation, a_changed_number_is_changed) {
   const auto [function, i] = draw_place([](const sass::kernel& one) {
     std::vector<std::size_t> places;
     for (std::size_t k = 0; k < one.code.size(); ++k) {
-      if (sass::contains(one.code[k].text, "0x") && one.code[k].reference < 0) places.push_back(k);
+      if (contains(one.code[k].text, "0x") && one.code[k].reference < 0) places.push_back(k);
     }
     return places;
   });

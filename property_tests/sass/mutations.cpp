@@ -5,7 +5,8 @@
 #include <random>
 #include <set>
 
-#include "sass/words.hpp"
+#include "sass/instruction_words.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::testing {
 namespace {
@@ -30,10 +31,11 @@ bool is_arithmetic(const sass::instruction& one) {
 std::string with_registers(std::string_view text, const std::function<int(std::string_view, int)>& replace) {
   std::string result;
   while (!text.empty()) {
-    const std::string_view word(text.begin(), std::find_if_not(text.begin() + 1, text.end(), sass::is_word_character));
-    const std::string_view name = sass::is_word_character(word[0]) ? word : word.substr(1);
+    const std::string_view word(text.begin(),
+                                std::find_if_not(text.begin() + 1, text.end(), detail::is_word_character));
+    const std::string_view name = detail::is_word_character(word[0]) ? word : word.substr(1);
     const std::string_view file = name.substr(0, name.find_first_of("0123456789"));
-    const auto number = sass::to_number(name.substr(file.size()));
+    const auto number = to_number(name.substr(file.size()));
     const bool is_register =
         word[0] != '.' && number && (file == "R" || file == "UR" || file == "P" || file == "UP" || file == "B");
     result += is_register ? word.substr(0, word.size() - name.size() + file.size()) : word;
@@ -49,7 +51,7 @@ sass::kernel with_registers_renamed(sass::kernel function, std::uint64_t seed) {
   const std::vector<int> predicates = cycle(7, random), uniform_predicates = cycle(7, random),
                          barriers = cycle(16, random);
   // P2R and R2P name predicates by their bits in a mask, and sm_80 hides a uniform register in the encoding.
-  const bool has_masks = std::ranges::any_of(function.code, [](auto& one) { return sass::contains(one.text, "PR,"); });
+  const bool has_masks = std::ranges::any_of(function.code, [](auto& one) { return contains(one.text, "PR,"); });
   const bool hides_registers = function.architecture.starts_with("sm_8");
 
   for (sass::instruction& one : function.code) {
@@ -72,7 +74,7 @@ std::vector<std::size_t> arithmetic_neighbours(const sass::kernel& function) {
   std::set<std::uint64_t> targets;
   for (const auto& [address, table] : function.jump_tables) targets.insert(table.begin(), table.end());
   for (const sass::instruction& one : function.code) {
-    if (!is_arithmetic(one)) targets.insert(sass::to_number(one.text.substr(one.text.rfind(' ') + 1), 16).value_or(0));
+    if (!is_arithmetic(one)) targets.insert(to_number(one.text.substr(one.text.rfind(' ') + 1), 16).value_or(0));
   }
   std::vector<std::size_t> found;
   for (std::size_t i = 0; i + 1 < function.code.size(); ++i) {

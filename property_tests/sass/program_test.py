@@ -196,10 +196,19 @@ class Inputs(unittest.TestCase):
         self.assertIn("differ in parts that are only PTX", done.stdout)
         self.assertEqual([sass(name, name).returncode for name in ("data1.a", "ptx1.a")], [0, 0])
 
+    def test_a_listing_that_powershell_saved(self) -> None:
+        text = listing(FIRST)
+        wide = work("wide.txt", text.decode().replace("\n", "\r\n").encode("utf-16"))
+        self.assertEqual(set(grades(report(work("narrow.txt", text), wide)).values()), {"identical"})
+
     def test_errors(self) -> None:
         text = listing(FIRST)
         middle = text.index(b"/*0020*/")
         tool("ar", "qcT", "thin.a", FIRST)
+        archive = (
+            b"!<arch>\n" + b"first.o/".ljust(48) + b"%-10d`\n" % Path(FIRST).stat().st_size + Path(FIRST).read_bytes()
+        )
+        self.assertEqual(sass(work("whole.a", archive), FIRST, "--filter=second_loop", "--arch=sm_90").returncode, 0)
         cases = [
             ("absent", "absent: No such file"),
             (".", "Is a directory"),
@@ -213,7 +222,8 @@ class Inputs(unittest.TestCase):
             (work("cut.txt", text[:middle]), r"line \d+: .* is cut short"),
             (work("gap.txt", text.replace(b"/*0020*/", b"/*0030*/")), r"line \d+: the instruction at 0020 is missing"),
             (work("bare.txt", re.sub(rb"/\* 0x\w+ \*/", b"", text)), "lacks its encoding"),
-            (work("wide.txt", text.decode().encode("utf-16")), "UTF-16"),
+            (work("short.a", archive[:-100]), "cut short"),
+            (work("header.a", archive + archive[8:40]), "cut short"),
         ]
         runs = [((name, name), message) for name, message in cases] + [
             ((FIRST, SECOND, "--arch", "sm_90,sm_89"), "no kernel for sm_89, only for sm_80, sm_90, sm_100, sm_120"),

@@ -9,14 +9,16 @@
 #include "samples.hpp"
 #include "sass/attributes.hpp"
 #include "sass/containers.hpp"
+#include "sass/instruction_words.hpp"
 #include "sass/listing.hpp"
 #include "sass/operations.hpp"
 #include "sass/references.hpp"
 #include "sass/render.hpp"
 #include "sass/source_lines.hpp"
 #include "sass/tools.hpp"
-#include "sass/words.hpp"
-#include "tools/running.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
+#include "support/unicode.hpp"
 
 namespace lockstep::testing {
 namespace {
@@ -49,11 +51,11 @@ chart_columns columns_under(const std::vector<std::string_view>& heading) {
   const std::map<std::string_view, std::string> prefixes{{"GPR", "R"}, {"PRED", "P"}, {"UGPR", "UR"}, {"UPRED", "UP"}};
   chart_columns columns;
   for (std::size_t x = 0; x < heading.back().size(); ++x) {
-    if (!sass::is_digit(heading.back()[x])) continue;
+    if (!detail::is_digit(heading.back()[x])) continue;
     std::string_view title = heading[0].substr(heading[0].rfind('|', x) + 1);
     int number = 0;
-    for (const std::string_view row : heading) number = sass::is_digit(row[x]) ? 10 * number + row[x] - '0' : number;
-    columns[x] = prefixes.at(sass::trimmed(sass::take_until(title, '|'))) + std::to_string(number);
+    for (const std::string_view row : heading) number = detail::is_digit(row[x]) ? 10 * number + row[x] - '0' : number;
+    columns[x] = prefixes.at(trimmed(take_until(title, '|'))) + std::to_string(number);
   }
   return columns;
 }
@@ -63,7 +65,7 @@ void check_against_chart(const sass::operation& one, std::string_view row, const
   for (const sass::register_id id : one.reads) reads.insert(sass::register_name(id));
   for (const sass::register_id id : one.writes) writes.insert(sass::register_name(id));
   for (const auto& [x, name] : columns) {
-    if (name[0] == 'P' && sass::contains(one.source->text, "PR,")) continue;  // the chart ignores masks
+    if (name[0] == 'P' && contains(one.source->text, "PR,")) continue;  // the chart ignores masks
     const bool is_written = row[x] == '^' || row[x] == 'x', is_read = row[x] == 'v' || row[x] == 'x';
     // The chart counts a guarded write as a read too.
     const bool agrees =
@@ -80,20 +82,19 @@ CASE(reading, registers_are_read_and_written_as_nvdisasm_says) {
     std::vector<sass::operation> operations;
     std::vector<std::string_view> heading;
     chart_columns columns;
-    for (std::string_view line : sass::split(chart, "\n")) {
-      if (sass::consume(line, "\t.section\t.text.")) {
-        operations =
-            sass::decode(*std::ranges::find(kernels, sass::take_until(line, ','), &sass::kernel::symbol), false);
+    for (std::string_view line : split(chart, "\n")) {
+      if (consume(line, "\t.section\t.text.")) {
+        operations = sass::decode(*std::ranges::find(kernels, take_until(line, ','), &sass::kernel::symbol), false);
       }
-      if (!sass::contains(line, "// |")) continue;
+      if (!contains(line, "// |")) continue;
       const std::string_view row = line.substr(line.find("// |"));
-      std::string_view code = sass::trimmed(line.substr(0, line.size() - row.size()));
-      if (code.empty() && sass::contains(row, " GPR ")) heading.clear();
+      std::string_view code = trimmed(line.substr(0, line.size() - row.size()));
+      if (code.empty() && contains(row, " GPR ")) heading.clear();
       if (code.empty()) heading.push_back(row);
-      if (code.empty() && sass::contains(row, "#")) columns = columns_under(heading);
-      if (!sass::consume(code, "/*")) continue;
+      if (code.empty() && contains(row, "#")) columns = columns_under(heading);
+      if (!consume(code, "/*")) continue;
 
-      const auto address = sass::to_number(sass::take_until(code, '*'), 16);
+      const auto address = to_number(take_until(code, '*'), 16);
       const auto one = std::ranges::find(operations, address, [](auto& each) { return each.source->address; });
       if (one == operations.end() || one->is_opaque || one->meaning.control == sass::transfer::call) continue;
       check_against_chart(*one, row, columns);
@@ -115,13 +116,13 @@ CASE(reading, source_lines_are_those_that_nvdisasm_gives) {
   const sass::kernel* function = nullptr;
   std::string_view expected;
   std::size_t checked = 0;
-  for (std::string_view line : sass::split(listing, "\n")) {
-    line = sass::trimmed(line);
-    if (sass::consume(line, ".section\t.text."))
-      function = &*std::ranges::find(kernels, sass::take_until(line, ','), &sass::kernel::symbol);
-    if (sass::consume(line, "//## File ")) expected = line;
-    if (!sass::consume(line, "/*")) continue;
-    const std::size_t i = *sass::to_number(sass::take_until(line, '*'), 16) / sass::instruction_bytes;
+  for (std::string_view line : split(listing, "\n")) {
+    line = trimmed(line);
+    if (consume(line, ".section\t.text."))
+      function = &*std::ranges::find(kernels, take_until(line, ','), &sass::kernel::symbol);
+    if (consume(line, "//## File ")) expected = line;
+    if (!consume(line, "/*")) continue;
+    const std::size_t i = *to_number(take_until(line, '*'), 16) / sass::instruction_bytes;
     if (i >= function->code.size()) continue;
     const sass::instruction& one = function->code[i];
     require(expected == fmt::format("\"{}\", line {}", function->files.at(one.file), one.line), one.text);
@@ -135,7 +136,7 @@ PROPERTY(reading, a_kernel_survives_being_listed) {
   std::string text = draw_bool("byte order mark") ? "\xef\xbb\xbf" : "";
   const char* newline = draw_from("line end", {"\n", " \r\n", "\r"});
   for (const char c : listing_of(function)) text += c == '\n' ? newline : c == '\t' ? "  " : std::string(1, c);
-  const std::vector<sass::kernel> parsed = sass::parse_listing(text);
+  const std::vector<sass::kernel> parsed = sass::parse_listing(detail::as_utf8(text));
   REQUIRE(parsed.size() == 1 && parsed[0].name == function.name);
   require_grade(function, parsed[0], sass::grade::identical, "");
 }
@@ -181,13 +182,12 @@ PROPERTY(fuzz, damaged_instructions_are_graded_or_refused) {
   for (sass::instruction& one : function.code) {
     const std::string text = random.below(4) == 0 ? damaged(one.text, random) : "";
     const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != ';' && c != '&' && c != '?'; };
-    if (!sass::instruction_words(sass::trimmed(text)).opcode.empty() && std::ranges::all_of(text, is_plain))
-      one.text = text;
+    if (!sass::instruction_words(trimmed(text)).opcode.empty() && std::ranges::all_of(text, is_plain)) one.text = text;
   }
   try {
     compare_and_render(intact, {"damaged", sass::parse_listing(listing_of(function))});
   } catch (const std::invalid_argument& refusal) {
-    require(sass::contains(refusal.what(), "cut short"), refusal.what());
+    require(contains(refusal.what(), "cut short"), refusal.what());
   }
 }
 

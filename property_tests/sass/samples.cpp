@@ -6,7 +6,7 @@
 
 #include "sass/listing.hpp"
 #include "sass/read.hpp"
-#include "sass/words.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::testing {
 
@@ -38,9 +38,9 @@ std::string listing_of(const sass::kernel& function) {
 
 sass::kernel written(std::string_view code, const char* architecture) {
   sass::kernel function{.symbol = "written", .architecture = architecture};
-  for (const std::string_view text : sass::split(code, ";")) {
+  for (const std::string_view text : split(code, ";")) {
     const auto address = static_cast<std::uint32_t>(function.code.size() * sass::instruction_bytes);
-    function.code.push_back({.text = std::string(sass::trimmed(text)), .address = address});
+    function.code.push_back({.text = std::string(trimmed(text)), .address = address});
   }
   return sass::parse_listing(listing_of(function)).at(0);
 }

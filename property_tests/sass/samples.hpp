@@ -8,10 +8,12 @@
 #include <lockstep/testing/property.hpp>
 
 #include "sass/grade.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::testing {
 
 namespace sass = detail::sass;
+using detail::consume, detail::contains, detail::split, detail::take_until, detail::to_number, detail::trimmed;
 
 // Those of opcodes.cu and of the library, for sm_80, sm_90, sm_100 and sm_120; or those of $LOCKSTEP_SASS_SAMPLE.
 const std::vector<sass::kernel>& real_kernels();

@@ -12,7 +12,7 @@
 
 #include "building/compiler.hpp"
 #include "building/paths.hpp"
-#include "tools/process.hpp"
+#include "support/process.hpp"
 
 namespace lockstep::detail::simulation {
 namespace {

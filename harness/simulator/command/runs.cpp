@@ -15,7 +15,7 @@
 #include <thread>
 
 #include "simulator/interpreter/finding_kinds.hpp"
-#include "tools/process.hpp"
+#include "support/process.hpp"
 
 namespace lockstep::detail::simulation {
 namespace {

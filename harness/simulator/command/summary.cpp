@@ -7,8 +7,8 @@
 #include <set>
 #include <sstream>
 
-#include "results/text.hpp"
 #include "simulator/interpreter/finding_kinds.hpp"
+#include "support/strings.hpp"
 
 namespace lockstep::detail::simulation {
 namespace {

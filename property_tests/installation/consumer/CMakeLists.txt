@@ -23,7 +23,7 @@ if(lockstep_url)
   FetchContent_Declare(lockstep GIT_REPOSITORY ${lockstep_url} GIT_TAG main)
   FetchContent_MakeAvailable(lockstep)
 else()
-  find_package(lockstep 0.1 REQUIRED ${components})
+  find_package(lockstep 0.2 REQUIRED ${components})
 endif()
 add_own_copies(after)
 

@@ -15,8 +15,7 @@
 #include <vector>
 
 namespace lockstep::detail {
-struct workspace_contents;
-struct workspace_keeper;
+struct workspace_access;
 }  // namespace lockstep::detail
 
 namespace lockstep::harness {
@@ -55,7 +54,7 @@ struct round_limits {
 
 struct trial {
   std::vector<variant> variants;
-  // Enqueued before every launch, and not timed: spoils the outputs, and restores what a launch consumes.
+  // Enqueued before every launch, and not timed: poisons the outputs, and restores what a launch consumes.
   std::function<void(cudaStream_t)> reset;
   output_check check;
   // Enqueues work on a second stream, which is running when each timed launch starts.
@@ -103,8 +102,7 @@ class workspace {
   }
 
  private:
-  friend detail::workspace_contents;
-  friend detail::workspace_keeper;
+  friend detail::workspace_access;
 
   template <class T>
   T* upload_items(const std::string& name, const T* items, std::size_t count) {

@@ -1,0 +1,41 @@
+// What one column of a table holds, as far as its own header and cells show.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "compare/quantities.hpp"
+#include "compare/text_tables.hpp"
+
+namespace lockstep::detail {
+
+struct table_column {
+  std::size_t place = 0;
+  std::string header;
+  std::string variant;        // the header without the unit and the words for the quantity
+  std::optional<unit> usual;  // for the cells that state none
+  std::optional<unit> in;     // of its figures, if that is known
+  bool is_numeric = false;
+  bool has_fractions = false;
+  bool holds_changes = false;  // percentages that stand for ratios: +41% for 1.41
+};
+
+table_column describe_column(const text_table& table, std::size_t place);
+
+// Without the missing ones.
+std::vector<std::string_view> cells_of(const text_table& table, std::size_t place);
+
+// Whether the column's figures measure speed, and it is clear whether more is faster or slower.
+bool shows_speed(const table_column& column);
+
+bool names_a_speed_up(const std::string& header);
+
+// Whether the header names a statistic of other figures: their spread, their extremes or their difference.
+bool names_a_statistic(const std::string& header);
+
+// The headers in quotes, for a message.
+std::string quoted_list(const std::vector<const table_column*>& columns);
+
+}  // namespace lockstep::detail

@@ -1,0 +1,7 @@
+# A result in memory: its validation, and the merging of its parts.
+lockstep_add_layer(
+  model
+  USES support
+  SOURCES
+    result.cpp)
+target_compile_options(lockstep_model PRIVATE ${optimised})
