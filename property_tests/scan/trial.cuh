@@ -17,7 +17,7 @@ namespace lockstep::testing {
 inline constexpr scan_policy tiny_scan{.threads = 64, .items = 1};
 inline constexpr select_policy tiny_select{.threads = 64, .items = 1};
 
-// Around a thread's run, a warp's stretch, a tile, a wave and a group of tiles. The bytes are as in scan_shape.
+// Around a thread's items, a warp tile, a tile, a wave and a group of tiles. The bytes are as in scan_shape.
 template <std::size_t HeldBytes, auto Policy = scan_policy{}, int RunBytes = 112>
 std::int64_t draw_scan_size() {
   using shape = detail::scan_shape<Policy, HeldBytes, RunBytes>;

@@ -26,11 +26,11 @@ CASE(sort_paths, no_bucket_shrinks_to_nothing_on_a_small_gpu) {
   device_info device{};
   device.multiprocessors = 1;
   device.shared_bytes_per_block = 64 << 10;
-  for (int asked = radix_shape::least_bucket; asked <= 8192; ++asked) {
+  for (int asked = radix_shape::min_bucket; asked <= 8192; ++asked) {
     radix_tuning tuned;
     tuned.small_bucket = tuned.large_bucket = asked;
     const radix_plan plan = make_radix_plan({8, 40, 8, 4}, 1'000'000, device, tuned, block::rank_method::atomic);
-    REQUIRE(plan.shape.bucket >= radix_shape::least_bucket);
+    REQUIRE(plan.shape.bucket >= radix_shape::min_bucket);
   }
 }
 

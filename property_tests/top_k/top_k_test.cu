@@ -127,7 +127,7 @@ CASE(top_k, recovers_from_a_wrong_guess) {
   constexpr std::uint32_t samples = detail::top_k_shape::samples, stride = 8;
   std::vector<float> keys(std::size_t{samples} * stride, 0);
   for (std::uint32_t i = 0; i < samples; ++i)
-    keys[i * stride + detail::scattered(i, stride)] = static_cast<float>(1 + i);
+    keys[i * stride + detail::hash_below(i, stride)] = static_cast<float>(1 + i);
   require_as_reference(keys, 300);
 }
 

@@ -1,6 +1,6 @@
-// Calls on runs of equal keys. Each only enqueues work. `n` is an integer or a lockstep::deferred with a capacity.
-// Keys are compared with ==, so each NaN is a run, unless equal(earlier, later) comes before the options. Those are as
-// in scan.cuh for the scans, and as in select.cuh for the rest. select.cuh also has reduce_by_key.
+// Calls on runs of equal keys. Each only enqueues work. `n` is an integer or a lockstep::deferred with a capacity. Keys
+// are compared with ==, so each NaN is a run of its own, unless a functor equal(earlier, later) comes before the
+// options. The scans take the options of scan.cuh, and the others those of select.cuh, which also has reduce_by_key.
 #pragma once
 
 #include <utility>

@@ -29,7 +29,7 @@ struct query_scratch {
   std::size_t* bytes;
 };
 
-// Takes scratch from a stream-ordered allocator: a cudaMemPool_t, or an object with either pair of members
+// Takes scratch from a stream-ordered allocator: a cudaMemPool_t, or an object with either of these pairs of members:
 //   allocate(stream, bytes, alignment)        deallocate(stream, pointer, bytes, alignment)
 //   allocate_async(bytes, alignment, stream)  deallocate_async(pointer, bytes, alignment, stream)
 // A named object is used in place and must outlive the option; a temporary is kept in it.
@@ -52,13 +52,14 @@ inline constexpr detail::determinism_option<detail::determinism_level::run_to_ru
 inline constexpr detail::determinism_option<detail::determinism_level::gpu_to_gpu> gpu_to_gpu;
 }  // namespace determinism
 
-// A policy, or a constexpr callable from a compute capability (an int: 90 for sm_90) to a policy. The callable is asked
-// about the newest architecture that the file is compiled for and that the device can run.
+// Sets a call's policy. `Selector` is a policy, or a constexpr callable from a compute capability (an int: 90 for
+// sm_90) to a policy. The callable gets the newest architecture that the file is compiled for and that the device can
+// run.
 template <auto Selector>
 inline constexpr detail::tune_option<Selector> tune{};
 
-// A reusable bundle of options and of other bundles. A primitive takes from it what concerns it. Options given directly
-// override a bundle's, and a later bundle overrides an earlier one.
+// A reusable bundle of options and of other bundles. A primitive ignores the options in it that it has no use for.
+// Options given directly override a bundle's, and a later bundle overrides an earlier one.
 template <class... Options>
 struct env {
   static_assert(detail::kinds_differ<detail::option_t<const Options&>...>,

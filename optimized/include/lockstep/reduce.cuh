@@ -40,8 +40,8 @@ status sum(Input input, Output output, N n, Options&&... options) {
                                          detail::accept_options<reduce_policy>(std::forward<Options>(options)...));
 }
 
-// The smallest item and the lowest index that holds it. NaN is skipped, and -0 is below +0. With no item left, the
-// value is +inf or the type's largest, and the index is -1.
+// The smallest item and the lowest index that holds it. NaN is skipped, and -0 is below +0. If there are no items, or
+// only NaNs, the value is +inf or the type's largest, and the index is -1.
 template <class Input, class Output, class IndexOutput, class N, class... Options>
 status arg_min(Input input, Output value_output, IndexOutput index_output, N n, Options&&... options) {
   return detail::find_extremum<false>(detail::unwrap_input(input), detail::unwrap(value_output),

@@ -34,7 +34,8 @@ status exclusive_scan(Input input, Output output, N n, Operator op, Init init, O
                                    detail::accept_options<scan_policy>(std::forward<Options>(options)...));
 }
 
-// These add in the wider of the promoted input type and the output type; half and bfloat16 in float. Integers wrap.
+// The two sums add in the wider of the promoted input type and the output type; half and bfloat16 add in float.
+// Integers wrap.
 template <class Input, class Output, class N, class... Options>
 status inclusive_sum(Input input, Output output, N n, Options&&... options) {
   return detail::scan<detail::sum_accumulator_t<detail::value_t<Input>, detail::value_t<Output>>>(

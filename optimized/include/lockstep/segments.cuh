@@ -1,4 +1,4 @@
-// Segments and rows. Either stands in for `n`, and the call then works on each segment by itself.
+// Segments and rows. Pass either in place of `n`, and the call works on each segment separately.
 #pragma once
 
 #include <cstdint>

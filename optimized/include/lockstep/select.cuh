@@ -1,6 +1,6 @@
-// Stable selections. Each call only enqueues work, and writes how many items it chose to `count_output`, which may be
-// the deferred count's own address. `n` is an integer or a lockstep::deferred with a capacity, and the options, in any
-// order, are those of options.cuh, with a select_policy for `tune`.
+// Stable selections (stream compaction). Each call only enqueues work, and writes the number of selected items to
+// `count_output`, which may be the deferred count's own address. `n` is an integer or a lockstep::deferred with a
+// capacity, and the options, in any order, are those of options.cuh, with a select_policy for `tune`.
 #pragma once
 
 #include <utility>
@@ -15,7 +15,7 @@
 namespace lockstep {
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
-// In these three the output may be the input.
+// select_if, select_flagged and unique may work in place: the output may be the input.
 template <class Input, class Output, class CountOutput, class N, class Predicate, class... Options>
 status select_if(Input input, Output output, CountOutput count_output, N n, Predicate predicate, Options&&... options) {
   return detail::select<false>(detail::unwrap_input(input), detail::unwrap(output), detail::unwrap(count_output), n,
@@ -39,7 +39,7 @@ status unique(Input input, Output output, CountOutput count_output, N n, Options
                                detail::accept_options<select_policy>(std::forward<Options>(options)...));
 }
 
-// The chosen items come first, in order. The others follow in reverse order, up to output[n - 1].
+// The selected items come first, in order. The rejected ones follow in reverse order, up to output[n - 1].
 template <class Input, class Output, class CountOutput, class N, class Predicate, class... Options>
 status partition_if(Input input, Output output, CountOutput count_output, N n, Predicate predicate,
                     Options&&... options) {

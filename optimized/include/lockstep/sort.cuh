@@ -46,8 +46,8 @@ status sort_pairs(double_buffer<Key>& keys, double_buffer<Value>& values, N n, O
                                detail::accept_sort_options(std::forward<Options>(options)...));
 }
 
-// indices[i] is where the i-th key in sorted order stands in `keys`, which stay as they are. It counts from the
-// start of its segment.
+// indices[i] is the index in `keys` of the i-th key in sorted order, counted from the start of its segment. The keys
+// are not modified.
 template <class Input, class Indices, class N, class... Options>
 status argsort(Input keys, Indices indices, N n, Options&&... options) {
   return detail::dispatch_sort(detail::unwanted_operand_of(keys), detail::operand_of(item_indices, indices), n,

@@ -10,7 +10,7 @@ class [[nodiscard]] status {
  public:
   constexpr status() = default;
 
-  // Implicit, so that a runtime call's result can be returned as it is. `cause` must be a string that never dies.
+  // Implicit, so that a runtime call's result can be returned as it is. `cause` must have static storage duration.
   constexpr status(cudaError_t code, const char* cause = nullptr) : code_(code), cause_(cause) {}
 
   [[nodiscard]] constexpr bool ok() const { return code_ == cudaSuccess; }

@@ -18,7 +18,7 @@
 
 namespace lockstep {
 
-// The caller needs the results in no particular order. It is still the same from run to run.
+// Allows the results in any order. The order is still the same from run to run.
 inline constexpr detail::unsorted_option unsorted;
 
 inline namespace LOCKSTEP_DETAIL_BUILD {

@@ -1,4 +1,4 @@
-// Keys and their values as two columns, and their copies between global and shared memory.
+// Keys and values as two arrays (columns) or as packed pairs, and their copies between global and shared memory.
 #pragma once
 
 #include <cstddef>
@@ -11,7 +11,8 @@
 
 namespace lockstep::detail {
 
-// The compiler loses track of where a pointer leads when it is chosen at run time, and then uses slower instructions.
+// Tells the compiler that a pointer is global. It cannot infer that for a pointer chosen at run time, and would use
+// slower generic loads and stores.
 template <class T>
 __device__ __forceinline__ T* in_global(T* pointer) {
 #ifdef __CUDA_ARCH__
@@ -23,7 +24,7 @@ __device__ __forceinline__ T* in_global(T* pointer) {
 
 inline constexpr int line_bytes = 128;
 
-// `shared`, moved on to where `global` starts within a line, as TMA copies want.
+// Advances `shared` to the same offset within a 128-byte line as `global`, which TMA copies need to run at full speed.
 template <class T>
 __device__ T* aligned_like(T* shared, T* global) {
   const auto gap = (reinterpret_cast<std::uintptr_t>(global) - reinterpret_cast<std::uintptr_t>(shared)) % line_bytes;
@@ -48,7 +49,7 @@ struct item_columns {
   Key* keys;
   Value* values;
 
-  // The room that `count` items take in shared memory, where each column may start anywhere within a line.
+  // The shared memory for `count` items, allowing each column to start at any offset within a line.
   __host__ __device__ static constexpr int column_bytes(std::size_t item_bytes, int count) {
     return item_bytes == 0 ? 0 : divide_up(static_cast<int>(item_bytes) * count, 16) * 16 + line_bytes;
   }
@@ -79,10 +80,10 @@ struct item_columns {
   [[nodiscard]] __device__ Key& key(std::int64_t index) const { return keys[index]; }
   [[nodiscard]] __device__ Value& value(std::int64_t index) const { return values[index]; }
 
-  // The room of `size` items from `first` on, as columns.
+  // The storage of items [first, first + size), viewed as columns.
   [[nodiscard]] __device__ item_columns room_of(std::int64_t first, std::int64_t /*size*/) const { return from(first); }
 
-  // argsort has no use for the keys of its result.
+  // argsort passes false for `with_key`, since it has no output for keys.
   __device__ void store(std::int64_t index, const item& given, bool with_key = true) const {
     if (with_key) keys[index] = given.key;
     if constexpr (has_values) values[index] = given.value;
@@ -103,8 +104,8 @@ struct item_columns {
   }
 };
 
-// The same for keys and values of four bytes, each pair in one word. An item then moves in one instruction, and a run
-// of items ends in one partly used sector and not in two.
+// The same interface for 4-byte keys with 4-byte values, packed as 8-byte pairs. An item then moves in one instruction,
+// and a run of items ends in one partial sector instead of two.
 template <class Key, class Value>
 struct packed_items {
   using item = keyed_item<Key, Value>;
@@ -137,8 +138,8 @@ struct packed_items {
 
 namespace block {
 
-// Copies of single items to shared memory that pass through no register, so that a thread can have all of its own
-// under way at once.
+// Asynchronous copies (cp.async) of single items to shared memory. They use no registers, so a thread can have all its
+// items in flight at once.
 class item_loads {
  public:
   template <class Key, class Value>
@@ -154,7 +155,7 @@ class item_loads {
     start(shared.words[to], global.words[from]);
   }
 
-  // Then this thread may read its own items.
+  // Afterwards this thread may read the items that it copied.
   __device__ void wait() { copies_.wait(); }
 
   template <class Unit, int Count>
@@ -171,8 +172,8 @@ class item_loads {
   word_copies copies_;
 };
 
-// A copy of a whole tile to global memory, from columns that are aligned_with() it. The block's last warp calls
-// start(), after fence_shared_for_copies() and a barrier.
+// Stores a whole tile to global memory, by TMA where there is one. The shared columns must be aligned_with() the global
+// ones. The block's last warp calls start(), after fence_shared_for_copies() and a barrier.
 class tile_store {
  public:
   template <class Key, class Value>
@@ -207,7 +208,7 @@ class tile_store {
 #pragma unroll 4
     for (int i = warp::lane(); i < span.vectors; i += 32) to_vectors[i] = from_vectors[i];
 #endif
-    if (const int loose = span.loose_item(warp::lane()); loose < bytes) to[loose] = from[loose];
+    if (const int leftover = span.leftover_item(warp::lane()); leftover < bytes) to[leftover] = from[leftover];
   }
 
   bulk_store tma_;

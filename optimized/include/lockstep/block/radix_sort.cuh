@@ -1,9 +1,11 @@
-// A stable sort of up to 8,192 items that lie in a block's shared memory.
+// A block-wide stable radix sort of up to 8,192 items in shared memory.
 //
-// The items stay where they are. What moves is one word for each: 18 bits of its key above its position, in passes of
-// up to 9 bits. The passes cover only the highest bits in which the keys differ, and as many as it takes to tell nearly
-// all of them apart. The items are then written out in that order, and neighbours are compared whole on the way. The
-// few that are out of order are written again (ties.cuh). If there are many, it starts over with more passes.
+// The items stay in place. The sort moves one 32-bit word for each: 18 bits of its key above its 13-bit position.
+//   1. Compress the keys to the bits in which they differ (key_compression.cuh).
+//   2. Sort the words by the highest of those bits, in LSD passes of up to 9 bits. It makes only as many passes as it
+//      expects will tell nearly all keys apart.
+//   3. Write the items out in that order, comparing each full key with its neighbour's.
+//   4. Repair the few items that are out of order (ties.cuh). If there are many, start again with more passes.
 #pragma once
 
 #include <cstdint>
@@ -17,51 +19,56 @@ namespace lockstep::detail::block {
 struct radix_sort_shape {
   static constexpr int rows_per_thread = 16;
   using rows = warp_rows<rows_per_thread, 4>;
-  static constexpr int position_bits = 13, most_items = 1 << position_bits, most_warps = most_items / rows::per_warp;
-  // A warp's counters take the place of its words while it ranks them.
-  static constexpr int digit_bits = 9, word_bits = 2 * digit_bits, least_threads = (1 << digit_bits) / 2;
-  static constexpr int least_passes = word_bits / digit_bits;
+  static constexpr int position_bits = 13, max_items = 1 << position_bits, max_warps = max_items / rows::per_warp;
+  // During ranking, a warp's digit counters reuse the shared memory of its words.
+  static constexpr int digit_bits = 9, word_bits = 2 * digit_bits, min_threads = (1 << digit_bits) / 2;
+  static constexpr int min_passes = word_bits / digit_bits;
   static_assert(1 << digit_bits <= rows::per_warp && position_bits + word_bits < 32);
-  // The rows that are written out may start up to a row early, and come in batches.
-  using ties = tie_marks<most_items + rows::per_batch>;
+  // Output rows may start up to a row early, for alignment, and come in batches. So there are flags for one extra
+  // batch.
+  using ties = tie_flags<max_items + rows::per_batch>;
 
   __host__ __device__ static constexpr int words_for(int items) {
     return divide_up(items, rows::per_warp) * rows::per_warp;
   }
-  static constexpr int threads_for(int items) { return larger(words_for(items) / rows_per_thread, least_threads); }
+  static constexpr int threads_for(int items) { return larger(words_for(items) / rows_per_thread, min_threads); }
 };
 
-template <class Whole>
+template <class RadixKey>
 struct radix_sort_storage {
   using shape = radix_sort_shape;
   scan_storage scan;
-  key_compression<Whole>::template storage<shape::most_warps> extremes;
+  key_compression<RadixKey>::template storage<shape::max_warps> extremes;
   shape::ties::storage ties;
 };
 
-// `Items` has
-//   load(position), and key_of(item), which gives an unsigned number;
-//   store(place, item), and store_rows(place, size, items), which stores items[k] at place + 32k if that is in [0,
-//   size); first_place(), which is 0 or negative: where rows of stores should start in order to be aligned.
-template <class Whole>
+// `Items` has:
+//   load(position)                    the item at an input position
+//   key_of(item)                      its key, as an unsigned number
+//   store(place, item)                writes an item to its sorted position
+//   store_rows(place, size, items)    stores items[k] at place + 32k, if that is in [0, size)
+//   first_place()                     0 or negative: where rows must start for their stores to be aligned
+template <class RadixKey>
 class radix_sort {
   using shape = radix_sort_shape;
   using rows = shape::rows;
-  static constexpr std::uint32_t positions = shape::most_items;
+  static constexpr std::uint32_t positions = shape::max_items;
 
  public:
-  // `words` has room for words_for() the most items. The block has at least threads_for() them.
-  __device__ radix_sort(radix_sort_storage<Whole>& storage, std::uint32_t* words, rank_method method, int passes)
+  // For up to n items, `words` has words_for(n) elements, and the block has at least threads_for(n) threads.
+  __device__ radix_sort(radix_sort_storage<RadixKey>& storage, std::uint32_t* words, rank_method method, int passes)
       : shared_(storage), words_(words), method_(method), passes_(passes) {}
 
-  // What the next call will try first. It follows what the calls so far needed, since a block's items are much alike.
+  // The number of passes that the next call will try first. It adapts to earlier calls, since one block's buckets tend
+  // to be alike.
   [[nodiscard]] __device__ int passes() const { return passes_; }
 
-  // By the whole block, for at least one item. The padding of its rows holds copies of items. A thread must be able to
-  // read its own rows, and the others are read after a barrier. Another barrier must come before the next call.
+  // Called by the whole block, with at least one item. The padding of the last rows must hold copies of real items.
+  // Each thread's own rows must be visible to it; it reads the others only after a barrier. A barrier must separate two
+  // calls.
   template <class Items>
   __device__ __forceinline__ void operator()(const Items& items, const rows& mine) {
-    const key_compression<Whole> compress(
+    const key_compression<RadixKey> compress(
         mine, [&](int position) { return items.key_of(items.load(position)); }, shared_.extremes);
     if (compress.bits() == 0) {
 #pragma unroll 2
@@ -77,7 +84,7 @@ class radix_sort {
       order_words(now);
       if (compress.bits() <= shape::word_bits) {
         if (write_in_final_order(now)) return;
-      } else if (write_and_mend(now)) {
+      } else if (write_and_repair(now)) {
         return;
       }
       __syncthreads();
@@ -85,26 +92,26 @@ class radix_sort {
   }
 
  private:
-  using row_marks = shape::ties::row_marks;
-  static constexpr int least_passes = shape::least_passes, batch = 4;
+  using row_flags = shape::ties::row_flags;
+  static constexpr int min_passes = shape::min_passes, batch = 4;
 
   template <class Items>
   struct attempt {
     const Items& items;
     int size;
-    key_compression<Whole> compress;
+    key_compression<RadixKey> compress;
     int dropped_bits;
 
     [[nodiscard]] __device__ auto item_in(std::uint32_t word) const {
       return items.load(static_cast<int>(word % positions));
     }
-    [[nodiscard]] __device__ Whole short_key_in(std::uint32_t word) const {
+    [[nodiscard]] __device__ RadixKey short_key_in(std::uint32_t word) const {
       return compress(items.key_of(item_in(word)));
     }
   };
 
-  // Least significant digit first. It reads the keys once for every three passes: the first takes its digit from the
-  // key, and the word carries those of the other two. It ends with a barrier.
+  // The LSD passes. Keys are read only once for every three passes: the first pass takes its digit from the key, and
+  // the word carries the digits of the next two. It ends with a barrier.
   template <class Items>
   __device__ __forceinline__ void order_words(const attempt<Items>& now) const {
     using counters_type = digit_counters<rows>;
@@ -136,7 +143,7 @@ class radix_sort {
         } else {
           mine.for_each([&](int row) { read_key(row, word[row] % positions); });
         }
-        // With all bits set above its position, padding stays at the end.
+        // Padding gets the largest digits, so that it stays at the end.
         if (!mine.warp_is_full()) {
           mine.for_each([&](int row) {
             if (!mine.has(row)) word[row] |= ~(positions - 1), place[row] = first_counter + 4 * mask;
@@ -154,8 +161,8 @@ class radix_sort {
     }
   }
 
-  // Writes the items in the order of their words. A warp calls check(first place, words, words ahead, items) for each
-  // batch of rows. Outside the items a word is 0, and the word ahead of it or of the first item is -1.
+  // Writes the items in the order of their words. Each warp calls check(first position, words, preceding words, items)
+  // for each batch of rows. Outside the items the word is 0. There, and at the first item, the preceding word is -1.
   template <class Items, class Check>
   __device__ __forceinline__ void write_out(const attempt<Items>& now, Check check) const {
     const auto* words = reinterpret_cast<const std::int32_t*>(words_);
@@ -183,8 +190,9 @@ class radix_sort {
     }
   }
 
-  // Where the words hold whole keys, they must rise. Padding is negative, so that also shows if it has strayed. Only a
-  // wrong ranking can fail this. Returns whether the items are sorted. It holds a barrier.
+  // For keys that fit the words entirely. The words must then be strictly increasing, and misplaced padding shows too,
+  // since it is negative. Only an out-of-order atomic ranking can fail this check. Returns whether the items are
+  // sorted. It contains a barrier.
   template <class Items>
   __device__ __forceinline__ bool write_in_final_order(const attempt<Items>& now) {
     bool is_wrong = false;
@@ -197,118 +205,118 @@ class radix_sort {
     return false;
   }
 
-  // Lane 31 hands lane 0 the key of the row before.
+  // Gets each item's key and the preceding item's. Lane 0 gets the latter from lane 31 of the previous row.
   template <class Items, class Item>
   __device__ __forceinline__ void read_neighbours(const attempt<Items>& now, int first, const Item (&item)[batch],
-                                                  Whole (&key)[batch], Whole (&key_ahead)[batch]) const {
-    const Whole before = now.items.key_of(now.item_in(first > 0 ? words_[first - 1] : 0));
+                                                  RadixKey (&key)[batch], RadixKey (&key_ahead)[batch]) const {
+    const RadixKey before = now.items.key_of(now.item_in(first > 0 ? words_[first - 1] : 0));
 #pragma unroll
     for (int k = 0; k < batch; ++k) {
       key[k] = now.items.key_of(item[k]);
-      const Whole sent = warp::lane() < 31 ? key[k] : k > 0 ? key[k - 1] : before;
-      key_ahead[k] = warp::from_lane(words_of<Whole>::from(sent), (warp::lane() + 31) % 32).value();
+      const RadixKey sent = warp::lane() < 31 ? key[k] : k > 0 ? key[k - 1] : before;
+      key_ahead[k] = warp::shuffle(words_of<RadixKey>::from(sent), (warp::lane() + 31) % 32).value();
     }
   }
 
   struct findings {
-    bool is_wrong = false;         // by a wrong ranking
-    bool needs_last_pass = false;  // with one fewer, two different keys would tie
+    bool is_wrong = false;         // the atomic ranking was not stable
+    bool needs_last_pass = false;  // with one pass fewer, two different keys would tie
   };
 
-  // After two passes, items tie if their words' bits do.
+  // After exactly two passes the words hold all the sorted bits, so comparing words finds the ties.
   template <class Items>
-  __device__ __forceinline__ findings write_and_mark_by_words(const attempt<Items>& now) const {
+  __device__ __forceinline__ findings write_and_flag_by_words(const attempt<Items>& now) const {
     findings found;
     write_out(now, [&](int first, const auto& word, const auto& ahead, const auto& item) {
-      Whole key[batch], key_ahead[batch];
+      RadixKey key[batch], key_ahead[batch];
       read_neighbours(now, first, item, key, key_ahead);
-      row_marks marks[batch];
+      row_flags flags[batch];
 #pragma unroll
       for (int k = 0; k < batch; ++k) {
         const bool is_tied = static_cast<std::uint32_t>(word[k] ^ ahead[k]) < positions;
         found.is_wrong |= word[k] <= ahead[k];
-        marks[k] = {__ballot_sync(all_lanes, is_tied), __ballot_sync(all_lanes, is_tied & (key[k] < key_ahead[k]))};
+        flags[k] = {__ballot_sync(all_lanes, is_tied), __ballot_sync(all_lanes, is_tied & (key[k] < key_ahead[k]))};
       }
-      store_marks(first - now.items.first_place(), marks);
+      store_flags(first - now.items.first_place(), flags);
     });
     return found;
   }
 
-  // After more, the words lack some of the sorted bits. A tie that is marked too long does no harm, so where three
-  // passes leave a batch in order, the words' bits still serve.
+  // After more passes the words lack some of the sorted bits, so ties are found from the keys. Flagging too many ties
+  // is harmless, so the cheaper test on words is kept if three passes have left a batch in order.
   template <class Items>
-  __device__ __forceinline__ findings write_and_mark_by_keys(const attempt<Items>& now) const {
+  __device__ __forceinline__ findings write_and_flag_by_keys(const attempt<Items>& now) const {
     findings found;
     write_out(now, [&](int first, const auto& word, const auto& ahead, const auto& item) {
-      Whole key[batch], key_ahead[batch];
+      RadixKey key[batch], key_ahead[batch];
       read_neighbours(now, first, item, key, key_ahead);
-      row_marks marks[batch];
+      row_flags flags[batch];
       std::uint32_t any_inverted = 0;
 #pragma unroll
       for (int k = 0; k < batch; ++k) {
         const bool is_tied = static_cast<std::uint32_t>(word[k] ^ ahead[k]) < positions,
                    is_equal = key[k] == key_ahead[k];
         found.is_wrong |= (word[k] < 0) | (is_equal & (word[k] <= ahead[k]));
-        found.needs_last_pass |= is_tied & !is_equal & (passes_ == least_passes + 1);
-        marks[k] = {__ballot_sync(all_lanes, is_tied),
+        found.needs_last_pass |= is_tied & !is_equal & (passes_ == min_passes + 1);
+        flags[k] = {__ballot_sync(all_lanes, is_tied),
                     __ballot_sync(all_lanes, (ahead[k] >= 0) & (key[k] < key_ahead[k]))};
-        any_inverted |= marks[k].inverted;
+        any_inverted |= flags[k].inverted;
       }
-      if (any_inverted != 0 || passes_ > least_passes + 1) {
+      if (any_inverted != 0 || passes_ > min_passes + 1) {
         const int dropped_by_fewer = larger(now.compress.bits() - (passes_ - 1) * shape::digit_bits, 0);
 #pragma unroll
         for (int k = 0; k < batch; ++k) {
-          const Whole differing = now.compress(key[k]) ^ now.compress(key_ahead[k]);
-          marks[k].tied = __ballot_sync(all_lanes, (ahead[k] >= 0) & (differing >> now.dropped_bits == 0));
-          found.is_wrong |= (marks[k].inverted & ~marks[k].tied) != 0;
+          const RadixKey differing = now.compress(key[k]) ^ now.compress(key_ahead[k]);
+          flags[k].tied = __ballot_sync(all_lanes, (ahead[k] >= 0) & (differing >> now.dropped_bits == 0));
+          found.is_wrong |= (flags[k].inverted & ~flags[k].tied) != 0;
           found.needs_last_pass |= (differing != 0) & (differing >> dropped_by_fewer == 0);
         }
       }
-      store_marks(first - now.items.first_place(), marks);
+      store_flags(first - now.items.first_place(), flags);
     });
     return found;
   }
 
-  __device__ __forceinline__ void store_marks(int first, const row_marks (&marks)[batch]) const {
+  __device__ __forceinline__ void store_flags(int first, const row_flags (&flags)[batch]) const {
     if (warp::lane() > 0) return;
 #pragma unroll
-    for (int k = 0; k < batch; ++k) shared_.ties.marks[first / 32 + k] = marks[k];
+    for (int k = 0; k < batch; ++k) shared_.ties.flags[first / 32 + k] = flags[k];
   }
 
-  // Returns whether the items are sorted, and sets the passes for the next try or the next call. It holds barriers.
+  // Returns whether the items are sorted, and sets the passes for the next try or the next call. It contains barriers.
   template <class Items>
-  __device__ __forceinline__ bool write_and_mend(const attempt<Items>& now) {
-    const findings found = passes_ == least_passes ? write_and_mark_by_words(now) : write_and_mark_by_keys(now);
+  __device__ __forceinline__ bool write_and_repair(const attempt<Items>& now) {
+    const findings found = passes_ == min_passes ? write_and_flag_by_words(now) : write_and_flag_by_keys(now);
     const int threads_in_need = uniform(__syncthreads_count(found.needs_last_pass)), origin = now.items.first_place();
     const typename shape::ties ties(shared_.ties, divide_up(now.size - origin, 32));
     if (any(!ties.list_ties() || found.is_wrong)) {
       if (any(found.is_wrong)) {
         method_ = rank_method::match;
       } else {
-        passes_ *= 2;  // too many costs less than to fail again, and the next calls take them back
+        passes_ *= 2;  // too many passes cost less than failing again, and later calls lower the number
       }
       return false;
     }
-    ties.for_each_listed([&](int marked, int begin, int end) {
+    ties.for_each_listed([&](int listed_place, int begin, int end) {
       const std::uint32_t* words = words_ + origin;
-      const auto item = now.item_in(words[marked]);
-      const Whole key = now.items.key_of(item);
+      const auto item = now.item_in(words[listed_place]);
+      const RadixKey key = now.items.key_of(item);
       int place = origin + begin;
 #pragma unroll 4
       for (int other = begin; other < end; ++other) {
-        const Whole other_key = now.items.key_of(now.item_in(words[other]));
-        place += other_key < key || (other_key == key && words[other] < words[marked]) ? 1 : 0;
+        const RadixKey other_key = now.items.key_of(now.item_in(words[other]));
+        place += other_key < key || (other_key == key && words[other] < words[listed_place]) ? 1 : 0;
       }
       now.items.store(place, item);
     });
-    const bool mended_many = uniform(shared_.ties.listed) > shape::ties::most_ranked * 3 / 4;
-    passes_ = mended_many                                                            ? passes_ + 1
-              : threads_in_need < threads() / (passes_ == least_passes + 1 ? 4 : 12) ? larger(passes_ - 1, least_passes)
+    const bool repaired_many = uniform(shared_.ties.listed) > shape::ties::max_ranked * 3 / 4;
+    passes_ = repaired_many                                                            ? passes_ + 1
+              : threads_in_need < threads() / (passes_ == min_passes + 1 ? 4 : 12) ? larger(passes_ - 1, min_passes)
                                                                                      : passes_;
     return true;
   }
 
-  radix_sort_storage<Whole>& shared_;
+  radix_sort_storage<RadixKey>& shared_;
   std::uint32_t* words_;
   rank_method method_;
   int passes_;

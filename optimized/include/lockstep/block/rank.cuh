@@ -1,7 +1,7 @@
-// One stable counting pass over the items that a block holds in registers.
-//
-// Each warp counts its own digits. A scan over the digits and the warps turns each count into the place where that
-// warp's items with that digit start. Each item then takes the next place from its counter.
+// Block-wide radix ranking: one stable counting-sort pass over items held in registers, like CUB's BlockRadixRank.
+//   1. count(): each warp builds a histogram of its digits.
+//   2. scan(): an exclusive sum over digits and warps turns each count into an offset.
+//   3. place(): each item takes the next rank from its counter.
 #pragma once
 
 #include <cstdint>
@@ -10,16 +10,16 @@
 
 namespace lockstep::detail::block {
 
-// How the lanes of one row learn their order among those with the same digit.
+// How the lanes of a row rank themselves among those with the same digit.
 enum class rank_method : std::uint32_t {
-  // One shared atomic for each item. That is stable if the hardware serves the lanes in order. It does, but that is
-  // not documented, so whoever uses it must check the result and repeat the work by `match` if it is wrong.
+  // One shared atomic for each item. That is stable if the hardware serves the lanes in order. It does, but that is not
+  // documented, so the caller must check the result and redo the work with `match` if it is wrong.
   atomic,
   // The lanes with one digit find each other by match.any. That takes two cycles for each distinct digit in the row.
   match,
 };
 
-// Where the two digits of one thread start, and where the second ends. Threads past the last digit have none.
+// The offsets of one thread's two digits, and the end of the second. Threads past the last digit get an empty pair.
 struct digit_pair {
   std::uint32_t first, second, end;
 };
@@ -28,9 +28,9 @@ struct digit_pair {
 template <class Rows>
 class digit_counters {
  public:
-  static constexpr int counter_bytes = sizeof(std::uint32_t), most_digits = 512;
+  static constexpr int counter_bytes = sizeof(std::uint32_t), max_digits = 512;
 
-  // `digits` is a power of two from 4 to most_digits, and the block has a thread for every two of them.
+  // `digits` is a power of two from 4 to max_digits, and the block has a thread for every two of them.
   __device__ digit_counters(void* storage, int bytes_per_warp, int digits, const Rows& mine)
       : storage_(static_cast<unsigned char*>(storage)), bytes_per_warp_(bytes_per_warp), digits_(digits), mine_(mine) {}
 
@@ -44,16 +44,16 @@ class digit_counters {
     if (!mine_.warp_has(0)) return;
     __syncwarp();
 #pragma unroll
-    for (int i = 0; i < most_digits / 4; i += 32) {
+    for (int i = 0; i < max_digits / 4; i += 32) {
       if (i + mine_.lane < digits_ / 4) of_warp<uint4>(mine_.warp_number)[i + mine_.lane] = uint4{};
     }
     __syncwarp();
     mine_.for_each([&](int row) { atomicAdd(counter(digit[row]), 1U); });
   }
 
-  // Step 2, by the whole block. It starts and ends with a barrier. Thread t gets digits 2t and 2t + 1.
+  // Step 2, called by the whole block. It starts and ends with a barrier. Thread t gets digits 2t and 2t + 1.
   __device__ __forceinline__ digit_pair scan(scan_storage& storage) const {
-    const int busy_warps = mine_.busy_warps(), scanning_warps = (digits_ + 63) >> 6;
+    const int active_warps = mine_.active_warps(), scanning_warps = (digits_ + 63) >> 6;
     const bool warp_scans = mine_.warp_number < scanning_warps, owns_digits = 2 * thread() < digits_;
     exclusive_sum sum(storage);
     // The first warps' counts stay in registers, and the others are read twice.
@@ -61,7 +61,7 @@ class digit_counters {
     uint2 kept[kept_warps]{}, counts{};
     const auto pair_in = [&](int warp) -> uint2& { return of_warp<uint2>(warp)[thread()]; };
     const auto add = [](uint2& to, uint2 given) { to.x += given.x, to.y += given.y; };
-    const int own_warps = owns_digits ? busy_warps : 0;
+    const int own_warps = owns_digits ? active_warps : 0;
     __syncthreads();
     if (warp_scans) {
 #pragma unroll
@@ -77,7 +77,7 @@ class digit_counters {
     __syncthreads();
     digit_pair own{};
     if (warp_scans) {
-      const std::uint32_t first = sum.before(scanning_warps);
+      const std::uint32_t first = sum.prefix(scanning_warps);
       own = {first, first + counts.x, first + counts.x + counts.y};
       uint2 next{own.first, own.second};
 #pragma unroll
@@ -96,11 +96,11 @@ class digit_counters {
     return own;
   }
 
-  // Step 3. Replaces each digit by its item's place.
+  // Step 3. Replaces each digit with its item's rank.
   template <int Count>
   __device__ __forceinline__ void place(std::uint32_t (&digit)[Count], rank_method method) const {
     if (!mine_.warp_has(0)) return;
-    // Lanes that add to one counter are served one at a time. If most of a row agrees, matching is the cheaper way.
+    // Atomics on one counter are serialised. If most lanes of the first row have the same digit, match.any is cheaper.
     constexpr int most_of_a_row = 24;
     const unsigned agree = __ballot_sync(all_lanes, digit[0] == __shfl_sync(all_lanes, digit[0], 0));
     if (method == rank_method::atomic && __popc(agree) < most_of_a_row) {

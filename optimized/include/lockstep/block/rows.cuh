@@ -1,20 +1,20 @@
-// How a block's threads share its items: each warp takes `Rows` consecutive rows of 32.
+// The warp-striped arrangement of a block's items: each warp takes `Rows` consecutive rows of 32.
 #pragma once
 
 #include <lockstep/block/scan.cuh>
 
 namespace lockstep::detail::block {
 
-// Hides where a value comes from. Otherwise the compiler takes sums apart and adds the parts again for each row, or
-// works out every row's position ahead of the loop over tiles and spills them.
+// Hides a value from the optimiser. Otherwise it reassociates sums and recomputes them for each row, or hoists every
+// row's position out of the loop over tiles and then spills them.
 template <class Word>
 __device__ __forceinline__ Word opaque(Word value) {
   asm volatile("" : "+r"(value));
   return value;
 }
 
-// Rows are worked on in batches of `Batch` with no branch inside, so that they overlap. Positions past the end in the
-// last batch are padding, which goes through the same steps as the items.
+// Rows are processed in branch-free batches of `Batch`, for instruction-level parallelism. Positions past the end of
+// the last batch are padding, which goes through the same steps as real items.
 template <int Rows, int Batch>
 struct warp_rows {
   static constexpr int per_warp = 32 * Rows, per_batch = 32 * Batch;
@@ -24,7 +24,7 @@ struct warp_rows {
   int lane;
   int first;  // this thread's first position
 
-  // By whole warps, whose lanes all give the same size.
+  // Called by whole warps. `items` must be warp-uniform.
   __device__ explicit warp_rows(int items)
       : size(uniform(items)),
         warp_number(uniform(warp::index())),
@@ -36,7 +36,7 @@ struct warp_rows {
   [[nodiscard]] __device__ bool has(int row) const { return 32 * row < size - position(0); }
   [[nodiscard]] __device__ bool warp_has(int row) const { return 32 * row < size - first_of_warp(); }
   [[nodiscard]] __device__ bool warp_is_full() const { return first_of_warp() + per_warp <= size; }
-  [[nodiscard]] __device__ int busy_warps() const { return static_cast<int>((size + per_warp - 1U) / per_warp); }
+  [[nodiscard]] __device__ int active_warps() const { return static_cast<int>((size + per_warp - 1U) / per_warp); }
   [[nodiscard]] __device__ int padded_size() const {
     return static_cast<int>((size + per_batch - 1U) / per_batch * per_batch);
   }

@@ -1,4 +1,5 @@
-// Sorts of the words in a warp's registers. Word i of lane l is number l * Count + i.
+// Sorting networks over the words in a warp's registers, in a blocked arrangement: word i of lane l is element l *
+// Count + i.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +8,7 @@
 
 namespace lockstep::detail::warp {
 
-// Within a lane: orders each word and the one whose number differs from its own in the bits of `Partner`.
+// Compare-and-swaps words i and i ^ Partner within each lane.
 template <int Partner, int Count>
 __device__ __forceinline__ void order_pairs(std::uint32_t (&word)[Count]) {
 #pragma unroll
@@ -19,13 +20,13 @@ __device__ __forceinline__ void order_pairs(std::uint32_t (&word)[Count]) {
   }
 }
 
-// The steps of a merge after its first, for runs of up to `Run` words.
+// The half-cleaner steps that finish a bitonic merge of `Run` words.
 template <int Run, int Count>
 __device__ __forceinline__ void finish_merge(std::uint32_t (&word)[Count]) {
   if constexpr (Run > 1) order_pairs<Run / 2>(word), finish_merge<Run / 2>(word);
 }
 
-// A merge first compares its second half backwards, so that all comparisons have one direction.
+// Each merge first compares with its second half reversed, so that all comparators point the same way.
 template <int Run, int Count>
 __device__ __forceinline__ void sort_runs_in_lane(std::uint32_t (&word)[Count]) {
   if constexpr (Run > 1) sort_runs_in_lane<Run / 2>(word), order_pairs<Run - 1>(word), finish_merge<Run / 2>(word);
@@ -55,7 +56,7 @@ __device__ __forceinline__ void bitonic_sort(std::uint32_t (&word)[Count]) {
   }
 }
 
-// Odd-even transposition. It sorts words that are out of order only within runs of up to `longest`.
+// Odd-even transposition sort. No word may be out of order beyond a run of `longest` words.
 template <int Count>
 __device__ __forceinline__ void transposition_sort(std::uint32_t (&word)[Count], std::uint32_t longest) {
 #pragma unroll 1

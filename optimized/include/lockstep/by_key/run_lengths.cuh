@@ -1,4 +1,4 @@
-// run_length_encode: `unique` on the items, and the distance from each run's start to the next.
+// The job of run_length_encode: `unique` on the items, fused with the distance from each run head to the next.
 #pragma once
 
 #include <cstdint>
@@ -9,12 +9,12 @@
 
 namespace lockstep::detail {
 
-// Of some consecutive items: how many runs they add to the output, and how many of them follow the last start of any
-// run. An int serves a group of tiles, which spares registers and shortens the look-back.
+// The aggregate of consecutive items: the number of runs that they add to the output, and the number of items since the
+// last run head. Within a group of tiles both are ints, which saves registers and shortens the look-back.
 template <class Count>
 struct counted_runs {
   Count runs;
-  Count open;  // twice the items since the last start, plus 1 if that start is among these items
+  Count open;  // twice the items since the last head, plus 1 if that head is among these items
 
   [[nodiscard]] __device__ bool has_start() const { return (open & 1) != 0; }
   [[nodiscard]] __device__ Count open_length() const { return open >> 1; }
@@ -27,7 +27,7 @@ struct counted_runs {
 };
 
 // For a thread's first `size` items.
-__device__ inline counted_runs<int> count_runs(int runs, item_marks starts, int size) {
+__device__ inline counted_runs<int> count_runs(int runs, item_flags starts, int size) {
   const int last_start = 63 - __clzll(static_cast<long long>(starts | 1));
   return {runs, 2 * (size - last_start) + (starts != 0 ? 1 : 0)};
 }
@@ -39,20 +39,20 @@ struct add_runs {
     return {earlier.runs + later.runs, later.has_start() ? later.open : earlier.open + later.open};
   }
 
-  // For the look-back: two reductions in place of ten shuffles.
-  [[nodiscard]] __device__ counted_runs<int> whole_warp(const counted_runs<int>& own) const {
+  // The look-back's warp reduction: two redux.sync in place of ten shuffles.
+  [[nodiscard]] __device__ counted_runs<int> warp_reduce(const counted_runs<int>& own) const {
     const auto first = static_cast<int>(highest_bit(__ballot_sync(all_lanes, own.has_start()) | 1));
     return {static_cast<int>(warp::sum(own.runs)), static_cast<int>(warp::sum(warp::lane() >= first ? own.open : 0))};
   }
 };
 
-// What the jobs that measure runs share. scan/tile.cuh says what a job has.
+// The base of run_length_job and of lockstep_cub's NonTrivialRuns. scan/tile.cuh describes jobs.
 template <int Items, class Input, class LengthsOutput, class CountOutput, class Equal>
 struct run_measuring_job {
   using carry = counted_runs<int>;
   using prefix = counted_runs<std::int64_t>;
   using length = scan_result_t<LengthsOutput, std::int64_t>;
-  // A narrow integer output is known to hold every length.
+  // The host has checked that an integer output holds every length, so a narrow one allows 32-bit arithmetic.
   using distance = std::conditional_t<integer<length> && sizeof(length) <= 4, std::uint32_t, std::int64_t>;
   static constexpr int items = Items;
 
@@ -65,13 +65,13 @@ struct run_measuring_job {
   __device__ void prefetch(std::int64_t first, int size) const { prefetch_items(input, first, size, 32); }
   __device__ static bool overwrites_input() { return false; }
   __device__ void finish_empty() { write_result(count_output, std::int64_t{0}); }
-  __device__ void fetch(const scan_stretch<Items>& stretch, copy_batches& copies) const {
-    stretch.fetch(input, copies);
+  __device__ void fetch(const scan_warp_tile<Items>& warp_tile, copy_batches& copies) const {
+    warp_tile.fetch(input, copies);
   }
 
-  // Calls visit(i, the length of the run that ends before it) for each of a thread's starts.
+  // Calls visit(i, the length of the previous run) for each run head i among a thread's items.
   template <class Visit>
-  __device__ static void for_each_start(item_marks starts, const prefix& before, Visit visit) {
+  __device__ static void for_each_start(item_flags starts, const prefix& before, Visit visit) {
     auto last_start = static_cast<distance>(-before.open_length());
 #pragma unroll
     for (int i = 0; i < Items; ++i) {
@@ -79,10 +79,10 @@ struct run_measuring_job {
     }
   }
 
-  // In the thread that owns the last item.
-  __device__ std::int64_t length_of_last_run(const scan_stretch<Items>& stretch, item_marks starts,
+  // Called by the thread that has the input's last item.
+  __device__ std::int64_t length_of_last_run(const scan_warp_tile<Items>& warp_tile, item_flags starts,
                                              const prefix& before) const {
-    return combine(before, prefix(count_runs(0, starts, stretch.items_left()))).open_length();
+    return combine(before, prefix(count_runs(0, starts, warp_tile.items_left()))).open_length();
   }
 };
 
@@ -90,33 +90,33 @@ template <int Items, class Input, class ValuesOutput, class LengthsOutput, class
 struct run_length_job : run_measuring_job<Items, Input, LengthsOutput, CountOutput, Equal> {
   using base = run_measuring_job<Items, Input, LengthsOutput, CountOutput, Equal>;
   using typename base::carry, typename base::prefix, typename base::length;
-  static constexpr int buffer_bytes = larger(stretch_bytes<Items, value_t<Input>>, stretch_bytes<Items, length>);
+  static constexpr int buffer_bytes = larger(warp_tile_bytes<Items, value_t<Input>>, warp_tile_bytes<Items, length>);
   ValuesOutput values_output;
 
-  __device__ scan_summary<carry> summarise(const scan_stretch<Items>& stretch) {
-    const item_marks starts = this->find_starts(stretch, this->input, stretch.read(this->input));
-    return {words_of<carry>::from(count_runs(count_chosen(starts), starts, Items)), starts};
+  __device__ thread_aggregate<carry> reduce_items(const scan_warp_tile<Items>& warp_tile) {
+    const item_flags starts = this->find_starts(warp_tile, this->input, warp_tile.read(this->input));
+    return {words_of<carry>::from(count_runs(count_selected(starts), starts, Items)), starts};
   }
 
-  // The start of a run writes its own value, and the length of the run before it.
-  __device__ void store(const scan_stretch<Items>& stretch, item_marks starts, const maybe<prefix>& earlier) {
+  // Each run head writes its own value, and the length of the previous run.
+  __device__ void store(const scan_warp_tile<Items>& warp_tile, item_flags starts, const maybe<prefix>& earlier) {
     const prefix before = earlier.exists ? earlier.value() : prefix{};
-    const chosen_places<Items> places(stretch, starts, before.runs);
-    if (places.count > 0) {
-      places.write_chosen(stretch.read(this->input), values_output);
-      const int unwritten = stretch.first == 0 ? 1 : 0;
-      stretch.template store_some<length>(this->lengths_output, places.first - 1 + unwritten, places.count - unwritten,
+    const compaction_offsets<Items> offsets(warp_tile, starts, before.runs);
+    if (offsets.count > 0) {
+      offsets.write_selected(warp_tile.read(this->input), values_output);
+      const int unwritten = warp_tile.first == 0 ? 1 : 0;
+      warp_tile.template store_some<length>(this->lengths_output, offsets.first - 1 + unwritten, offsets.count - unwritten,
                                           [&](auto put) {
-                                            int next = places.own - unwritten;
+                                            int next = offsets.own - unwritten;
                                             base::for_each_start(starts, before, [&](int i, auto items) {
                                               if (i > 0 || next >= 0) put(next, as_item<length>(items));
                                               ++next;
                                             });
                                           });
     }
-    if (stretch.owns_last_item()) {
-      const std::int64_t runs = places.first + places.count;
-      write_item(this->lengths_output, runs - 1, this->length_of_last_run(stretch, starts, before));
+    if (warp_tile.owns_last_item()) {
+      const std::int64_t runs = offsets.first + offsets.count;
+      write_item(this->lengths_output, runs - 1, this->length_of_last_run(warp_tile, starts, before));
       write_result(this->count_output, runs);
     }
   }

@@ -1,34 +1,35 @@
-// Scans by key: a restarting scan whose bounds are the runs of equal keys.
+// Scans by key: a segmented scan whose head flags come from comparing neighbouring keys.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
 #include <lockstep/scan/dispatch.cuh>
-#include <lockstep/scan/restarting.cuh>
-#include <lockstep/select/choosers.cuh>
+#include <lockstep/scan/segmented_job.cuh>
+#include <lockstep/select/selectors.cuh>
 
 namespace lockstep::detail {
 
 template <int Items, class Keys, class Equal>
 struct key_bounds {
   using key = value_t<Keys>;
-  static constexpr int stretch_items = 32 * Items, bytes = stretch_bytes<Items, key>;
+  static constexpr int warp_tile_items = 32 * Items, bytes = warp_tile_bytes<Items, key>;
   static constexpr bool has_gaps = false;
 
   Keys keys;
   first_of_runs<Equal> find_starts;
-  // Each stretch reads the last key of the one before it. If the output may overwrite the keys, it reads this copy.
+  // Each warp tile reads the last key of the previous one. If the output may overwrite the keys, it reads them from
+  // this copy.
   stored_t<key>* last_keys = nullptr;
 
   __device__ void prefetch(std::int64_t first, int size) const { prefetch_items(keys, first, size, 32); }
-  __device__ void fetch(const scan_stretch<Items>& stretch, copy_batches& copies, int offset) const {
-    stretch.fetch(keys, copies, offset);
+  __device__ void fetch(const scan_warp_tile<Items>& warp_tile, copy_batches& copies, int offset) const {
+    warp_tile.fetch(keys, copies, offset);
   }
 
-  __device__ item_marks starts(const scan_stretch<Items>& stretch, int offset) {
+  __device__ item_flags starts(const scan_warp_tile<Items>& warp_tile, int offset) {
     last_key_reader reader{*this};
-    return find_starts(stretch, reader, stretch.read(keys, offset));
+    return find_starts(warp_tile, reader, warp_tile.read(keys, offset));
   }
 
  private:
@@ -37,7 +38,7 @@ struct key_bounds {
     key_bounds& bounds;
 
     __device__ key operator[](std::int64_t index) {
-      return bounds.last_keys != nullptr ? from_bits<key>(bounds.last_keys[index / stretch_items])
+      return bounds.last_keys != nullptr ? from_bits<key>(bounds.last_keys[index / warp_tile_items])
                                          : read_item(bounds.keys, index);
     }
   };
@@ -46,25 +47,26 @@ struct key_bounds {
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
 template <class Keys, class Count>
-__global__ void save_last_keys_kernel(Keys keys, Count count, int stretch_items, stored_t<value_t<Keys>>* last_keys) {
-  const std::int64_t stretches = divide_up<std::int64_t>(count.read(), stretch_items);
-  for (std::int64_t i = blockIdx.x * blockDim.x + threadIdx.x; i < stretches - 1; i += gridDim.x * blockDim.x) {
-    last_keys[i] = from_bits<stored_t<value_t<Keys>>>(read_item(keys, (i + 1) * stretch_items - 1));
+__global__ void save_last_keys_kernel(Keys keys, Count count, int warp_tile_items, stored_t<value_t<Keys>>* last_keys) {
+  const std::int64_t warp_tiles = divide_up<std::int64_t>(count.read(), warp_tile_items);
+  for (std::int64_t i = blockIdx.x * blockDim.x + threadIdx.x; i < warp_tiles - 1; i += gridDim.x * blockDim.x) {
+    last_keys[i] = from_bits<stored_t<value_t<Keys>>>(read_item(keys, (i + 1) * warp_tile_items - 1));
   }
 }
 
-// What runs before a scan by key whose output may be its keys. The scratch is asked for in any case.
+// The preparation of a scan by key: saves each warp tile's last key if the output may overwrite the keys. Its scratch
+// is reserved either way, since a query need not have the real pointers.
 template <class Shape, class Keys>
 struct last_key_saver {
   using stored = stored_t<value_t<Keys>>;
-  static constexpr int stretch_items = 32 * Shape::items, threads = 256;
+  static constexpr int warp_tile_items = 32 * Shape::items, threads = 256;
   std::int64_t capacity;
   bool may_overwrite_keys;
   int multiprocessors;
 
-  // One tile reads all its keys before it writes.
+  // A single tile reads all its keys before it writes, so it needs no copy.
   [[nodiscard]] std::int64_t keys_to_save() const {
-    return capacity > Shape::one_wave_warps * stretch_items ? capacity / stretch_items : 0;
+    return capacity > Shape::one_wave_warps * warp_tile_items ? capacity / warp_tile_items : 0;
   }
   [[nodiscard]] std::size_t scratch_bytes() const { return aligned_for_scratch(keys_to_save() * sizeof(stored)); }
 
@@ -75,7 +77,7 @@ struct last_key_saver {
     const auto blocks = smaller<std::int64_t>(divide_up<std::int64_t>(keys_to_save(), threads), 8 * multiprocessors);
     return simt::launch(save_last_keys_kernel<Keys, Count>,
                         {.grid = static_cast<unsigned>(blocks), .block = threads, .stream = stream}, job.bounds.keys,
-                        count, stretch_items, job.bounds.last_keys);
+                        count, warp_tile_items, job.bounds.last_keys);
   }
 };
 
@@ -97,14 +99,14 @@ status scan_by_key(Keys keys, Input input, Output output, const N& n, Operator o
     if (to.partly_overlaps(from_keys)) return refuse("the output partly overlaps the keys");
     return count.check_addresses({from_keys, from}, {to});
   };
-  // Of iterators it cannot be known.
+  // The host cannot tell whether iterators alias, so it assumes that they may.
   const bool may_overwrite_keys = to.overlaps(from_keys) || !std::is_pointer_v<Keys> || !std::is_pointer_v<Output>;
   return with_policy<tuning_of<scan_policy{}, Options>>(device, [&](auto chosen) {
     constexpr std::size_t held =
         larger(sizeof(value_t<Keys>) + sizeof(value_t<Input>), scan_held_bytes<Accumulator, Input, Output>);
     using shape = scan_shape<decltype(chosen)::policy, held>;
     using bounds = key_bounds<shape::items, Keys, Equal>;
-    const restarting_scan_job<shape::items, Accumulator, Input, Output, decltype(combine), Init, bounds> job{
+    const segmented_scan_job<shape::items, Accumulator, Input, Output, decltype(combine), Init, bounds> job{
         input, output, {keys, {equal}}, {combine}, init};
     return run_scan<shape>(job, count, settings_of(options), device, check,
                            {from_keys, from, to, count.source_footprint(), count.flag_footprint()},

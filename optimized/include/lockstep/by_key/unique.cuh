@@ -1,4 +1,4 @@
-// unique_by_key: `unique` on the keys, whose choices also move the values.
+// The job of unique_by_key: `unique` on the keys, which moves each selected key's value too.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@ namespace lockstep::detail {
 template <int Items, class KeysJob, class Values, class ValuesOutput>
 struct unique_by_key_job : KeysJob {
   static constexpr int values_at = KeysJob::buffer_bytes,
-                       buffer_bytes = values_at + stretch_bytes<Items, value_t<Values>>;
+                       buffer_bytes = values_at + warp_tile_bytes<Items, value_t<Values>>;
   Values values;
   ValuesOutput values_output;
 
@@ -19,15 +19,15 @@ struct unique_by_key_job : KeysJob {
     prefetch_items(values, first, size, 32);
   }
 
-  __device__ void fetch(const scan_stretch<Items>& stretch, copy_batches& copies) const {
-    KeysJob::fetch(stretch, copies);
-    stretch.fetch(values, copies, values_at);
+  __device__ void fetch(const scan_warp_tile<Items>& warp_tile, copy_batches& copies) const {
+    KeysJob::fetch(warp_tile, copies);
+    warp_tile.fetch(values, copies, values_at);
   }
 
-  __device__ void store(const scan_stretch<Items>& stretch, item_marks chosen, const maybe<std::int64_t>& before) {
-    KeysJob::store(stretch, chosen, before);
-    const chosen_places<Items> places(stretch, chosen, before.exists ? before.value() : 0);
-    if (places.count > 0) places.write_chosen(stretch.read(values, values_at), values_output);
+  __device__ void store(const scan_warp_tile<Items>& warp_tile, item_flags selected, const maybe<std::int64_t>& before) {
+    KeysJob::store(warp_tile, selected, before);
+    const compaction_offsets<Items> offsets(warp_tile, selected, before.exists ? before.value() : 0);
+    if (offsets.count > 0) offsets.write_selected(warp_tile.read(values, values_at), values_output);
   }
 };
 
@@ -57,7 +57,7 @@ status unique_pairs(Keys keys, KeysOutput keys_output, Values values, ValuesOutp
     }
     return {};
   };
-  // Of iterators it cannot be known.
+  // The host cannot tell whether iterators alias, so it assumes that they may.
   constexpr bool all_are_pointers = std::is_pointer_v<Keys> && std::is_pointer_v<KeysOutput> &&
                                     std::is_pointer_v<Values> && std::is_pointer_v<ValuesOutput>;
   return with_policy<tuning_of<select_policy{}, Options>>(device, [&](auto chosen) {

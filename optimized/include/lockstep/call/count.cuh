@@ -1,4 +1,4 @@
-// `n` as the kernels see it.
+// The argument `n` in the form that kernels take: an immediate count, or a deferred one that they read and clamp.
 #pragma once
 
 #include <cstdint>
@@ -13,11 +13,11 @@
 
 namespace lockstep::detail {
 
-// Any pointer to a count is a `const void*` here, with its type as data. Immediate counts and all pointer counts then
-// share one kernel: it is compiled once, and cannot round differently for the two.
+// Every pointer to a count is stored as a `const void*`, and its width and sign as run-time fields. Immediate counts
+// and all pointer counts then share one kernel, which is compiled once and gives both the same floating-point results.
 using count_pointer = const void*;
 
-// The fields that every kernel needs come first, since a cold line of kernel parameters costs time to fetch.
+// The fields that every kernel reads come first, since each cold cache line of kernel parameters takes time to fetch.
 template <class Source = count_pointer>
 struct item_count {
   Source source{};
@@ -30,7 +30,8 @@ struct item_count {
 
   [[nodiscard]] __host__ __device__ bool is_deferred() const { return source_bytes != 0; }
 
-  // Every thread may call this. The grid's first thread reports a count that had to be clamped.
+  // The count, clamped to [0, capacity]. Any thread may call this. If clamping changes it, the grid's first thread sets
+  // the overflow flag.
   __device__ std::int64_t read() {
     if (!is_deferred()) return capacity;
     std::int64_t given = 0;
@@ -50,7 +51,7 @@ struct item_count {
     return negative ? 0 : capacity;
   }
 
-  // How many items a range is known to span.
+  // The number of items that the host may assume in a range. Without a capacity, that is only the first.
   [[nodiscard]] std::int64_t known_items() const { return is_bounded ? capacity : 1; }
 
   [[nodiscard]] footprint source_footprint() const {
@@ -63,14 +64,15 @@ struct item_count {
 
   [[nodiscard]] footprint flag_footprint() const { return {flag, flag_bytes, 1}; }
 
-  // All that a scratch query needs to be right.
+  // The only check that a scratch query makes, since its pointers may be null.
   status check_size() const {
     if (capacity < 0) return refuse(is_deferred() ? "the capacity is negative" : "n is negative");
     if (!is_deferred() && capacity == INT64_MAX) return refuse("n is too large: it must be below 2^63 - 1");
     return {};
   }
 
-  // Kernels read the count at any time, and write the flag at any time.
+  // Kernels may read the count and write the flag at any time, so no output may overlap the count, and nothing may
+  // overlap the flag.
   status check_addresses(std::initializer_list<footprint> inputs, std::initializer_list<footprint> outputs) const {
     if (source_footprint().is_null())
       return refuse("the deferred count is a null pointer, or a span of other than one item");
@@ -83,7 +85,8 @@ struct item_count {
   }
 };
 
-// For kernels so short that the code for a deferred count would show in their time.
+// A count that is known on the host, for kernels so short that the code for a deferred count would slow them
+// measurably.
 struct immediate_count {
   std::int64_t capacity;
 
@@ -102,7 +105,8 @@ auto count_from(const Source& source) {
     using value = value_t<Source>;
     static_assert(count_integer<value> && (sizeof(value) == 4 || sizeof(value) == 8),
                   "lockstep: a deferred count is a 32- or 64-bit integer, behind a pointer, span or iterator");
-    // No more than the type holds, so that a negative count is above the capacity when both are read as unsigned.
+    // Limiting the capacity to the type's maximum lets read() catch negative and large counts with one unsigned
+    // comparison.
     constexpr std::int64_t most = sizeof(value) == 8 ? INT64_MAX : is_signed<value> ? INT32_MAX : UINT32_MAX;
     if constexpr (std::is_pointer_v<decltype(unwrap(source))>) {
       return item_count<>{const_cast<const value*>(unwrap(source)), most, sizeof(value), is_signed<value>};

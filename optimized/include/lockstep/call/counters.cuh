@@ -1,12 +1,12 @@
-// Counters that are ready when a kernel starts, with no launch to clear them.
+// Global counters that need no launch to clear them.
 //
-// Scratch may hold anything, so a counter there needs an earlier launch, which costs a small call a fifth of its time.
-// These are a static array on the device instead. CUDA zeroes it when it loads the kernels, for each context and again
-// after cudaDeviceReset(), and each kernel leaves its counters ready for the next.
+// Scratch may hold garbage, so a counter there must be cleared by an earlier launch, which adds a fifth to the time of
+// a small call. These counters are a static device array instead. CUDA zeroes it when it loads the module, in each
+// context and again after cudaDeviceReset(), and each kernel leaves its counters ready for the next.
 //
-// Two kernels that may run at once must not share counters. So each stream has a slot, and so has each captured call,
-// since its graph may be launched in any stream. Nothing tells when a slot's last kernel has ended, so none is given
-// out again. A call that gets none makes one more launch.
+// Two kernels that may run at once must not share counters. So each stream has its own slot in the array. So does each
+// captured call, since its graph may be launched in any stream. The host cannot tell when a slot's last kernel has
+// ended, so slots are never reused. When they run out, a call keeps its counters in scratch and makes the extra launch.
 #pragma once
 
 #include <cstdint>
@@ -19,9 +19,9 @@
 namespace lockstep::detail {
 
 struct launch_counters {
-  std::uint64_t tickets;   // a scan's
-  std::uint32_t cleared;   // a scan's
-  std::uint32_t arrivals;  // a reduction's
+  std::uint64_t tickets;   // scan: hands out tile indices
+  std::uint32_t cleared;   // scan: signals that the tile state has been cleared
+  std::uint32_t arrivals;  // reduction: counts the blocks that have arrived
 };
 
 inline constexpr int counter_slots = 4096, no_slot = -1;
@@ -33,11 +33,13 @@ __device__ inline launch_counters& counters_in(int slot) {
   return slots[slot];
 }
 
-// The slot for one call's kernel, which must not be a dependent launch; or no_slot.
+// Sets `slot` for one call's kernel, or to no_slot if none is left. The kernel must not be a programmatic dependent
+// launch, which could overlap the slot's previous kernel.
 inline status find_counter_slot(cudaStream_t stream, int& slot) {
   cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
   LOCKSTEP_DETAIL_TRY(cudaStreamIsCapturing(stream, &capture));
-  // A handle would not do: it may come back while a destroyed stream's work still runs, or stand for many streams.
+  // Streams are told apart by id. A handle can be reused while a destroyed stream's work still runs, and the per-thread
+  // handle names many streams.
   unsigned long long id = 0;
   if (capture == cudaStreamCaptureStatusNone) LOCKSTEP_DETAIL_TRY(cudaStreamGetId(stream, &id));
 

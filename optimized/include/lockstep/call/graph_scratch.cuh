@@ -1,5 +1,6 @@
-// Scratch for a call that is captured into the body of a conditional graph node. CUDA allows no allocation node there,
-// and says so only when the graph is instantiated. So that scratch is allocated at once, and belongs to the graph.
+// Scratch for a call that is captured into the body of a conditional graph node. CUDA allows no allocation nodes in a
+// body, and reports that only when the graph is instantiated. So this scratch is allocated during the capture, and the
+// graph owns it.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -15,8 +16,9 @@
 namespace lockstep::detail {
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
-// No function tells a body from another graph, but a body cannot be cloned. Nor can a graph with allocation nodes,
-// which evidently may have more. Any other graph that cannot be cloned is treated as a body, which costs only memory.
+// CUDA has no query for whether a graph is a conditional body, but cloning a body fails. Cloning also fails for a graph
+// that has allocation nodes, so those are looked for first: such a graph can take more of them. Any other graph that
+// cannot be cloned is treated as a body, which costs only memory.
 inline status may_be_conditional_body(cudaGraph_t graph, bool& may_be) {
   may_be = false;
   std::size_t count = 0;
@@ -49,7 +51,7 @@ inline status find_conditional_body(cudaStream_t stream, cudaGraph_t& body) {
   thread_local std::pair<unsigned long long, cudaGraph_t> tested;
   thread_local bool may_be_body = false;
   if (tested != std::pair(id, graph)) {
-    LOCKSTEP_DETAIL_TRY(even_during_capture([&] { return may_be_conditional_body(graph, may_be_body); }));
+    LOCKSTEP_DETAIL_TRY(with_relaxed_capture([&] { return may_be_conditional_body(graph, may_be_body); }));
     tested = {id, graph};
   }
   if (may_be_body) body = graph;
@@ -76,7 +78,8 @@ class graph_scratch {
     });
   }
 
-  // CUDA forbids a user object's destructor to call it, so the library's next call frees what a graph has left.
+  // A user object's destructor may not call CUDA. So it only lists the memory of a destroyed graph, and the library's
+  // next call frees it here.
   static status free_abandoned() {
     std::vector<void*> pointers;
     {
@@ -108,7 +111,8 @@ class graph_scratch {
     state().abandoned.push_back(pointer);
   }
 
-  // Not the default pool, where an allocation may wait for another stream to free the memory.
+  // Graphs have a pool of their own, because an allocation from the default pool may wait for another stream to free
+  // the memory.
   static status find_pool(int device, cudaMemPool_t& pool) {
     const std::scoped_lock lock(state().pools_guard);
     cudaMemPool_t& own = state().pools[device];
@@ -117,10 +121,10 @@ class graph_scratch {
     return {};
   }
 
-  // Runs step(a new stream) to its end. The stream has no other work, so this waits for no kernel.
+  // Runs step(stream) on a new stream and synchronises it. The stream has no other work, so this waits for no kernel.
   template <class Step>
   static status with_idle_stream(Step step) {
-    return even_during_capture([&]() -> status {
+    return with_relaxed_capture([&]() -> status {
       cudaStream_t stream = nullptr;
       LOCKSTEP_DETAIL_TRY(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
       const status done = step(stream), ended = cudaStreamSynchronize(stream);

@@ -1,4 +1,5 @@
-// What an option is, and how one is found in a list. Each option type names its `option_kind`.
+// Lists of options, and their compile-time lookup. Each option type names its `option_kind`, and a call has at most one
+// option of each kind.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -18,8 +19,8 @@ struct stream_option {
   cudaStream_t stream;
 };
 
-// CUB never checks a pointer, so it takes a null range that a call turns out not to touch. With this option the library
-// does too, wherever the host cannot know whether the range will be touched.
+// CUB never checks a pointer, so it accepts a null range that a call turns out not to touch. lockstep_cub passes this
+// option to do the same, wherever the host cannot know whether the range will be touched.
 struct null_if_unused_option {
   using option_kind = null_if_unused_option;
 };
@@ -32,7 +33,7 @@ struct determinism_option {
   static constexpr determinism_level level = Level;
 };
 
-// Its kind is its policy's type, so one env can tune several primitives.
+// The option's kind is its policy's type, so one env can hold a policy for each of several primitives.
 template <auto Selector>
 struct tune_option {
   static constexpr auto policy([[maybe_unused]] int compute_capability) {
@@ -93,12 +94,13 @@ struct placed_options<std::index_sequence<Place...>, Options...> : listed<Place,
 template <class... Options>
 using option_list = placed_options<std::index_sequence_for<Options...>, Options...>;
 
-// A search for one kind of option. `>>` looks inside the next option, and `|` at that option itself.
+// A lookup of one kind of option, as two folds over a list. `>>` searches the next option if it is a bundle, and `|`
+// tests the option itself. The last match wins.
 template <class Kind, class Found>
 struct option_search {
   const Found& found;
 
-  // Weakest first: the options inside the list's bundles, then its own.
+  // The bundles are searched first, so that the list's own options override theirs.
   template <std::size_t... Place, class... Options>
   constexpr auto through([[maybe_unused]] const placed_options<std::index_sequence<Place...>, Options...>& list) const {
     const auto bundled = (*this >> ... >> static_cast<const listed<Place, Options>&>(list).option);
@@ -124,7 +126,7 @@ struct option_search {
   }
 };
 
-// The option of one kind that a list amounts to, or `fallback`.
+// The option of this kind that takes effect, or `fallback` if the list has none.
 template <class Kind, class Fallback, class List>
 constexpr auto find_option(const Fallback& fallback, const List& options) {
   return option_search<Kind, Fallback>{fallback}.through(options).found;

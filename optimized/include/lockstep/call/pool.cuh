@@ -17,12 +17,14 @@
 
 namespace lockstep::detail {
 
-// Predicts how much scratch the next calls will need, from the latest ones. Giving memory back to the driver and
-// getting it again costs more than most calls take, so a loop must keep its scratch. But a peak must not be kept from
-// the rest of the program. So a request is expected again for as many calls as have lain between two like it before.
+// Predicts from recent calls how much scratch the pool should keep. Releasing memory to the driver and getting it again
+// costs more than most calls, so a loop must keep its scratch. But a single large call must not keep memory from the
+// rest of the program. So a request's memory is kept for as many calls as the longest gap seen between two similar
+// requests.
 class scratch_demand {
  public:
-  // A stream. The handle of a default stream can stand for a different stream in each host thread.
+  // Identifies a stream. The thread is part of it, since a default stream's handle can name a different stream in each
+  // host thread.
   struct requester {
     cudaStream_t stream;
     std::thread::id thread;
@@ -49,7 +51,7 @@ class scratch_demand {
   }
 
  private:
-  // These share the one piece that is always kept.
+  // Requests up to this size are not tracked. They fit in the one piece that is always kept.
   static constexpr std::uint64_t small_bytes = 256 << 10;
 
   struct request {
@@ -77,9 +79,10 @@ inline constexpr status no_memory_pools{
 
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
-// A call may come during a capture, which forbids set-up such as creating a pool unless the thread's mode is relaxed.
+// Runs set_up() with the thread's capture mode relaxed. A call may come during stream capture, which otherwise forbids
+// actions such as creating a pool.
 template <class SetUp>
-status even_during_capture(SetUp set_up) {
+status with_relaxed_capture(SetUp set_up) {
   cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
   LOCKSTEP_DETAIL_TRY(cudaThreadExchangeStreamCaptureMode(&mode));
   const status done = set_up();
@@ -101,11 +104,12 @@ inline status create_pool(int device, cudaMemPool_t& pool) {
   return {};
 }
 
-// A pool of our own for each device, because the device's default pool gives all its memory back at every
-// synchronisation. Ours gives back what lies above its release threshold, which follows the demand.
+// The library's own pool on each device. The device's default pool releases all its memory at every synchronisation.
+// This one releases only what exceeds its release threshold, which scratch_demand sets.
 class default_pool {
  public:
-  // Every call reports here, with 0 bytes if it takes nothing from this pool. Otherwise `pool` is set.
+  // Records a call, with `bytes` 0 if it takes nothing from this pool, and sets `pool` otherwise. Calls that take
+  // nothing count too, since they age the earlier requests.
   static status prepare(int device, cudaStream_t stream, std::size_t bytes, cudaMemPool_t& pool) {
     static std::mutex guard;
     static auto& pools = *new std::vector<default_pool>;  // Never destroyed: a static destructor may make a call.
@@ -115,7 +119,7 @@ class default_pool {
     default_pool& own = pools[index];
     if (own.handle_ == nullptr) {
       if (bytes == 0) return {};
-      LOCKSTEP_DETAIL_TRY(even_during_capture([&] { return create_pool(device, own.handle_); }));
+      LOCKSTEP_DETAIL_TRY(with_relaxed_capture([&] { return create_pool(device, own.handle_); }));
     }
     if (bytes > 0) pool = own.handle_;
     const bool may_be_per_thread = stream == nullptr || stream == cudaStreamPerThread;
@@ -127,7 +131,7 @@ class default_pool {
   status keep(std::uint64_t bytes) {
     if (bytes == kept_bytes_) return {};
     LOCKSTEP_DETAIL_TRY(
-        even_during_capture([&] { return cudaMemPoolSetAttribute(handle_, cudaMemPoolAttrReleaseThreshold, &bytes); }));
+        with_relaxed_capture([&] { return cudaMemPoolSetAttribute(handle_, cudaMemPoolAttrReleaseThreshold, &bytes); }));
     kept_bytes_ = bytes;
     return {};
   }

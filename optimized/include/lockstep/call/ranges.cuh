@@ -12,7 +12,7 @@ namespace lockstep::detail {
 
 constexpr status refuse(const char* cause) { return {cudaErrorInvalidValue, cause}; }
 
-// Empty for an iterator that is not a pointer: nothing about it can be proved.
+// A range of addresses. It is empty for an iterator that is not a pointer, so such iterators pass every check.
 struct footprint {
   std::uintptr_t begin = 0;
   std::uintptr_t end = 0;
@@ -39,7 +39,7 @@ struct footprint {
     return begin != end && other.begin != other.end && begin < other.end && other.begin < end;
   }
 
-  // For ranges of one length, that is the same address and the same item size.
+  // Two ranges with the same number of items are equal if they have the same address and item size.
   friend bool operator==(const footprint&, const footprint&) = default;
 
   [[nodiscard]] bool partly_overlaps(const footprint& other) const { return overlaps(other) && *this != other; }

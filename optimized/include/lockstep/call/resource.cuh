@@ -1,4 +1,4 @@
-// Stream-ordered allocators behind one plain type, so that dispatch is not compiled anew for each.
+// Type erasure for stream-ordered allocators, so that the dispatch code is not compiled again for each allocator type.
 #pragma once
 
 #include <cuda_runtime_api.h>

@@ -13,15 +13,16 @@
 
 namespace lockstep::detail {
 
-// What the caller must bring so that `needed` aligned bytes fit wherever the storage starts. Never 0.
+// The size that a query reports: enough for `needed` aligned bytes at any starting address. It is never 0.
 constexpr std::size_t reported_bytes(std::size_t needed) { return needed == 0 ? 1 : needed + scratch_alignment - 1; }
 
 constexpr std::size_t aligned_for_scratch(std::size_t bytes) {
   return divide_up(bytes, scratch_alignment) * scratch_alignment;
 }
 
-// Hands out one array after another. With a null `start` it only adds up their sizes.
-struct scratch_cutter {
+// A bump allocator over the scratch. With a null `start` it only adds up the sizes, so one function can both size and
+// lay out a call's arrays.
+struct scratch_layout {
   unsigned char* start;
   std::size_t used = 0;
 
@@ -58,7 +59,8 @@ class scratch_lease {
     }
   }
 
-  // `arguments` is all the other memory that the call touches.
+  // `arguments` and `extent` are all the other memory that the call touches: its ranges, and the footprints() of its
+  // count or segments. The caller's scratch must not overlap them.
   status acquire(std::size_t needed, const device_info& device, std::initializer_list<footprint> arguments) {
     allocated_bytes_ = needed > 0 && !call_.given_scratch ? reported_bytes(needed) : 0;
     const bool has_resource = call_.resource.object != nullptr;

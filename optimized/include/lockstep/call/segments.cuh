@@ -1,8 +1,10 @@
-// Segments and rows as the kernels see them. make_segments() gives one of two views, and both have
-//   count: an item_count of the segments. In a kernel, count.read() is the clamped count
-//   operator[](s), in a kernel: segment s, which lies within [0, capacity]
-//   capacity, and known_items(): how many items a range is known to span; longest(): how many a segment may have
-//   check_size() and check_addresses(), as a count has them; and begins_footprint() and ends_footprint()
+// Segments and rows in the form that kernels take. make_segments() returns one of two views, and both have:
+//   count                  an item_count of the segments
+//   operator[](s)          segment s, clamped to [0, capacity]; device code only
+//   capacity               the end of the items that a segment may cover
+//   known_items()          the number of items that the host may assume in a range
+//   longest()              the most items that a segment may have
+//   check_size(), check_addresses() and footprints(), as in item_count
 // Segments from offsets may come in any order and may overlap, so their lengths can add up to more than the capacity.
 #pragma once
 
@@ -42,7 +44,8 @@ struct offset_segments {
 
   __device__ segment operator[](std::int64_t index) { return clamped(load(index)); }
 
-  // The same in two steps, for a kernel that has several loads under way. Zeros give an empty segment.
+  // operator[] in two steps, load() and clamped(), so that a kernel can have several loads in flight. Zeroed offsets
+  // give an empty segment.
   struct offsets {
     value_t<Begins> begin;
     value_t<Ends> end;
@@ -82,7 +85,7 @@ struct offset_segments {
   }
 
  private:
-  // 32 bits take half the instructions.
+  // Offsets are clamped in 32 bits where they fit, which takes half the instructions.
   using place =
       std::conditional_t<sizeof(value_t<Begins>) <= 4 && sizeof(value_t<Ends>) <= 4, std::uint32_t, std::int64_t>;
 
@@ -100,12 +103,12 @@ struct offset_segments {
 template <class Count>
 struct row_segments {
   std::int64_t length, stride;
-  std::int64_t capacity;  // the end of the last row that there can be, or INT64_MAX if that is out of reach
+  std::int64_t capacity;  // the end of the last possible row, saturated at INT64_MAX
   Count count;
 
   __device__ segment operator[](std::int64_t index) const { return {index * stride, index * stride + length}; }
 
-  // The end of the last of so many rows.
+  // The index past the last item of the first `rows` rows.
   [[nodiscard]] __host__ __device__ std::int64_t extent(std::int64_t rows) const {
     return rows == 0 || length == 0 ? 0 : (rows - 1) * stride + length;
   }
@@ -169,7 +172,7 @@ inline constexpr bool are_rows = false;
 template <class Count>
 inline constexpr bool are_rows<row_segments<Count>> = true;
 
-// For a call that writes each item's place. Reductions take rows that overlap, as sliding windows do.
+// Refuses overlapping rows, for calls that write one output for each item. Reductions allow them, for sliding windows.
 template <class View>
 status check_disjoint([[maybe_unused]] const View& view) {
   if constexpr (are_rows<View>) {

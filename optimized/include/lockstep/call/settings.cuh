@@ -23,7 +23,7 @@ auto accept_options(Given&&... given) {
   return option_list<option_t<Given>...>{{as_option(std::forward<Given>(given))}...};
 }
 
-// It may point into the option list that it was made from.
+// A call's run-time options. `resource` may point into the option list, which must outlive this.
 struct settings {
   cudaStream_t stream = nullptr;
   std::optional<scratch> given_scratch;
@@ -54,7 +54,8 @@ void apply_direct([[maybe_unused]] const Option& option, [[maybe_unused]] settin
   }
 }
 
-// Scratch and memory are two answers to one question: either overrides a bundle's other, and side by side scratch wins.
+// `scratch` and `memory` both say where scratch comes from. Either, given directly, overrides the other in a bundle. If
+// one list has both, `scratch` wins.
 template <std::size_t... Place, class... Options>
 void apply_options([[maybe_unused]] const placed_options<std::index_sequence<Place...>, Options...>& list,
                    [[maybe_unused]] settings& call) {
@@ -74,7 +75,7 @@ template <class List>
 inline constexpr determinism_level determinism_of =
     found_option_t<determinism_kind, determinism_option<determinism_level::run_to_run>, List>::level;
 
-// The list's tune option for the policy type of `Default`, which stands in where there is none.
+// The list's tune option for the policy type of `Default`, or `Default` itself if the list has none.
 template <auto Default, class List>
 using tuning_of = found_option_t<typename tune_option<Default>::option_kind, tune_option<Default>, List>;
 
@@ -82,7 +83,7 @@ inline constexpr status tile_is_too_large{cudaErrorInvalidConfiguration,
                                           "a tile needs more shared memory than a block of this device has: the "
                                           "policy's is too large, or the items are too wide"};
 
-// A policy as a type, since nvcc cannot give a kernel a struct as a template argument.
+// Wraps a policy in a type, since nvcc does not allow a struct value as a kernel's template argument.
 template <auto Policy>
 struct tuned {
   static constexpr auto policy = Policy;

@@ -1,4 +1,4 @@
-// Collectives of a warp and of a block.
+// Warp-wide and block-wide collectives: reductions, scans and shuffles of values of any size.
 #pragma once
 
 #include <lockstep/common/numbers.cuh>
@@ -26,11 +26,12 @@ namespace warp {
 __device__ inline int lane() { return static_cast<int>(threadIdx.x % 32); }
 __device__ inline int index() { return static_cast<int>(threadIdx.x / 32); }
 
-// Combines the values of lanes 0 to `valid` - 1 into lane 0, in a fixed order. The other lanes' never reach `combine`.
+// Reduces the values of lanes [0, valid) into lane 0, in a fixed order. `combine` never sees the other lanes' values.
+// An operator may supply a faster warp_reduce() of its own.
 template <class T, class Combine>
 __device__ words_of<T> reduce(words_of<T> mine, int valid, Combine& combine) {
-  if constexpr (requires { combine.whole_warp(mine.value()); }) {
-    return words_of<T>::from(combine.whole_warp(lane() < valid ? mine.value() : T{}));
+  if constexpr (requires { combine.warp_reduce(mine.value()); }) {
+    return words_of<T>::from(combine.warp_reduce(lane() < valid ? mine.value() : T{}));
   } else {
     const auto step = [&](int distance) {
       words_of<T> other;
@@ -51,25 +52,25 @@ __device__ words_of<T> reduce(words_of<T> mine, int valid, Combine& combine) {
 }
 
 template <class T>
-__device__ words_of<T> from_lane(words_of<T> mine, int source) {
+__device__ words_of<T> shuffle(words_of<T> mine, int source) {
 #pragma unroll
   for (std::uint32_t& word : mine.word) word = __shfl_sync(all_lanes, word, source);
   return mine;
 }
 
-// Lanes that have none so far below keep their own.
+// Lanes below `distance` keep their own value.
 template <class T>
-__device__ words_of<T> from_below(words_of<T> mine, int distance) {
+__device__ words_of<T> shuffle_up(words_of<T> mine, int distance) {
 #pragma unroll
   for (std::uint32_t& word : mine.word) word = __shfl_up_sync(all_lanes, word, distance);
   return mine;
 }
 
-// Each of lanes 0 to `valid` - 1 gets the combination of the values up to its own, in lane order.
+// An inclusive scan over lanes [0, valid), in lane order.
 template <class T, class Combine>
 __device__ words_of<T> inclusive_scan(words_of<T> mine, int valid, Combine& combine) {
   const auto step = [&](int distance) {
-    const words_of<T> lower = from_below(mine, distance);
+    const words_of<T> lower = shuffle_up(mine, distance);
     if (lane() >= distance && lane() < valid) mine = words_of<T>::from(combine(lower.value(), mine.value()));
   };
   if constexpr (sizeof(T) <= 8) {
@@ -92,11 +93,11 @@ __device__ T inclusive_sum(T value) {
   return value;
 }
 
-// From here on, all lanes get the result. Ampere and its successors reduce a word in one instruction.
+// In the reductions below, all lanes get the result. From sm_80 on, redux.sync reduces a word in one instruction.
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
 __device__ inline unsigned sum(unsigned word) { return __reduce_add_sync(all_lanes, word); }
-__device__ inline unsigned least_word(unsigned word) { return __reduce_min_sync(all_lanes, word); }
-__device__ inline unsigned any_bits_of_word(unsigned word) { return __reduce_or_sync(all_lanes, word); }
+__device__ inline unsigned reduce_min_word(unsigned word) { return __reduce_min_sync(all_lanes, word); }
+__device__ inline unsigned reduce_or_word(unsigned word) { return __reduce_or_sync(all_lanes, word); }
 #else
 template <class Combine>
 __device__ unsigned butterfly(unsigned word, Combine combine) {
@@ -106,36 +107,36 @@ __device__ unsigned butterfly(unsigned word, Combine combine) {
 __device__ inline unsigned sum(unsigned word) {
   return butterfly(word, [](unsigned a, unsigned b) { return a + b; });
 }
-__device__ inline unsigned least_word(unsigned word) { return butterfly(word, smaller<unsigned>); }
-__device__ inline unsigned any_bits_of_word(unsigned word) {
+__device__ inline unsigned reduce_min_word(unsigned word) { return butterfly(word, smaller<unsigned>); }
+__device__ inline unsigned reduce_or_word(unsigned word) {
   return butterfly(word, [](unsigned a, unsigned b) { return a | b; });
 }
 #endif
 
-// Of unsigned numbers, a word at a time from the highest.
+// The minimum of unsigned numbers of any width, found one word at a time from the most significant.
 template <class T>
-__device__ T least(T value) {
+__device__ T reduce_min(T value) {
   words_of<T> words = words_of<T>::from(value);
   bool is_in = true;
 #pragma unroll
   for (int i = words.count - 1; i >= 0; --i) {
     const unsigned own = words.word[i];
-    words.word[i] = least_word(is_in ? own : ~0U);
+    words.word[i] = reduce_min_word(is_in ? own : ~0U);
     is_in = is_in && own == words.word[i];
   }
   return words.value();
 }
 
-// Of numbers that are not negative.
-__device__ inline std::int64_t largest(std::int64_t value) {
-  return static_cast<std::int64_t>(~least(~static_cast<std::uint64_t>(value)));
+// The maximum of numbers that are not negative.
+__device__ inline std::int64_t reduce_max(std::int64_t value) {
+  return static_cast<std::int64_t>(~reduce_min(~static_cast<std::uint64_t>(value)));
 }
 
 template <class T>
-__device__ T any_bits(T value) {
+__device__ T reduce_or(T value) {
   words_of<T> words = words_of<T>::from(value);
 #pragma unroll
-  for (std::uint32_t& word : words.word) word = any_bits_of_word(word);
+  for (std::uint32_t& word : words.word) word = reduce_or_word(word);
   return words.value();
 }
 
@@ -143,8 +144,9 @@ __device__ T any_bits(T value) {
 
 namespace block {
 
-// A barrier that says whether any thread's `condition` holds. The compiler takes the barrier's own result to differ
-// among lanes, and then guards the code that branches on it. The shuffle undoes that, for up to 4% of a sort.
+// A barrier that returns whether `condition` holds in any thread. The compiler does not know that __syncthreads_or() is
+// warp-uniform, and generates divergence handling for branches on it. The shuffle makes it uniform, which saves up to
+// 4% of a sort.
 __device__ inline bool any(bool condition) { return __shfl_sync(all_lanes, __syncthreads_or(condition), 0) != 0; }
 
 template <class T, int Threads>
@@ -152,7 +154,7 @@ struct alignas(16) reduce_storage {
   words_of<T> warp_totals[Threads / 32];
 };
 
-// Combines the values of threads 0 to `valid` - 1 into thread 0. It holds a barrier if `valid` is above 32.
+// Reduces the values of threads [0, valid) into thread 0. It contains a barrier if `valid` is above 32.
 template <class T, int Threads, class Combine>
 __device__ words_of<T> reduce(words_of<T> mine, int valid, Combine& combine, reduce_storage<T, Threads>& storage) {
   const int valid_lanes = smaller(valid - warp::index() * 32, 32);
@@ -162,8 +164,8 @@ __device__ words_of<T> reduce(words_of<T> mine, int valid, Combine& combine, red
   __syncthreads();
   if (warp::index() > 0) return mine;
   const int valid_warps = (valid + 31) / 32;
-  if constexpr (sizeof(T) <= 8 && Threads <= 512 && !requires { combine.whole_warp(mine.value()); }) {
-    // One thread reads them all at once, sooner than four rounds of shuffles.
+  if constexpr (sizeof(T) <= 8 && Threads <= 512 && !requires { combine.warp_reduce(mine.value()); }) {
+    // One thread loads all the warp totals at once, which is faster than four rounds of shuffles.
     words_of<T> totals[Threads / 32]{};
 #pragma unroll
     for (int i = 0; i < Threads / 32; ++i) {

@@ -27,8 +27,9 @@ struct value_of<Iterator> {
 template <class Iterator>
 using value_t = typename value_of<Iterator>::type;
 
-// Thrust's pointers and its vectors' iterators are contiguous, but do not say so in the standard's way. They are known
-// here without Thrust's headers: the first by a member, and the second by the function that makes one.
+// Thrust's pointers and its vectors' iterators are contiguous, but do not model std::contiguous_iterator. They are
+// detected without including Thrust: pointers by their raw_pointer member, and vector iterators by argument-dependent
+// lookup of make_normal_iterator().
 template <class Iterator>
 concept thrust_pointer = requires(Iterator given) { static_cast<typename Iterator::raw_pointer>(given.get()); };
 
@@ -39,7 +40,7 @@ template <template <class> class Adaptor, class Base>
   requires std::same_as<decltype(make_normal_iterator(std::declval<Adaptor<Base>>())), Adaptor<Adaptor<Base>>>
 inline constexpr bool is_thrust_vector_iterator<Adaptor<Base>> = true;
 
-// As a concept it stops at its first test for a pointer. The other two are slow to compile.
+// A concept short-circuits, so pointers skip the two iterator concepts, which are slow to compile.
 template <class Iterator>
 concept contiguous_class =
     !std::is_pointer_v<Iterator> && (std::contiguous_iterator<Iterator> || cuda::std::contiguous_iterator<Iterator>);
@@ -102,11 +103,12 @@ struct result_of<Guess, Function, Arguments...> {
   using type = Guess;
 };
 
-// What a call returns or, where that is hidden, a guess that the kernel must check.
+// The function's return type. Where host code cannot see it, this is `Guess`, and the kernel must call
+// require_right_guess().
 template <class Guess, class Function, class... Arguments>
 using result_t = typename result_of<Guess, Function, Arguments...>::type;
 
-// That check.
+// Checks in device code, where the return type is visible, that result_t guessed it correctly.
 template <class Guess, class Function, class... Arguments>
 __device__ constexpr void require_right_guess() {
   if constexpr (hides_result<Function>) {

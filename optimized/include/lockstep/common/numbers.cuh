@@ -67,6 +67,7 @@ __host__ __device__ To convert(const From& value) {
   }
 }
 
+// min and max for host and device code. Those two names belong to the public reductions.
 template <class T>
 __host__ __device__ constexpr T smaller(T a, T b) {
   return b < a ? b : a;
@@ -77,13 +78,13 @@ __host__ __device__ constexpr T larger(T a, T b) {
   return a < b ? b : a;
 }
 
-// For a count that is not negative. It cannot overflow.
+// Division rounded up, without overflow. `count` must not be negative.
 template <class T>
 __host__ __device__ constexpr T divide_up(T count, std::type_identity_t<T> divisor) {
   return count / divisor + (count % divisor != 0 ? 1 : 0);
 }
 
-// An integer of any sign and width as an int64. Only its side of [0, INT64_MAX] is kept if it lies outside.
+// Converts any integer to an int64: negative values become -1, and values above INT64_MAX become INT64_MAX.
 template <integer T>
 __host__ __device__ constexpr std::int64_t saturate(T value) {
   if constexpr (is_signed<T>) {

@@ -29,9 +29,9 @@ struct plus {
   }
 
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
-  // One instruction in place of five shuffles.
+  // warp::reduce() uses this: one redux.sync in place of five shuffles.
   template <one_of<int, unsigned> T>
-  [[nodiscard]] __device__ T whole_warp(T value) const {
+  [[nodiscard]] __device__ T warp_reduce(T value) const {
     return __reduce_add_sync(all_lanes, value);
   }
 #endif
@@ -49,7 +49,7 @@ concept is_maximum = one_of<Operator, cuda::maximum<>, cuda::maximum<T>>;
 template <class Operator, class Init, class Item>
 struct accumulator_of : result_of<Init, Operator, Init, Item> {};
 
-// What they give for these, also where half's own operators are switched off.
+// The result types for half and bfloat16 are spelt out, since a build may have switched their operators off.
 template <class Operator, small_float T>
   requires is_plus<Operator, T> || is_minimum<Operator, T> || is_maximum<Operator, T>
 struct accumulator_of<Operator, T, T> : std::type_identity<T> {};
@@ -65,12 +65,13 @@ using accumulator_t = typename accumulator_of<Operator, Init, Item>::type;
 template <class T>
 using promoted_t = std::conditional_t<small_float<T>, float, std::conditional_t<(sizeof(T) < 4), int, T>>;
 
-// A discarding iterator's value type can be made from anything, and cannot be added.
+// False for a discard iterator's value type, which can be constructed from anything but cannot be added.
 template <class T>
 concept adds_to_itself = number<T> || requires(const T& value) { value + value; };
 
-// Whether a sum may add in an output type that is no number. An aggregate with an assignment from Item does not hold a
-// sum as a whole: constructing it from an Item would set its first member, which may be any.
+// Whether a sum may accumulate in an output type that is not a built-in number. An aggregate that is assignable from
+// Item is excluded: constructing it from an Item would initialise its first member, which need not be the one that the
+// assignment sets.
 template <class Output, class Item>
 concept holds_sums_of =
     sizeof(Output) >= sizeof(Item) && std::is_constructible_v<Output, const Item&> && adds_to_itself<Output> &&
@@ -99,7 +100,7 @@ constexpr auto sum_accumulator() {
 template <class Item, class Output>
 using sum_accumulator_t = typename decltype(sum_accumulator<Item, Output>())::type;
 
-// What a sum starts from. An output's type may have no default constructor.
+// A sum's initial value. The accumulator may be an output type without a default constructor.
 template <class Accumulator, class Item>
 Accumulator zero_of() {
   if constexpr (std::is_default_constructible_v<Accumulator>) {
@@ -109,21 +110,22 @@ Accumulator zero_of() {
   }
 }
 
-// As cuda::std::plus<> and multiplies<> are: it computes in whatever type it is given, and that may be T.
+// An operator such as cuda::std::plus<> or multiplies<>, which computes in the type of its arguments and supports T.
 template <class Operator, class T>
 concept transparent_for = requires(Operator op, T value) {
   typename Operator::is_transparent;
   { op(value, value) } -> std::same_as<T>;
 };
 
-// The accumulator of a call that has no init to set it. A transparent operator says nothing about the type either, so
-// the output decides, as it does for `sum`. Any other operator gives the type of op(item, item).
+// The accumulator of a call without an init. A transparent operator does not fix a type, so the output type decides, as
+// it does for `sum`. Any other operator gives the type of op(item, item).
 template <class Operator, class Item, class Output>
 using accumulator_for_output_t = typename std::conditional_t<transparent_for<Operator, sum_accumulator_t<Item, Output>>,
                                                              std::type_identity<sum_accumulator_t<Item, Output>>,
                                                              accumulator_of<Operator, Item, Item>>::type;
 
-// The order of min (`Largest` false) or max. Items are compared as keys, and a key that `wins` is the better one.
+// The order used by min (`Largest` false) or max. Items are mapped to keys, and wins(a, b) says whether a is strictly
+// better than b.
 template <class T, bool Largest>
 struct extremum {
   using key = T;
@@ -133,7 +135,7 @@ struct extremum {
   __host__ __device__ static bool is_nan(const key& /*best*/) { return false; }
   __host__ __device__ static bool wins(const key& a, const key& b) { return Largest ? b < a : a < b; }
 
-  static T of_nothing() {
+  static T empty_result() {
     using limits = cuda::std::numeric_limits<T>;
     if constexpr (limits::is_specialized) {
       return Largest ? limits::lowest() : limits::max();
@@ -162,7 +164,7 @@ struct extremum<T, Largest> {
   __host__ __device__ static T from_key(key best) { return from_bits<T>(flip_if_negative(static_cast<bits>(best))); }
   __host__ __device__ static bool is_nan(key best) { return best == nan_key; }
   __host__ __device__ static bool wins(key a, key b) { return Largest ? b < a : a < b; }
-  static T of_nothing() { return from_bits<T>(static_cast<bits>(format::infinity | (Largest ? format::sign : 0))); }
+  static T empty_result() { return from_bits<T>(static_cast<bits>(format::infinity | (Largest ? format::sign : 0))); }
 
  private:
   __host__ __device__ static bits flip_if_negative(bits raw) {

@@ -1,5 +1,4 @@
-// Writing a result to an output. Whichever way a kernel stores it, the output ends up as `output[i] = result` leaves
-// it.
+// Writing a result to an output. However a kernel stores it, the effect must be that of `output[i] = result`.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +14,8 @@
 
 namespace lockstep::detail {
 
-// Whether assigning one T to another only copies its bytes. Some library types do that, but not trivially.
+// Whether assigning one T to another only copies its bytes. Pairs, tuples and half2 do, though their assignment is not
+// trivial.
 template <class T>
 inline constexpr bool assignment_copies_bytes =
     (std::is_trivially_copy_assignable_v<T> && !std::is_reference_v<T>) || one_of<T, __half2, __nv_bfloat162>;
@@ -31,8 +31,9 @@ template <class First, class Second>
 inline constexpr bool assignment_copies_bytes<cuda::std::pair<First, Second>> =
     assignment_copies_bytes<std::tuple<First, Second>>;
 
-// True if storing a Value replaces the whole Item, so that a kernel may make the Item elsewhere and copy its bytes in
-// vectors. False if the Item has an assignment of its own, which may read what it held or keep a part of that.
+// True if assigning a Value overwrites the whole Item. A kernel may then build the Item in registers or shared memory
+// and store its bytes in vectors. False if the Item has a user-defined assignment, which may read or keep part of the
+// old value.
 template <class Item, class Value>
 concept replaced_by = number<Item> || std::is_scalar_v<Item> ||
                       ((std::is_same_v<Item, Value> || !std::is_assignable_v<Item&, const Value&>) &&

@@ -9,7 +9,8 @@
 
 namespace lockstep::detail {
 
-// It starts as zeros. Each 32-bit word travels with a flag in one 64-bit atomic, so neither side needs a fence.
+// It must be zeroed first. Each 32-bit word of the value is stored with a "written" flag in one 64-bit atomic, so
+// neither writer nor reader needs a fence.
 template <class T>
 struct alignas(words_of<T>::count % 2 == 0 ? 16 : 8) published {
   static constexpr std::uint64_t written = std::uint64_t{1} << 32;
@@ -19,7 +20,7 @@ struct alignas(words_of<T>::count % 2 == 0 ? 16 : 8) published {
     for (int i = 0; i < words_of<T>::count; ++i) simt::atomic_store(&word[i], written | value.word[i]);
   }
 
-  // A copy, of which to ask the next two.
+  // Loads a snapshot, on which to call is_written() and value().
   [[nodiscard]] __device__ published read() const {
     published seen;
     if constexpr (words_of<T>::count % 2 == 0) {
@@ -45,8 +46,8 @@ struct alignas(words_of<T>::count % 2 == 0 ? 16 : 8) published {
 
 inline constexpr int sector_bytes = 32;
 
-// By `threads` threads, of which this has number `thread`. It rounds up to whole sectors, because reading a partly
-// written one would wait for the rest to come from memory.
+// Zeroes memory cooperatively: this is thread number `thread` of `threads`. It rounds up to whole sectors, because a
+// read of a partly written sector must wait for the rest to come from DRAM.
 template <class Index>
 __device__ void clear_sectors(void* start, Index bytes, Index thread, Index threads) {
   const Index vectors = divide_up<Index>(bytes, sector_bytes) * 2;

@@ -1,4 +1,5 @@
-// A warp's copies between a range and shared memory. Through a pointer they move 16 bytes at a time, at any alignment.
+// Warp-wide copies between a range and shared memory. If the range is a pointer, they use 16-byte vectors, whatever its
+// alignment.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +22,8 @@ struct stored_reader {
   }
 };
 
-// A range as aligned 16-byte vectors, and the loose items at its two ends: fewer than 32.
+// Splits a range into aligned 16-byte vectors and the leftover items before and after them, of which there are fewer
+// than 32.
 template <class T>
 struct vector_span {
   static constexpr int per_vector = 16 / sizeof(T);
@@ -31,27 +33,28 @@ struct vector_span {
       : head(smaller(static_cast<int>(-reinterpret_cast<std::uintptr_t>(items) % 16 / sizeof(T)), size)),
         vectors((size - head) / per_vector) {}
 
-  // Past the range if there are not so many.
-  [[nodiscard]] __device__ int loose_item(int number) const {
+  // The index of the n-th leftover item. It is past the end of the range if there are fewer.
+  [[nodiscard]] __device__ int leftover_item(int number) const {
     return number < head ? number : number + vectors * per_vector;
   }
 };
 
-// A pointer's tile keeps its place within 16 bytes, so that any alignment can be copied in vectors.
+// A tile in shared memory starts at the same offset within 16 bytes as in global memory, so that both sides of a vector
+// copy are aligned. Buffers have this much extra space for that.
 inline constexpr int staging_slack = 16;
 
-// A warp copies items to the same place within 16 bytes. It leaves the whole vectors to copy(to, from, how
-// many).
+// Called by a whole warp. Copies the leftover bytes, and calls copy(to, from, count) for the aligned vectors. `staged`
+// has the same offset within 16 bytes as `items`.
 template <class T, class Copy>
 __device__ void copy_in_vectors(const T* items, int size, void* staged, Copy copy) {
   const auto* from = reinterpret_cast<const unsigned char*>(items);
   auto* to = static_cast<unsigned char*>(staged);
   const int bytes = size * static_cast<int>(sizeof(T));
   const vector_span span(from, bytes);
-  const int loose = span.loose_item(warp::lane());
-  const unsigned char byte = loose < bytes ? from[loose] : 0;
+  const int leftover = span.leftover_item(warp::lane());
+  const unsigned char byte = leftover < bytes ? from[leftover] : 0;
   copy(reinterpret_cast<uint4*>(to + span.head), reinterpret_cast<const uint4*>(from + span.head), span.vectors);
-  if (loose < bytes) to[loose] = byte;
+  if (leftover < bytes) to[leftover] = byte;
 }
 
 // A warp copies items [begin, end) of the tile at `first` to `staged`, and may read them when it returns.
@@ -90,7 +93,7 @@ __device__ void unstage(const stored_t<T>* staged, int size, Output& output, std
       for (int i = warp::lane(); i < span.vectors; i += 32) {
         reinterpret_cast<uint4*>(to + span.head)[i] = reinterpret_cast<const uint4*>(from + span.head)[i];
       }
-      if (const int loose = span.loose_item(warp::lane()); loose < bytes) to[loose] = from[loose];
+      if (const int leftover = span.leftover_item(warp::lane()); leftover < bytes) to[leftover] = from[leftover];
     } else {
 #pragma unroll 4
       for (int i = warp::lane(); i < size; i += 32) reinterpret_cast<stored_t<T>*>(to)[i] = staged[i];
@@ -101,7 +104,7 @@ __device__ void unstage(const stored_t<T>* staged, int size, Output& output, std
   }
 }
 
-// Asks for items that this block will read soon, by at least its first `threads`. Only a pointer can be asked.
+// Prefetches items into L2, if the input is a pointer. At least the block's first `threads` threads must call it.
 template <class Input>
 __device__ void prefetch_items(const Input& input, std::int64_t first, int size, int threads = 256) {
   if constexpr (std::is_pointer_v<Input>)

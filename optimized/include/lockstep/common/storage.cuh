@@ -11,7 +11,7 @@
 
 namespace lockstep::detail {
 
-// Room for a T. Its user knows whether one is there.
+// Uninitialised storage for a T. The code that uses it tracks whether it holds a value.
 template <class T>
 union slot {
   T value;
@@ -24,8 +24,8 @@ union slot {
   __host__ __device__ void set(const T& given) { ::new (static_cast<void*>(&value)) T(given); }
 };
 
-// The first bytes of `source` as another type. Through a union, which nvcc and g++ both allow: nvcc turns a memcpy into
-// byte permutes, and cannot bit_cast a struct.
+// Reinterprets the first bytes of `source` as another type. It puns through a union, which nvcc and g++ both allow,
+// because nvcc compiles a memcpy into byte permutes and cannot bit_cast a struct.
 template <class To, class From>
   requires(sizeof(To) <= sizeof(From))
 __host__ __device__ To from_bits(const From& source) {
@@ -65,7 +65,7 @@ __host__ __device__ T join_words(const std::uint32_t* first) {
   return words.value();
 }
 
-// Consecutive items that one load brought.
+// The items of one 16-byte vector load.
 template <class Item>
 struct pack {
   static constexpr int size = 16 / sizeof(Item);
@@ -87,7 +87,8 @@ struct units {
   Unit unit[Count];
 };
 
-// A T as the widest integers that its alignment allows. Types that agree in this share the kernels that only move them.
+// A T as an array of the widest integers that its alignment allows. Types of the same size and alignment then share the
+// kernels that only move them.
 template <class T, class Unit = unsigned_of<smaller<std::size_t>(alignof(T), 16)>>
 using stored_t = units<Unit, sizeof(T) / sizeof(Unit)>;
 

@@ -92,7 +92,7 @@ inline constexpr determinism_level level_of<Env> = required_level<Env>();
 #endif
 
 #if CCCL_VERSION >= 3005000
-// Bounds are the caller's promises, and nothing here needs them.
+// The bounds in these wrappers are hints, which the library does not need.
 template <class Source, class Bounds>
 deferred<Source> unwrapped(const cuda::args::deferred<Source, Bounds>& argument) {
   return {cuda::args::__unwrap(argument)};

@@ -10,56 +10,56 @@
 
 namespace lockstep::detail::drop_in {
 
-// The start of a run writes the run before it, if that has two items or more.
+// The job of NonTrivialRuns. Each run head writes the previous run, if that has two items or more.
 template <int Items, class Input, class OffsetsOutput, class LengthsOutput, class CountOutput, class Equal>
 struct long_runs_job : run_measuring_job<Items, Input, LengthsOutput, CountOutput, Equal> {
   using base = run_measuring_job<Items, Input, LengthsOutput, CountOutput, Equal>;
   using typename base::carry, typename base::prefix, typename base::length;
   using offset = scan_result_t<OffsetsOutput, std::int64_t>;
   static constexpr int buffer_bytes =
-      larger(stretch_bytes<Items, value_t<Input>>, larger(stretch_bytes<Items, length>, stretch_bytes<Items, offset>));
+      larger(warp_tile_bytes<Items, value_t<Input>>, larger(warp_tile_bytes<Items, length>, warp_tile_bytes<Items, offset>));
   OffsetsOutput offsets_output;
 
-  __device__ scan_summary<carry> summarise(const scan_stretch<Items>& stretch) {
-    const item_marks starts = this->find_starts(stretch, this->input, stretch.read(this->input));
+  __device__ thread_aggregate<carry> reduce_items(const scan_warp_tile<Items>& warp_tile) {
+    const item_flags starts = this->find_starts(warp_tile, this->input, warp_tile.read(this->input));
     bool follows_start = __shfl_up_sync(all_lanes, starts, 1) >> (Items - 1) != 0;
     if (warp::lane() == 0) {
-      follows_start = stretch.first < 2 || !this->find_starts.equal(read_item(this->input, stretch.first - 2),
-                                                                    read_item(this->input, stretch.first - 1));
+      follows_start = warp_tile.first < 2 || !this->find_starts.equal(read_item(this->input, warp_tile.first - 2),
+                                                                    read_item(this->input, warp_tile.first - 1));
     }
-    return {words_of<carry>::from(count_runs(count_chosen(after_long_runs(starts, follows_start)), starts, Items)),
+    return {words_of<carry>::from(count_runs(count_selected(after_long_runs(starts, follows_start)), starts, Items)),
             starts};
   }
 
-  __device__ void store(const scan_stretch<Items>& stretch, item_marks starts, const maybe<prefix>& earlier) {
+  __device__ void store(const scan_warp_tile<Items>& warp_tile, item_flags starts, const maybe<prefix>& earlier) {
     const prefix before = earlier.exists ? earlier.value() : prefix{};
-    const chosen_places<Items> places(stretch, after_long_runs(starts, before.open_length() < 2), before.runs);
-    const std::int64_t own_first = stretch.first + stretch.own_first();
+    const compaction_offsets<Items> offsets(warp_tile, after_long_runs(starts, before.open_length() < 2), before.runs);
+    const std::int64_t own_first = warp_tile.first + warp_tile.own_first();
     const auto for_each_run = [&](auto visit) {
-      int next = places.own;
+      int next = offsets.own;
       base::for_each_start(starts, before, [&](int i, auto items) {
-        if (places.has(i)) visit(next++, own_first + i - items, items);
+        if (offsets.has(i)) visit(next++, own_first + i - items, items);
       });
     };
-    if (places.count > 0) {
-      stretch.template store_some<offset>(offsets_output, places.first, places.count, [&](auto put) {
+    if (offsets.count > 0) {
+      warp_tile.template store_some<offset>(offsets_output, offsets.first, offsets.count, [&](auto put) {
         for_each_run([&](int place, std::int64_t start, auto /*items*/) { put(place, as_item<offset>(start)); });
       });
-      stretch.template store_some<length>(this->lengths_output, places.first, places.count, [&](auto put) {
+      warp_tile.template store_some<length>(this->lengths_output, offsets.first, offsets.count, [&](auto put) {
         for_each_run([&](int place, std::int64_t /*start*/, auto items) { put(place, as_item<length>(items)); });
       });
     }
-    if (stretch.owns_last_item()) {
-      std::int64_t runs = places.first + places.count;
-      if (const std::int64_t items = this->length_of_last_run(stretch, starts, before); items > 1) {
-        write_item(offsets_output, runs, stretch.all_items - items);
+    if (warp_tile.owns_last_item()) {
+      std::int64_t runs = offsets.first + offsets.count;
+      if (const std::int64_t items = this->length_of_last_run(warp_tile, starts, before); items > 1) {
+        write_item(offsets_output, runs, warp_tile.all_items - items);
         write_item(this->lengths_output, runs++, items);
       }
       write_result(this->count_output, runs);
     }
   }
 
-  __device__ static item_marks after_long_runs(item_marks starts, bool follows_start) {
+  __device__ static item_flags after_long_runs(item_flags starts, bool follows_start) {
     return starts & ~(starts << 1 | (follows_start ? 1 : 0));
   }
 };

@@ -12,11 +12,11 @@
 namespace lockstep::detail::drop_in {
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
-template <class Input, class Output, class CountOutput, class Chooser, class Env>
-cudaError_t select_by(Input input, Output output, CountOutput count_output, std::int64_t n, Chooser choose,
+template <class Input, class Output, class CountOutput, class Selector, class Env>
+cudaError_t select_by(Input input, Output output, CountOutput count_output, std::int64_t n, Selector selector,
                       const Env& given) {
   return drop_in::run(given, [&](const auto& options) {
-    return select<false>(unwrap_input(input), unwrap(output), unwrap(count_output), n, choose, accept_options(options));
+    return select<false>(unwrap_input(input), unwrap(output), unwrap(count_output), n, selector, accept_options(options));
   });
 }
 

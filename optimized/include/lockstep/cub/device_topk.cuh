@@ -9,7 +9,7 @@
 
 namespace lockstep::detail::drop_in {
 
-// Stands in for the indices. It writes the value that each index names.
+// An indices output for top_k that gathers values: assigning an index to it writes that index's value.
 template <class Values, class Output>
 struct gathered_values {
   Values values;
@@ -28,7 +28,8 @@ struct gathered_values {
   __device__ place operator[](std::int64_t rank) { return {*this, rank}; }
 };
 
-// top_k sees the keys' ranges alone, and would take a null output for one that is not wanted.
+// The checks that top_k cannot make: it does not see the values' ranges, and treats a null output as one that is not
+// wanted.
 template <class Keys, class KeysOutput, class Indices>
 status check_top_k_ranges(Keys keys, KeysOutput keys_output, [[maybe_unused]] Indices indices, std::int64_t n,
                           std::int64_t results, const settings& call) {

@@ -1,5 +1,6 @@
-// CUB's two forms of a call, as the library's options. An env form ends in a stream, a memory resource or an
-// environment. A two-phase form starts with temporary storage, and calls the env form with a `two_phase` in that place.
+// Turns CUB's two forms of a call into the library's options. The single-phase form ends in a stream, a memory resource
+// or an environment. The two-phase form starts with temporary storage, and forwards to the single-phase form with a
+// `two_phase` as its environment.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -14,7 +15,8 @@
 
 namespace lockstep::detail::drop_in {
 
-// It tells overloads apart that have the same number of arguments. `*` alone would not do: a lambda allows that too.
+// An iterator. This tells apart overloads with the same number of arguments. Testing `*given` would not work, since a
+// lambda converts to a function pointer, which allows it too.
 template <class T>
 concept range = requires(T given) { given[0]; } || requires(T given) { given.operator*(); };
 
@@ -63,7 +65,7 @@ struct two_phase {
       : storage(given), bytes(size), stream(drop_in::stream_or_default(env)) {}
 };
 
-// Any other type is refused: a stream inside it would be overlooked.
+// Other types are rejected at compile time, since a stream inside one would be silently ignored.
 template <class Env>
 concept environment =
     std::same_as<Env, empty_env> || std::same_as<Env, two_phase> || has_stream<Env> || takes_stream_first<Env> ||
@@ -74,7 +76,7 @@ concept not_environment = !environment<T>;
 
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
-// Makes call(options).
+// Converts the environment to options, and returns the error code of call(options).
 template <class Call>
 cudaError_t run(const two_phase& form, Call call) {
   if (form.storage == nullptr) return call(env{query_scratch{&form.bytes}}).code();

@@ -1,5 +1,5 @@
-// CUB's ArgMin and ArgMax. They differ from arg_min and arg_max in their comparator, in that -0 ties with +0, and in
-// their result for no items.
+// CUB's ArgMin and ArgMax. Unlike arg_min and arg_max they take a comparator, treat -0 and +0 as equal, and give index
+// 1 for no items.
 #pragma once
 
 #include <cstdint>
@@ -33,7 +33,7 @@ struct order_by {
     }
   }
 
-  static T of_nothing() {
+  static T empty_result() {
     using limits = cuda::std::numeric_limits<T>;
     if constexpr (is_natural && limits::is_specialized) {
       return Largest ? limits::lowest() : limits::max();
@@ -74,11 +74,11 @@ cudaError_t find_position(Input input, Output output, IndexOutput index_output, 
   using item = value_t<Input>;
   using order = order_by<item, Largest, Less>;
   using store = store_cub_position<decltype(unwrap(output)), decltype(unwrap(index_output))>;
-  const arg_reducer<item, order, store> reducer{{{less}}, {unwrap(output), unwrap(index_output)}, order::of_nothing()};
+  const arg_reducer<item, order, store> reducer{{{less}}, {unwrap(output), unwrap(index_output)}, order::empty_result()};
   return drop_in::run(given, [&](const auto& options) -> status {
     LOCKSTEP_DETAIL_TRY(check_index_type<value_t<IndexOutput>>(saturate(n)));
     const footprint value(unwrap(output), 1), index(unwrap(index_output), 1);
-    // Of no items, CUB writes nothing into two outputs, so there they may be null.
+    // For no items, CUB's form with two outputs writes nothing, so those may be null.
     const bool is_unwanted = n == 0 && !std::is_same_v<IndexOutput, no_output> && (value.is_null() || index.is_null());
     if (is_unwanted && !settings_of(accept_options(options)).query) return {};
     return dispatch_reduce(unwrap_input(input), make_count(n), reducer, accept_options(options), value, index);

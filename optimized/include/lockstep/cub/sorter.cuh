@@ -1,4 +1,5 @@
-// What follows the count in CUB's sorts: a decomposer, a bit range and an environment. All its overloads share these.
+// The optional trailing arguments of CUB's sorts: a decomposer, a bit range and an environment. Handling them here
+// saves an overload for each combination.
 #pragma once
 
 #include <cstddef>
@@ -37,7 +38,8 @@ struct sorter {
   Storage storage;
   Sort sort;
 
-  // Apart from the next one, since a bit range makes a sort of integers compile a second set of kernels.
+  // Separate from the next overload, since passing a bit range makes a sort of integers compile a second set of
+  // kernels.
   cudaError_t operator()() const { return run_with(empty_env{}); }
 
   template <environment Env = empty_env>
@@ -83,27 +85,27 @@ auto sort_between_arrays(Storage storage, N n, const Key* keys, Key* keys_output
   return sorter<Descending, Key, Storage, decltype(sort)>{storage, sort};
 }
 
-// A DoubleBuffer, ours or CUB's, as the library's for the length of a call.
+// Presents a DoubleBuffer, ours or CUB's, as a lockstep::double_buffer, and writes the selector back afterwards.
 template <class T>
-struct borrowed_halves {
-  double_buffer<T> halves;
+struct borrowed_double_buffer {
+  double_buffer<T> buffers;
   int& selector;
 
   template <template <class> class Buffer>
-  explicit borrowed_halves(Buffer<T>& given)
-      : halves(given.d_buffers[0], given.d_buffers[1]), selector(given.selector) {
-    halves.selector = selector;
+  explicit borrowed_double_buffer(Buffer<T>& given)
+      : buffers(given.d_buffers[0], given.d_buffers[1]), selector(given.selector) {
+    buffers.selector = selector;
   }
-  borrowed_halves(const borrowed_halves&) = delete;
-  borrowed_halves& operator=(const borrowed_halves&) = delete;
-  ~borrowed_halves() { selector = halves.selector; }
+  borrowed_double_buffer(const borrowed_double_buffer&) = delete;
+  borrowed_double_buffer& operator=(const borrowed_double_buffer&) = delete;
+  ~borrowed_double_buffer() { selector = buffers.selector; }
 };
 
 template <bool Descending, class Storage, class N, template <class> class Buffer, class Key>
 auto sort_between_buffers(Storage storage, N n, Buffer<Key>& keys) {
   const auto sort = [n, &keys](const auto&... options) {
-    borrowed_halves<Key> own(keys);
-    return lockstep::sort_keys(own.halves, n, options...);
+    borrowed_double_buffer<Key> own(keys);
+    return lockstep::sort_keys(own.buffers, n, options...);
   };
   return sorter<Descending, Key, Storage, decltype(sort)>{storage, sort};
 }
@@ -111,9 +113,9 @@ auto sort_between_buffers(Storage storage, N n, Buffer<Key>& keys) {
 template <bool Descending, class Storage, class N, template <class> class Buffer, class Key, class Value>
 auto sort_between_buffers(Storage storage, N n, Buffer<Key>& keys, Buffer<Value>& values) {
   const auto sort = [n, &keys, &values](const auto&... options) {
-    borrowed_halves<Key> own_keys(keys);
-    borrowed_halves<Value> own_values(values);
-    return lockstep::sort_pairs(own_keys.halves, own_values.halves, n, options...);
+    borrowed_double_buffer<Key> own_keys(keys);
+    borrowed_double_buffer<Value> own_values(values);
+    return lockstep::sort_pairs(own_keys.buffers, own_values.buffers, n, options...);
   };
   return sorter<Descending, Key, Storage, decltype(sort)>{storage, sort};
 }

@@ -1,17 +1,18 @@
-// Taking room in a list that the whole grid appends to.
+// A warp-aggregated atomic, for appending to a list in global memory.
 #pragma once
 
 #include <lockstep/common/block.cuh>
 
 namespace lockstep::detail::warp {
 
-// By a warp. Adds each lane's `wanted` to `length` in one atomic, and returns where that lane's room starts.
+// Called by a whole warp. Adds all lanes' `wanted` to `length` with one atomic, and returns the start of this lane's
+// entries.
 template <class T>
 __device__ T claim(T& length, T wanted) {
-  const T through_own = inclusive_sum(wanted);
+  const T inclusive_total = inclusive_sum(wanted);
   T first = 0;
-  if (lane() == 31 && through_own > 0) first = simt::atomic_add(&length, through_own);
-  return __shfl_sync(all_lanes, first, 31) + through_own - wanted;
+  if (lane() == 31 && inclusive_total > 0) first = simt::atomic_add(&length, inclusive_total);
+  return __shfl_sync(all_lanes, first, 31) + inclusive_total - wanted;
 }
 
 }  // namespace lockstep::detail::warp

@@ -1,4 +1,4 @@
-// Zeroing a table in scratch. Unlike a memset, this kernel lets the dependent launch after it start at once.
+// Zeroes a table in scratch. Unlike a memset, a kernel can overlap the programmatic dependent launch that follows it.
 #pragma once
 
 #include <cstddef>

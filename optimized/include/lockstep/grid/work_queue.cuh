@@ -1,5 +1,5 @@
-// A list of records that the blocks of a grid work through. No block waits for another, so the grid makes progress on
-// however many multiprocessors are free, and its size need not follow the length of the list.
+// A work queue for persistent blocks. No block waits for another, so the grid makes progress on however many
+// multiprocessors are free, and its size need not depend on the length of the queue.
 #pragma once
 
 #include <cstdint>
@@ -10,8 +10,9 @@
 
 namespace lockstep::detail {
 
-// A block starts with the record of its own number, and draws a ticket for each one after that. Its first warp draws
-// the ticket and fetches the record while the block works on the record before, which hides both trips to memory.
+// A block starts with record blockIdx.x, and takes a ticket from an atomic counter for each later one. Its first warp
+// takes the ticket and prefetches the record while the block works on the previous record, which hides the latency of
+// both.
 template <class Record>
 class work_queue {
   static constexpr int words = words_of<Record>::count;
@@ -23,28 +24,29 @@ class work_queue {
     std::uint32_t ticket[2];
   };
 
-  // `drawn` is 0 when the grid starts.
+  // `*drawn`, the ticket counter, must be 0 when the grid starts.
   __device__ work_queue(const Record* records, std::uint32_t count, std::uint32_t* drawn, storage& shared)
       : records_(records), count_(count), drawn_(drawn), shared_(shared) {
-    if (keeps_queue()) fetch(blockIdx.x);
+    if (is_queue_warp()) fetch(blockIdx.x);
   }
 
-  // Returns whether there is more work. It holds the barrier that ends the work before.
+  // Moves to the next record, and returns whether there is one. It contains the barrier that ends the previous record's
+  // work.
   __device__ bool advance() {
-    if (keeps_queue()) copies_.wait();
+    if (is_queue_warp()) copies_.wait();
     __syncthreads();
     turn_ = block::uniform(turn_ ^ 1);
     if (block::uniform(number()) >= count_) return false;
     ticket_ = count_;
-    // The compiler would follow an atomicAdd by a shuffle that waits for its result. This never wraps, since a
-    // ticket is drawn for each record.
+    // The compiler would warp-aggregate an atomicAdd, with a shuffle that waits for its result. It leaves atomicInc
+    // alone. That never wraps here, since at most one ticket is taken for each record.
     if (block::thread() == 0 && gridDim.x < count_) ticket_ = atomicInc(drawn_, count_);
     return true;
   }
 
-  // Call it once for each record, while the block waits for memory anyway.
+  // Prefetches the next record. Call it once for each record, at a point where the block is waiting for memory anyway.
   __device__ void fetch_next() {
-    if (keeps_queue()) fetch(gridDim.x + __shfl_sync(all_lanes, ticket_, 0));
+    if (is_queue_warp()) fetch(gridDim.x + __shfl_sync(all_lanes, ticket_, 0));
     ticket_ = 0;  // which frees its register
   }
 
@@ -52,7 +54,7 @@ class work_queue {
   [[nodiscard]] __device__ std::uint32_t number() const { return shared_.ticket[turn_]; }
 
  private:
-  __device__ static bool keeps_queue() { return block::uniform(warp::index()) == 0; }
+  __device__ static bool is_queue_warp() { return block::uniform(warp::index()) == 0; }
 
   __device__ void fetch(std::uint32_t next) {
     if (warp::lane() == 0) shared_.ticket[turn_ ^ 1] = next;

@@ -1,5 +1,5 @@
-// Finding an item's bin. A binner is called with an item, and returns its bin, or `bins` or more if it has none.
-// All of them are exact: no item lands beside its bin because an edge was rounded.
+// Binners, which map an item to its bin, or to `bins` or more if it has none. All are exact: rounding never puts an
+// item in a neighbouring bin.
 #pragma once
 
 #include <cmath>
@@ -13,7 +13,8 @@ namespace lockstep::detail {
 
 inline constexpr unsigned no_bin = UINT32_MAX;
 
-// From a binner's guess(item), if it has one: a few instructions without a branch, which settle nearly every item.
+// The result of a binner's optional fast path, guess(item): a few branch-free instructions that are sure of nearly
+// every item.
 struct bin_guess {
   unsigned bin;
   bool is_sure;
@@ -39,7 +40,8 @@ class integer_binner {
     const __int128_t first = larger<__int128_t>(low, is_signed<Item> ? limits::lowest() : 0),
                      last = smaller<__int128_t>(high - 1, limits::max());
     if (first <= last) first_ = static_cast<Item>(first), last_ = static_cast<Item>(last);
-    // Rounded up, its error times a distance below 2^32 cannot reach the next bin.
+    // For ranges up to 2^32 the reciprocal is rounded up. Its error times the distance is then too small to reach the
+    // next bin.
     const __uint128_t reciprocal = (__uint128_t{bins} << 64) / width_ + (is_narrow() ? 1 : 0);
     whole_ = static_cast<unsigned>(reciprocal >> 64), fraction_ = static_cast<std::uint64_t>(reciprocal);
   }
@@ -67,7 +69,8 @@ class integer_binner {
     return distance * whole_ + static_cast<unsigned>((distance * (fraction_ >> 32) + lower) >> 32);
   }
 
-  // Rounded down, the reciprocal gives the bin or the one before.
+  // Here the reciprocal is rounded down, so the product is the bin or the one before it, and one comparison corrects
+  // that.
   [[nodiscard]] __device__ unsigned in_wide_range(Item item) const {
     const std::uint64_t distance = static_cast<std::uint64_t>(item) - low_;
     const auto bin = static_cast<unsigned>(__uint128_t{distance} * fraction_ >> 64);
@@ -96,7 +99,7 @@ __device__ inline bool reaches_edge(double item, unsigned edge, unsigned bins, d
     if (upper.position < lower.position) upper = lower, lower = was_upper;
   };
   order(first, second), order(second, third), order(first, second);
-  // From the highest term down. A sum that would grow past 2^100 outweighs all that is left.
+  // Add from the largest exponent down. Once the sum would exceed 2^100, the remaining terms cannot change its sign.
   const auto add = [&](const term& next) {
     const int shift = smaller(first.position - next.position, 100);
     const __int128_t magnitude = first.value < 0 ? -first.value : first.value;
@@ -106,8 +109,8 @@ __device__ inline bool reaches_edge(double item, unsigned edge, unsigned bins, d
   return first.value >= 0;
 }
 
-// Finds the edge nearest to an item, and the item's side of it, in floats or doubles. Times the number of bins, the
-// edges of most ranges are numbers that F holds exactly, and then one fused multiply-add gives the right side.
+// The floating-point fast path: finds the edge nearest to an item, and on which side of it the item lies. It compares
+// item * bins with edge * bins, which F holds exactly for most ranges, so one fused multiply-add gives the exact sign.
 template <class F>
 class nearest_edge {
   using limits = cuda::std::numeric_limits<F>;
@@ -125,8 +128,8 @@ class nearest_edge {
     width_ = static_cast<F>(width), first_edge_ = static_cast<F>(bins * low);
     const double unit = std::ldexp(1.0, std::ilogb(largest) + 1 - limits::digits);
     const bool is_exact = std::fmod(low, unit) == 0 && std::fmod(high, unit) == 0;
-    // Under fast math a subnormal counts as 0, in an item and here too. Items on an edge are then unsure, as they must
-    // be.
+    // With exact edges every result is sure. Under flush-to-zero, though, a subnormal item looks like an item on an
+    // edge. This tolerance is then flushed to 0 too, which makes such items unsure.
     tolerance_ = is_exact ? -limits::denorm_min() : static_cast<F>(error);
   }
 
@@ -139,7 +142,7 @@ class nearest_edge {
     return {edge - (side < 0 ? 1 : 0), fabs(side) > tolerance_};
   }
 
-  // If not, no result is sure, and the bin means nothing.
+  // False if the range is too extreme for F. No result is then sure, and the guessed bin is meaningless.
   [[nodiscard]] __device__ bool is_usable() const { return is_usable_; }
 
  private:
@@ -147,7 +150,7 @@ class nearest_edge {
   bool is_usable_;
 };
 
-// Even bins of floating-point numbers. It tries floats, then doubles, and then integers, until one is sure.
+// Even bins of floating-point numbers. It tries float, then double, then exact integer arithmetic, until one is sure.
 class float_binner {
  public:
   // Both are finite, and low < high.
@@ -209,7 +212,7 @@ __device__ bool is_at_most(const Edge& edge, const Item& item) {
   }
 }
 
-// Bins between given edges, by binary search. Its steps do not depend on the item, so a warp's lanes stay together.
+// Bins between given edges, by binary search. The number of steps does not depend on the item, so warps do not diverge.
 template <class Edges>
 struct edge_binner {
   Edges edges;

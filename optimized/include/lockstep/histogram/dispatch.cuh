@@ -68,12 +68,13 @@ concept atomic_counter = integer<T> && (sizeof(T) == 4 || sizeof(T) == 8);
 
 // A block with a table up to this size can start beside other kernels, as a scan's can.
 inline constexpr std::size_t small_table_bytes = 25 * 1024;
-// A larger one would leave too little of Hopper's L1 cache for the loads that are under way.
+// A larger table would leave too little of Hopper's L1 cache for the loads in flight.
 inline constexpr std::size_t largest_table_bytes = 160 * 1024;
-// Each slice reads all items. Beyond so many, atomics in global memory are faster.
-inline constexpr unsigned most_bin_slices = 7;
-// Up to here one block is sooner than a launch that clears the counts.
-inline constexpr std::int64_t most_items_for_one_block = 8192;
+// Bins that do not fit one table are split into slices, and each slice reads all items. With more slices than this,
+// global atomics are faster.
+inline constexpr unsigned max_bin_slices = 7;
+// Up to this size one block stores all the counts, which is faster than a separate launch to clear them.
+inline constexpr std::int64_t max_items_for_one_block = 8192;
 
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
@@ -85,11 +86,11 @@ template <class Table, class Input, class Count, class Target>
 status launch_histogram(Input input, const Count& count, const Target& target, unsigned slices,
                         const device_info& device, cudaStream_t stream) {
   const std::size_t shared_bytes = Table::bytes_for(target.slice_bins);
-  const int threads = shared_bytes <= small_table_bytes ? most_histogram_threads / 2 : most_histogram_threads;
-  const int least_block_items = threads * larger(pack_size_of<Input>, 4);
-  const int wave = larger(device.multiprocessors * (most_histogram_threads / threads) / static_cast<int>(slices), 1);
+  const int threads = shared_bytes <= small_table_bytes ? max_histogram_threads / 2 : max_histogram_threads;
+  const int min_block_items = threads * larger(pack_size_of<Input>, 4);
+  const int wave = larger(device.multiprocessors * (max_histogram_threads / threads) / static_cast<int>(slices), 1);
   const auto blocks =
-      static_cast<unsigned>(smaller<std::int64_t>(divide_up<std::int64_t>(count.capacity, least_block_items), wave));
+      static_cast<unsigned>(smaller<std::int64_t>(divide_up<std::int64_t>(count.capacity, min_block_items), wave));
   if (target.is_cleared) {
     LOCKSTEP_DETAIL_TRY(simt::launch(clear_counts_kernel<std::remove_pointer_t<decltype(target.counts)>>,
                                      config_for_bins(target.bins, device, stream), target.counts, target.bins));
@@ -100,7 +101,7 @@ status launch_histogram(Input input, const Count& count, const Target& target, u
                        .shared_bytes = shared_bytes,
                        .stream = stream,
                        .dependent = target.is_cleared},
-                      input, count, least_block_items, target);
+                      input, count, min_block_items, target);
 }
 
 template <class Input, class Count, class Binner, class Counter>
@@ -112,13 +113,13 @@ status count_bins(Input input, const Count& count, const Binner& binner, Counter
   if constexpr (number<item> && sizeof(item) == 1) {
     return launch_histogram<byte_table<target_type, item>>(input, count, target, 1, device, stream);
   } else {
-    const auto most_slice_bins =
+    const auto max_slice_bins =
         static_cast<unsigned>(smaller(device.shared_bytes_per_block, largest_table_bytes) / sizeof(unsigned) - 1);
-    const unsigned slices = divide_up(bins, most_slice_bins);
-    if (slices > most_bin_slices)
+    const unsigned slices = divide_up(bins, max_slice_bins);
+    if (slices > max_bin_slices)
       return launch_histogram<bin_cache<target_type>>(input, count, target, 1, device, stream);
     target.slice_bins = divide_up(bins, slices);
-    target.is_cleared = slices > 1 || count.capacity > most_items_for_one_block;
+    target.is_cleared = slices > 1 || count.capacity > max_items_for_one_block;
     return launch_histogram<bin_table<target_type>>(input, count, target, slices, device, stream);
   }
 }

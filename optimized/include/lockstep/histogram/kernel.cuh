@@ -1,4 +1,8 @@
-// The histogram's kernels. Blocks count in a table of their own (tables.cuh), and none waits for another.
+// The histogram's kernels. Each block counts into a privatised table in shared memory (tables.cuh), and no block waits
+// for another. A block repeats three phases for each window of the input:
+//   1. Clear the table.
+//   2. Count its share of the window.
+//   3. Flush the table to the global counts with atomics.
 #pragma once
 
 #include <cstdint>
@@ -9,12 +13,11 @@
 
 namespace lockstep::detail {
 
-inline constexpr int most_histogram_threads = 1024;
+inline constexpr int max_histogram_threads = 1024;
 
-// Counts this thread's share of `size` loads, where load(i) gives `Items` items and item_of(what it gave, k) one of
-// them. Each load's registers are refilled as soon as they are free, so that `Loads` are under way while the thread
-// computes. Items whose bin cannot be guessed are read again by read(index), which keeps the long code for them out of
-// the way.
+// Counts this thread's share of `size` loads. load(i) returns `Items` items, and item_of(loaded, k) extracts one. Each
+// load is reissued as soon as its registers are free, so `Loads` stay in flight while the thread computes. Items that
+// the fast path is unsure of are reloaded with read(index), which keeps the long exact path out of the unrolled loop.
 template <int Loads, int Items, class Table, class Load, class ItemOf, class Read>
 __device__ void count_share(unsigned thread, unsigned threads, unsigned size, Table& table, Load load, ItemOf item_of,
                             Read read) {
@@ -62,7 +65,7 @@ __device__ void count_window(Input& input, std::int64_t first, unsigned size, un
         [&](unsigned i) { return pack<item>{reinterpret_cast<const uint4*>(aligned)[i]}; },
         [](const pack<item>& items, int k) { return items[k]; }, [&](unsigned i) { return aligned[i]; });
     if (thread < size - span.vectors * span.per_vector)
-      table.add(table.binner()(input[first + span.loose_item(static_cast<int>(thread))]));
+      table.add(table.binner()(input[first + span.leftover_item(static_cast<int>(thread))]));
   } else {
     const auto read = [&](unsigned i) { return read_item(input, first + i); };
     count_share<sizeof(item) <= 16 ? 2 * Table::loads : 1, 1>(
@@ -78,17 +81,17 @@ __global__ void clear_counts_kernel(Counter* counts, unsigned bins) {
   for (unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i < bins; i += gridDim.x * blockDim.x) counts[i] = 0;
 }
 
-// Blocks of one column read the same items, and each counts its own slice of the bins.
+// The grid's y dimension is the slice of the bins. Blocks with the same x read the same items.
 template <class Table, class Input, class Count, class Target>
-__global__ void __launch_bounds__(most_histogram_threads, 1)
-    histogram_kernel(Input input, Count count, int least_block_items, Target target) {
-  // Size: blocks that the real count does not need leave at once. Block 0 stays, so that this kernel ends after the
-  // clearing.
+__global__ void __launch_bounds__(max_histogram_threads, 1)
+    histogram_kernel(Input input, Count count, int min_block_items, Target target) {
+  // Blocks that the real count does not need exit at once. Block 0 always stays and waits for the clearing kernel, so
+  // that this kernel never ends before it.
   if (blockIdx.y > 0) count.flag_bytes = 0;  // The first slice reports an overflow.
   const std::int64_t n = count.read();
   unsigned blocks = gridDim.x;
-  if (n < std::int64_t{least_block_items} * blocks)
-    blocks = larger(divide_up(static_cast<unsigned>(n), least_block_items), 1U);
+  if (n < std::int64_t{min_block_items} * blocks)
+    blocks = larger(divide_up(static_cast<unsigned>(n), min_block_items), 1U);
   if (blockIdx.x >= blocks) return;
   const unsigned threads = blocks * blockDim.x;
   const std::int64_t window = smaller<std::int64_t>(std::int64_t{threads} * Table::window_items, 1 << 30);

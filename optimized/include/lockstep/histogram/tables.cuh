@@ -1,7 +1,9 @@
-// Where a block counts, in shared memory, before it adds to the output. A table has
-//   bytes_for(the bins of a block); window_items, the most that a thread may add between two flushes; and loads
-//   binner(), from an item to what add() takes; clear(); add(bin); and flush(), which adds to the output. Barriers come
-//   between the three
+// The privatised tables in which a block counts, in shared memory. A table has:
+//   bytes_for(bins)    its size, for a block with this many bins
+//   window_items       the most items that a thread may add between two flushes
+//   loads              the loads that each thread keeps in flight
+//   binner()           maps an item to the argument of add()
+//   clear(), add(bin), flush(), with a barrier between each and the next
 #pragma once
 
 #include <cstddef>
@@ -17,7 +19,7 @@ struct histogram_target {
   Counter* counts;
   unsigned bins;
   unsigned slice_bins;  // the bins of one block, if it has a counter for each
-  bool is_cleared;      // by the kernel before this one. If not, one block counts all, and stores every count
+  bool is_cleared;      // if not, there is a single block, which stores every count
 
   __device__ void add(unsigned bin, unsigned count) const { simt::atomic_add(counts + bin, count); }
 };
@@ -27,8 +29,8 @@ __device__ inline unsigned* shared_counters() { return &simt::shared<unsigned>()
 // In effect no limit: the kernel flushes after 2^30 items in any case, so no counter overflows.
 inline constexpr int unlimited_window = 1 << 30;
 
-// A counter for each bin of the block's slice, and one more for all other items. Hopper adds up the lanes that
-// increment one counter before it does so, which makes a crowded bin no slower than others.
+// A counter for each bin of the block's slice, and one more for all other items. Hopper merges the increments of lanes
+// that hit the same counter, so a hot bin is no slower than others.
 template <class Target>
 class bin_table {
  public:
@@ -47,7 +49,7 @@ class bin_table {
   [[nodiscard]] __device__ auto& binner() const { return target_.binner; }
   __device__ void add(unsigned bin) const { atomicAdd(shared_counters() + smaller(bin - first_, size_), 1U); }
 
-  // Blocks start at different bins, so that they do not queue up for the same lines.
+  // Blocks start at different bins, so that their atomics do not contend for the same cache lines.
   __device__ void flush() const {
     const unsigned start = blockIdx.x * 32 * 5 % size_ / 32 * 32;
 #pragma unroll 4
@@ -66,8 +68,9 @@ class bin_table {
   unsigned first_, size_;
 };
 
-// For more bins than shared memory holds. The first bin to reach a slot keeps it until the next flush, and the others
-// are counted in global memory. A crowded bin, where those atomics would queue up, nearly always comes first.
+// A direct-mapped cache of counters, for more bins than shared memory holds. The first bin to hash to a slot keeps it
+// until the next flush, and the others use global atomics. A hot bin, whose global atomics would contend, nearly always
+// gets there first.
 template <class Target>
 class bin_cache {
   static constexpr unsigned slot_bits = 11, slots = 1U << slot_bits;
@@ -109,8 +112,8 @@ class bin_cache {
   Target& target_;
 };
 
-// For items of one byte: it counts each value, and finds the bins only when it flushes. Bytes come four times as fast
-// as floats, so each value has several counters, which keeps the lanes in different banks.
+// For one-byte items. It counts each of the 256 values, and maps them to bins only in the flush. Bytes arrive at four
+// times the rate of floats, so each counter is replicated to reduce bank conflicts.
 template <class Target, class Item>
 class byte_table {
   static constexpr unsigned values = 256, copies = 16;

@@ -1,5 +1,5 @@
-// Keys and values are each a column, and move the same way: a tile into shared memory as it lies, and out in a new
-// order.
+// Onesweep's loads and stores. A column is the array of keys or of values, and both move the same way: a tile is copied
+// to shared memory unchanged, and then scattered to global memory in ranked order.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +13,7 @@
 
 namespace lockstep::detail {
 
-enum class place { input, result, spare };
+enum class sort_buffer { input, result, alternate };
 
 // `Input` is a `const Stored*`, or anything whose operator[] gives a Stored.
 template <class Stored, class Input>
@@ -21,21 +21,21 @@ struct column {
   using stored = Stored;
   Input input;
   Stored* result;
-  Stored* spare;
+  Stored* alternate;
 
-  [[nodiscard]] __device__ Stored* at(place where) const { return where == place::result ? result : spare; }
+  [[nodiscard]] __device__ Stored* at(sort_buffer where) const { return where == sort_buffer::result ? result : alternate; }
 
-  [[nodiscard]] __device__ bool is_in_memory(place where) const {
-    return std::is_pointer_v<Input> || where != place::input;
+  [[nodiscard]] __device__ bool is_in_memory(sort_buffer where) const {
+    return std::is_pointer_v<Input> || where != sort_buffer::input;
   }
 
   // Calls use(source), which is compiled once if the input is a pointer.
   template <class Use>
-  __device__ auto read(place where, Use use) {
+  __device__ auto read(sort_buffer where, Use use) {
     if constexpr (std::is_pointer_v<Input>) {
-      return use(where == place::input ? input : at(where));
+      return use(where == sort_buffer::input ? input : at(where));
     } else {
-      return where == place::input ? use(input) : use(static_cast<const Stored*>(at(where)));
+      return where == sort_buffer::input ? use(input) : use(static_cast<const Stored*>(at(where)));
     }
   }
 };
@@ -50,25 +50,25 @@ inline constexpr std::size_t item_bytes_of = sizeof(typename Column::stored);
 template <>
 inline constexpr std::size_t item_bytes_of<no_column> = 0;
 
-// Each warp copies its stretch of a tile to `buffer`, unless it `is_staged`. Returns where the tile starts. The other
-// warps' stretches are there after a barrier.
+// Each ranking warp copies its warp tile to `buffer`, unless the tile `is_staged` already. Returns the tile's start in
+// shared memory. The other warps' items are visible after a barrier.
 template <int Threads, class Column>
-__device__ auto stage(Column& items, place where, std::int64_t first, int size, unsigned char* buffer,
+__device__ auto stage(Column& items, sort_buffer where, std::int64_t first, int size, unsigned char* buffer,
                       copy_barrier* barriers, bool is_staged = false) {
   using stored = typename Column::stored;
   return items.read(where, [&](auto source) -> const stored* {
     auto* staged = staged_tile<stored>(source, first, buffer);
     if (is_staged) return staged;
-    if (const stretch<Threads> mine(size); mine.exists()) {
+    if (const ranking_warp_tile<Threads> mine(size); mine.exists()) {
       stage(source, first, mine.begin, mine.end, staged, barriers[mine.number]);
     }
     return staged;
   });
 }
 
-// One warp copies a whole tile that is in memory.
+// One warp copies a whole tile. It does nothing if the source is an iterator.
 template <class Column>
-__device__ void stage_by_warp(Column& items, place where, std::int64_t first, int size, unsigned char* buffer,
+__device__ void stage_by_warp(Column& items, sort_buffer where, std::int64_t first, int size, unsigned char* buffer,
                               copy_barrier& barrier) {
   items.read(where, [&]<class Source>(Source source) {
     if constexpr (std::is_pointer_v<Source>) {
@@ -77,9 +77,9 @@ __device__ void stage_by_warp(Column& items, place where, std::int64_t first, in
   });
 }
 
-// Asks for a tile that some block will stage soon.
+// Prefetches a tile into L2, for whichever block will load it.
 template <class Column>
-__device__ void prefetch(Column& items, place where, std::int64_t first, int size) {
+__device__ void prefetch(Column& items, sort_buffer where, std::int64_t first, int size) {
   if constexpr (!std::is_same_v<Column, no_column>) {
     items.read(where, [&](auto source) { prefetch_items(source, first, size); });
   }
@@ -99,7 +99,8 @@ struct item_address {
 template <class Stored>
 item_address(unsigned, Stored*) -> item_address<Stored>;
 
-// route(i) is the i-th move. Threads take a unit each and not an item, so that stores are coalesced for any item size.
+// Scatters a staged tile, where route(i) gives the i-th item's source and destination. Each thread moves one unit of an
+// item at a time, so that stores are coalesced for any item size.
 template <int Threads, class Staged, int Units, class Route>
 __device__ void write_out(const units<Staged, Units>* staged, int size, Route route) {
   using unit = std::remove_reference_t<decltype(route(0U).to->unit[0])>;
@@ -126,7 +127,7 @@ __device__ void write_out(const units<Staged, Units>* staged, int size, Route ro
   }
 }
 
-// The same, where all moves lead into one column.
+// The same, where route(i) gives the destination as an index into `target`.
 template <int Threads, class Staged, class Stored, class Route>
 __device__ void write_out(const Staged* staged, Stored* target, int size, Route route) {
   write_out<Threads>(staged, size, [&](unsigned i) {

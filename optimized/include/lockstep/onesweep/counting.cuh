@@ -1,4 +1,5 @@
-// Sorting bytes that nothing tells apart. They need not move: the count of each value says what every place holds.
+// The counting sort of 8-bit integers without values. Equal keys are identical, so nothing needs to move: the histogram
+// alone determines the output.
 #pragma once
 
 #include <cstdint>
@@ -8,29 +9,29 @@
 
 namespace lockstep::detail {
 
-// Up to here one block is quicker than several, which must meet between counting and writing.
-inline constexpr int most_counted_in_one_block = 1 << 16;
+// Up to this size one block is faster than several, which must synchronise between counting and writing.
+inline constexpr int max_counted_in_one_block = 1 << 16;
 
-// Fills `size` items with runs of value_of(run). `starts` rises from 0.
+// Run-length decoding: fills `size` items with runs of value_of(run). `starts` holds the runs' offsets, rising from 0.
 template <int Threads, int Runs, class Item, class ValueOf>
 __device__ void write_runs(Item* items, int size, const std::uint32_t* starts, ValueOf value_of) {
   constexpr int per_vector = 16 / sizeof(Item);
   const auto end_of = [&](int run) { return run + 1 < Runs ? static_cast<int>(starts[run + 1]) : size; };
   const int thread = static_cast<int>(threadIdx.x);
 
-  // Each run's threads write its ends, where it shares a vector with others.
+  // A group of threads for each run writes its unaligned ends, which share a vector with other runs.
   constexpr int threads_per_run = Threads / Runs;
   if (const int run = thread / threads_per_run; run < Runs) {
     Item* own = items + starts[run];
     const int length = end_of(run) - static_cast<int>(starts[run]);
     const vector_span span(own, length);
 #pragma unroll 1
-    for (int i = thread % threads_per_run; span.loose_item(i) < length; i += threads_per_run) {
-      own[span.loose_item(i)] = value_of(run);
+    for (int i = thread % threads_per_run; span.leftover_item(i) < length; i += threads_per_run) {
+      own[span.leftover_item(i)] = value_of(run);
     }
   }
 
-  // One run may hold most keys, so all threads share the vectors. A thread looks for its next run by bisection.
+  // One run may hold most of the keys, so all threads share the full vectors. Each finds its next run by binary search.
   const vector_span span(items, size);
   int run = 0;
 #pragma unroll 1
@@ -45,10 +46,11 @@ __device__ void write_runs(Item* items, int size, const std::uint32_t* starts, V
   }
 }
 
-// Writes places [first, first + size) of the result. `start` is where this thread's digit starts. It holds a barrier.
+// Writes items [first, first + size) of the result. `start` is the offset of this thread's digit. It contains a
+// barrier.
 template <int Threads, class Job>
-__device__ void write_bytes(const Job& job, place target, std::int64_t first, int size, std::int64_t start) {
-  std::uint32_t* starts = simt::shared<sort_shared<Threads, Job::most_passes>>().offset_low;
+__device__ void write_bytes(const Job& job, sort_buffer target, std::int64_t first, int size, std::int64_t start) {
+  std::uint32_t* starts = simt::shared<sort_shared<Threads, Job::max_passes>>().offset_low;
   if (owns_digit())
     starts[threadIdx.x] = static_cast<std::uint32_t>(smaller(larger(start, first), first + size) - first);
   __syncthreads();
@@ -59,12 +61,12 @@ __device__ void write_bytes(const Job& job, place target, std::int64_t first, in
 
 template <int Threads, class Job>
 __device__ void count_in_one_block(Job& job, int n, const sort_shape& shape) {
-  auto& shared = simt::shared<sort_shared<Threads, Job::most_passes>>();
-  prefetch(job.keys, place::input, 0, n);
+  auto& shared = simt::shared<sort_shared<Threads, Job::max_passes>>();
+  prefetch(job.keys, sort_buffer::input, 0, n);
   std::uint64_t count = 0;
   count_digits<Threads>(job, 0, n, shape, [] {}, [&](int /*pass*/, int /*digit*/, std::uint32_t sum) { count = sum; });
-  write_bytes<Threads>(job, place::result, 0, n,
-                       static_cast<std::int64_t>(sum_of_lower_digits(count, shared.warp_totals)));
+  write_bytes<Threads>(job, sort_buffer::result, 0, n,
+                       static_cast<std::int64_t>(exclusive_sum_over_digits(count, shared.warp_totals)));
 }
 
 }  // namespace lockstep::detail

@@ -1,4 +1,4 @@
-// The stable order of items that lie in a block's shared memory, by a pass for each digit. Only their positions move.
+// A block-wide LSD radix sort of items in shared memory. It permutes their positions, and the items stay in place.
 #pragma once
 
 #include <cstddef>
@@ -8,11 +8,11 @@
 
 namespace lockstep::detail {
 
-// Beside its entry, an item has its position in two orders: this pass's and the next's.
+// Besides its entry, each item needs a 16-bit position in two permutations: this pass's and the next's.
 inline constexpr std::size_t order_bytes_per_item = 2 * sizeof(std::uint16_t);
 
-// digit_in(pass) gives a function from an item's position to its digit. Returns each place's position, in one half of
-// `orders`. A barrier comes before the first digit, and after the last position.
+// digit_in(pass) returns a function from an item's position to its digit. The result is the sorted permutation, in one
+// half of `orders`. There is a barrier before the first digit is read, and after the last position is written.
 template <int Threads, sort_ranking Method, class DigitIn>
 __device__ const std::uint16_t* order_by_digits(ranking_storage<Threads>& shared, tile_entry* entries,
                                                 std::uint16_t* orders, int n, int passes, DigitIn digit_in) {
@@ -23,7 +23,8 @@ __device__ const std::uint16_t* order_by_digits(ranking_storage<Threads>& shared
 
 #pragma unroll 1
   for (int pass = 0; pass < passes; ++pass) {
-    // Gathering a key is the dearest step, so its digit waits in the array that is not yet in use.
+    // Gathering a key is the most expensive step, so its digit is cached in the permutation array that is not yet in
+    // use.
     const auto digit_of = digit_in(pass);
     for (int i = thread; i < n; i += Threads) next_order[i] = static_cast<std::uint16_t>(digit_of(order[i]));
     __syncthreads();

@@ -1,6 +1,9 @@
-// What ranking moves for each item of a tile: 32 bits. Each kind of entry has
-//   read(position) -> item, digit(item), and entry_for(item, position)
-//   weight(entry), which never falls along a tile that is in the right order
+// An entry is the 32-bit word that ranking moves for each item of a tile. Each kind of entry has:
+//   read(position)               the item
+//   digit(item)                  its digit
+//   entry_for(item, position)    its entry
+//   order_key(entry)             a number that never decreases along a correctly ranked tile
+//   least_entry()                an entry whose order_key is 0
 #pragma once
 
 #include <cstdint>
@@ -16,8 +19,8 @@ inline constexpr int position_bits = 32 - digit_bits;
 __device__ inline unsigned digit_of_entry(tile_entry given) { return given >> position_bits; }
 __device__ inline unsigned position_of_entry(tile_entry given) { return given % (1U << position_bits); }
 
-// An item's digit above its position. The items stay where they are, so this serves any key, with any value. The tile
-// is in stable order exactly when its entries rise.
+// The entry is an item's digit above its position. The items stay in place, so this works for any key and value. The
+// tile is stably sorted exactly when its entries increase.
 template <class DigitAt>
 struct position_entries {
   DigitAt digit_at;
@@ -27,12 +30,13 @@ struct position_entries {
   [[nodiscard]] __device__ tile_entry entry_for(unsigned digit, int position) const {
     return (digit << position_bits) + position;
   }
-  [[nodiscard]] __device__ tile_entry weight(tile_entry given) const { return given; }
-  [[nodiscard]] __device__ tile_entry lightest() const { return 0; }
+  [[nodiscard]] __device__ tile_entry order_key(tile_entry given) const { return given; }
+  [[nodiscard]] __device__ tile_entry least_entry() const { return 0; }
 };
 
-// The key itself, where equal keys cannot be told apart. It saves a gather, and frees the staged tile early. The passes
-// so far have ordered the keys by their lower bits, so this pass is right if the tile is in order up to its digit.
+// The entry is the key itself, for keys-only sorts of integers. That saves a gather, and frees the staged tile early.
+// Earlier passes have sorted the keys by their lower bits, so this pass is stable if the tile is sorted by all bits up
+// to and including its digit.
 template <class Digits>
 struct key_entries {
   const typename Digits::stored* keys;
@@ -44,10 +48,10 @@ struct key_entries {
     return ((key >> shift) ^ (flipped >> shift)) % digit_values;
   }
   [[nodiscard]] __device__ tile_entry entry_for(unsigned key, int /*position*/) const { return key; }
-  [[nodiscard]] __device__ tile_entry weight(tile_entry key) const {
+  [[nodiscard]] __device__ tile_entry order_key(tile_entry key) const {
     return (key ^ flipped) & ((tile_entry{digit_values} << shift) - 1);
   }
-  [[nodiscard]] __device__ tile_entry lightest() const { return flipped; }
+  [[nodiscard]] __device__ tile_entry least_entry() const { return flipped; }
 };
 
 }  // namespace lockstep::detail

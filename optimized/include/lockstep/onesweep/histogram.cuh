@@ -1,4 +1,4 @@
-// Counting the digits of every pass, in one reading of the keys.
+// Onesweep's upfront histogram: counts the digits of all passes in one read of the keys.
 #pragma once
 
 #include <cstddef>
@@ -18,8 +18,8 @@ struct packs_of {
   __device__ Stored operator[](int i) const { return each[i / pack<Stored>::size][i % pack<Stored>::size]; }
 };
 
-// Calls visit(some keys, their number as a constant) for keys [first, first + size), shared among the block in any
-// order.
+// Distributes keys [first, first + size) over the block in no particular order, and calls visit(keys, their number as
+// an integral_constant).
 template <int Threads, class Stored, class Source, class Visit>
 __device__ void for_each_key(Source source, std::int64_t first, int size, Visit visit) {
   const int thread = static_cast<int>(threadIdx.x);
@@ -27,7 +27,7 @@ __device__ void for_each_key(Source source, std::int64_t first, int size, Visit 
     constexpr int per_pack = pack<Stored>::size, loads = sizeof(Stored) < 4 ? 2 : 4;
     const Stored* keys = source + first;
     const vector_span span(keys, size);
-    // From the back, so that L2 still has what the next reading starts with.
+    // Read from the end backwards, so that the keys which the first pass needs first are still in L2.
     const auto* vectors = reinterpret_cast<const uint4*>(keys + span.head) + span.vectors;
     int i = thread;
 #pragma unroll 1
@@ -40,7 +40,7 @@ __device__ void for_each_key(Source source, std::int64_t first, int size, Visit 
 #pragma unroll 1
     for (; i < span.vectors; i += Threads)
       visit(pack<Stored>{vectors[-1 - i]}, std::integral_constant<int, per_pack>{});
-    if (const int loose = span.loose_item(thread); loose < size) visit(keys + loose, std::integral_constant<int, 1>{});
+    if (const int leftover = span.leftover_item(thread); leftover < size) visit(keys + leftover, std::integral_constant<int, 1>{});
   } else {
     for (int i = thread; i < size; i += Threads) {
       const Stored key = source[first + i];
@@ -49,13 +49,13 @@ __device__ void for_each_key(Source source, std::int64_t first, int size, Visit 
   }
 }
 
-// Calls found(pass, digit, count) for each digit among `size` input keys; in the first pass, the digit's owner does.
-// It calls when_read() once, when it has read all the keys. The counters take the shared memory from the ranking's on.
-// It ends with a barrier.
+// Counts `size` input keys, and calls found(pass, digit, count) for each count that is not zero. For pass 0, thread d
+// reports digit d. It calls when_read() once, after it has read all the keys. The counters overlay shared memory from
+// sort_shared::ranking on. It ends with a barrier.
 template <int Threads, class Job, class WhenRead, class Found>
 __device__ void count_digits(Job& job, std::int64_t first, int size, const sort_shape& shape, WhenRead when_read,
                              Found found) {
-  using shared_type = sort_shared<Threads, Job::most_passes>;
+  using shared_type = sort_shared<Threads, Job::max_passes>;
   using stored = typename Job::digits_type::stored;
   auto* counters = reinterpret_cast<std::uint32_t*>(&simt::shared<shared_type>().ranking);
   const auto room = static_cast<int>((shape.shared_bytes - offsetof(shared_type, ranking)) / sizeof(std::uint32_t));
@@ -68,8 +68,8 @@ __device__ void count_digits(Job& job, std::int64_t first, int size, const sort_
   for (int first_pass = 0; first_pass < all_passes; first_pass += room / digit_values) {
     const int passes = smaller(all_passes - first_pass, room / digit_values), bins = passes * digit_values;
 
-    // With a copy of each counter for each lane, no two lanes meet in a bank. Copies must fit, and repay their
-    // clearing.
+    // Counters are replicated up to once for each lane, which removes bank conflicts. The copies must fit, and there
+    // must be enough keys to pay for clearing them.
     int copies = 1;
     while (copies < 32 && 2 * copies * bins <= room && copies * 8 * digit_values <= size) copies *= 2;
     for (int i = thread; i < bins * copies; i += Threads) counters[i] = 0;

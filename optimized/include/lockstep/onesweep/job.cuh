@@ -1,4 +1,4 @@
-// What the sort's kernels are given, and the layout of their scratch and shared memory.
+// A sort's job, which holds the arguments of its kernels, and the layout of Onesweep's scratch and shared memory.
 #pragma once
 
 #include <cstddef>
@@ -15,44 +15,45 @@
 
 namespace lockstep::detail {
 
-// Between which places the passes may move the items.
-struct sort_places {
-  bool input_is_result = false;  // of either column
-  bool input_is_spare = false;
-  bool has_two_halves = false;  // it sorts double buffers, whose halves are the result and the spare place
-  bool keys_are_wanted = true;  // argsort only borrows room for them
+// Which of a sort's buffers alias, and which it must write.
+struct sort_io {
+  bool input_is_result = false;  // for the keys, the values or both
+  bool input_is_alternate = false;
+  bool has_double_buffers = false;  // the caller's two buffers are then the result and the alternate buffer
+  bool keys_are_wanted = true;  // false for argsort, which keeps keys only between passes
 };
 
-// Keys are anonymous if they fit an entry and nothing tells equal ones apart: whole integers, with no values.
-template <class Digits, class Keys, class Values, bool Anonymous>
+// `KeysOnly` means integer keys of up to 32 bits, sorted on all their bits, without values. Equal keys are then
+// identical.
+template <class Digits, class Keys, class Values, bool KeysOnly>
 struct sort_job {
   using digits_type = Digits;
   static constexpr bool has_values = item_bytes_of<Values> != 0;
   static constexpr std::size_t key_bytes = item_bytes_of<Keys>, value_bytes = item_bytes_of<Values>;
-  static constexpr int most_passes = Digits::width / digit_bits;
+  static constexpr int max_passes = Digits::width / digit_bits;
 
-  static constexpr bool is_anonymous = Anonymous;
-  static constexpr bool only_counts = Anonymous && key_bytes == 1;
-  static constexpr bool moves_keys_as_entries = Anonymous && !only_counts;
+  static constexpr bool is_keys_only = KeysOnly;
+  static constexpr bool only_counts = KeysOnly && key_bytes == 1;
+  static constexpr bool moves_keys_as_entries = KeysOnly && !only_counts;
 
   Digits digits;
   bit_range range;
   Keys keys;
   Values values;
-  sort_places places;
+  sort_io io;
 };
 
-// In scratch, and zeroed before the sort starts.
+// The global counters, in scratch. They are zeroed before the sort starts.
 template <int Passes>
-struct sort_board {
+struct onesweep_counters {
   ticket_counters tickets;
-  alignas(128) std::uint32_t finished[tile_ring::most_slots];
+  alignas(128) std::uint32_t finished[look_back_ring::max_slots];
   std::uint64_t totals[Passes][digit_values];
 };
 
 template <int Passes>
 struct onesweep_tables {
-  sort_board<Passes> board;
+  onesweep_counters<Passes> counters;
   alignas(128) presorted_reports reports;
 };
 
@@ -66,16 +67,17 @@ struct alignas(16) sort_shared {
   bool has_one_digit[Passes];
   ranking_storage<Threads> ranking;
 
-  // Copies are quickest to whole lines. Ranking keeps one more entry before the first.
+  // TMA copies are fastest to whole lines. Ranking needs one extra entry before the first, as a sentinel.
   static constexpr int line = 128;
   __host__ __device__ static constexpr int whole_lines(int bytes) { return divide_up(bytes, line) * line; }
   __host__ __device__ static constexpr int entries_offset() {
     return whole_lines(sizeof(sort_shared) + sizeof(tile_entry));
   }
 
-  // By the whole block, at its start. A ranking warp may then stage its stretch at once.
+  // Called by the whole block when it starts. Initialises each ranking warp's mbarrier, which that warp may use at
+  // once.
   __device__ void prepare_copies() {
-    if (const stretch<Threads> mine(0); mine.exists()) bulk_copy::prepare(copying[mine.number]);
+    if (const ranking_warp_tile<Threads> mine(0); mine.exists()) bulk_copy::prepare(copying[mine.number]);
   }
 
   __device__ tile_entry* entries() {
@@ -86,25 +88,25 @@ struct alignas(16) sort_shared {
     return reinterpret_cast<unsigned char*>(entries()) + whole_lines(tile * int{sizeof(tile_entry)});
   }
 
-  // All but the bytes for each item, allowing for rounding.
+  // The shared memory that does not grow with the tile, including the worst case of alignment padding.
   static constexpr std::size_t fixed_bytes() { return entries_offset() + 3 * line + staging_slack; }
 };
 
-// How the items are cut up.
+// The tile sizes that the host has chosen.
 struct sort_shape {
   int largest_tile;
   int one_block_items;  // up to this many, one block sorts them in shared memory
   int shared_bytes;
-  bool has_two_buffers;      // otherwise the values take the keys' place, once those are written
-  int presorted_blocks = 0;  // that have looked for sorted input
+  bool has_two_buffers;      // otherwise the values reuse the keys' buffer, once the keys are written
+  int presorted_blocks = 0;  // the blocks that checked for sorted input
 
   // Below this a tile's fixed costs outweigh the gain from another multiprocessor.
-  static constexpr int least_good_tile = 2048;
-  [[nodiscard]] __host__ __device__ int smallest_tile() const { return smaller(largest_tile, int{least_good_tile}); }
+  static constexpr int min_good_tile = 2048;
+  [[nodiscard]] __host__ __device__ int smallest_tile() const { return smaller(largest_tile, int{min_good_tile}); }
 };
 
-// Large tiles write long runs, and a partly written sector at the end of a run costs a trip to memory. The tiles are
-// then shrunk to fill whole waves.
+// Splits the real count into tiles. Large tiles are best: they scatter longer runs, and the partial sector at the end
+// of each run costs a read from DRAM. They are shrunk only enough to fill whole waves.
 struct tiling {
   std::int64_t items;
   int tile, count;

@@ -1,6 +1,9 @@
-// Onesweep, a radix sort from the least significant digit up, as one launch of one wave of blocks. They count the
-// digits of all passes, and then move the tiles of each step. A skipped pass is simply not on their list of work, and a
-// deferred count sizes that list and not the grid.
+// Onesweep (Adinets and Merrill), an LSD radix sort with decoupled look-back, as one launch of persistent blocks:
+//   1. Histogram: count the digits of all passes.
+//   2. Drop the passes in which all keys have the same digit.
+//   3. For each remaining pass, rank and scatter the tiles (tile.cuh). A final copy may follow (route.cuh).
+// Blocks take all this work from one numbered list (work_list.cuh). A deferred count sets the length of that list, and
+// not the grid size.
 #pragma once
 
 #include <cstdint>
@@ -19,44 +22,46 @@ inline namespace LOCKSTEP_DETAIL_BUILD {
 
 template <int Threads, sort_ranking Method, int Slots, class Job>
 class sorting_block {
-  using board_type = sort_board<Job::most_passes>;
-  using shared_type = sort_shared<Threads, Job::most_passes>;
+  using counters_type = onesweep_counters<Job::max_passes>;
+  using shared_type = sort_shared<Threads, Job::max_passes>;
 
  public:
-  __device__ sorting_block(Job& job, std::int64_t n, sort_shape shape, onesweep_tables<Job::most_passes>* tables,
+  __device__ sorting_block(Job& job, std::int64_t n, sort_shape shape, onesweep_tables<Job::max_passes>* tables,
                            std::uint64_t (*records)[digit_values])
       : job_(job),
-        board_(tables->board),
+        counters_(tables->counters),
         reports_(tables->reports),
         shared_(simt::shared<shared_type>()),
-        work_(board_.tickets, shared_.ticket),
-        ring_{records, board_.finished},
+        work_(counters_.tickets, shared_.ticket),
+        ring_{records, counters_.finished},
         tiles_(n, shape),
         shape_(shape),
-        // A chunk's keys are counted in 32 bits.
+        // The histogram's chunks are at most 2^30 keys, so that their counts fit 32 bits.
         chunks_(larger(smaller(tiles_.count, static_cast<int>(gridDim.x)), static_cast<int>(n >> 30) + 1)) {}
 
   __device__ void run() {
     if (static_cast<int>(blockIdx.x) >= tiles_.count) return;
-    for (int pass = static_cast<int>(threadIdx.x); pass < Job::most_passes; pass += Threads) {
+    for (int pass = static_cast<int>(threadIdx.x); pass < Job::max_passes; pass += Threads) {
       shared_.has_one_digit[pass] = false;
     }
-    // While the board is being cleared, ask for what this block is likeliest to read first.
+    // While the previous kernel clears the counters, prefetch the tile that this block is most likely to read first.
     const auto own = static_cast<int>(blockIdx.x);
-    prefetch(job_.keys, place::input, tiles_.first(own), tiles_.size(own));
+    prefetch(job_.keys, sort_buffer::input, tiles_.first(own), tiles_.size(own));
     if (tiles_.count <= static_cast<int>(gridDim.x))
-      prefetch(job_.values, place::input, tiles_.first(own), tiles_.size(own));
+      prefetch(job_.values, sort_buffer::input, tiles_.first(own), tiles_.size(own));
     shared_.prepare_copies();
     simt::wait_for_previous_kernel();
 
     work_.draw();
     if (shape_.presorted_blocks > 0 && was_presorted(reports_, shape_.presorted_blocks)) return;
+    // 1. Histogram.
     std::uint64_t ticket = work_.take(), first_ticket = chunks_;
     for (; ticket < first_ticket; ticket = work_.take()) count_chunk(static_cast<int>(ticket));
     work_.report();
     work_.wait_for_tickets_below(first_ticket);
 
-    const sort_route route(find_passes(), job_.places);
+    // 2 and 3. Choose the passes, and run them.
+    const sort_route route(find_passes(), job_.io);
     for (int step = 0, pass = 0; step < route.steps(); ++step, ++pass, first_ticket += tiles_.count) {
       while (pass < job_.range.passes() && shared_.has_one_digit[pass]) ++pass;
       if (ticket >= first_ticket + tiles_.count) continue;
@@ -65,11 +70,11 @@ class sorting_block {
                            route.source(step),
                            route.target(step),
                            first_ticket,
-                           job_.places.keys_are_wanted || !route.is_last_pass(step),
+                           job_.io.keys_are_wanted || !route.is_last_pass(step),
                            route.only_copies(step) ? 0 : find_digit_start(pass)};
       if (step > 0) work_.wait_for_tickets_below(first_ticket);
-      if (minds_skew && !route.only_copies(step) && is_skewed(pass)) {
-        ticket = move_tiles<minds_skew>(what, ticket, false);
+      if (handles_skew && !route.only_copies(step) && is_skewed(pass)) {
+        ticket = move_tiles<handles_skew>(what, ticket, false);
       } else {
         ticket = move_tiles<false>(what, ticket, route.only_copies(step));
       }
@@ -78,11 +83,12 @@ class sorting_block {
   }
 
  private:
-  // Where ranking is most of the work, a second copy of the code for skewed digits pays.
-  static constexpr bool minds_skew =
+  // For 32-bit keys without values, ranking is most of the work, so a second copy of the code for skewed digits pays
+  // off.
+  static constexpr bool handles_skew =
       Job::moves_keys_as_entries && Job::key_bytes == 4 && Method != sort_ranking::ballot;
 
-  // Returns the block's first ticket beyond this step.
+  // Processes tiles until the block's ticket belongs to a later step, and returns that ticket.
   template <bool IsSkewed>
   __device__ std::uint64_t move_tiles(const sort_step& what, std::uint64_t ticket, bool only_copies) {
     tile_mover<Threads, Method, Slots, IsSkewed, Job> mover(job_, what, tiles_, shape_, work_, ring_);
@@ -95,16 +101,18 @@ class sorting_block {
       }
       work_.mark_done();
     }
-    // The slot is released before the report. After it, the next step may use that slot, and its tag would be lost.
+    // The look-back slot must be released before the block reports its tiles done. After the report, the next step may
+    // use the slot, and a late release would overwrite its tag.
     mover.release_slot();
     __syncthreads();
     return ticket;
   }
 
-  // Whether one digit is common, and leaves enough keys for others to be so too. It matters only over several waves.
+  // Whether some digit has between an eighth and a half of the keys, so that several may be frequent. The skewed
+  // variant pays off only with several waves of tiles.
   __device__ bool is_skewed(int pass) {
     if (tiles_.count <= chunks_) return false;
-    const auto keys = static_cast<std::int64_t>(owns_digit() ? board_.totals[pass][threadIdx.x] : 0);
+    const auto keys = static_cast<std::int64_t>(owns_digit() ? counters_.totals[pass][threadIdx.x] : 0);
     return block::any(8 * keys > tiles_.items && 2 * keys < tiles_.items);
   }
 
@@ -118,16 +126,17 @@ class sorting_block {
                        first = smaller(each * chunk, tiles_.items);
     count_digits<Threads>(
         job_, first, static_cast<int>(smaller(each, tiles_.items - first)), shape_, [&] { work_.draw(); },
-        [&](int pass, int digit, std::uint32_t count) { simt::atomic_add(&board_.totals[pass][digit], count); });
+        [&](int pass, int digit, std::uint32_t count) { simt::atomic_add(&counters_.totals[pass][digit], count); });
     fence_shared_for_copies();
     work_.mark_done();
   }
 
-  // A pass in which one digit has every key would move nothing. Returns how many others there are.
+  // Flags the passes in which all keys have the same digit, which would move nothing. Returns the number of other
+  // passes.
   __device__ int find_passes() {
     for (int bin = static_cast<int>(threadIdx.x); bin < job_.range.passes() * digit_values; bin += Threads) {
       const int pass = bin / digit_values;
-      if (board_.totals[pass][bin % digit_values] == static_cast<std::uint64_t>(tiles_.items))
+      if (counters_.totals[pass][bin % digit_values] == static_cast<std::uint64_t>(tiles_.items))
         shared_.has_one_digit[pass] = true;
     }
     __syncthreads();
@@ -138,15 +147,15 @@ class sorting_block {
 
   __device__ std::int64_t find_digit_start(int pass) {
     return static_cast<std::int64_t>(
-        sum_of_lower_digits(owns_digit() ? board_.totals[pass][threadIdx.x] : 0, shared_.warp_totals));
+        exclusive_sum_over_digits(owns_digit() ? counters_.totals[pass][threadIdx.x] : 0, shared_.warp_totals));
   }
 
   Job& job_;
-  board_type& board_;
+  counters_type& counters_;
   const presorted_reports& reports_;
   shared_type& shared_;
   work_list<Threads> work_;
-  tile_ring ring_;
+  look_back_ring ring_;
   tiling tiles_;
   sort_shape shape_;
   int chunks_;
@@ -154,7 +163,7 @@ class sorting_block {
 
 template <int Threads, sort_ranking Method, int Slots, class Job, class Count>
 __global__ void __launch_bounds__(Threads, 1024 / Threads)
-    onesweep_kernel(Job job, Count count, sort_shape shape, onesweep_tables<Job::most_passes>* tables,
+    onesweep_kernel(Job job, Count count, sort_shape shape, onesweep_tables<Job::max_passes>* tables,
                     std::uint64_t (*records)[digit_values]) {
   const std::int64_t n = count.read();
   if (n > shape.one_block_items)
@@ -165,20 +174,20 @@ __global__ void __launch_bounds__(Threads, 1024 / Threads)
   } else if (n > 0) {
     sort_in_one_block<Threads, Method>(job, static_cast<int>(n));
   }
-  // Work that follows may reuse the scratch, so this kernel must not end before the one that clears the board.
+  // Later work may reuse the scratch, so this kernel must not end before the one that clears the counters.
   simt::wait_for_previous_kernel();
 }
 
 inline constexpr int presorted_threads = 512;
 
-// In place of the kernel that only clears the board. A count that one block sorts is left to that block, which does not
-// wait for this kernel.
+// Clears the global counters and checks for sorted input. It skips counts that fit one block, since that block does not
+// wait for this kernel before it writes.
 template <class Job, class Input, class Count>
 __global__ void __launch_bounds__(presorted_threads)
-    clear_and_look_kernel(Job job, Input input, Count count, int one_block_items, uint4* board, int board_words) {
+    clear_and_check_order_kernel(Job job, Input input, Count count, int one_block_items, uint4* counters, int counter_words) {
   simt::let_next_kernel_start();
   if (blockIdx.x == 0) {
-    for (int i = block::thread(); i < board_words; i += presorted_threads) board[i] = uint4{};
+    for (int i = block::thread(); i < counter_words; i += presorted_threads) counters[i] = uint4{};
   }
   if (const std::int64_t n = count.read(); n > one_block_items)
     presorted_check<Job, Input>(job, input, static_cast<std::uint32_t>(n)).run(blockIdx.x);

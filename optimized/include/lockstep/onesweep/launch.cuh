@@ -19,19 +19,20 @@ class onesweep_launcher {
                 "lockstep: sort_policy::threads is a multiple of 32, from 256 to 1024");
   static_assert(Policy.items >= 0, "lockstep: sort_policy::items cannot be negative");
 
-  // Fewer warps rank a small tile sooner, and have more registers each. Bytes that are only counted need neither.
+  // With 768 threads, a small tile is ranked sooner and each thread has more registers. The 8-bit counting sort does no
+  // ranking, so it uses 1,024.
   static constexpr int threads = Policy.threads != 0 ? Policy.threads : Job::only_counts ? 1024 : 768;
   static constexpr int blocks_per_multiprocessor = 1024 / threads;
   static constexpr sort_ranking method =
       Policy.ranking == sort_ranking::automatic ? sort_ranking::checked_atomic_add : Policy.ranking;
-  static constexpr int slots = Policy.ring_slots != 0 ? Policy.ring_slots : tile_ring::most_slots;
-  static_assert(slots >= 64 && slots <= tile_ring::most_slots && (slots & (slots - 1)) == 0,
+  static constexpr int slots = Policy.ring_slots != 0 ? Policy.ring_slots : look_back_ring::max_slots;
+  static_assert(slots >= 64 && slots <= look_back_ring::max_slots && (slots & (slots - 1)) == 0,
                 "lockstep: sort_policy::ring_slots is a power of two, from 64 to 1024");
-  using tables = onesweep_tables<Job::most_passes>;
+  using tables = onesweep_tables<Job::max_passes>;
   using record = std::uint64_t[digit_values];
 
-  // Shared memory: a fixed part, and so much for each item.
-  static constexpr std::int64_t fixed_bytes = sort_shared<threads, Job::most_passes>::fixed_bytes();
+  // Shared memory: a fixed part, and the bytes for each item in each of three layouts.
+  static constexpr std::int64_t fixed_bytes = sort_shared<threads, Job::max_passes>::fixed_bytes();
   static constexpr std::int64_t in_one_buffer = sizeof(tile_entry) + larger(Job::key_bytes, Job::value_bytes),
                                 in_two_buffers = sizeof(tile_entry) + Job::key_bytes + Job::value_bytes,
                                 in_one_block = in_one_buffer + order_bytes_per_item;
@@ -48,28 +49,30 @@ class onesweep_launcher {
  public:
   // Fits the tiles to the device. The kernel takes their size as data, so one build serves every GPU.
   status plan(std::int64_t capacity, const device_info& device) {
-    // A block gets its share of a multiprocessor, less the driver's kilobyte, unless its tile needs more.
+    // A block gets its share of a multiprocessor's shared memory, less the 1 KiB that the driver reserves, unless its
+    // tile needs more.
     const auto most = static_cast<std::int64_t>(device.shared_bytes_per_block);
     const std::int64_t share = (most + 1024) / blocks_per_multiprocessor - 1024;
-    const std::int64_t least_tile = std::int64_t{larger(Policy.items, 1)} * threads;
-    const std::int64_t room = fitting(share, in_one_buffer) >= least_tile ? share : most;
-    // With more blocks than slots, one could draw a tile two laps ahead of an unfinished one, whose tag is the same.
+    const std::int64_t min_tile = std::int64_t{larger(Policy.items, 1)} * threads;
+    const std::int64_t room = fitting(share, in_one_buffer) >= min_tile ? share : most;
+    // The grid must not exceed the look-back slots. Otherwise a block could take a tile two laps of the ring ahead of
+    // an unfinished one, and both would have the same tag.
     const std::int64_t wave = smaller(device.multiprocessors * blocks_per_multiprocessor, int{slots});
 
-    std::int64_t tile = Policy.items != 0 ? least_tile : tile_fitting(room, in_one_buffer);
+    std::int64_t tile = Policy.items != 0 ? min_tile : tile_fitting(room, in_one_buffer);
     if (tile == 0 || tile > fitting(room, in_one_buffer)) return tile_is_too_large;
 
-    // Beyond 8,192 items, several blocks are quicker than one.
+    // Beyond 8,192 items, several blocks are faster than one.
     std::int64_t one_block = Policy.items != 0 ? smaller(tile, fitting(most, in_one_block))
                                                : smaller<std::int64_t>(8192, fitting(room, in_one_block));
     std::int64_t shared_bytes = fixed_bytes + smaller(one_block, capacity) * in_one_block;
-    if (Job::only_counts && Policy.items == 0) one_block = most_counted_in_one_block;
+    if (Job::only_counts && Policy.items == 0) one_block = max_counted_in_one_block;
 
-    // With a buffer of their own, values arrive while the keys are written. That is worth a smaller tile if it is
-    // not much smaller, or if one wave holds all tiles anyway.
+    // With a buffer of their own, values can load while the keys are scattered. That is worth a smaller tile if it is
+    // at most a fifth smaller, or if one wave holds all tiles anyway.
     const std::int64_t tile_with_two = smaller(tile, tile_fitting(room, in_two_buffers));
     const bool takes_two =
-        Job::has_values && tile_with_two >= sort_shape::least_good_tile &&
+        Job::has_values && tile_with_two >= sort_shape::min_good_tile &&
         (Policy.items != 0 ? tile_with_two == tile
                            : 4 * in_two_buffers <= 5 * in_one_buffer || capacity <= tile_with_two * wave);
     if (takes_two) tile = tile_with_two;
@@ -78,39 +81,39 @@ class onesweep_launcher {
     if (has_tiles)
       shared_bytes = larger(shared_bytes, fixed_bytes + tile * (takes_two ? in_two_buffers : in_one_buffer));
     shape_ = {static_cast<int>(tile), static_cast<int>(one_block), static_cast<int>(shared_bytes), takes_two};
-    most_tiles_ = has_tiles ? divide_up<std::int64_t>(capacity, shape_.smallest_tile()) : 0;
+    max_tiles_ = has_tiles ? divide_up<std::int64_t>(capacity, shape_.smallest_tile()) : 0;
     presorted_blocks_ = presorted_blocks_for(capacity, device.multiprocessors);
-    grid_ = static_cast<unsigned>(smaller(most_tiles_, wave));
+    grid_ = static_cast<unsigned>(smaller(max_tiles_, wave));
     return {};
   }
 
-  // One block needs no scratch, and no spare place for the items.
-  [[nodiscard]] bool takes_one_block() const { return most_tiles_ == 0; }
+  // One block needs no scratch and no alternate buffer.
+  [[nodiscard]] bool takes_one_block() const { return max_tiles_ == 0; }
 
   [[nodiscard]] std::size_t scratch_bytes() const {
-    const auto records = static_cast<std::size_t>(smaller<std::int64_t>(most_tiles_, slots));
+    const auto records = static_cast<std::size_t>(smaller<std::int64_t>(max_tiles_, slots));
     return takes_one_block() ? 0 : sizeof(tables) + records * sizeof(record);
   }
 
   template <class Count>
   status launch(const Job& job, const Count& count, unsigned char* scratch, cudaStream_t stream) const {
     if (takes_one_block()) return launch_passes(job, count, shape_, nullptr, stream);
-    LOCKSTEP_DETAIL_TRY(launch_clear(&reinterpret_cast<tables*>(scratch)->board, stream));
+    LOCKSTEP_DETAIL_TRY(launch_clear(&reinterpret_cast<tables*>(scratch)->counters, stream));
     return launch_passes(job, count, shape_, scratch, stream);
   }
 
-  // The same, after a look for sorted input.
-  template <class Count, class Look, class Input>
-  status launch(const Job& job, Count count, unsigned char* scratch, cudaStream_t stream, Look look,
+  // The same, with a check for sorted input in the first kernel.
+  template <class Count, class Check, class Input>
+  status launch(const Job& job, Count count, unsigned char* scratch, cudaStream_t stream, Check check,
                 const Input& input) const {
     tables& own = *reinterpret_cast<tables*>(scratch);
     sort_shape shape = shape_;
-    look.reports = &own.reports;
-    look.presorted_blocks = shape.presorted_blocks = presorted_blocks_;
+    check.reports = &own.reports;
+    check.presorted_blocks = shape.presorted_blocks = presorted_blocks_;
     LOCKSTEP_DETAIL_TRY(simt::launch(
-        clear_and_look_kernel<Look, Input, Count>,
-        {.grid = static_cast<unsigned>(presorted_blocks_), .block = presorted_threads, .stream = stream}, look, input,
-        count, shape.one_block_items, reinterpret_cast<uint4*>(&own.board), sizeof(own.board) / sizeof(uint4)));
+        clear_and_check_order_kernel<Check, Input, Count>,
+        {.grid = static_cast<unsigned>(presorted_blocks_), .block = presorted_threads, .stream = stream}, check, input,
+        count, shape.one_block_items, reinterpret_cast<uint4*>(&own.counters), sizeof(own.counters) / sizeof(uint4)));
     count.flag_bytes = 0;  // That kernel reports an overflow, and may still be running.
     return launch_passes(job, count, shape, scratch, stream);
   }
@@ -130,7 +133,7 @@ class onesweep_launcher {
   }
 
   sort_shape shape_{};
-  std::int64_t most_tiles_ = 0;
+  std::int64_t max_tiles_ = 0;
   unsigned grid_ = 0;
   int presorted_blocks_ = 0;
 };

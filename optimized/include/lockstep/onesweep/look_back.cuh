@@ -1,11 +1,13 @@
-// How a tile learns where its keys go: for each digit, it adds up what the tiles before it have published, back to one
-// that already knows its own sum (Merrill and Garland's decoupled look-back; Adinets and Merrill's Onesweep).
+// Onesweep's decoupled look-back (Merrill and Garland; Adinets and Merrill). For each digit, a tile sums the counts
+// that earlier tiles have published, back to the nearest inclusive prefix.
 //
-// Each step back is a trip to L2, and a whole wave may start at once. So tiles form groups of eight, whose last speaks
-// for the group. A tile reads the others of its group, and then the groups before it, eight at a time.
+// Each step back is a round trip to L2, and a whole wave may start at once. So tiles form groups of eight, and the last
+// tile of each is its leader, which publishes the group's total. A tile reads the earlier tiles of its own group, and
+// then the earlier groups' leaders, up to eight at a time.
 //
-// The records lie in a ring of fixed size. It stays in L2, and scratch does not grow with the count. Each word carries
-// its own state and a tag for its step and lap, so it needs no fence, and the ring is cleared only once.
+// The look-back slots form a ring of fixed size, so they stay in L2 and scratch does not grow with the count. Each word
+// holds its own status, and a tag for its step and its lap of the ring. So it needs no fence, and the ring is cleared
+// only once.
 #pragma once
 
 #include <cstdint>
@@ -16,8 +18,8 @@
 
 namespace lockstep::detail {
 
-struct tile_ring {
-  static constexpr int most_slots = 1024;
+struct look_back_ring {
+  static constexpr int max_slots = 1024;
   static constexpr int count_bits = 47;
 
   std::uint64_t (*record)[digit_values];
@@ -25,20 +27,21 @@ struct tile_ring {
   std::uint32_t* finished;
 };
 
-// By the threads that own a digit.
+// Used by the threads that own a digit.
 template <int Slots>
 class look_back {
   static constexpr int group = 8;
-  // A tile looks back by fewer tiles than this, so a slot has few readers.
+  // A tile looks back fewer tiles than this, which bounds the readers of a slot.
   static constexpr int reach = smaller(Slots / 2, int{digit_values});
-  static constexpr int tag_shift = tile_ring::count_bits + 1;
-  static constexpr std::uint64_t inclusive = std::uint64_t{1} << tile_ring::count_bits;
+  static constexpr int tag_shift = look_back_ring::count_bits + 1;
+  static constexpr std::uint64_t inclusive = std::uint64_t{1} << look_back_ring::count_bits;
 
  public:
-  __device__ look_back(tile_ring ring, int step, int tile)
+  __device__ look_back(look_back_ring ring, int step, int tile)
       : ring_(ring), step_(step), tile_(tile), first_in_group_(tile / group * group) {}
 
-  // The slot's last tile, and each that may read it, must be done: a thread waits for each. Then comes a barrier.
+  // Waits until the slot's previous tile, and every tile that may read it, has finished looking back. Each thread waits
+  // for one of them, and a barrier must follow.
   __device__ void wait_for_slot() const {
     if (tile_ < Slots || (reach < digit_values && threadIdx.x >= reach)) return;
     const int user = tile_ - Slots + static_cast<int>(threadIdx.x);
@@ -46,25 +49,25 @@ class look_back {
   }
 
   __device__ void publish_count(std::uint32_t count) const {
-    if (!speaks_for_group()) publish(count);
+    if (!is_group_leader()) publish(count);
   }
 
-  // How many keys of the earlier tiles have this thread's digit. `count` is this tile's.
-  [[nodiscard]] __device__ std::int64_t sum_before(std::uint32_t count) const {
+  // The number of keys with this thread's digit in all earlier tiles. `count` is the number in this tile.
+  [[nodiscard]] __device__ std::int64_t exclusive_sum(std::uint32_t count) const {
     std::uint64_t sum = sum_within_group();
     if (first_in_group_ > 0) {
-      if (speaks_for_group()) publish(sum + count);
+      if (is_group_leader()) publish(sum + count);
       sum += sum_of_earlier_groups();
     }
-    if (speaks_for_group()) publish(inclusive | (sum + count));
+    if (is_group_leader()) publish(inclusive | (sum + count));
     return static_cast<std::int64_t>(sum);
   }
 
-  // By one thread, after a barrier that follows sum_before().
+  // Called by one thread, after a barrier that follows exclusive_sum().
   __device__ void finish() const { simt::atomic_store<simt::order::release>(&ring_.finished[slot(tile_)], tag(tile_)); }
 
  private:
-  [[nodiscard]] __device__ bool speaks_for_group() const { return tile_ == first_in_group_ + group - 1; }
+  [[nodiscard]] __device__ bool is_group_leader() const { return tile_ == first_in_group_ + group - 1; }
 
   [[nodiscard]] __device__ std::uint32_t sum_within_group() const {
     for (;; simt::pause()) {
@@ -109,7 +112,8 @@ class look_back {
 
   __device__ static unsigned slot(int tile) { return static_cast<unsigned>(tile) % Slots; }
 
-  // It differs from 0, and from that of the slot's tile before: one of the last lap, or of an earlier step.
+  // The tag is never 0, and differs from that of the slot's previous tile, which is from the previous lap or an earlier
+  // step.
   [[nodiscard]] __device__ std::uint32_t tag(int tile) const {
     return static_cast<unsigned>(step_ + 1) * 2 + static_cast<unsigned>(tile) / Slots % 2;
   }
@@ -121,7 +125,7 @@ class look_back {
   [[nodiscard]] __device__ std::uint64_t* word(int tile) const { return &ring_.record[slot(tile)][threadIdx.x]; }
   __device__ void publish(std::uint64_t content) const { simt::atomic_store(word(tile_), tagged(content)); }
 
-  tile_ring ring_;
+  look_back_ring ring_;
   int step_, tile_, first_in_group_;
 };
 

@@ -1,5 +1,5 @@
-// Sorting items that fit one block's shared memory. The keys are read once, the passes sort only their positions, and
-// keys and values then move once, so the result may be the input itself.
+// The single-block sort, for items that fit in shared memory. It loads the keys once, sorts their positions, and then
+// writes keys and values once. All reads of a column come before its writes, so it can sort in place.
 #pragma once
 
 #include <cstdint>
@@ -11,24 +11,24 @@ namespace lockstep::detail {
 
 template <int Threads, sort_ranking Method, class Job>
 __device__ void sort_in_one_block(Job& job, int n) {
-  auto& shared = simt::shared<sort_shared<Threads, Job::most_passes>>();
+  auto& shared = simt::shared<sort_shared<Threads, Job::max_passes>>();
   auto* orders = reinterpret_cast<std::uint16_t*>(shared.behind_entries(n));
   unsigned char* buffer = shared.behind_entries(n) + (n + 3) / 4 * 16;
 
   shared.prepare_copies();
-  const auto* keys = stage<Threads>(job.keys, place::input, 0, n, buffer, shared.copying);
-  if constexpr (Job::has_values) prefetch(job.values, place::input, 0, n);
+  const auto* keys = stage<Threads>(job.keys, sort_buffer::input, 0, n, buffer, shared.copying);
+  if constexpr (Job::has_values) prefetch(job.values, sort_buffer::input, 0, n);
   const std::uint16_t* order =
       order_by_digits<Threads, Method>(shared.ranking, shared.entries(), orders, n, job.range.passes(), [&](int pass) {
         return [&, window = job.range.window(pass)](int i) { return job.digits.digit(keys[i], window); };
       });
 
   const auto route = [&](unsigned i) { return item_move{order[i], i}; };
-  if (job.places.keys_are_wanted) write_out<Threads>(keys, job.keys.result, n, route);
+  if (job.io.keys_are_wanted) write_out<Threads>(keys, job.keys.result, n, route);
   if constexpr (Job::has_values) {
     fence_shared_for_copies();
     __syncthreads();
-    const auto* values = stage<Threads>(job.values, place::input, 0, n, buffer, shared.copying);
+    const auto* values = stage<Threads>(job.values, sort_buffer::input, 0, n, buffer, shared.copying);
     __syncthreads();
     write_out<Threads>(values, job.values.result, n, route);
   }

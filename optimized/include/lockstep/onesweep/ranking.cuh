@@ -1,4 +1,4 @@
-// Ordering the entries of one tile by a digit, stably, in shared memory. entries.cuh says what they hold.
+// Onesweep's ranking: a stable counting sort of one tile's entries (entries.cuh) by one digit, in shared memory.
 #pragma once
 
 #include <cstdint>
@@ -13,17 +13,18 @@ namespace lockstep::detail {
 // Thread d of the first 256 owns digit d.
 __device__ inline bool owns_digit() { return threadIdx.x < digit_values; }
 
-// The last warps rank. In a large block the digits' owners are not among them, and look back meanwhile.
+// The block's last warps do the ranking. In a large block they exclude the first 256 threads, which do the look-back
+// meanwhile.
 template <int Threads>
 inline constexpr int ranking_warps = (Threads >= 2 * digit_values ? Threads - digit_values : Threads) / 32;
 
 // The part of a tile that this warp loads and ranks, in rows of 32.
 template <int Threads>
-struct stretch {
+struct ranking_warp_tile {
   int number, begin, end;
 
-  // By whole warps. The shuffle tells the compiler that their lanes stay together in the loops over it.
-  __device__ explicit stretch(int size)
+  // Called by whole warps. The shuffle tells the compiler that the bounds are warp-uniform.
+  __device__ explicit ranking_warp_tile(int size)
       : number(__shfl_sync(all_lanes, warp::index(), 0) - (Threads / 32 - ranking_warps<Threads>)) {
     const int length = divide_up(size, 32 * ranking_warps<Threads>) * 32;
     begin = smaller(number * length, size);
@@ -35,16 +36,17 @@ struct stretch {
 
 template <int Threads>
 struct ranking_storage {
-  // Each warp's count of each digit, and then the next place for it.
+  // Each warp's count of each digit, and later the next rank for that digit.
   alignas(16) std::uint32_t counters[ranking_warps<Threads>][digit_values];
   std::uint32_t warp_totals[digit_values / 32];
-  // The count and digit of the commonest one, if it is common enough to clog an atomic; otherwise 0.
-  std::uint32_t commonest;
+  // The most frequent digit, with its count above it, if it has over an eighth of the tile and would serialise the
+  // atomics. Otherwise 0.
+  std::uint32_t most_frequent;
 };
 
-// The sum of the lower digits' values. The whole block calls it, and it holds a barrier.
+// Called by the whole block, where thread d passes the value for digit d. It contains a barrier.
 template <class T>
-__device__ T sum_of_lower_digits(T value, T (&warp_totals)[digit_values / 32]) {
+__device__ T exclusive_sum_over_digits(T value, T (&warp_totals)[digit_values / 32]) {
   T sum = value;
   if (owns_digit()) {
     sum = warp::inclusive_sum(value);
@@ -58,7 +60,7 @@ __device__ T sum_of_lower_digits(T value, T (&warp_totals)[digit_values / 32]) {
   return sum - value;
 }
 
-// Each warp reads only its own stretch of the items.
+// Ranks a tile in three steps. Each warp reads only its own warp tile of the items.
 template <int Threads, sort_ranking Method, class Entries, bool IsSkewed = false>
 class tile_ranking {
   static constexpr int warps = ranking_warps<Threads>;
@@ -68,9 +70,9 @@ class tile_ranking {
   __device__ tile_ranking(ranking_storage<Threads>& shared, tile_entry* ordered, int size, Entries kind)
       : shared_(shared), mine_(size), ordered_(ordered), size_(size), kind_(kind) {}
 
-  // Step 1. Returns how many items have this thread's digit. It holds a barrier.
+  // Step 1. Returns how many items have this thread's digit. It contains a barrier.
   __device__ std::uint32_t count() {
-    if (threadIdx.x == 0) shared_.commonest = 0, ordered_[-1] = kind_.lightest();
+    if (threadIdx.x == 0) shared_.most_frequent = 0, ordered_[-1] = kind_.least_entry();
     if (mine_.exists()) {
       auto* vectors = reinterpret_cast<uint4*>(shared_.counters[mine_.number]);
       vectors[warp::lane()] = vectors[warp::lane() + 32] = uint4{};
@@ -85,14 +87,14 @@ class tile_ranking {
     if (owns_digit()) {
 #pragma unroll
       for (int warp = 0; warp < warps; ++warp) total += shared_.counters[warp][counter_of(threadIdx.x)];
-      if (total * 8 > static_cast<unsigned>(size_)) atomicMax(&shared_.commonest, total << digit_bits | threadIdx.x);
+      if (total * 8 > static_cast<unsigned>(size_)) atomicMax(&shared_.most_frequent, total << digit_bits | threadIdx.x);
     }
     return total;
   }
 
   // Step 2. Returns where this thread's digit starts in the ordered tile. It ends with a barrier.
   __device__ std::uint32_t lay_out(std::uint32_t total) {
-    const std::uint32_t start = sum_of_lower_digits(total, shared_.warp_totals);
+    const std::uint32_t start = exclusive_sum_over_digits(total, shared_.warp_totals);
     if (owns_digit()) {
       std::uint32_t next = start;
 #pragma unroll
@@ -108,10 +110,10 @@ class tile_ranking {
 
   // After step 2.
   [[nodiscard]] __device__ bool has_one_digit() const {
-    return shared_.commonest >> digit_bits == static_cast<unsigned>(size_);
+    return shared_.most_frequent >> digit_bits == static_cast<unsigned>(size_);
   }
 
-  // Step 3. Writes the entries. The block must then pass a barrier, and look for any that is_misplaced().
+  // Step 3. Writes the entries in ranked order. A barrier must follow, and then with_stable_order().
   __device__ void place() {
     if (!mine_.exists()) return;
     const unsigned below = (1U << warp::lane()) - 1;
@@ -127,11 +129,11 @@ class tile_ranking {
         if (valid && (peers & below) == 0) first = atomicAdd(&counter(digit), static_cast<unsigned>(__popc(peers)));
         return __shfl_sync(all_lanes, first, __ffs(static_cast<int>(peers)) - 1) + __popc(peers & below);
       });
-    } else if (!IsSkewed && shared_.commonest == 0) {
+    } else if (!IsSkewed && shared_.most_frequent == 0) {
       for_each_row<true>([&](unsigned digit, bool valid) { return valid ? atomicAdd(&counter(digit), 1U) : 0; });
     } else {
-      // Lanes that add to one counter are served one at a time, so the commonest digit is counted by a ballot.
-      const unsigned common = shared_.commonest % digit_values;
+      // Atomics on one counter are serialised, so the most frequent digit is ranked with a ballot.
+      const unsigned common = shared_.most_frequent % digit_values;
       std::uint32_t next_common = counter(common);
       for_each_row<true>([&](unsigned digit, bool valid) {
         const unsigned peers = __ballot_sync(all_lanes, valid && digit == common);
@@ -144,11 +146,12 @@ class tile_ranking {
   }
 
   [[nodiscard]] __device__ bool is_misplaced(unsigned at) const {
-    return Method != sort_ranking::ballot && kind_.weight((ordered_ - 1)[at]) > kind_.weight(ordered_[at]);
+    return Method != sort_ranking::ballot && kind_.order_key((ordered_ - 1)[at]) > kind_.order_key(ordered_[at]);
   }
 
-  // Runs use(), which calls is_misplaced() on every entry and returns whether any was, until none is. Only the lanes
-  // of one atomic can be out of order, so at most 32 rounds of swapping neighbours mend that. It ends with a barrier.
+  // Runs use(), which must call is_misplaced() on every entry and return whether any was. If so, it repairs the order
+  // and runs use() again. Only lanes of the same atomic instruction can be out of order, so at most 32 rounds of
+  // odd-even transposition repair it. It ends with a barrier.
   template <class Use>
   __device__ void with_stable_order(Use use) {
     while (block::any(use())) {
@@ -157,7 +160,7 @@ class tile_ranking {
 #pragma unroll 1
         for (int i = 2 * static_cast<int>(threadIdx.x) + round % 2; i + 1 < size_; i += 2 * Threads) {
           const tile_entry first = ordered_[i], second = ordered_[i + 1];
-          if (kind_.weight(first) > kind_.weight(second)) ordered_[i] = second, ordered_[i + 1] = first, swapped = true;
+          if (kind_.order_key(first) > kind_.order_key(second)) ordered_[i] = second, ordered_[i + 1] = first, swapped = true;
         }
         quiet = block::any(swapped) ? 0 : quiet + 1;
       }
@@ -165,13 +168,13 @@ class tile_ranking {
   }
 
  private:
-  // Skewed keys favour digits with few bits set, and 0, 32, 64 and 128 would share a bank. Giving them others costs
-  // instructions that slow uniform keys by 2%.
+  // Skewed keys favour digits with few bits set, and 0, 32, 64 and 128 share a bank. Swizzling the counters avoids
+  // that, but would slow uniform keys by 2%.
   __device__ static unsigned counter_of(unsigned digit) { return IsSkewed ? digit ^ ((digit >> 5) * 27 & 31) : digit; }
   __device__ std::uint32_t& counter(unsigned digit) { return shared_.counters[mine_.number][counter_of(digit)]; }
 
-  // All lanes call visit(digit, valid) for each row. With `Places`, the rows keep their order, and the result is where
-  // the entry goes.
+  // All lanes call visit(digit, valid) for each row. With `Places`, rows are visited strictly in order, and visit()
+  // returns the entry's rank.
   template <bool Places, class Visit>
   __device__ void for_each_row(Visit visit) {
     constexpr int batch = 4;
@@ -182,7 +185,8 @@ class tile_ranking {
     for (; row < mine_.end; row += 32) visit_rows<Places, 1>(row, row + warp::lane() < mine_.end, visit);
   }
 
-  // The compiler keeps shared accesses in order, so all the rows take each step before any needs its result.
+  // The compiler does not reorder shared-memory accesses, so each step is issued for all rows before any result is
+  // used.
   template <bool Places, int Rows, class Visit>
   __device__ void visit_rows(int row, bool valid, Visit& visit) {
     const int position = row + warp::lane();
@@ -204,7 +208,7 @@ class tile_ranking {
   }
 
   ranking_storage<Threads>& shared_;
-  stretch<Threads> mine_;
+  ranking_warp_tile<Threads> mine_;
   tile_entry* ordered_;
   int size_;
   Entries kind_;

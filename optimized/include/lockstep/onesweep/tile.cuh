@@ -1,4 +1,4 @@
-// Moving one tile in one step of the sort: read it, rank it, learn where its runs go, and write them.
+// One tile of one Onesweep pass: load it, rank it, look back for each digit's global offset, and scatter it.
 #pragma once
 
 #include <cstdint>
@@ -12,25 +12,25 @@ namespace lockstep::detail {
 
 struct sort_step {
   int number, pass;
-  place source, target;
+  sort_buffer source, target;
   std::uint64_t first_ticket;
   bool writes_keys;
-  std::int64_t digit_start;  // where the keys with this thread's digit start, in the whole column
+  std::int64_t digit_start;  // the offset of this thread's digit in the whole column
 };
 
-// Each of its moves draws the block's next ticket. One that looks back draws only after that, so a block never holds
-// two waiting tiles: the limit of one block for each slot of the ring relies on it.
+// Processing a tile also takes the block's next ticket, but only after the tile's look-back. So a block never holds two
+// tiles that are waiting, which the limit of one block for each look-back slot relies on.
 template <int Threads, sort_ranking Method, int Slots, bool IsSkewed, class Job>
 class tile_mover {
-  using shared_type = sort_shared<Threads, Job::most_passes>;
+  using shared_type = sort_shared<Threads, Job::max_passes>;
   using stored_key = typename Job::digits_type::stored;
 
-  // The last warp writes nothing, so that it can load what comes next meanwhile.
+  // The last warp does not scatter, so that it can load the values or the next tile meanwhile.
   static constexpr int writers = Threads - 32;
 
  public:
   __device__ tile_mover(Job& job, const sort_step& step, const tiling& tiles, const sort_shape& shape,
-                        work_list<Threads>& work, tile_ring ring)
+                        work_list<Threads>& work, look_back_ring ring)
       : job_(job),
         step_(step),
         tiles_(tiles),
@@ -60,11 +60,12 @@ class tile_mover {
       __syncthreads();
     };
     work_.draw();
-    if (job_.places.keys_are_wanted) copy_column(job_.keys);
+    if (job_.io.keys_are_wanted) copy_column(job_.keys);
     if constexpr (Job::has_values) copy_column(job_.values);
   }
 
-  // A release would hold up the tile's writing, so it waits for the start of the next tile, or the end of the step.
+  // A release store would delay the tile's scatter. So the look-back slot is released at the start of the next tile, or
+  // at the end of the step.
   __device__ void release_slot() {
     if (threadIdx.x == 0 && unreleased_ >= 0) look_back<Slots>(ring_, step_.number, unreleased_).finish();
   }
@@ -139,7 +140,7 @@ class tile_mover {
     return stage_tile(job_.keys, tile, key_buffer(), keys_are_staged_);
   }
 
-  // Orders the tile's entries, and works out where each digit's run goes. It ends with a barrier.
+  // Ranks the tile's entries, and looks back for each digit's global offset. It ends with a barrier.
   template <class Entries>
   __device__ auto rank(int tile, Entries kind) {
     const look_back<Slots> tiles_before(ring_, step_.number, tile);
@@ -147,13 +148,13 @@ class tile_mover {
     const std::uint32_t count = ranking.count();
     if (owns_digit()) tiles_before.publish_count(count);
     const std::uint32_t start = ranking.lay_out(count);
-    // Whatever is fetched sooner than this is pushed out of L2 again by the other blocks' writes.
+    // Prefetches come this late because earlier ones would be evicted from L2 by the other blocks' stores.
     constexpr bool fetches_while_placing = !Job::has_values && Job::key_bytes == 4;
     if constexpr (fetches_while_placing) prefetch_later_keys(tile);
     ranking.place();
-    if constexpr (Job::moves_keys_as_entries) fence_shared_for_copies();  // the staged keys are spent
+    if constexpr (Job::moves_keys_as_entries) fence_shared_for_copies();  // the staged keys are no longer needed
     if (owns_digit()) {
-      set_offset(step_.digit_start + tiles_before.sum_before(count) - start);
+      set_offset(step_.digit_start + tiles_before.exclusive_sum(count) - start);
       __syncwarp();
       if constexpr (Job::has_values) {
         prefetch(job_.values, step_.source, tiles_.first(tile), tiles_.size(tile));
@@ -166,15 +167,15 @@ class tile_mover {
     return ranking;
   }
 
-  // Those that some block will want a wave from now.
+  // Prefetches the keys of the tile one wave ahead.
   __device__ void prefetch_later_keys(int tile) {
     if (const int later = tile + static_cast<int>(gridDim.x); later < tiles_.count) {
       prefetch(job_.keys, step_.source, tiles_.first(later), tiles_.size(later));
     }
   }
 
-  // An offset leads from a place in the ordered tile to one in the column. It is kept a tile too high, so that it is
-  // never negative, and in halves, so that most sorts read only the lower.
+  // A digit's offset maps a rank in the tile to an index in the column. It is biased by the tile size so that it is
+  // never negative, and split into two words so that sorts below 2^31 items read only the low one.
   __device__ void set_offset(std::int64_t offset) {
     const auto raised = static_cast<std::uint64_t>(offset + tiles_.tile);
     shared_.offset_low[threadIdx.x] = static_cast<std::uint32_t>(raised);
@@ -198,7 +199,7 @@ class tile_mover {
     stage_by_warp(items, step_.source, tiles_.first(tile), tiles_.size(tile), buffer, shared_.copying[0]);
   }
 
-  // After the draw, and once the staged keys are spent.
+  // Starts loading the next tile's keys. Call it after work_.draw(), once the current keys are no longer needed.
   __device__ void stage_next_keys() {
     keys_are_staged_ = job_.keys.is_in_memory(step_.source);
     if (!keys_are_staged_ || writes()) return;
@@ -219,7 +220,7 @@ class tile_mover {
   const tiling& tiles_;
   const sort_shape& shape_;
   work_list<Threads>& work_;
-  tile_ring ring_;
+  look_back_ring ring_;
   shared_type& shared_;
   bool keys_are_staged_ = false;
   int unreleased_ = -1;

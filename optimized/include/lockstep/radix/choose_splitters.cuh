@@ -1,5 +1,8 @@
-// The step before each level. A block takes a segment, lists its tiles, and sorts a random sample of its keys to choose
-// how it is split. The buckets come out about equal whatever the keys are, and a frequent key gets one to itself.
+// The first kernel of each sample sort level. For each segment, a block:
+//   1. lists the segment's tiles, and enters its buckets as the next level's segments;
+//   2. draws a random sample of its keys, and sorts it;
+//   3. chooses equal-width buckets if the sample is uniform enough, and otherwise a search tree of splitters.
+// Buckets come out about equal in size for any distribution, and a frequent key gets an equality bucket of its own.
 #pragma once
 
 #include <cstddef>
@@ -19,30 +22,30 @@ struct divisor {
 
   __device__ explicit divisor(std::uint32_t given) : value(given), inverse(UINT32_MAX / given) {}
 
-  [[nodiscard]] __device__ std::uint32_t into(std::uint32_t number) const {
+  [[nodiscard]] __device__ std::uint32_t divide(std::uint32_t number) const {
     const std::uint32_t at_least = __umulhi(number, inverse);
     return at_least + (number - at_least * value >= value ? 1 : 0);
   }
 };
 
-// One random place in each of `count` equal parts of a segment.
-struct sample_places {
+// Stratified sampling: one random position in each of `count` equal parts of a segment.
+struct sample_positions {
   divisor stride;
   std::uint32_t size, count, seed;
 
-  __device__ sample_places(std::uint32_t items, std::uint32_t wanted, std::uint32_t given_seed)
-      : stride(divide_up(items, wanted)), size(items), count(stride.into(items - 1) + 1), seed(given_seed) {}
+  __device__ sample_positions(std::uint32_t items, std::uint32_t wanted, std::uint32_t given_seed)
+      : stride(divide_up(items, wanted)), size(items), count(stride.divide(items - 1) + 1), seed(given_seed) {}
 
   [[nodiscard]] __device__ std::uint32_t at(std::uint32_t number) const {
-    return number * stride.value + scattered(number + seed, smaller(stride.value, size - number * stride.value));
+    return number * stride.value + hash_below(number + seed, smaller(stride.value, size - number * stride.value));
   }
 };
 
-// The sample as the block sort sees it. Sorting it fills in `order`.
+// The sample as the `Items` of block::radix_sort. Sorting it fills in `order`.
 template <class Job>
 struct key_sample {
   struct item {
-    Job::whole key;
+    Job::radix_key key;
     int position;
   };
 
@@ -67,10 +70,10 @@ struct key_sample {
   [[nodiscard]] __device__ auto sorted(std::uint32_t place) const { return load(order[place]).key; }
 };
 
-// Marks a segment's tiles in the level's list, and those after it that no segment has. Threads share them by `first`
-// and `step`.
-template <class Whole>
-__device__ void list_tiles(work_item* tiles, const level_segment<Whole>& own, const segment_origin& origin,
+// Writes a segment's tiles to the level's list, and empty tiles to the unused entries after them. This thread writes
+// entries `first`, `first` + `step`, and so on.
+template <class RadixKey>
+__device__ void list_tiles(work_item* tiles, const level_segment<RadixKey>& own, const segment_origin& origin,
                            std::uint32_t number, std::uint32_t tile, std::uint32_t first, std::uint32_t step) {
   const std::uint32_t in_parent = own.begin - origin.begin,
                       slots = (in_parent + own.size) / tile - in_parent / tile + 1;
@@ -84,16 +87,16 @@ __device__ void list_tiles(work_item* tiles, const level_segment<Whole>& own, co
 
 template <class Job, class Input>
 class splitter_block {
-  using whole = typename Job::whole;
+  using radix_key = typename Job::radix_key;
 
   struct storage {
-    block::radix_sort_storage<whole> sort;
+    block::radix_sort_storage<radix_key> sort;
     segment_origin origin;
     std::uint32_t seed;
   };
 
  public:
-  __device__ splitter_block(const Job& job, Input& input, const level_tables<whole>& tables, int level)
+  __device__ splitter_block(const Job& job, Input& input, const level_tables<radix_key>& tables, int level)
       : job_(job),
         input_(input),
         tables_(tables),
@@ -102,28 +105,28 @@ class splitter_block {
         sample_{job, nullptr, nullptr},
         level_(level),
         is_last_level_(level + 1 == job.shape.levels) {
-    sample_.keys = reinterpret_cast<Job::key*>(words_ + block::radix_sort_shape::words_for(job.shape.most_samples));
-    sample_.order = reinterpret_cast<std::uint16_t*>(sample_.keys + job.shape.most_samples);
+    sample_.keys = reinterpret_cast<Job::key*>(words_ + block::radix_sort_shape::words_for(job.shape.max_samples));
+    sample_.order = reinterpret_cast<std::uint16_t*>(sample_.keys + job.shape.max_samples);
   }
 
-  // Where the whole input is the only segment, other blocks list its tiles.
+  // Does all three steps for one segment. If that is the whole input, other blocks list its tiles.
   __device__ void prepare(std::uint32_t number, bool is_whole_input) {
-    // The clock decides what is sampled, so no input is slow every time. The result never depends on it.
+    // The clock seeds the sample, so no input is slow every time. The result never depends on it.
     if (block::thread() == 0) shared_.seed = static_cast<std::uint32_t>(clock64()) * 0x10001U;
     if (block::thread() == 0 && !is_whole_input) shared_.origin = job_.origins_at(level_)[number];
     __syncthreads();
     const segment_origin& origin = shared_.origin;
-    level_segment<whole> own = segment_of(origin);
+    level_segment<radix_key> own = segment_of(origin);
     if (!is_whole_input) list_tiles(tables_.tiles, own, origin, number, job_.shape.tile, threadIdx.x, blockDim.x);
     __syncthreads();
 
     if (block::uniform(own.kind) != segment_kind::done) {
-      const int bits = is_last_level_ ? job_.shape.way_bits_for(own.size) : static_cast<int>(origin.early_way_bits);
-      own.way_bits = static_cast<std::uint8_t>(smaller(bits, job_.shape.most_way_bits));
+      const int bits = is_last_level_ ? job_.shape.fan_out_bits_for(own.size) : static_cast<int>(origin.early_fan_out_bits);
+      own.fan_out_bits = static_cast<std::uint8_t>(smaller(bits, job_.shape.max_fan_out_bits));
       if (block::thread() == 0) tables_.segments[number] = own;
       if (!is_last_level_ && own.is_split() && warp::index() + 1 == block::warps())
         list_children(own, number, is_whole_input);
-      const sample_places places(own.size, wanted_samples(own), shared_.seed);
+      const sample_positions places(own.size, wanted_samples(own), shared_.seed);
       const bool is_input = block::uniform(origin.parent) == segment_origin::input;
       if (is_input) {
         sample_input(own, places);
@@ -143,22 +146,23 @@ class splitter_block {
     __syncthreads();
   }
 
-  // By thread 0, before prepare().
+  // Called by thread 0, before prepare().
   __device__ void take_whole_input(const segment_origin& origin) { shared_.origin = origin; }
 
-  [[nodiscard]] __device__ level_segment<whole> segment_of(const segment_origin& origin) const {
+  [[nodiscard]] __device__ level_segment<radix_key> segment_of(const segment_origin& origin) const {
     std::uint32_t begin = 0, end = origin.size;
     bool has_one_key = false;
     if (origin.parent != segment_origin::input) {
       const std::size_t entry = std::size_t{origin.parent} * radix_shape::row_length + origin.bucket;
       begin = job_.above.starts[entry];
-      if (origin.bucket + 1 < origin.ways) end = job_.above.starts[entry + 1];
+      if (origin.bucket + 1 < origin.fan_out) end = job_.above.starts[entry + 1];
       has_one_key = job_.above.has_one_key[entry];
     }
     const segment_kind kind = end == begin || origin.begin + begin >= origin.wanted_end ? segment_kind::done
                               : has_one_key                                             ? segment_kind::one_key
                                                                                         : segment_kind::split_by_search;
-    // A bucket has at most one tile more than its share, so adding its number keeps the buckets' tiles apart.
+    // A bucket needs at most one tile more than size / tile, so adding its index keeps the buckets' ranges of tiles
+    // disjoint.
     const std::uint32_t first_tile = origin.first_tile + begin / job_.shape.tile + origin.bucket;
     return {{}, origin.begin + begin, end - begin, origin.wanted_end, first_tile, 0, kind};
   }
@@ -174,20 +178,21 @@ class splitter_block {
             static_cast<std::uint16_t>(origin.bucket + 1)};
   }
 
-  // By one warp. Enters the segment's buckets in the next level's list, with room for their tiles.
-  __device__ void list_children(const level_segment<whole>& own, std::uint32_t number, bool is_whole_input) const {
-    const std::uint32_t ways = 1U << own.way_bits, tiles = own.size / job_.shape.tile + ways;
+  // Called by one warp. Appends the segment's buckets to the next level's segments, and reserves entries for their
+  // tiles.
+  __device__ void list_children(const level_segment<radix_key>& own, std::uint32_t number, bool is_whole_input) const {
+    const std::uint32_t fan_out = 1U << own.fan_out_bits, tiles = own.size / job_.shape.tile + fan_out;
     radix_state::level_counts& below = job_.state->at[level_ + 1];
     std::uint32_t first = 0, first_tile = 0;
     if (warp::lane() == 0 && is_whole_input) {
-      below.segments = ways, below.tiles = tiles;
+      below.segments = fan_out, below.tiles = tiles;
     } else if (warp::lane() == 0) {
-      first = atomicAdd(&below.segments, ways), first_tile = atomicAdd(&below.tiles, tiles);
+      first = atomicAdd(&below.segments, fan_out), first_tile = atomicAdd(&below.tiles, tiles);
     }
     segment_origin* children = job_.origins_at(level_ + 1) + __shfl_sync(all_lanes, first, 0);
     first_tile = __shfl_sync(all_lanes, first_tile, 0);
 #pragma unroll 1
-    for (std::uint32_t bucket = warp::lane(); bucket < ways; bucket += 32) {
+    for (std::uint32_t bucket = warp::lane(); bucket < fan_out; bucket += 32) {
       children[bucket] = segment_origin{number,
                                         own.begin,
                                         own.size,
@@ -195,19 +200,19 @@ class splitter_block {
                                         own.first_tile,
                                         first_tile,
                                         static_cast<std::uint16_t>(bucket),
-                                        static_cast<std::uint16_t>(ways),
-                                        own.way_bits};
+                                        static_cast<std::uint16_t>(fan_out),
+                                        own.fan_out_bits};
     }
   }
 
-  [[nodiscard]] __device__ std::uint32_t wanted_samples(const level_segment<whole>& own) const {
+  [[nodiscard]] __device__ std::uint32_t wanted_samples(const level_segment<radix_key>& own) const {
     const std::uint32_t wanted = is_last_level_ ? own.size / (job_.shape.bucket / tuning::samples_per_block)
-                                                : tuning::samples_per_bucket << own.way_bits;
-    return smaller<std::uint32_t>(larger(wanted, 4U << own.way_bits), job_.shape.most_samples);
+                                                : tuning::samples_per_bucket << own.fan_out_bits;
+    return smaller<std::uint32_t>(larger(wanted, 4U << own.fan_out_bits), job_.shape.max_samples);
   }
 
-  __device__ void sample_input(const level_segment<whole>& own, const sample_places& places) const {
-    constexpr int batch = tuning::most_samples / tuning::splitter_threads;
+  __device__ void sample_input(const level_segment<radix_key>& own, const sample_positions& places) const {
+    constexpr int batch = tuning::max_samples / tuning::splitter_threads;
     typename Job::key drawn[batch]{};
 #pragma unroll
     for (int k = 0; k < batch; ++k) {
@@ -221,14 +226,15 @@ class splitter_block {
     }
   }
 
-  // One walk over the segment's runs tells each tile which of them it takes, and fetches the keys that are sampled.
-  __device__ void locate_tiles_and_sample(const level_segment<whole>& own, const run_list& runs,
-                                          const sample_places& places) const {
+  // One pass over the segment's runs does two things: it tells each tile which runs to gather, and loads the sampled
+  // keys.
+  __device__ void locate_tiles_and_sample(const level_segment<radix_key>& own, const run_list& runs,
+                                          const sample_positions& places) const {
     work_item* tiles = tables_.tiles + own.first_tile;
     const divisor tile(job_.shape.tile);
     block::item_loads loads;
     for_each_run<4>(runs, job_.above.offsets, job_.shape, shared_.sort.scan, [&](const run& each) {
-      const std::uint32_t end = each.place + each.length, last_tile = tile.into(end - 1);
+      const std::uint32_t end = each.place + each.length, last_tile = tile.divide(end - 1);
       const std::uint32_t source_tile = runs.first_tile + each.tile;
       if (last_tile * tile.value >= each.place) {
         run_list& opened = tiles[last_tile].runs;
@@ -241,7 +247,7 @@ class splitter_block {
       if (end == own.size) tiles[last_tile].runs.end_tile = source_tile + 1;
       if (!own.is_split()) return;
 #pragma unroll 1
-      for (std::uint32_t i = places.stride.into(each.place), last = places.stride.into(end - 1); i <= last; ++i) {
+      for (std::uint32_t i = places.stride.divide(each.place), last = places.stride.divide(end - 1); i <= last; ++i) {
         if (const std::uint32_t in_run = places.at(i) - each.place; in_run < each.length)
           loads.start(sample_.keys[i], job_.source.key(each.source + in_run));
       }
@@ -250,42 +256,42 @@ class splitter_block {
   }
 
   // It ends with a barrier.
-  __device__ void sort_sample(const sample_places& places, bool is_input, bool is_whole_input) const {
+  __device__ void sort_sample(const sample_positions& places, bool is_input, bool is_whole_input) const {
     const block::radix_sort_shape::rows mine(static_cast<int>(places.count));
     if (const int padding = mine.size + block::thread(); padding < mine.padded_size())
       sample_.keys[padding] = sample_.keys[0];
     __syncthreads();
-    constexpr int first_guess = block::radix_sort_shape::least_passes + 1;
+    constexpr int first_guess = block::radix_sort_shape::min_passes + 1;
     const int passes =
-        block::uniform(is_input ? first_guess : larger<int>(job_.state->passes, block::radix_sort_shape::least_passes));
-    block::radix_sort<whole> sort(shared_.sort, words_, job_.shape.ranking, passes);
+        block::uniform(is_input ? first_guess : larger<int>(job_.state->passes, block::radix_sort_shape::min_passes));
+    block::radix_sort<radix_key> sort(shared_.sort, words_, job_.shape.ranking, passes);
     sort(sample_, mine);
     if (is_whole_input && block::thread() == 0) job_.state->passes = sort.passes();
     __syncthreads();
   }
 
-  // Whole rows are written, whatever the segment's kind, since the level copies them without looking.
-  __device__ void write_splitters(const level_segment<whole>& own, std::uint32_t number,
-                                  const sample_places& places) const {
-    const int ways = 1 << own.way_bits;
-    // A splitter that repeats is raised by one, which leaves its key alone in the bucket before.
-    constexpr whole greatest = ~whole{0};
-    const auto least_key_in = [&](int bucket) -> whole {
+  // Every entry is written, whatever the segment's kind, since sort_tiles_kernel copies the tree unconditionally.
+  __device__ void write_splitters(const level_segment<radix_key>& own, std::uint32_t number,
+                                  const sample_positions& places) const {
+    const int fan_out = 1 << own.fan_out_bits;
+    // A repeated splitter is incremented, which makes the bucket before it an equality bucket for that key.
+    constexpr radix_key greatest = ~radix_key{0};
+    const auto least_key_in = [&](int bucket) -> radix_key {
       if (bucket == 0) return 0;
-      const whole key = sample_.sorted(bucket * places.count >> own.way_bits);
-      const bool repeats = key == sample_.sorted((bucket - 1) * places.count >> own.way_bits) && bucket > 1;
+      const radix_key key = sample_.sorted(bucket * places.count >> own.fan_out_bits);
+      const bool repeats = key == sample_.sorted((bucket - 1) * places.count >> own.fan_out_bits) && bucket > 1;
       return repeats && key != greatest ? key + 1 : key;
     };
     const std::size_t row = std::size_t{number} * radix_shape::row_length;
-    whole* nodes = tables_.splitters + (std::size_t{number} << job_.shape.most_way_bits);
+    radix_key* nodes = tables_.splitters + (std::size_t{number} << job_.shape.max_fan_out_bits);
 #pragma unroll 1
-    for (int bucket = block::thread(); bucket < job_.shape.most_ways(); bucket += block::threads()) {
+    for (int bucket = block::thread(); bucket < job_.shape.max_fan_out(); bucket += block::threads()) {
       tables_.starts[row + bucket] = 0;
       bool has_one_key = false;
-      if (bucket < ways && own.kind == segment_kind::split_by_search) {
-        const whole least = least_key_in(bucket);
-        nodes[bucket > 0 ? search_tree::node_of(bucket, own.way_bits) : 0] = least;
-        has_one_key = bucket + 1 < ways ? least_key_in(bucket + 1) - least == 1 : least == greatest;
+      if (bucket < fan_out && own.kind == segment_kind::split_by_search) {
+        const radix_key least = least_key_in(bucket);
+        nodes[bucket > 0 ? search_tree::node_of(bucket, own.fan_out_bits) : 0] = least;
+        has_one_key = bucket + 1 < fan_out ? least_key_in(bucket + 1) - least == 1 : least == greatest;
       } else {
         nodes[bucket] = 0;
       }
@@ -293,16 +299,17 @@ class splitter_block {
     }
   }
 
-  // Whether no bucket of equal width would get too much of the sample: twice its share, or in the last level three
-  // quarters of what a block finishes, if that is more. It holds a barrier.
-  __device__ bool splits_evenly(level_segment<whole>& own, const sample_places& places) const {
-    const int ways = 1 << own.way_bits;
-    const whole least = sample_.sorted(0), greatest = sample_.sorted(places.count - 1);
-    // With few values to a bucket, rounding would fill the buckets unevenly, and the search finds equal keys.
-    if (greatest - least < static_cast<whole>(4 * ways)) return false;
-    own.even = even_split<whole>::between(least, greatest, ways);
+  // Whether equal-width buckets are good enough. None may get more than twice its share of the sample or, in the last
+  // level, three quarters of a block's capacity if that is more. It contains a barrier.
+  __device__ bool splits_evenly(level_segment<radix_key>& own, const sample_positions& places) const {
+    const int fan_out = 1 << own.fan_out_bits;
+    const radix_key least = sample_.sorted(0), greatest = sample_.sorted(places.count - 1);
+    // With few distinct values for each bucket, rounding would fill them unevenly. Splitters also give equality
+    // buckets.
+    if (greatest - least < static_cast<radix_key>(4 * fan_out)) return false;
+    own.even = even_split<radix_key>::between(least, greatest, fan_out);
     const std::uint32_t of_block = is_last_level_ ? job_.shape.bucket * 3 / 4 / places.stride.value : 0;
-    const std::uint32_t most = larger(2 * (places.count >> own.way_bits) + 2, of_block);
+    const std::uint32_t most = larger(2 * (places.count >> own.fan_out_bits) + 2, of_block);
     bool is_crowded = false;
 #pragma unroll 2
     for (std::uint32_t i = threadIdx.x; i + most < places.count; i += blockDim.x)
@@ -312,7 +319,7 @@ class splitter_block {
 
   const Job& job_;
   Input& input_;
-  level_tables<whole> tables_;
+  level_tables<radix_key> tables_;
   storage& shared_;
   std::uint32_t* words_;
   key_sample<Job> sample_;
@@ -322,8 +329,8 @@ class splitter_block {
 
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
-// Without segments, the first launch prepares the first level that runs, whichever that is. Its grid has one block for
-// the sample, and job.presorted_blocks more.
+// In a sort without segments, the first launch also reads the count and picks the first level that it needs. Block 0
+// samples, and job.presorted_blocks more list the tiles and check for sorted input.
 template <class Job, class Input, class Count>
 __global__ void __launch_bounds__(tuning::splitter_threads, resident_blocks_bound(tuning::splitter_threads, 2))
     choose_splitters_kernel(Job job, Input input, Count count) {

@@ -1,5 +1,7 @@
-// The last step of the sample sort. A block gathers a bucket into shared memory, sorts it there, and writes it to its
-// place in the result. A segment of the input that is no longer than a bucket comes straight here.
+// The last kernel of the sample sort. For each bucket, a block:
+//   1. gathers its runs into shared memory;
+//   2. sorts them with block::radix_sort, which writes the result.
+// In a segmented sort, segments that fit one block skip the levels and come straight here.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +20,7 @@ struct no_input {};
 
 template <class Job, class Input>
 class finish_block {
-  using whole = typename Job::whole;
+  using radix_key = typename Job::radix_key;
   using columns = typename Job::columns;
   using buffer = typename Job::buffer;
   using item = typename columns::item;
@@ -26,21 +28,21 @@ class finish_block {
 
   struct storage {
     run_map::storage runs;
-    block::radix_sort_storage<whole> sort;
+    block::radix_sort_storage<radix_key> sort;
     work_queue<work_item>::storage queue;
   };
 
-  // The gathered items as the block sort sees them.
+  // The gathered items as the `Items` of block::radix_sort.
   struct staged_items {
     const Job& job;
     buffer staged;
     columns target;
-    std::uint32_t begin;  // the target's place in its array
+    std::uint32_t begin;  // the index of `target` in its array
     bool with_keys;
 
     [[nodiscard]] __device__ int first_place() const { return -static_cast<int>(begin % 32); }
     [[nodiscard]] __device__ item load(int position) const { return staged.load(position); }
-    [[nodiscard]] __device__ whole key_of(const item& given) const { return job.key_of(given.key); }
+    [[nodiscard]] __device__ radix_key key_of(const item& given) const { return job.key_of(given.key); }
     __device__ void store(int place, const item& given) const { target.store(place, given, with_keys); }
     template <int Rows>
     __device__ void store_rows(int place, int size, const item (&given)[Rows]) const {
@@ -58,10 +60,11 @@ class finish_block {
             reinterpret_cast<unsigned char*>(words_ + block::radix_sort_shape::words_for(job.shape.bucket)),
             block::radix_sort_shape::words_for(job.shape.bucket))),
         sort_(shared_.sort, words_, job.shape.ranking,
-              larger<int>(job.state->passes, block::radix_sort_shape::least_passes)),
+              larger<int>(job.state->passes, block::radix_sort_shape::min_passes)),
         queue_(job.buckets, buckets, &job.state->buckets_drawn, shared_.queue) {}
 
-  // A bucket that overflows is sorted in chunks, into the buffer that the last level did not write, and then merged.
+  // A bucket that is too large for the block is sorted in chunks, into the buffer that the last level did not write,
+  // and then merged.
   __device__ __forceinline__ void run() {
     while (queue_.advance()) {
       const work_item& bucket = queue_.record();
@@ -103,8 +106,9 @@ class finish_block {
     loads.wait();
   }
 
-  // An item's place is its place in its own chunk, plus what each other chunk has before it. The work grows with the
-  // square of the chunks' number. The sample is random, so that number is nearly always two, whatever the keys are.
+  // A merge by ranking: an item's position is its rank in its own chunk plus its rank in each other chunk. The work is
+  // quadratic in the number of chunks. The sample is random, so there are almost never more than two, whatever the
+  // keys.
   __device__ void merge_chunks(std::uint32_t begin, std::uint32_t size) const {
     const columns chunks = job_.target.room_of(begin, size), result = job_.result.from(begin);
 #pragma unroll 1
@@ -130,12 +134,13 @@ class finish_block {
     }
   }
 
-  // Among the first `size` staged keys. Equal keys of an earlier chunk come first.
-  [[nodiscard]] __device__ std::uint32_t count_before(whole key, std::uint32_t size, bool equals_count) const {
+  // The rank of `key` among the first `size` staged keys, by binary search. For stability, equal keys count if their
+  // chunk is earlier.
+  [[nodiscard]] __device__ std::uint32_t count_before(radix_key key, std::uint32_t size, bool equals_count) const {
     std::uint32_t before = 0;
 #pragma unroll 1
-    for (std::uint32_t step = block::radix_sort_shape::most_items; step > 0; step /= 2) {
-      const whole other = job_.key_of(staged_.key(smaller(before + step, size) - 1));
+    for (std::uint32_t step = block::radix_sort_shape::max_items; step > 0; step /= 2) {
+      const radix_key other = job_.key_of(staged_.key(smaller(before + step, size) - 1));
       if (before + step <= size && (other < key || (equals_count && other == key))) before += step;
     }
     return before;
@@ -146,7 +151,7 @@ class finish_block {
   storage& shared_;
   std::uint32_t* words_;
   buffer staged_;
-  block::radix_sort<whole> sort_;
+  block::radix_sort<radix_key> sort_;
   work_queue<work_item> queue_;
 };
 
@@ -154,8 +159,8 @@ inline namespace LOCKSTEP_DETAIL_BUILD {
 
 // The block's size is chosen at the launch.
 template <class Job, class Input>
-__global__ void __launch_bounds__(32 * block::radix_sort_shape::most_warps,
-                                  resident_blocks_bound(32 * block::radix_sort_shape::most_warps, 2))
+__global__ void __launch_bounds__(32 * block::radix_sort_shape::max_warps,
+                                  resident_blocks_bound(32 * block::radix_sort_shape::max_warps, 2))
     finish_buckets_kernel(Job job, Input input) {
   simt::wait_for_previous_kernel();
   const radix_state& state = *job.state;

@@ -1,4 +1,4 @@
-// Finding the items of a bucket, which lie in one run in each tile of the level before.
+// Gathers a bucket. Its items form one run in each tile that the previous level sorted.
 #pragma once
 
 #include <cstddef>
@@ -11,12 +11,13 @@ namespace lockstep::detail {
 
 struct run {
   std::uint32_t tile;    // counted from the list's first
-  std::uint32_t source;  // where its first item lies
-  std::uint32_t place;   // how many items the runs before it have
+  std::uint32_t source;  // the index of its first item in the buffer
+  std::uint32_t place;   // the number of items in the runs before it
   std::uint32_t length;
 };
 
-// By the whole block. Some thread calls visit() for each run that has items. A barrier comes before the first call.
+// Called by the whole block. Some thread calls visit() for each run that is not empty. A barrier comes before the first
+// call.
 template <int PerThread, class Visit>
 __device__ __forceinline__ void for_each_run(const run_list& runs, const std::uint16_t* offsets,
                                              const radix_shape& shape, block::scan_storage& scan, Visit visit) {
@@ -46,7 +47,7 @@ __device__ __forceinline__ void for_each_run(const run_list& runs, const std::ui
     __syncthreads();
     if (!warp_has_runs) continue;
 
-    std::uint32_t place = placed + sum.before(block::warps());
+    std::uint32_t place = placed + sum.prefix(block::warps());
     if (first + step < tiles) placed += sum.total(block::warps());
 #pragma unroll
     for (int i = 0; i < PerThread; ++i) {
@@ -57,28 +58,28 @@ __device__ __forceinline__ void for_each_run(const run_list& runs, const std::ui
   }
 }
 
-// From a position among gathered items to where that item lies. Within a run the two differ by a constant. That is
-// stored at the run's first position and at the start of every row of 32 in it, and a bit marks where each run starts.
-// So an item needs only its own row's bits to find it.
+// Maps a position among the gathered items to the item's index in the buffer. Within a run the two differ by a constant
+// distance. That is stored at the run's first position and at the start of each row of 32 within it, and a bitmap flags
+// those positions. So an item finds its distance from its own row's word of the bitmap, without a search.
 class run_map {
  public:
-  static constexpr int most_items = 8192;
+  static constexpr int max_items = 8192;
 
   struct storage {
-    alignas(16) std::uint32_t starts[most_items / 32];
+    alignas(16) std::uint32_t starts[max_items / 32];
     std::uint32_t first_source;
   };
 
   // `distances` has a word for each item, and for the padding.
   __device__ run_map(storage& shared, std::uint32_t* distances) : shared_(shared), distances_(distances) {}
 
-  // By the whole block, which has at least most_items / 32 threads. It ends with a barrier.
+  // Called by the whole block, which has at least max_items / 32 threads. It ends with a barrier.
   // Each thread takes `PerThread` runs at a time.
   template <int PerThread, class Rows>
   __device__ __forceinline__ void build(const run_list& runs, std::uint32_t skipped, const Rows& mine,
                                         const std::uint16_t* offsets, const radix_shape& shape,
                                         block::scan_storage& scan) const {
-    if (block::thread() < most_items / 32) shared_.starts[block::thread()] = 1;
+    if (block::thread() < max_items / 32) shared_.starts[block::thread()] = 1;
     for_each_run<PerThread>(runs, offsets, shape, scan, [&](const run& each) {
       const std::uint32_t first = larger(each.place, skipped) - skipped, distance = each.source - each.place + skipped;
       std::uint32_t end = larger(each.place + each.length, skipped) - skipped;
@@ -92,7 +93,7 @@ class run_map {
     __syncthreads();
   }
 
-  // Calls load(row, source) for each of this thread's rows. Padding gets the first item again.
+  // Calls load(row, source index) for each of this thread's rows. Padding gets the first item's index.
   template <int Count, int Batch, class Load>
   __device__ __forceinline__ void for_each_source(const block::warp_rows<Count, Batch>& mine, Load load) const {
     const std::uint32_t* starts = shared_.starts + mine.warp_number * Count;

@@ -1,4 +1,5 @@
-// From a key to its digits. Keys are never rewritten, so they come out with the bits that they went in with.
+// Maps keys to unsigned bits that sort in the right order, and extracts digits from them. Keys are mapped each time
+// they are read and never rewritten, so they come out bit for bit.
 #pragma once
 
 #include <cstddef>
@@ -15,7 +16,7 @@ namespace lockstep::detail {
 inline constexpr int digit_bits = 8;
 inline constexpr int digit_values = 1 << digit_bits;
 
-// Where one pass's digit lies.
+// The position and mask of one pass's digit.
 struct digit_window {
   int shift;
   unsigned mask;
@@ -33,8 +34,8 @@ struct bit_range {
   }
 };
 
-// A map takes a number's bits to unsigned bits that order as the sort should. What tells one type from another of its
-// size is data here, so that they share kernels, as both directions do.
+// A map turns a number's bits into unsigned bits in sort order (CUB's "twiddling"). Signedness, float format and
+// direction are run-time masks, so types of one size share kernels, and so do both directions.
 template <class Bits>
 struct integer_map {
   using bits = Bits;
@@ -53,7 +54,7 @@ struct float_map {
 
   __device__ Bits operator()(Bits raw) const {
     if (NansAreEqual && static_cast<Bits>(raw & ~sign) > infinity) return of_nans;
-    // -0 is not above the sign bit alone, so it maps as +0 does.
+    // The test is `>` and not `>=`, so -0 maps to the same bits as +0.
     return static_cast<Bits>((raw > sign ? ~raw : raw | sign) ^ flipped);
   }
 };
@@ -74,12 +75,15 @@ __host__ __device__ auto map_for(key_order order) {
   }
 }
 
-// A reader of digits has `stored`, the key as the kernels move it; `width`, its bits; and digit(stored key, window).
-// If the key has up to 128 bits, all_bits(stored key) gives them as one number of the type `whole`.
+// A digit extractor has:
+//   stored                 the key as the kernels move it
+//   width                  the key's size in bits
+//   digit(key, window)     one digit
+//   all_bits(key)          for keys of up to 128 bits, all mapped bits as one unsigned `radix_key`
 template <class Map>
 struct number_digits {
   using stored = units<typename Map::bits, 1>;
-  using whole = std::common_type_t<typename Map::bits, unsigned>;
+  using radix_key = std::common_type_t<typename Map::bits, unsigned>;
   static constexpr int width = 8 * sizeof(stored);
   Map map;
 
@@ -87,7 +91,7 @@ struct number_digits {
     return static_cast<unsigned>(map(key.unit[0]) >> window.shift) & window.mask;
   }
 
-  [[nodiscard]] __device__ whole all_bits(const stored& key) const { return map(key.unit[0]); }
+  [[nodiscard]] __device__ radix_key all_bits(const stored& key) const { return map(key.unit[0]); }
 };
 
 template <class Digits>
@@ -103,7 +107,7 @@ template <class... Fields>
   requires(number<std::remove_const_t<Fields>> && ...)
 inline constexpr int width_of_fields<cuda::std::tuple<Fields&...>> = (0 + ... + static_cast<int>(8 * sizeof(Fields)));
 
-// The fields' mapped bits, end to end. A digit may take bits from two of them.
+// The digit extractor for a decomposed key: its fields' mapped bits, concatenated. A digit may span two fields.
 template <class Key, class Decomposer, bool NansAreEqual>
 struct field_digits {
   static_assert(!hides_result<Decomposer>,
@@ -112,7 +116,7 @@ struct field_digits {
   using fields = decltype(std::declval<Decomposer&>()(std::declval<Key&>()));
   static constexpr int width = width_of_fields<fields>;
   static_assert(width > 0, "lockstep: a decomposer returns a cuda::std::tuple of references to integers and floats");
-  using whole = unsigned_of<(width <= 32 ? 4 : width <= 64 ? 8 : 16)>;
+  using radix_key = unsigned_of<(width <= 32 ? 4 : width <= 64 ? 8 : 16)>;
   mutable Decomposer decomposer;
   key_order order;
 
@@ -121,7 +125,7 @@ struct field_digits {
     return gather<cuda::std::tuple_size_v<fields>>(decomposer(key), window.shift) & window.mask;
   }
 
-  [[nodiscard]] __device__ whole all_bits(const stored& bits) const
+  [[nodiscard]] __device__ radix_key all_bits(const stored& bits) const
     requires(width <= 128)
   {
     Key key = from_bits<Key>(bits);
@@ -135,9 +139,9 @@ struct field_digits {
     return map_for<field, NansAreEqual>(order)(from_bits<unsigned_of<sizeof(field)>>(cuda::std::get<Index>(all)));
   }
 
-  // The first `Count` fields.
+  // Concatenates the first `Count` fields.
   template <std::size_t Count>
-  [[nodiscard]] __device__ whole join(const fields& all) const {
+  [[nodiscard]] __device__ radix_key join(const fields& all) const {
     const auto last = mapped_field<Count - 1>(all);
     if constexpr (Count == 1) {
       return last;
@@ -146,7 +150,7 @@ struct field_digits {
     }
   }
 
-  // The bits from `shift` up of the first `Count` fields. `shift` counts from the last of these, and may be negative.
+  // The concatenation of the first `Count` fields, shifted right by `shift`. A negative `shift` shifts left.
   template <std::size_t Count>
   [[nodiscard]] __device__ unsigned gather(const fields& all, int shift) const {
     if constexpr (Count == 0) {
@@ -165,17 +169,17 @@ struct field_digits {
 // A key as one unsigned number, with the bits outside the range cleared.
 template <class Digits>
 struct key_reader {
-  using whole = typename Digits::whole;
+  using radix_key = typename Digits::radix_key;
   Digits digits;
-  whole mask;
+  radix_key mask;
 
   __host__ __device__ key_reader(const Digits& given, bit_range range)
       : digits(given), mask(bits_below(range.end) & ~bits_below(range.begin)) {}
 
-  __device__ whole operator()(const typename Digits::stored& key) const { return digits.all_bits(key) & mask; }
+  __device__ radix_key operator()(const typename Digits::stored& key) const { return digits.all_bits(key) & mask; }
 
  private:
-  __host__ __device__ static whole bits_below(int end) { return end > 0 ? ~whole{0} >> (8 * sizeof(whole) - end) : 0; }
+  __host__ __device__ static radix_key bits_below(int end) { return end > 0 ? ~radix_key{0} >> (8 * sizeof(radix_key) - end) : 0; }
 };
 
 }  // namespace lockstep::detail

@@ -1,4 +1,9 @@
-// A sample sort's scratch and launches, from its plan. Each level is two launches, and the finish is two more.
+// The sample sort's scratch and launches. It is a multi-level MSD sort, whose kernels run in this order:
+//   1. For each level, choose_splitters_kernel samples each segment, and sort_tiles_kernel partitions each tile by
+//      bucket.
+//   2. list_buckets_kernel groups the last level's buckets into work items for one block each.
+//   3. finish_buckets_kernel sorts those in shared memory, and writes the result.
+// tables.cuh describes the data that they pass on.
 #pragma once
 
 #include <cstddef>
@@ -13,13 +18,13 @@
 
 namespace lockstep::detail {
 
-// Gives the job its tables, but not its buffers.
+// Allocates the job's tables from scratch. The buffers for items are allocated separately.
 template <class Job>
-void place_tables(Job& job, const radix_plan& plan, scratch_cutter& scratch) {
+void place_tables(Job& job, const radix_plan& plan, scratch_layout& scratch) {
   constexpr std::size_t row = radix_shape::row_length;
-  const auto place = [&](level_tables<typename Job::whole>& tables) {
+  const auto place = [&](level_tables<typename Job::radix_key>& tables) {
     scratch.take(tables.segments, plan.table_segments);
-    scratch.take(tables.splitters, plan.table_segments * plan.shape.most_ways());
+    scratch.take(tables.splitters, plan.table_segments * plan.shape.max_fan_out());
     scratch.take(tables.has_one_key, plan.table_segments * row);
     scratch.take(tables.starts, plan.table_segments * row);
     scratch.take(tables.tiles, plan.table_tiles);
@@ -29,7 +34,7 @@ void place_tables(Job& job, const radix_plan& plan, scratch_cutter& scratch) {
   scratch.take(job.state, 1);
   scratch.take(job.reports, 1);
   scratch.take(job.buckets, plan.table_buckets);
-  job.most_segments = static_cast<std::uint32_t>(plan.table_segments);
+  job.max_segments = static_cast<std::uint32_t>(plan.table_segments);
   scratch.take(job.origins, plan.table_segments * plan.table_levels);
   place(job.tables);
   if (plan.table_levels > 1) place(job.above);
@@ -37,15 +42,15 @@ void place_tables(Job& job, const radix_plan& plan, scratch_cutter& scratch) {
 
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
-// A grid is one wave of blocks, or fewer if there cannot be work for so many.
+// Launches one wave of blocks, or `max_work` blocks if that is fewer.
 template <class... Parameters>
-status launch_wave(void (*kernel)(Parameters...), block_size size, std::size_t most_work, const radix_shape& shape,
+status launch_wave(void (*kernel)(Parameters...), block_size size, std::size_t max_work, const radix_shape& shape,
                    cudaStream_t stream, std::type_identity_t<Parameters>... arguments) {
   int resident = 0;
   LOCKSTEP_DETAIL_TRY(count_resident_blocks(kernel, size.threads, size.shared_bytes, resident));
   const auto wave = static_cast<std::size_t>(larger(resident, 1) * shape.multiprocessors);
   return simt::launch(kernel,
-                      {.grid = static_cast<unsigned>(smaller(wave, most_work)),
+                      {.grid = static_cast<unsigned>(smaller(wave, max_work)),
                        .block = static_cast<unsigned>(size.threads),
                        .shared_bytes = size.shared_bytes,
                        .stream = stream,
@@ -53,7 +58,8 @@ status launch_wave(void (*kernel)(Parameters...), block_size size, std::size_t m
                       arguments...);
 }
 
-// The levels and the finish. Without segments, the first level's splitters have been launched.
+// Launches the levels and the last two kernels. Without segments, the caller has already launched the first level's
+// choose_splitters_kernel.
 template <int Rows, int ResidentThreads, class Job, class Input, class Count, class FinishInput>
 status launch_levels(Job job, const radix_plan& plan, const Input& input, const Count& count,
                      const FinishInput& finish_input, cudaStream_t stream) {
@@ -71,8 +77,8 @@ status launch_levels(Job job, const radix_plan& plan, const Input& input, const 
   }
   if (shape.levels > 0) {
     const std::size_t listing_blocks =
-        divide_up<std::size_t>(std::size_t{plan.segments} * shape.most_ways(), bucket_listing_threads);
-    LOCKSTEP_DETAIL_TRY(launch_wave(list_buckets_kernel<typename Job::whole>, {bucket_listing_threads, 0},
+        divide_up<std::size_t>(std::size_t{plan.segments} * shape.max_fan_out(), bucket_listing_threads);
+    LOCKSTEP_DETAIL_TRY(launch_wave(list_buckets_kernel<typename Job::radix_key>, {bucket_listing_threads, 0},
                                     listing_blocks, shape, stream, shape, job.state, job.above, job.buckets));
   }
   return launch_wave(finish_buckets_kernel<Job, FinishInput>, plan.finish, plan.buckets, shape, stream, job,

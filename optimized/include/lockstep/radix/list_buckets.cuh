@@ -1,4 +1,5 @@
-// The step between the last level and the finish. It packs neighbouring buckets into as much as one block sorts.
+// The kernel between the sample sort's last level and its finish. It groups neighbouring buckets into work items of up
+// to the size that one block sorts.
 #pragma once
 
 #include <cstddef>
@@ -11,21 +12,22 @@ namespace lockstep::detail {
 
 inline constexpr int bucket_listing_threads = 128;
 
-// By a warp, for 32 buckets of a segment from `first` on, one in each lane.
-template <class Whole>
-__device__ void list_buckets(const level_tables<Whole>& tables, std::uint32_t number, int first,
+// Called by a whole warp, for buckets [first, first + 32) of a segment, one in each lane.
+template <class RadixKey>
+__device__ void list_buckets(const level_tables<RadixKey>& tables, std::uint32_t number, int first,
                              const radix_shape& shape, radix_state& state, work_item* list) {
-  const level_segment<Whole> own = tables.segments[number];
-  const int lane = warp::lane(), ways = 1 << own.way_bits;
-  if (!own.is_split() || first >= ways) return;
+  const level_segment<RadixKey> own = tables.segments[number];
+  const int lane = warp::lane(), fan_out = 1 << own.fan_out_bits;
+  if (!own.is_split() || first >= fan_out) return;
   const std::size_t row = std::size_t{number} * radix_shape::row_length;
-  const auto start_of = [&](int bucket) { return bucket < ways ? tables.starts[row + bucket] : own.size; };
+  const auto start_of = [&](int bucket) { return bucket < fan_out ? tables.starts[row + bucket] : own.size; };
   const std::uint32_t begin = start_of(first + lane), end = start_of(first + lane + 1);
-  const bool has_one_key = first + lane < ways && tables.has_one_key[row + first + lane];
+  const bool has_one_key = first + lane < fan_out && tables.has_one_key[row + first + lane];
 
-  // Each lane finds the last bucket that would fit with its own. Following those links from lane 0 gives the packs.
+  // Each lane binary-searches for the last bucket that fits in a group starting at its own. Following those links from
+  // lane 0 gives a greedy grouping.
   const std::uint32_t room =
-      shape.packed_bucket_for(static_cast<std::uint32_t>(smaller<std::uint64_t>(state.items, UINT32_MAX)));
+      shape.group_size_for(static_cast<std::uint32_t>(smaller<std::uint64_t>(state.items, UINT32_MAX)));
   int last = lane;
 #pragma unroll
   for (int step = 16; step > 0; step /= 2) {
@@ -37,13 +39,13 @@ __device__ void list_buckets(const level_tables<Whole>& tables, std::uint32_t nu
   for (int next = 0; next < 32; next = __shfl_sync(all_lanes, last, next) + 1) leads |= next == lane;
   const std::uint32_t size = __shfl_sync(all_lanes, end, last) - begin;
 
-  // A large bucket of one key is in order already, so any number of blocks can share it.
+  // An equality bucket is already sorted, so a large one can be split among any number of blocks.
   const std::uint32_t each = has_one_key ? smaller<std::uint32_t>(size, shape.bucket) : size;
   const std::uint32_t parts = leads && size > 0 && own.begin + begin < own.wanted_end ? divide_up(size, each) : 0;
   const std::uint32_t slot = warp::claim(state.buckets, parts);
   const std::uint32_t end_tile = own.first_tile + divide_up<std::uint32_t>(own.size, shape.tile);
   const auto low = static_cast<std::uint16_t>(first + lane),
-             high = static_cast<std::uint16_t>(smaller(first + last + 1, ways));
+             high = static_cast<std::uint16_t>(smaller(first + last + 1, fan_out));
 #pragma unroll 1
   for (std::uint32_t part = 0; part < parts; ++part) {
     const std::uint32_t skipped = part * each;
@@ -56,13 +58,13 @@ __device__ void list_buckets(const level_tables<Whole>& tables, std::uint32_t nu
 
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
-template <class Whole>
+template <class RadixKey>
 __global__ void __launch_bounds__(bucket_listing_threads)
-    list_buckets_kernel(radix_shape shape, radix_state* state, level_tables<Whole> tables, work_item* list) {
+    list_buckets_kernel(radix_shape shape, radix_state* state, level_tables<RadixKey> tables, work_item* list) {
   follow_previous_kernel();
   if (state->is_presorted) return;
   const int level = shape.levels - 1;
-  const std::uint32_t per_segment = divide_up(shape.most_ways(), 32), groups = state->at[level].segments * per_segment;
+  const std::uint32_t per_segment = divide_up(shape.max_fan_out(), 32), groups = state->at[level].segments * per_segment;
   constexpr std::uint32_t warps = bucket_listing_threads / 32;
 #pragma unroll 1
   for (std::uint32_t group = blockIdx.x * warps + warp::index(); group < groups; group += gridDim.x * warps) {

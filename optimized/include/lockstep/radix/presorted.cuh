@@ -1,6 +1,6 @@
-// Input that is in order already, or in reverse, needs only one copy. The first kernel of a sort looks for that,
-// beside its other work. Each block copies its share to the result as it goes, and stops at the first keys
-// that are out of order. The later kernels then overwrite whatever was copied.
+// Detects input that is already sorted, or sorted in reverse, which needs only a copy. This runs in a sort's first
+// kernel, beside its other work. Each block copies its share to the result speculatively, and stops at the first keys
+// that are out of order. In that case the later kernels overwrite whatever was copied.
 #pragma once
 
 #include <cstdint>
@@ -11,13 +11,13 @@ namespace lockstep::detail {
 
 template <class Job, class Input>
 class presorted_check {
-  using whole = typename Job::whole;
+  using radix_key = typename Job::radix_key;
   using item = typename Job::columns::item;
 
  public:
   __device__ presorted_check(const Job& job, Input& input, std::uint32_t n) : job_(job), input_(input), n_(n) {}
 
-  // By block `number` of job.presorted_blocks.
+  // Called by block `number` of job.presorted_blocks.
   __device__ void run(std::uint32_t number) const {
     const direction found = probe();
     if (number == 0 && block::thread() == 0) job_.reports->is_likely = found != direction::none;
@@ -29,13 +29,14 @@ class presorted_check {
  private:
   enum class direction : std::uint8_t { none, rising, falling };
 
-  [[nodiscard]] __device__ whole key(std::uint32_t i) const { return job_.key_of(input_.keys[std::int64_t{i}]); }
+  [[nodiscard]] __device__ radix_key key(std::uint32_t i) const { return job_.key_of(input_.keys[std::int64_t{i}]); }
 
-  // Every warp reads the same 32 keys, so all agree. Nearly all unsorted input ends here.
+  // Tests 32 evenly spaced keys. Every warp reads the same ones, so all agree. Nearly all unsorted input is rejected
+  // here.
   [[nodiscard]] __device__ direction probe() const {
     if (n_ == 0) return direction::none;
-    const whole own = key(static_cast<std::uint32_t>(std::uint64_t{n_ - 1} * warp::lane() / 31));
-    const whole before = warp::from_below(words_of<whole>::from(own), 1).value();
+    const radix_key own = key(static_cast<std::uint32_t>(std::uint64_t{n_ - 1} * warp::lane() / 31));
+    const radix_key before = warp::shuffle_up(words_of<radix_key>::from(own), 1).value();
     if (!__any_sync(all_lanes, before > own)) return direction::rising;
     const bool is_in_place = input_.keys_are_result || input_.values_are_result;
     return __any_sync(all_lanes, before < own) || is_in_place ? direction::none : direction::falling;
@@ -50,7 +51,7 @@ class presorted_check {
     for (std::uint32_t chunk = number; chunk < chunks; chunk += job_.presorted_blocks) {
       const std::uint32_t first = chunk * per_block + threadIdx.x;
       item items[batch];
-      whole before[batch], after[batch];
+      radix_key before[batch], after[batch];
 #pragma unroll
       for (int k = 0; k < batch; ++k) {
         const std::uint32_t place = smaller(first + k * blockDim.x, n_ - 1);
@@ -63,9 +64,9 @@ class presorted_check {
       for (int k = 0; k < batch; ++k) {
         const std::uint32_t place = first + k * blockDim.x;
         if (place >= n_) break;
-        const whole own = job_.key_of(items[k].key);
+        const radix_key own = job_.key_of(items[k].key);
         is_in_order &= own <= after[k];
-        if (falls && job_.ties_show && (own == before[k] || own == after[k]))
+        if (falls && job_.needs_stability && (own == before[k] || own == after[k]))
           is_in_order &= load_mirrored(source_of(place), own, items[k]);
         if (job_.keys_are_wanted && !input_.keys_are_result) job_.result.keys[place] = items[k].key;
         if constexpr (Job::columns::has_values) {
@@ -77,8 +78,9 @@ class presorted_check {
     return true;
   }
 
-  // Equal keys keep their order, so a run of them is turned round once more. Returns false if the run is too long.
-  __device__ bool load_mirrored(std::uint32_t i, whole own, item& mirrored) const {
+  // Reversing the input would reverse equal keys too, so each run of them is mirrored back for stability. Returns false
+  // if the run is too long.
+  __device__ bool load_mirrored(std::uint32_t i, radix_key own, item& mirrored) const {
     std::uint32_t first = i, last = i;
     while (first > 0 && last - first < tuning::longest_reversed_run && key(first - 1) == own) --first;
     while (last + 1 < n_ && last - first < tuning::longest_reversed_run && key(last + 1) == own) ++last;
@@ -92,11 +94,11 @@ class presorted_check {
 };
 
 inline int presorted_blocks_for(std::int64_t capacity, int multiprocessors) {
-  const int most = smaller(2 * multiprocessors - 1, int{presorted_reports::most_blocks});
-  return static_cast<int>(smaller<std::int64_t>(capacity / tuning::least_presorted_share + 1, most));
+  const int most = smaller(2 * multiprocessors - 1, int{presorted_reports::max_blocks});
+  return static_cast<int>(smaller<std::int64_t>(capacity / tuning::min_presorted_share + 1, most));
 }
 
-// By each block of the next kernel, where `blocks` have looked. It may hold a barrier.
+// Called by each block of the next kernel. Combines the reports of `blocks` checking blocks. It may contain a barrier.
 __device__ inline bool was_presorted(const presorted_reports& reports, int blocks) {
   if (!reports.is_likely) return false;
   bool has_disorder = false;

@@ -1,5 +1,10 @@
-// One level of the sample sort. A block loads a tile into registers, orders it by bucket in shared memory, and writes
-// it back in one piece, with a row of offsets. Every write is whole sectors, and no block needs to hear from another.
+// The partitioning kernel of a sample sort level. For each tile, a block:
+//   1. loads it into registers, from the input or by gathering the previous level's runs;
+//   2. finds each item's bucket, and ranks the items by bucket;
+//   3. reorders them in shared memory, and checks that the ranking was stable;
+//   4. stores the tile contiguously, with a row of bucket offsets.
+// Items are not scattered to their buckets. So every store is whole sectors, and blocks need no look-back or global
+// offsets.
 #pragma once
 
 #include <cstddef>
@@ -16,7 +21,7 @@ namespace lockstep::detail {
 
 template <int Rows, class Job, class Input>
 class level_block {
-  using whole = typename Job::whole;
+  using radix_key = typename Job::radix_key;
   using buffer = typename Job::buffer;
   using item = typename buffer::item;
   using rows = block::warp_rows<Rows, Rows>;
@@ -27,7 +32,7 @@ class level_block {
     block::scan_storage scan;
     work_queue<work_item>::storage queue;
     block::scan_storage descents;
-    level_segment<whole> own;
+    level_segment<radix_key> own;
   };
 
  public:
@@ -50,7 +55,7 @@ class level_block {
   }
 
  private:
-  // Returns false, with nothing written, if the atomics served some lanes out of order.
+  // Returns false, with nothing written, if the atomic ranking was not stable.
   __device__ __forceinline__ bool sort_tile(const work_item& tile, const rows& mine, bool is_second_try) {
     const auto method = is_second_try ? block::rank_method::match : job_.shape.ranking;
     item items[Rows]{};
@@ -63,15 +68,15 @@ class level_block {
       return true;
     }
 
-    // Each item's bucket, and later its place. Padding goes to the end of the last bucket. No check could tell it from
-    // the items there, so its warp ranks by matching.
+    // `places` holds each item's counter address, and later its rank. Padding goes to the end of the last bucket. The
+    // stability check could not tell it from real items there, so a warp with padding ranks by match.any.
     std::uint32_t places[Rows]{};
-    const int way_bits = block::uniform<int>(shared_.own.way_bits), ways = 1 << way_bits;
-    const counters_type counters(tags(), ways * counters_type::counter_bytes, ways, mine);
+    const int fan_out_bits = block::uniform<int>(shared_.own.fan_out_bits), fan_out = 1 << fan_out_bits;
+    const counters_type counters(tags(), fan_out * counters_type::counter_bytes, fan_out, mine);
     const std::uint32_t first_counter = counters.first_counter();
-    if (mine.warp_has(0)) find_buckets(kind, way_bits, items, first_counter, places);
+    if (mine.warp_has(0)) find_buckets(kind, fan_out_bits, items, first_counter, places);
     if (!mine.warp_is_full()) {
-      const std::uint32_t last_counter = first_counter + (ways - 1) * counters_type::counter_bytes;
+      const std::uint32_t last_counter = first_counter + (fan_out - 1) * counters_type::counter_bytes;
       mine.for_each([&](int row) { places[row] = mine.has(row) ? places[row] : last_counter; });
     }
     counters.count(places);
@@ -82,9 +87,9 @@ class level_block {
     const buffer target = job_.target.from(block::uniform(tile.begin));
     const buffer staged = buffer::in_shared(staging(), job_.shape.tile).aligned_with(target);
     mine.for_each([&](int row) { staged.store(places[row], items[row]); });
-    const bool checks_order = job_.ties_show && method == block::rank_method::atomic;
+    const bool checks_order = job_.needs_stability && method == block::rank_method::atomic;
     if (checks_order) {
-      __syncthreads();  // the tags take the counters' place
+      __syncthreads();  // the tags reuse the counters' memory
       const int first = block::opaque(mine.position(0));
       mine.for_each([&](int row) { tags()[places[row]] = static_cast<std::uint16_t>(first + 32 * row); });
     }
@@ -93,11 +98,11 @@ class level_block {
     if (checks_order && !is_stable(mine, own_buckets)) return false;
 
     if (mine.warp_number + 1 == block::warps()) store_.start(target, staged, mine.size);
-    if (64 * mine.warp_number < ways) publish(own_buckets, ways, mine.size);
+    if (64 * mine.warp_number < fan_out) publish(own_buckets, fan_out, mine.size);
     return true;
   }
 
-  // Padding repeats some real item, since a decomposer must see no other.
+  // Padding repeats a real item, since a user's decomposer must see only real keys.
   __device__ __forceinline__ void load(const work_item& tile, const rows& mine, item (&items)[Rows]) {
     if (!block::uniform(tile.lies_in_input())) {
       store_.wait_until_read();
@@ -117,42 +122,43 @@ class level_block {
     }
   }
 
-  // The tree is copied whether or not the segment uses it, which saves waiting for the record first.
+  // Loads a segment's record and its search tree. The tree is loaded even if it is unused, which avoids waiting for the
+  // record first.
   __device__ __forceinline__ void load_segment(std::uint32_t number) {
-    const whole* nodes = job_.tables.splitters + (std::size_t{number} << job_.shape.most_way_bits);
-    constexpr int words = sizeof(level_segment<whole>) / 4;
+    const radix_key* nodes = job_.tables.splitters + (std::size_t{number} << job_.shape.max_fan_out_bits);
+    constexpr int words = sizeof(level_segment<radix_key>) / 4;
     const auto* record = reinterpret_cast<const std::uint32_t*>(job_.tables.segments + number);
     const std::uint32_t word = block::thread() < words ? record[block::thread()] : 0;
-    constexpr int per_vector = 16 / sizeof(whole);
+    constexpr int per_vector = 16 / sizeof(radix_key);
 #pragma unroll 1
-    for (int i = block::thread(); i < job_.shape.most_ways() / per_vector; i += block::threads())
+    for (int i = block::thread(); i < job_.shape.max_fan_out() / per_vector; i += block::threads())
       reinterpret_cast<uint4*>(tree())[i] = reinterpret_cast<const uint4*>(nodes)[i];
     if (block::thread() < words) reinterpret_cast<std::uint32_t*>(&shared_.own)[block::thread()] = word;
     loaded_segment_ = number;
     __syncthreads();
   }
 
-  __device__ __forceinline__ void find_buckets(segment_kind kind, int way_bits, const item (&items)[Rows],
+  __device__ __forceinline__ void find_buckets(segment_kind kind, int fan_out_bits, const item (&items)[Rows],
                                                std::uint32_t first_counter, std::uint32_t (&counters)[Rows]) const {
     if (kind == segment_kind::split_evenly) {
-      const even_split<whole> even = shared_.own.even;
+      const even_split<radix_key> even = shared_.own.even;
 #pragma unroll
       for (int row = 0; row < Rows; ++row)
         counters[row] = first_counter + even.bucket_of(job_.key_of(items[row].key)) * counters_type::counter_bytes;
       return;
     }
-    constexpr int batch = Rows % 8 == 0 && sizeof(whole) == 4 ? 8 : Rows % 4 == 0 ? 4 : 1;
+    constexpr int batch = Rows % 8 == 0 && sizeof(radix_key) == 4 ? 8 : Rows % 4 == 0 ? 4 : 1;
 #pragma unroll
     for (int first = 0; first < Rows; first += batch) {
-      whole keys[batch];
+      radix_key keys[batch];
 #pragma unroll
       for (int i = 0; i < batch; ++i) keys[i] = job_.key_of(items[first + i].key);
-      search_tree::find_buckets(tree(), way_bits, keys, first_counter, counters + first);
+      search_tree::find_buckets(tree(), fan_out_bits, keys, first_counter, counters + first);
     }
   }
 
-  // An item's tag is where it came from. In a stable order the tags fall only where a bucket starts. So the block
-  // counts all places where they fall, less those at the buckets' starts. It holds a barrier.
+  // An item's tag is its position before ranking. In a stable order, tags descend only where a bucket starts. So the
+  // block counts all descents, subtracts those at bucket starts, and expects 0. It contains a barrier.
   [[nodiscard]] __device__ bool is_stable(const rows& mine, block::digit_pair own_buckets) const {
     constexpr std::uint32_t flags = 0x80008000;
     std::uint32_t rises = 0, compared = 0;  // `rises` has a count in each half
@@ -161,7 +167,7 @@ class level_block {
       const uint4 loaded = *reinterpret_cast<const uint4*>(tags() + first);
       const std::uint32_t pairs[] = {std::uint32_t{tags()[larger(first - 1, 0)]} << 16, loaded.x, loaded.y, loaded.z,
                                      loaded.w};
-      // Two subtractions in one word. Each borrows its flag if the tag before is the greater.
+      // Two 16-bit comparisons in one subtraction. Each half borrows from its flag bit if the previous tag is greater.
 #pragma unroll
       for (int k = 1; k <= 4; ++k) rises += ((pairs[k] + flags - (pairs[k - 1] >> 16 | pairs[k] << 16)) & flags) >> 15;
     }
@@ -176,29 +182,30 @@ class level_block {
     return block::exclusive_sum(shared_.descents).total(block::warps()) == 0;
   }
 
-  // Writes the tile's row of offsets, and adds it to the segment's. The two sums of a thread share a 64-bit atomic.
-  __device__ void publish(block::digit_pair own_buckets, int ways, std::uint32_t size) const {
+  // Writes the tile's row of offsets, and adds it to the segment's bucket starts. A thread's two additions share one
+  // 64-bit atomic.
+  __device__ void publish(block::digit_pair own_buckets, int fan_out, std::uint32_t size) const {
     const std::uint32_t first = smaller(own_buckets.first, size), second = smaller(own_buckets.second, size);
     auto* row =
         reinterpret_cast<std::uint32_t*>(job_.tables.offsets + std::size_t{queue_.number()} * radix_shape::row_length);
-    // The end of the last bucket fills a sector, since a partly written one costs a trip to memory.
-    if (block::thread() < 8) row[ways / 2 + block::thread()] = size;
-    if (2 * block::thread() >= ways) return;
+    // The end offset is repeated to fill a sector, since a partly written sector costs a read from DRAM.
+    if (block::thread() < 8) row[fan_out / 2 + block::thread()] = size;
+    if (2 * block::thread() >= fan_out) return;
     row[block::thread()] = second << 16 | first;
     auto* sums = reinterpret_cast<unsigned long long*>(job_.tables.starts +
                                                        std::size_t{loaded_segment_} * radix_shape::row_length);
     atomicAdd(sums + block::thread(), static_cast<unsigned long long>(second) << 32 | first);
   }
 
-  [[nodiscard]] __device__ whole* tree() const {
-    return reinterpret_cast<whole*>(shared_arrays<storage, shared_layout::fixed_for_level>());
+  [[nodiscard]] __device__ radix_key* tree() const {
+    return reinterpret_cast<radix_key*>(shared_arrays<storage, shared_layout::fixed_for_level>());
   }
   [[nodiscard]] __device__ std::uint16_t* tags() const {
-    return reinterpret_cast<std::uint16_t*>(tree() + job_.shape.most_ways());
+    return reinterpret_cast<std::uint16_t*>(tree() + job_.shape.max_fan_out());
   }
   [[nodiscard]] __device__ unsigned char* staging() const {
     return reinterpret_cast<unsigned char*>(tags()) +
-           shared_layout::tag_bytes(job_.shape.tile, block::warps(), job_.shape.most_ways());
+           shared_layout::tag_bytes(job_.shape.tile, block::warps(), job_.shape.max_fan_out());
   }
 
   const Job& job_;

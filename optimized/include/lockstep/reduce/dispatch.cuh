@@ -27,14 +27,15 @@ constexpr reduce_policy default_reduce_policy() {
     return {.loads = item_bytes <= 16 ? 2 : 1, .blocks_per_multiprocessor = 3};
   } else if constexpr (constexpr std::size_t widest = larger(item_bytes, sizeof(typename Reducer::accumulator));
                        widest <= 8) {
-    // With the warp that arrives for it, a block is a quarter of Hopper's multiprocessor. A tile holds 4,096 items.
+    // With the extra warp for the arrival counter, a block has 512 threads: a quarter of a Hopper multiprocessor. A
+    // tile holds at least 4,096 items.
     return {.threads = 480, .loads = 5};
   } else if constexpr (widest <= 16) {
     return {.threads = 480, .loads = 9};
   } else if constexpr (widest <= 64) {
     return {.threads = 256, .loads = static_cast<int>(128 / widest), .blocks_per_multiprocessor = 3};
   } else {
-    // These need all the registers they can get, and a total of so many words is slow to poll for.
+    // Wide accumulators need every register, and polling for a total of this many words is slower than a second launch.
     return {.threads = 128, .loads = 1, .finish = reduce_finish::two_launches};
   }
 }
@@ -69,12 +70,12 @@ inline status check_reduce_ranges(footprint items, footprint output, footprint i
 // The reducer for arg_min or arg_max, and for min or max if there is no index output.
 template <bool Largest, class Item, class Output, class IndexOutput>
 auto position_reducer(Output output, [[maybe_unused]] IndexOutput index_output) {
-  const Item of_nothing = extremum<Item, Largest>::of_nothing();
+  const Item empty_result = extremum<Item, Largest>::empty_result();
   if constexpr (number<Item> && std::is_same_v<IndexOutput, no_output>) {
-    return extremum_reducer<Largest>(output, identity{}, of_nothing);
+    return extremum_reducer<Largest>(output, identity{}, empty_result);
   } else {
     return arg_reducer<Item, extremum<Item, Largest>, store_position<Output, IndexOutput>>{
-        {}, {output, index_output}, of_nothing};
+        {}, {output, index_output}, empty_result};
   }
 }
 

@@ -1,7 +1,10 @@
-// The exact floating-point sum behind determinism::gpu_to_gpu.
+// The exact floating-point sum behind determinism::gpu_to_gpu, as a long (Kulisch) accumulator.
 //
-// Everything ends in a fixed-point accumulator, which is too slow to take each item. In front of it each thread keeps
-// an exact running sum of its own: bins by exponent for floats, and two doubles for wider items.
+// The fixed-point accumulator is too slow to take every item, so each thread keeps an exact running sum in front of it:
+// bins by exponent for floats, and a double-double for wider items. The kernel has three phases:
+//   1. Read: each thread adds its items, and the block merges the threads' sums in shared memory.
+//   2. Merge: each block adds its digits to a global sum with integer atomics.
+//   3. Round: the last block to arrive rounds that sum once.
 #pragma once
 
 #include <cstdint>
@@ -36,13 +39,14 @@ __device__ void split_into_doubles(T value, Add add) {
   }
 }
 
-// One double for each 16 exponents of a float. In a bin's unit an item is an integer below 2^39, so adding is exact for
-// a long time, and infinities and NaNs take care of themselves. The speed is the same for any data.
+// Each thread has one double for each range of 16 float exponents. Measured in its bin's unit, an item is an integer
+// below 2^39, so thousands of additions are exact. Infinities and NaNs propagate by ordinary IEEE addition. The speed
+// does not depend on the data.
 template <int Threads>
 class float_bins {
   static constexpr int bins = 16;
   static constexpr int unit_of_first_bin = float_format<float>::least_exponent - 1;
-  // 2^39 times this times 1,024 threads fits an int64.
+  // Bins are spilled this often, so that a bin's sum over 1,024 threads fits an int64: 2^39 * 2^13 * 2^10 = 2^62.
   static constexpr int additions_per_spill = 1 << 13;
 
  public:
@@ -55,8 +59,8 @@ class float_bins {
     for (auto& bin : shared_.bin) bin[threadIdx.x] = 0;
   }
 
-  // Before at most `items` calls of add().
-  __device__ void make_room(int items) {
+  // Spills the bins if `items` more calls of add() could make them inexact.
+  __device__ void reserve(int items) {
     room_ -= items;
     if (room_ >= 0) return;
     room_ = additions_per_spill - items;
@@ -73,7 +77,7 @@ class float_bins {
     shared_.bin[from_bits<std::uint32_t>(value) >> 27 & 15][threadIdx.x] += widen(value);
   }
 
-  // By the whole block. A warp sums each bin across threads as integers.
+  // Called by the whole block. A warp sums each bin across threads as integers.
   __device__ void finish() {
     __syncthreads();
     for (int bin = warp::index(); bin < bins; bin += Threads / 32) {
@@ -116,7 +120,8 @@ __device__ void add_to_pair(double& high, double& low, double value, Spill spill
   double new_high = high, new_low = low;
   double lost = add_with_error(new_low, add_with_error(new_high, value));
   if (lost != 0) {
-    // It is NaN if the value is not finite or a sum overflowed. The value is then spilled whole.
+    // The error is NaN if the value is not finite or a sum overflowed. The pair is then left as it was, and the value
+    // is spilled.
     if (lost - lost != 0) new_high = high, new_low = low, lost = value;
     spill(lost);
   }
@@ -124,15 +129,15 @@ __device__ void add_to_pair(double& high, double& low, double value, Spill spill
   low = new_low;
 }
 
-// Two doubles, each taking the rounding error of the one before. What the second cannot hold goes to the accumulator:
-// next to nothing while a thread's items span under about 40 binades.
+// A double-double sum: `low_` collects the rounding errors of `high_`. The errors of `low_` are spilled to the
+// accumulator, which almost never happens while a thread's items span fewer than about 40 binades.
 class double_pair {
  public:
   struct storage {};
 
   __device__ double_pair(storage& /*shared*/, fixed_accumulator& total) : total_(total) {}
 
-  __device__ void make_room(int /*items*/) {}
+  __device__ void reserve(int /*items*/) {}
 
   template <class T>
   __device__ void add(T item) {
@@ -140,7 +145,8 @@ class double_pair {
                        [&](double value) { add_to_pair(high_, low_, value, [&](double lost) { total_.add(lost); }); });
   }
 
-  // By the whole block. The lanes of a warp merge first, since they would all hit the same digits.
+  // Called by the whole block. Each warp merges its lanes first, since their atomics would all contend for the same
+  // digits.
   __device__ void finish() {
 #pragma unroll 1
     for (int distance = 16; distance > 0; distance /= 2) {
@@ -168,8 +174,8 @@ struct exact_reducer {
   Init init;
 };
 
-// In scratch, where the blocks' sums meet.
-struct exact_meeting {
+// The sum of all blocks, in scratch.
+struct exact_global_sum {
   std::int64_t digit[fixed_digits];
   unsigned specials, arrivals;
 };
@@ -184,17 +190,17 @@ struct exact_shared {
   fixed_total total;
 };
 
-template <class Meeting>
-__global__ void clear_meeting_kernel(Meeting* meeting) {
+template <class GlobalSum>
+__global__ void clear_global_sum_kernel(GlobalSum* global_sum) {
   simt::let_next_kernel_start();
-  for (unsigned i = threadIdx.x; i < fixed_digits; i += blockDim.x) meeting->digit[i] = 0;
-  if (threadIdx.x == 0) meeting->specials = meeting->arrivals = 0;
+  for (unsigned i = threadIdx.x; i < fixed_digits; i += blockDim.x) global_sum->digit[i] = 0;
+  if (threadIdx.x == 0) global_sum->specials = global_sum->arrivals = 0;
 }
 
 template <class Tuned, class Input, class Count, class Reducer>
 __global__ void __launch_bounds__(Tuned::policy.threads,
                                   resident_blocks_bound(Tuned::policy.threads, Tuned::policy.blocks_per_multiprocessor))
-    exact_sum_kernel(Input input, Count count, Reducer reducer, exact_meeting* meeting) {
+    exact_sum_kernel(Input input, Count count, Reducer reducer, exact_global_sum* global_sum) {
   constexpr reduce_policy policy = Tuned::policy;
 
   using item = value_t<Input>;
@@ -202,7 +208,7 @@ __global__ void __launch_bounds__(Tuned::policy.threads,
   const int thread = static_cast<int>(threadIdx.x);
 
   const std::int64_t n = count.read();
-  dealt_input<Input, policy, true> share(input, n, static_cast<int>(gridDim.x));
+  grid_stride_input<Input, policy, true> share(input, n, static_cast<int>(gridDim.x));
   const int blocks = share.blocks();
   if (static_cast<int>(blockIdx.x) >= blocks) return;
 
@@ -212,7 +218,7 @@ __global__ void __launch_bounds__(Tuned::policy.threads,
   if (thread == 0) shared.sum.specials = 0, shared.total.low = fixed_digits, shared.total.high = 0;
   __syncthreads();
 
-  // Read.
+  // 1. Read.
   typename exact_shared<Reducer, policy.threads>::front_end mine(shared.front, shared.sum);
   const auto add = [&](item each) {
     static_assert(std::is_same_v<std::decay_t<decltype(reducer.transform(each))>, typename Reducer::addend>,
@@ -221,10 +227,10 @@ __global__ void __launch_bounds__(Tuned::policy.threads,
   };
   share.for_each([&]<class Items>(Items& items, std::int64_t /*index*/) {
     if constexpr (std::is_same_v<Items, item>) {
-      mine.make_room(1);
+      mine.reserve(1);
       add(items);
     } else {
-      mine.make_room(Items::size);
+      mine.reserve(Items::size);
 #pragma unroll
       for (int i = 0; i < Items::size; ++i) add(items[i]);
     }
@@ -233,23 +239,24 @@ __global__ void __launch_bounds__(Tuned::policy.threads,
   if (blockIdx.x == 0 && thread == 0) split_into_doubles(reducer.init, [&](double part) { shared.sum.add(part); });
   __syncthreads();
 
-  // Meet: integer additions commute, so the order of arrival does not matter. The last block to arrive goes on.
+  // 2. Merge. Integer additions commute, so the order of arrival does not matter. Only the last block to arrive
+  // continues.
   simt::wait_for_previous_kernel();
   if (blocks > 1) {
     for (int i = thread; i < fixed_digits; i += policy.threads) {
-      if (shared.sum.digit(i) != 0) simt::atomic_add(&meeting->digit[i], shared.sum.digit(i));
+      if (shared.sum.digit(i) != 0) simt::atomic_add(&global_sum->digit[i], shared.sum.digit(i));
     }
-    if (thread == 0 && shared.sum.specials != 0) simt::atomic_or(&meeting->specials, shared.sum.specials);
+    if (thread == 0 && shared.sum.specials != 0) simt::atomic_or(&global_sum->specials, shared.sum.specials);
     __syncthreads();
-    const bool last = thread == 0 && simt::atomic_add<simt::order::acq_rel>(&meeting->arrivals, 1) + 1 ==
+    const bool last = thread == 0 && simt::atomic_add<simt::order::acq_rel>(&global_sum->arrivals, 1) + 1 ==
                                          static_cast<unsigned>(blocks);
     if (__syncthreads_or(last) == 0) return;
   }
 
-  // Round. One thread does it, so the others find it the few digits that matter.
-  const unsigned specials = blocks > 1 ? simt::atomic_load(&meeting->specials) : shared.sum.specials;
+  // 3. Round. One thread does this serially, so the others first find the range of digits that are not zero.
+  const unsigned specials = blocks > 1 ? simt::atomic_load(&global_sum->specials) : shared.sum.specials;
   for (int i = thread; i < fixed_digits; i += policy.threads) {
-    shared.total.digit[i] = blocks > 1 ? simt::atomic_load(&meeting->digit[i]) : shared.sum.digit(i);
+    shared.total.digit[i] = blocks > 1 ? simt::atomic_load(&global_sum->digit[i]) : shared.sum.digit(i);
     if (shared.total.digit[i] != 0) atomicMin(&shared.total.low, i), atomicMax(&shared.total.high, i);
   }
   __syncthreads();
@@ -262,14 +269,15 @@ class exact_sum_launcher {
   exact_sum_launcher(std::int64_t tiles, int wave)
       : blocks_(static_cast<unsigned>(smaller<std::int64_t>(tiles, wave))) {}
 
-  [[nodiscard]] std::size_t scratch_bytes() const { return blocks_ == 1 ? 0 : sizeof(exact_meeting); }
+  [[nodiscard]] std::size_t scratch_bytes() const { return blocks_ == 1 ? 0 : sizeof(exact_global_sum); }
 
-  // The clearing kernel runs beside the summing one, which waits for it only at the meeting.
+  // The summing kernel is a programmatic dependent launch. It overlaps the clearing kernel, and waits for it only
+  // before the merge.
   template <class Count>
   status launch(Input input, Count count, const Reducer& reducer, void* scratch, cudaStream_t stream) const {
-    auto* meeting = static_cast<exact_meeting*>(scratch);
+    auto* global_sum = static_cast<exact_global_sum*>(scratch);
     if (blocks_ > 1) {
-      LOCKSTEP_DETAIL_TRY(simt::launch(clear_meeting_kernel<exact_meeting>, {.block = 96, .stream = stream}, meeting));
+      LOCKSTEP_DETAIL_TRY(simt::launch(clear_global_sum_kernel<exact_global_sum>, {.block = 96, .stream = stream}, global_sum));
     }
     return simt::launch(exact_sum_kernel<tuned<Policy>, Input, Count, Reducer>,
                         {.grid = blocks_,
@@ -277,7 +285,7 @@ class exact_sum_launcher {
                          .shared_bytes = sizeof(exact_shared<Reducer, Policy.threads>),
                          .stream = stream,
                          .dependent = blocks_ > 1},
-                        input, count, reducer, meeting);
+                        input, count, reducer, global_sum);
   }
 
  private:

@@ -15,7 +15,7 @@ inline constexpr int fixed_exponent = float_format<double>::least_exponent;
 
 enum special_value : unsigned { saw_plus_infinity = 1, saw_minus_infinity = 2, saw_nan = 3 };
 
-// A double as a significand that counts in units of bit `position`. If it is not finite, `special` says what it is.
+// A double as significand * 2^(position + fixed_exponent). If it is not finite, `special` says what it is.
 struct fixed_addend {
   bool negative;
   std::uint64_t significand = 0;
@@ -38,14 +38,15 @@ struct fixed_addend {
   }
 };
 
-// In shared memory, added to by all threads of a block. Shared atomics are native only at 32 bits, so the number is
-// held as 16-bit places in 32-bit words, with the signs apart. A word then seldom wraps, and its atomic tells when.
+// A block's accumulator in shared memory, which all its threads add to. Only 32-bit shared atomics are native, so the
+// number is held as 16-bit digits in 32-bit words, with positive and negative addends kept apart. A word then seldom
+// overflows, and the atomic's return value shows when a carry is needed.
 struct fixed_accumulator {
   static constexpr int places = 2 * fixed_digits;
   std::uint32_t magnitude[2][places];
   unsigned specials;
 
-  // `value` is below 2^64, and counts in units of bit `position`.
+  // Adds or subtracts value * 2^position.
   __device__ void add(bool negative, std::uint64_t value, int position) {
     std::uint32_t* word = &magnitude[negative ? 1 : 0][position / 16];
     const __uint128_t shifted = __uint128_t{value} << position % 16;
@@ -75,12 +76,12 @@ struct fixed_accumulator {
   }
 };
 
-// A sum as signed digits whose carries are still to be made. Digits outside [low, high] are zero.
+// A sum as signed 32-bit digits in carry-save form. Digits outside [low, high] are zero.
 struct fixed_total {
   std::int64_t digit[fixed_digits];
   int low, high;
 
-  // To nearest, ties to even. It spoils the digits.
+  // Rounds to nearest, ties to even. It overwrites the digits.
   template <floating Result>
   __device__ Result round(unsigned specials) {
     using format = float_format<Result>;

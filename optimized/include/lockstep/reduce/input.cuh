@@ -1,4 +1,4 @@
-// Dealing a reduction's input to blocks and threads, in packs of 16 bytes.
+// Distributes a reduction's input over blocks and threads, in 16-byte vector loads (packs).
 #pragma once
 
 #include <cstdint>
@@ -18,7 +18,7 @@ concept packable = std::is_same_v<Input, const value_t<Input>*> && std::is_trivi
 template <class Input>
 inline constexpr int pack_size_of = packable<Input> ? 16 / sizeof(value_t<Input>) : 1;
 
-// A misaligned pack, in the widest pieces that the type's alignment allows. L1 serves all but the first.
+// Loads a misaligned pack in the widest pieces that the type's alignment allows. All but the first piece hit in L1.
 template <class Item, class Index>
 __device__ pack<Item> load_pack_in_pieces(const Item* items, Index index) {
   using piece = unsigned_of<alignof(Item)>;
@@ -35,12 +35,13 @@ __device__ pack<Item> load_pack_in_pieces(const Item* items, Index index) {
 template <class Input, reduce_policy Policy>
 inline constexpr int tile_items = Policy.threads * Policy.loads * pack_size_of<Input>;
 
-// Blocks take tiles of the input in turn. Which items a thread gets, and in which order, follows from the count and the
-// size of a wave. With `AnyOrder` it may follow from the address too: packs then start at the first 16-byte boundary.
+// A grid-stride loop over tiles. Which items a thread gets, and in which order, depends only on the count and the grid
+// size, so floating-point sums repeat from run to run. With `AnyOrder` it may depend on the address too, and packs then
+// start at the first 16-byte boundary.
 //
-// A small call's time is that of its instructions, one after another. `OneTile` gives it 32-bit indices and no loop.
+// A small call is bound by instruction latency, so `OneTile` gives it 32-bit indices and no loop.
 template <class Input, reduce_policy Policy, bool AnyOrder, bool OneTile = false>
-class dealt_input {
+class grid_stride_input {
   using item = value_t<Input>;
   using index_type = std::conditional_t<OneTile, std::uint32_t, std::uint64_t>;
   static constexpr int pack_size = pack_size_of<Input>;
@@ -48,45 +49,45 @@ class dealt_input {
   static constexpr int tile = Policy.threads * Policy.loads;
 
  public:
-  __device__ dealt_input(Input input, std::int64_t count, int grid) : input_(input) {
+  __device__ grid_stride_input(Input input, std::int64_t count, int grid) : input_(input) {
     const auto n = static_cast<index_type>(count);
     if constexpr (skips_to_boundary) {
       head_ =
           static_cast<unsigned>(smaller<index_type>(-reinterpret_cast<std::uintptr_t>(input) % 16 / sizeof(item), n));
     }
     packs_ = (n - head_) / pack_size;
-    loose_ = block() == 0 ? head_ + static_cast<unsigned>((n - head_) % pack_size) : 0;
+    leftover_ = block() == 0 ? head_ + static_cast<unsigned>((n - head_) % pack_size) : 0;
     if constexpr (!OneTile)
       blocks_ = larger(static_cast<int>(smaller<index_type>((packs_ + (tile - 1)) / tile, grid)), 1);
   }
 
-  // Each of these gets an item, unless there is none.
+  // The number of blocks that get at least one item, or 1 if there are no items.
   [[nodiscard]] __device__ int blocks() const { return blocks_; }
 
-  // The threads of this block that get an item are the first so many.
-  [[nodiscard]] __device__ int busy_threads() const {
+  // The number of this block's threads that get an item. They are its first threads.
+  [[nodiscard]] __device__ int active_threads() const {
     return static_cast<int>(
-        larger(static_cast<unsigned>(smaller<index_type>(packs_ - block() * tile, Policy.threads)), loose_));
+        larger(static_cast<unsigned>(smaller<index_type>(packs_ - block() * tile, Policy.threads)), leftover_));
   }
 
-  // Calls visit(a pack or an item, the index where it starts) for this thread's share.
+  // Calls visit(a pack or an item, the index of its first item) for everything that this thread reads.
   template <class Visit>
   __device__ void for_each(Visit visit) {
     if constexpr (packable<Input>) {
-      // The items before and after the packs go to the first warp of block 0. They are loaded now, so that their trip
-      // to memory overlaps the packs'.
+      // The leftover items before and after the packs go to the first warp of block 0. They are loaded first and used
+      // last, so that their latency overlaps that of the packs.
       const unsigned thread = threadIdx.x;
       const index_type index = thread < head_ ? thread : thread + packs_ * pack_size;
-      words_of<item> loose{};
-      if (thread < loose_) loose = words_of<item>::from(input_[index]);
+      words_of<item> leftover{};
+      if (thread < leftover_) leftover = words_of<item>::from(input_[index]);
       if (skips_to_boundary || alignof(item) == 16 || reinterpret_cast<std::uintptr_t>(input_) % 16 == 0) {
         const auto* vectors = reinterpret_cast<const uint4*>(input_ + head_);
         stream<pack<item>>([&](index_type i) { return pack<item>{vectors[i]}; }, visit);
       } else {
         stream<pack<item>>([&](index_type i) { return load_pack_in_pieces(input_, i); }, visit);
       }
-      if (thread < loose_) {
-        item value = loose.value();
+      if (thread < leftover_) {
+        item value = leftover.value();
         visit(value, index);
       }
     } else {
@@ -122,7 +123,7 @@ class dealt_input {
   Input input_;
   int blocks_ = 1;
   unsigned head_ = 0;
-  unsigned loose_;
+  unsigned leftover_;
   index_type packs_;
 };
 

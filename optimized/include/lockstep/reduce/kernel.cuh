@@ -1,4 +1,12 @@
-// The reduction kernels and their launch. What is reduced, and how, comes from a reducer (reducers.cuh).
+// The reduction kernels and their launch. A reducer (reducers.cuh) says what is computed.
+//
+// A reduction is normally one launch of at most one wave of blocks, in four phases:
+//   1. Arrive: each block clears its slot for a partial total, and increments a global counter.
+//   2. Read: each block reduces its tiles.
+//   3. Publish: each block writes its partial total to its slot.
+//   4. Collect: the block that arrived last polls the slots, and reduces them in block order.
+// That block knows that all others have started, so it never waits for a block that is not resident, and the launch
+// need not be cooperative.
 #pragma once
 
 #include <cstdint>
@@ -40,24 +48,26 @@ __device__ auto fold_share(Share& share, Reducer& reducer) {
 
 template <reduce_policy Policy, class Input, class Reducer>
 __device__ void reduce_one_tile(Input input, std::int64_t n, Reducer& reducer) {
-  dealt_input<Input, Policy, Reducer::any_order, true> share(input, n, 1);
-  const auto total = block::reduce(fold_share(share, reducer), share.busy_threads(), reducer.combine,
+  grid_stride_input<Input, Policy, Reducer::any_order, true> share(input, n, 1);
+  const auto total = block::reduce(fold_share(share, reducer), share.active_threads(), reducer.combine,
                                    simt::shared<reduce_shared<Policy, Reducer>>());
   if (threadIdx.x == 0) reducer.finish(total, n > 0);
 }
 
-// In scratch. Each has sectors of its own, so that its block can write them whole.
+// One block's partial total, in scratch. It is aligned to sectors, so that its block can clear it without a
+// partial-sector write.
 template <class T>
 struct alignas(sector_bytes) block_total : published<T> {};
 
-// Waits for the totals of blocks that have started, and folds them in block order.
+// Waits for the partial totals, and reduces them in block order. All those blocks must have started.
 template <reduce_policy Policy, class Reducer>
 __device__ void collect(const block_total<typename Reducer::accumulator>* totals, int blocks, Reducer& reducer) {
   using accumulator = typename Reducer::accumulator;
   running_total<accumulator> mine;
 #pragma unroll 1
   for (int first = warp::index() * 32; first < blocks; first += Policy.threads) {
-    // A warp leaves this loop as one. Lanes that left one by one would stay apart, and shuffle many times slower.
+    // The vote keeps the warp converged. Lanes that left the loop one by one would stay diverged, and shuffle many
+    // times slower.
     const bool has_block = first + warp::lane() < blocks;
     published<accumulator> seen{};
     for (;; simt::pause()) {
@@ -71,22 +81,23 @@ __device__ void collect(const block_total<typename Reducer::accumulator>* totals
   if (threadIdx.x == 0) reducer.finish(total, true);
 }
 
-// For an immediate count that fits a tile. Its few instructions less are 5% of such a call.
+// For an immediate count that fits one tile. It skips the general kernel's set-up, which is 5% of such a call.
 template <class Tuned, class Input, class Reducer>
 __global__ void __launch_bounds__(Tuned::policy.threads) reduce_tile_kernel(Input input, int n, Reducer reducer) {
   reduce_one_tile<Tuned::policy>(input, n, reducer);
 }
 
-// The blocks read the input, and one collects their totals: the last of them to start, or a block in a launch of its
-// own. Both ways run this kernel, and so give the same bits.
+// The partial totals are collected either by the last block to start or by a second launch. Both run reduce_kernel, so
+// they give the same bits.
 enum class reduce_stage { read_and_collect, read, collect };
 
-// A block's arrival takes a fence and a trip to L2. Where there is room, one more warp makes it while the others read.
+// Arriving costs a fence and a round trip to L2. If the block size allows, an extra warp does it while the others read.
 constexpr int threads_in_one_launch(const reduce_policy& policy) {
   return policy.finish == reduce_finish::one_launch ? smaller(policy.threads + 32, 1024) : policy.threads;
 }
 
-// By one thread of each block. The last to arrive learns that all blocks have started, and have cleared their totals.
+// Called by one thread of each block. The last to arrive knows that all blocks have got this far, and sees their
+// earlier writes. It resets the counter for the next kernel.
 __device__ inline bool is_last_to_arrive(launch_counters& counters, int blocks) {
   const bool is_last =
       simt::atomic_add<simt::order::acq_rel>(&counters.arrivals, 1) + 1 == static_cast<unsigned>(blocks);
@@ -105,18 +116,18 @@ __global__ void __launch_bounds__(threads_in_one_launch(Tuned::policy),
   const int thread = static_cast<int>(threadIdx.x), block = static_cast<int>(blockIdx.x);
   const bool reads = thread < policy.threads;
 
-  // Size: the grid is at most one wave, and blocks that the real count does not need leave at once.
+  // The grid is sized for the capacity. Blocks that the real count does not need exit at once.
   const std::int64_t n = count.read();
   if (stage == reduce_stage::collect) simt::wait_for_previous_kernel();
   if (!adds_to_output && n <= tile_items<Input, policy>) {
     if (block == 0 && reads && stage != reduce_stage::collect) reduce_one_tile<policy>(input, n, reducer);
     return;
   }
-  dealt_input<Input, policy, Reducer::any_order> share(input, n, readers);
+  grid_stride_input<Input, policy, Reducer::any_order> share(input, n, readers);
   if (block >= share.blocks()) return;
 
   if (stage != reduce_stage::collect) {
-    // Arrive. Asking for the counter first lets it come from memory during the fence.
+    // 1. Arrive. The counter is prefetched, so that it comes from DRAM while the fence completes.
     if (stage == reduce_stage::read) simt::let_next_kernel_start();
     bool is_last = false;
     if (!adds_to_output && threadIdx.x == blockDim.x - 1) {
@@ -128,14 +139,15 @@ __global__ void __launch_bounds__(threads_in_one_launch(Tuned::policy),
     }
     __syncwarp();
 
-    // Read: each thread folds its share, and the block folds its threads. One barrier must follow the clearing.
+    // 2. Read. A barrier must separate the clearing from the publishing, and block::reduce() has none if only one warp
+    // is active.
     words_of<typename Reducer::accumulator> mine{};
     if (reads) mine = fold_share(share, reducer);
-    if (share.busy_threads() <= 32) __syncthreads();
+    if (share.active_threads() <= 32) __syncthreads();
     const auto total =
-        block::reduce(mine, share.busy_threads(), reducer.combine, simt::shared<reduce_shared<policy, Reducer>>());
+        block::reduce(mine, share.active_threads(), reducer.combine, simt::shared<reduce_shared<policy, Reducer>>());
 
-    // Hand over.
+    // 3. Publish.
     if constexpr (adds_to_output) {
       if (thread != 0) return;
       simt::wait_for_previous_kernel();
@@ -145,6 +157,7 @@ __global__ void __launch_bounds__(threads_in_one_launch(Tuned::policy),
       if (stage == reduce_stage::read || !block::any(is_last) || !reads) return;
     }
   }
+  // 4. Collect.
   if constexpr (!adds_to_output) collect<policy>(totals, share.blocks(), reducer);
 }
 

@@ -3,10 +3,10 @@
 
 namespace lockstep {
 
-// How the blocks' totals become one.
+// How the blocks' partial totals are combined.
 enum class reduce_finish {
-  // The last block to start collects them. In a process that has used thousands of streams or captured calls, a second
-  // launch may do it, with the same bits.
+  // The last block to start collects them. Once a process has used thousands of streams or captured calls, a second
+  // launch may do it instead, with the same bits.
   one_launch,
   two_launches,
   // One launch writes `init`, and the blocks of a second add to it. For 4- and 8-byte sums into a pointer to the
@@ -19,7 +19,7 @@ struct reduce_policy {
   // The loads that a thread has in flight: 16 bytes each through a pointer, one item each through an iterator.
   int loads = 4;
   int blocks_per_multiprocessor = 2;
-  // An exact sum has a way of its own, and ignores this.
+  // Exact sums ignore this.
   reduce_finish finish = reduce_finish::one_launch;
 
   friend constexpr bool operator==(const reduce_policy&, const reduce_policy&) = default;

@@ -1,8 +1,9 @@
-// What the reduction kernel computes. A reducer has
-//   accumulator, and any_order: whether every order of combining gives the same result, or none was promised
-//   fold(a pack or an item, the index where it starts) -> accumulator
-//   combine(accumulator, accumulator) -> accumulator
-//   finish(total, whether there was any item), which writes the outputs
+// Reducers, which say what the reduction kernel computes. A reducer has:
+//   accumulator                  the type of a total
+//   any_order                    true if the order of combining cannot change the result, or none was promised
+//   fold(pack or item, index)    the accumulator for the items that start at `index`
+//   combine(a, b)                the total of two accumulators
+//   finish(total, has_items)     writes the outputs
 #pragma once
 
 #include <cstdint>
@@ -24,7 +25,8 @@ struct store_result {
   }
 };
 
-// A pack of 8- or 16-bit integers summed by four dot products with ones, which keeps up with memory.
+// Sums a pack of 8- or 16-bit integers with four dot products against ones, which is fast enough to saturate memory
+// bandwidth.
 template <class Item>
 __device__ int sum_small_integers(const pack<Item>& items) {
   using word = std::conditional_t<is_signed<Item>, int, unsigned>;
@@ -94,7 +96,8 @@ __device__ void add_atomically(T* output, T value) {
   } else if (sizeof(T) == 8 || !(fabs(value) < T{0x1p-102})) {
     atomicAdd(output, value);
   } else {
-    // The float atomic flushes subnormals to zero. That is within the rounding error only beside a larger addend.
+    // atomicAdd on floats flushes subnormals to zero. That is within the rounding error only if the addend is much
+    // larger, so tiny addends use compare-and-swap.
     auto* address = reinterpret_cast<bits*>(output);
     for (bits expected = simt::atomic_load(address);;) {
       const bits seen =
@@ -105,7 +108,7 @@ __device__ void add_atomically(T* output, T value) {
   }
 }
 
-// The three parts that make a fold_reducer find the extremum of numbers.
+// The operator, transform and store that make a fold_reducer compute the min or max of numbers.
 template <class Order>
 struct better_key {
   using key = typename Order::key;
@@ -150,8 +153,8 @@ struct store_position {
   }
 };
 
-// arg_min and arg_max. Also min and max of other types than numbers, whose equal items can differ: the first one wins.
-// `Order` has the members of an `extremum`, and its `wins` may have state.
+// arg_min and arg_max. It also computes min and max of class types, where items that compare equal can differ and the
+// first must win. `Order` has the members of `extremum`, and its `wins` may have state.
 template <class T, class Order, class Store>
 struct arg_reducer {
   static constexpr bool any_order = true;
@@ -172,11 +175,11 @@ struct arg_reducer {
 
   first_best combine;
   Store store;
-  T of_nothing;
+  T empty_result;
 
   __device__ accumulator fold(const T& item, std::int64_t index) const { return {Order::to_key(item), index}; }
 
-  // Within a pack the indices rise, so a tie needs no look at them.
+  // Indices rise within a pack, so keeping the earlier key on a tie needs no index comparison.
   __device__ accumulator fold(const pack<T>& items, std::int64_t index) const {
     slot<typename Order::key> best;
     best.set(Order::to_key(items[0]));
@@ -194,7 +197,7 @@ struct arg_reducer {
 
   __device__ void finish(const words_of<accumulator>& total, bool any) {
     const bool found = any && !Order::is_nan(total.value().key);
-    store(found ? Order::from_key(total.value().key) : of_nothing, found ? total.value().index : -1);
+    store(found ? Order::from_key(total.value().key) : empty_result, found ? total.value().index : -1);
   }
 };
 

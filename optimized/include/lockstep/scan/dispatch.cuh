@@ -29,7 +29,7 @@ inline status check_scan_ranges(footprint from, footprint to) {
   return {};
 }
 
-// What scan_shape takes an item to need. A wide accumulator counts too, since it fills the registers.
+// The size of an item for scan_shape. A wide accumulator counts too, since it uses up the registers.
 template <class Accumulator, class Input, class Output>
 inline constexpr std::size_t scan_held_bytes =
     larger(larger(sizeof(value_t<Input>), sizeof(scan_result_t<Output, Accumulator>)),

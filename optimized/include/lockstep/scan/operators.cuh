@@ -1,4 +1,4 @@
-// The operators that a scan runs in place of the ones it is given.
+// Replaces the operators that the library recognises with its own versions.
 #pragma once
 
 #include <lockstep/call/settings.cuh>
@@ -6,7 +6,8 @@
 
 namespace lockstep::detail {
 
-// The order of `min` and `max`. Unlike `a < b ? b : a` it is associative even with NaNs, which it skips.
+// min or max in the order of `extremum`. It skips NaNs, so unlike `a < b ? b : a` it stays associative when there are
+// some.
 template <bool Largest>
 struct keep_extremum {
   template <class T>
@@ -16,7 +17,8 @@ struct keep_extremum {
   }
 };
 
-// The library's own form of an operator that it knows, which also serves half. Otherwise `op` itself.
+// The library's version of plus, minimum or maximum, which also works for half. Any other operator is returned as it
+// is.
 template <determinism_level Level, class Accumulator, class Operator>
 auto scan_operator(Operator op) {
   constexpr bool is_extremum =

@@ -4,8 +4,8 @@
 namespace lockstep {
 
 struct scan_policy {
-  int threads = 0;  // that hold items: a multiple of 32, up to 992. A block may have one more warp
-  int items = 0;    // consecutive ones for each thread, up to 64
+  int threads = 0;  // not counting the look-back warp: a multiple of 32, up to 992
+  int items = 0;    // items for each thread, up to 64
 
   friend constexpr bool operator==(const scan_policy&, const scan_policy&) = default;
 };

@@ -1,51 +1,54 @@
-// The steps that a tile goes through. Scans and selections differ only in their job, which has
-//   carry, for a wave of tiles or less; prefix, for more; and combine(a, b) for both
-//   items for each thread, and buffer_bytes: the shared memory that a warp's stretch needs
-//   prefetch(first, size), by at least the block's first warp; and overwrites_input()
-//   fetch(stretch, copies), which starts to bring the stretch into its buffer
-//   summarise(stretch) -> scan_summary<carry> of each thread's items
-//   store(stretch, the summary's marks, the prefix before the thread)
-//   finish_empty(), by one thread, when there are no items
+// The steps of a tile that both scan kernels share. Scans, selections and the calls by key all run these kernels, and
+// differ only in their job: an object that holds the call's ranges and says what to do with a warp tile. A job has:
+//   carry, prefix                     the types of a total over at most a wave of tiles, and over any number
+//   combine(a, b)                     the scan operator, for both types
+//   items, buffer_bytes               items for each thread, and shared memory for each warp
+//   prefetch(first, size)             called by at least the block's first warp
+//   overwrites_input()                whether a tile may write what an earlier tile reads
+//   fetch(warp_tile, copies)          starts loading the warp tile into its buffer
+//   reduce_items(warp_tile)           returns each thread's thread_aggregate<carry>
+//   store(warp_tile, flags, prefix)   writes the outputs, given the thread's flags and exclusive prefix
+//   finish_empty()                    called by one thread if there are no items
 #pragma once
 
 #include <cstdint>
 #include <type_traits>
 
-#include <lockstep/scan/stretch.cuh>
+#include <lockstep/scan/warp_tile.cuh>
 
 namespace lockstep::detail {
 
-// What a thread keeps of a stretch, from summing it up to writing it.
+// What a thread keeps between reducing a warp tile and storing it.
 template <class Carry, int Items>
-struct summed_stretch {
-  std::conditional_t<Items <= 32, std::uint32_t, item_marks> marks = 0;
+struct reduced_warp_tile {
+  std::conditional_t<Items <= 32, std::uint32_t, item_flags> flags = 0;
   words_of<Carry> earlier_lanes{};
 
-  // Within the thread, and then the warp.
-  template <class Job, class Stretch>
-  __device__ void sum_up(Job& job, const Stretch& stretch, words_of<Carry>& warp_total) {
+  // Reduces each thread's items, and scans the results across the warp.
+  template <class Job, class WarpTile>
+  __device__ void reduce(Job& job, const WarpTile& warp_tile, words_of<Carry>& warp_total) {
     __syncwarp();
-    const scan_summary<Carry> own = job.summarise(stretch);
-    const words_of<Carry> totals = warp::inclusive_scan(own.total, stretch.busy_lanes(), job.combine);
-    if (warp::lane() == stretch.busy_lanes() - 1) warp_total = totals;
-    marks = static_cast<decltype(marks)>(own.marks);
-    earlier_lanes = warp::from_below(totals, 1);
+    const thread_aggregate<Carry> own = job.reduce_items(warp_tile);
+    const words_of<Carry> totals = warp::inclusive_scan(own.total, warp_tile.active_lanes(), job.combine);
+    if (warp::lane() == warp_tile.active_lanes() - 1) warp_total = totals;
+    flags = static_cast<decltype(flags)>(own.flags);
+    earlier_lanes = warp::shuffle_up(totals, 1);
   }
 
-  // `before` combines all items before the stretch.
-  template <class Job, class Stretch, class Prefix>
-  __device__ void store(Job& job, const Stretch& stretch, maybe<Prefix> before) const {
-    if (warp::lane() > 0 && stretch.items_left() > 0) before.append(earlier_lanes.value(), job.combine);
-    job.store(stretch, marks, before);
+  // `before` is the warp tile's exclusive prefix.
+  template <class Job, class WarpTile, class Prefix>
+  __device__ void store(Job& job, const WarpTile& warp_tile, maybe<Prefix> before) const {
+    if (warp::lane() > 0 && warp_tile.items_left() > 0) before.append(earlier_lanes.value(), job.combine);
+    job.store(warp_tile, flags, before);
   }
 };
 
-// By a warp. Lane w gets the total of a tile's stretches up to the w-th.
+// Called by a whole warp. Lane w gets the total of warp tiles [0, w].
 template <class Job, class Carry>
-__device__ words_of<Carry> scan_warp_totals(Job& job, const words_of<Carry>* warp_totals, int busy_warps) {
+__device__ words_of<Carry> scan_warp_totals(Job& job, const words_of<Carry>* warp_totals, int active_warps) {
   words_of<Carry> own{};
-  if (warp::lane() < busy_warps) own = warp_totals[warp::lane()];
-  return warp::inclusive_scan(own, busy_warps, job.combine);
+  if (warp::lane() < active_warps) own = warp_totals[warp::lane()];
+  return warp::inclusive_scan(own, active_warps, job.combine);
 }
 
 }  // namespace lockstep::detail

@@ -1,4 +1,5 @@
-// Reducing few segments without sharing out the work: a warp reads a short one, and a whole block a longer one.
+// Reduces a small number of segments without load balancing: one warp for each short segment, and a whole block for
+// each longer one.
 #pragma once
 
 #include <cstdint>
@@ -9,21 +10,21 @@
 
 namespace lockstep::detail {
 
-// Block b takes every `direct_blocks`-th segment from b on, which is at most one for each warp. It leaves out the very
-// long ones. total_of_warp(w) is room in shared memory, which is free again at the end.
+// Block b takes segments b, b + direct_blocks, and so on: at most one for each of its warps. It skips those above
+// `direct_items`. total_of_warp(w) returns temporary space in shared memory for warp w.
 template <reduce_policy Policy, class Input, class Segments, class Reducer, class TotalOfWarp>
-__device__ void reduce_directly(Input& input, Segments& segments, int count, Reducer& reducer, const work_terms& terms,
+__device__ void reduce_directly(Input& input, Segments& segments, int count, Reducer& reducer, const balance_parameters& balance,
                                 int own, TotalOfWarp total_of_warp) {
   using packed = packed_part<Input, segment_total<Reducer>::any_order>;
-  // Beyond this, every thread of the block gets a pack.
-  constexpr int most_for_a_warp = (Policy.threads + 2) * packed::pack_size;
-  const auto index_of = [&](int turn) { return static_cast<int>(blockIdx.x) + turn * terms.direct_blocks; };
+  // A longer segment has at least one pack for every thread of the block.
+  constexpr int max_for_a_warp = (Policy.threads + 2) * packed::pack_size;
+  const auto index_of = [&](int turn) { return static_cast<int>(blockIdx.x) + turn * balance.direct_blocks; };
   const segment held = index_of(warp::lane()) < count ? segments[index_of(warp::lane())] : segment{};
-  const bool is_short = index_of(warp::lane()) < count && held.size() <= most_for_a_warp;
+  const bool is_short = index_of(warp::lane()) < count && held.size() <= max_for_a_warp;
 
-  // This warp's short segment first, and then the block's.
+  // Each warp first reduces its own short segment, and then joins in on the block's longer ones.
   unsigned of_warp = __ballot_sync(all_lanes, is_short && warp::lane() == own);
-  unsigned of_block = __ballot_sync(all_lanes, held.size() > most_for_a_warp && held.size() <= terms.direct_items);
+  unsigned of_block = __ballot_sync(all_lanes, held.size() > max_for_a_warp && held.size() <= balance.direct_items);
 #pragma unroll 1
   while ((of_warp | of_block) != 0) {
     const bool is_blocks = of_warp == 0;

@@ -1,4 +1,4 @@
-// Dealing the items of one segment to some lanes, in packs of 16 bytes.
+// Distributes the items of one segment over a group of lanes, in 16-byte vector loads (packs).
 #pragma once
 
 #include <cstdint>
@@ -8,8 +8,9 @@
 
 namespace lockstep::detail {
 
-// Consecutive items as packs, with loose items before and after them. As in a plain reduction, packs start at 16-byte
-// boundaries if the order does not matter, and otherwise at multiples of their size, whatever the address.
+// Splits consecutive items into packs, with leftover items before and after them. As in a plain reduction, packs start
+// at 16-byte boundaries if the order does not matter. Otherwise they start at indices that are multiples of the pack
+// size, so that the address cannot change the result.
 template <class Input, bool AnyOrder>
 struct packed_part {
   using item = value_t<Input>;
@@ -27,19 +28,20 @@ struct packed_part {
     packs = static_cast<std::int64_t>(rest / pack_size), after = static_cast<int>(rest % pack_size);
   }
 
-  // If there are several, each gets a pack.
+  // The lanes that this part can keep busy with `Loads` packs each, from 1 to 32. If it is more than 1, each gets at
+  // least one pack.
   template <int Loads>
   [[nodiscard]] __device__ int lanes_wanted() const {
     return packs <= Loads ? 1 : (static_cast<int>(smaller<std::int64_t>(packs, 32 * Loads)) + Loads - 1) / Loads;
   }
 
-  // Calls visit(a pack or an item, its distance from `begin`) for the share of one of so many lanes.
+  // Calls visit(a pack or an item, its offset from `begin`) for everything that lane `rank` of `lanes` reads.
   template <int Loads, class Visit>
   __device__ void for_each(Input& input, int rank, int lanes, Visit visit) const {
     if constexpr (packable<Input>) {
-      // The loose items are loaded first and used last, so that their trip to memory overlaps the packs'.
+      // The leftover items are loaded first and used last, so that their latency overlaps that of the packs.
       const item* first = input + begin + before;
-      loose_items front, back;
+      leftover_items front, back;
       front.load(input + begin, rank == 0 ? before : 0);
       back.load(first + packs * pack_size, rank == lanes - 1 ? after : 0);
       if (follows_address || alignof(item) == 16 || reinterpret_cast<std::uintptr_t>(input) % 16 == 0) {
@@ -57,8 +59,8 @@ struct packed_part {
   }
 
  private:
-  // Fewer than a pack. Registers hold the first three.
-  struct loose_items {
+  // Fewer items than a pack. The first three are loaded into registers ahead of their use.
+  struct leftover_items {
     static constexpr int held = smaller(pack_size - 1, 3);
     int count = 0;
     slot<words_of<item>> loaded[larger(held, 1)];

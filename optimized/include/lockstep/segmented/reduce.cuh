@@ -23,29 +23,31 @@ constexpr reduce_policy default_segmented_reduce_policy() {
 template <reduce_policy Policy, class Input, class Reducer>
 struct segmented_reduce_plan {
   static constexpr int block_warps = Policy.threads / 32;
-  // A segment takes at least one lane for one round, so it costs as much as the items that a lane loads at once.
+  // Even an empty segment occupies one lane for one round, so its fixed cost is the number of items that a lane loads
+  // at once.
   static constexpr int segment_cost = Policy.loads * pack_size_of<Input>;
 
-  // A block takes up to 16 trips to memory for a segment. Beyond that, sharing it out is faster.
+  // One block reduces a segment directly in up to 16 rounds of loads. Beyond that, load balancing is faster.
   static constexpr int direct_items = 16 * Policy.threads * segment_cost;
 
-  work_terms terms;
+  balance_parameters balance;
   int blocks, tree_groups = 0;
   bool blocks_may_share = true;
   std::size_t scratch_bytes;
   work_tree tree;
-  cut_parts<Reducer>* of_blocks = nullptr;
+  partial_totals<Reducer>* of_blocks = nullptr;
 
   template <class Segments>
   segmented_reduce_plan(const Segments& segments, int multiprocessors) {
-    // With two waves of blocks for the direct reading, those that end early take more.
+    // The direct reduction uses up to two waves, so that the hardware gives more blocks to multiprocessors that finish
+    // early.
     const int wave = multiprocessors * Policy.blocks_per_multiprocessor, direct_blocks = 2 * wave;
     const int few = smaller(direct_blocks * block_warps, work_fan_out * work_fan_out);
-    terms = {segment_cost, 64 * segment_cost, wave, few, direct_items, direct_blocks};
+    balance = {segment_cost, 64 * segment_cost, wave, few, direct_items, direct_blocks};
 
     const std::int64_t count = segments.count.capacity;
     const bool may_be_few = count <= few || segments.count.is_deferred(), may_be_many = count > few;
-    if (may_be_many && !are_rows<Segments>) tree_groups = work_tree_shape::most_groups_for(count);
+    if (may_be_many && !are_rows<Segments>) tree_groups = work_tree_shape::max_groups_for(count);
     blocks_may_share =
         tree_groups > 0 || (may_be_few && (are_rows<Segments> ? segments.longest() : segments.capacity) > direct_items);
     blocks = larger(may_be_few ? static_cast<int>(smaller<std::int64_t>(count, direct_blocks)) : 1,
@@ -53,13 +55,14 @@ struct segmented_reduce_plan {
     scratch_bytes = place_in(nullptr);
   }
 
-  // The size leaves room for shared segments in any case, since it must serve fewer rows too.
+  // Space for the blocks' partial totals is always reserved, since the same scratch must also serve a call with fewer
+  // rows.
   std::size_t place_in(unsigned char* scratch) {
-    scratch_cutter cutter{scratch};
-    cutter.take(tree.counters, 1), cutter.take(of_blocks, terms.blocks);
+    scratch_layout layout{scratch};
+    layout.take(tree.counters, 1), layout.take(of_blocks, balance.blocks);
     if (!blocks_may_share) of_blocks = nullptr;
-    if (tree_groups > 0) cutter.take(tree.of_runs, work_fan_out), cutter.take(tree.of_groups, tree_groups);
-    return cutter.used;
+    if (tree_groups > 0) layout.take(tree.of_runs, work_fan_out), layout.take(tree.of_groups, tree_groups);
+    return layout.used;
   }
 };
 
@@ -105,7 +108,7 @@ status run_segmented_reduce(Input input, const Segments& segments, const Reducer
                        .shared_bytes = sizeof(shared),
                        .stream = call.stream,
                        .dependent = plan.blocks_may_share && slot == no_slot},
-                      input, segments, plan.terms, slot, plan.tree, plan.of_blocks, reducer);
+                      input, segments, plan.balance, slot, plan.tree, plan.of_blocks, reducer);
 }
 
 // The reducer writes through for_each_segment(output), and likewise for the indices.

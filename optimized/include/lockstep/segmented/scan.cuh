@@ -5,11 +5,11 @@
 #include <cstdint>
 
 #include <lockstep/scan/dispatch.cuh>
-#include <lockstep/segmented/marks.cuh>
+#include <lockstep/segmented/head_flags.cuh>
 
 namespace lockstep::detail {
 
-// As the source of a scan's count: the end of the last row.
+// An iterator that gives a scan over rows its deferred count: the end of the last row.
 template <class Rows>
 struct end_of_rows {
   using value_type = std::int64_t;
@@ -18,16 +18,16 @@ struct end_of_rows {
   __device__ std::int64_t operator[](std::int64_t /*index*/) { return rows.extent(rows.count.read()); }
 };
 
-// A plain scan's shape, with a warp less where the marks would not fit beside the items.
+// A plain scan's shape, with fewer warps if the head flags would not fit in shared memory beside the items.
 template <auto Policy, std::size_t HeldBytes, class Plain = scan_shape<Policy, larger<std::size_t>(HeldBytes, 4)>>
-struct marked_scan_shape : Plain {
+struct flagged_scan_shape : Plain {
   static constexpr int fitting(int warps, int bytes) {
-    constexpr int of_warp = 32 * Plain::items * int{HeldBytes} + staging_slack + segment_marks<Plain::items>::bytes;
+    constexpr int of_warp = 32 * Plain::items * int{HeldBytes} + staging_slack + head_flag_bitmap<Plain::items>::bytes;
     return Policy.threads != 0 ? warps : larger(smaller(warps, bytes / of_warp), 1);
   }
   static constexpr int pipelined_warps = fitting(Plain::pipelined_warps, scan_shared_bytes);
   static constexpr int one_wave_warps = fitting(Plain::one_wave_warps, one_wave_shared_bytes);
-  static constexpr int least_one_wave_warps = smaller(Plain::least_one_wave_warps, one_wave_warps);
+  static constexpr int min_one_wave_warps = smaller(Plain::min_one_wave_warps, one_wave_warps);
 };
 
 inline namespace LOCKSTEP_DETAIL_BUILD {
@@ -51,7 +51,7 @@ status scan(Input input, Output output, const N& n, Operator op, const Init& ini
   return with_policy<tuning_of<scan_policy{}, Options>>(device, [&](auto chosen) {
     constexpr std::size_t held = scan_held_bytes<Accumulator, Input, Output>;
     const auto run = [&]<class Shape, class Bounds>(Shape /*shape*/, Bounds bounds, auto count, auto... preparation) {
-      const restarting_scan_job<Shape::items, Accumulator, Input, Output, decltype(combine), Init, Bounds> job{
+      const segmented_scan_job<Shape::items, Accumulator, Input, Output, decltype(combine), Init, Bounds> job{
           input, output, bounds, {combine}, init};
       return run_scan<Shape>(job, count, settings_of(options), device, check,
                              {from, to, segments.begins_footprint(), segments.ends_footprint(),
@@ -66,9 +66,9 @@ status scan(Input input, Output output, const N& n, Operator op, const Init& ini
                  item_count<end_of_rows<view>>{
                      {segments}, segments.capacity, segments.count.is_deferred() ? count_bytes : std::uint8_t{0}});
     } else {
-      using shape = marked_scan_shape<decltype(chosen)::policy, held>;
-      return run(shape{}, segment_marks<shape::items>{}, item_count<>{nullptr, segments.capacity, count_bytes},
-                 segment_marker<shape::items, view>(segments, device.multiprocessors));
+      using shape = flagged_scan_shape<decltype(chosen)::policy, held>;
+      return run(shape{}, head_flag_bitmap<shape::items>{}, item_count<>{nullptr, segments.capacity, count_bytes},
+                 head_flag_builder<shape::items, view>(segments, device.multiprocessors));
     }
   });
 }

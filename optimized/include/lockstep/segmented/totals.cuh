@@ -1,8 +1,9 @@
-// One thread's total of some of a segment's items, for each kind of reducer. A total has
-//   clear(), which comes first
-//   add(reducer, a pack or an item, its index in the segment)
-//   join(reducer, another total), and join_lane_above(reducer, distance, wanted) by a whole warp
-//   finish(reducer, the segment's index), which writes the outputs
+// One thread's running total for a segment, for ordinary reducers and for exact sums. A total has:
+//   clear()                                      must be called first
+//   add(reducer, pack or item, index)            `index` counts from the start of the segment
+//   join(reducer, other)                         adds another total
+//   join_lane_above(reducer, distance, wanted)   a shuffle-down step, called by a whole warp
+//   finish(reducer, segment)                     writes the outputs
 #pragma once
 
 #include <cstdint>
@@ -13,7 +14,7 @@
 
 namespace lockstep::detail {
 
-// A reducer writes `*output`. This makes that one segment's place in a range of outputs.
+// A reducer writes `*output`. This adaptor redirects that to outputs[index], where point_at_segment() sets the index.
 template <class Output>
 struct output_of_segment {
   Output outputs;
@@ -57,10 +58,10 @@ class segment_total {
     append(reducer, reducer.fold(items, index));
   }
 
-  // The other total has an item.
+  // `other` must not be empty.
   __device__ void join(Reducer& reducer, const segment_total& other) { append(reducer, other.words_.value()); }
 
-  // Where it is wanted, both lanes have an item.
+  // Where `wanted` is true, neither lane's total may be empty.
   __device__ void join_lane_above(Reducer& reducer, int distance, bool wanted) {
     words_of<accumulator> other;
 #pragma unroll
@@ -83,13 +84,14 @@ class segment_total {
   bool started_;
 };
 
-// A fixed-point number of one thread's own. Only the digits in [low, high] are kept, so an unused one costs nothing.
+// A per-thread fixed-point accumulator. Only the digits in [low, high] are initialised, so it costs nothing while it is
+// unused.
 struct sparse_fixed_total : fixed_total {
   unsigned specials;
 
   __device__ void clear() { low = fixed_digits, high = -1, specials = 0; }
 
-  // Makes these digits exist.
+  // Extends [low, high] to include these digits, and zeroes the new ones.
   __device__ void reach(int first, int last) {
     if (low > high) low = first, high = first - 1;
 #pragma unroll 1
@@ -125,7 +127,7 @@ struct sparse_fixed_total : fixed_total {
   }
 };
 
-// An exact sum: two doubles, and a fixed-point number for what they cannot hold.
+// An exact sum: a double-double, which spills to a fixed-point accumulator.
 template <class Addend, class Result, class Transform, class Output, class Init>
 class segment_total<exact_reducer<Addend, Result, Transform, Output, Init>> {
   using reducer_type = exact_reducer<Addend, Result, Transform, Output, Init>;
@@ -160,8 +162,8 @@ class segment_total<exact_reducer<Addend, Result, Transform, Output, Init>> {
 
   __device__ void join_lane_above(reducer_type& /*reducer*/, int distance, bool wanted) {
     const auto from_above = [&](auto own) { return __shfl_down_sync(all_lanes, own, distance); };
-    const auto first = static_cast<int>(warp::least_word(rest_.low));
-    const int last = fixed_digits - static_cast<int>(warp::least_word(fixed_digits - rest_.high));
+    const auto first = static_cast<int>(warp::reduce_min_word(rest_.low));
+    const int last = fixed_digits - static_cast<int>(warp::reduce_min_word(fixed_digits - rest_.high));
 #pragma unroll 1
     for (int i = first; i <= last; ++i) {
       const std::int64_t digit = from_above(i >= rest_.low && i <= rest_.high ? rest_.digit[i] : std::int64_t{0});
@@ -193,8 +195,8 @@ class segment_total<exact_reducer<Addend, Result, Transform, Output, Init>> {
   sparse_fixed_total rest_;
 };
 
-// By a whole warp. Each stretch of `lanes` consecutive lanes, in which this one is number `rank`, joins its totals into
-// its first. Where there are several, each has an item.
+// A segmented warp reduction. This lane is number `rank` in a group of `lanes` consecutive lanes, whose first gets the
+// total. In a group of several lanes, no total may be empty.
 template <class Reducer>
 __device__ void join_lanes(segment_total<Reducer>& total, Reducer& reducer, int rank, int lanes) {
 #pragma unroll 1

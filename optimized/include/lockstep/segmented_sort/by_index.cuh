@@ -1,5 +1,5 @@
-// The segmented sort of items that are too wide for registers, or whose keys have more than 128 bits. It sorts their
-// indices, once for each 64 bits of the keys from the lowest up, and then moves each item once.
+// An indirect segmented sort, for items too wide for registers or keys of more than 128 bits. It sorts indices, once
+// for each 64 bits of the key from the least significant up, and then gathers the items.
 #pragma once
 
 #include <cstdint>
@@ -8,8 +8,8 @@
 
 namespace lockstep::detail {
 
-// For each place of the result, where its item is in the input and in its segment. Before the first sort, and outside
-// the segments, all bits are set.
+// For each position of the result: its item's index in the input, and in its segment. All bits are set before the first
+// sort, and outside the segments.
 using item_origin = units<std::uint32_t, 2>;
 inline constexpr std::uint32_t no_origin = ~0U;
 
@@ -23,7 +23,7 @@ struct origin_reader {
   }
 };
 
-// Up to 64 bits of each key, in the order reached so far.
+// Reads up to 64 bits of each key, in the order that the sorts so far have produced.
 template <class Digits, class Keys>
 struct key_part_reader {
   Digits digits;
@@ -43,7 +43,7 @@ struct key_part_reader {
 
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
-// With `Gathers` an item comes from its origin, and otherwise from its own place.
+// With `Gathers`, target[i] is the item at origins[i]. Otherwise it is a plain copy of the items inside segments.
 template <bool Gathers, class Source, class Stored>
 __global__ void move_sorted_kernel(Source source, Stored* target, const item_origin* origins, std::int64_t items) {
   for (std::int64_t i = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x; i < items;
@@ -54,37 +54,37 @@ __global__ void move_sorted_kernel(Source source, Stored* target, const item_ori
   }
 }
 
-// The items go through scratch, since the result may lie where they do.
+// Gathers into scratch and then copies, since the result may be the input.
 template <class Source, class Stored>
 status move_sorted(const Source& source, Stored* result, const item_origin* origins, std::int64_t items,
-                   segmented_run& run) {
+                   dispatch_pass& pass) {
   Stored* gathered = nullptr;
-  run.scratch.take(gathered, static_cast<std::size_t>(items));
-  if (!run.launches) return {};
+  pass.scratch.take(gathered, static_cast<std::size_t>(items));
+  if (!pass.launches) return {};
   constexpr int threads = 256, blocks_for_each_multiprocessor = 8;
   const std::int64_t blocks =
-      smaller<std::int64_t>(items / threads + 1, blocks_for_each_multiprocessor * run.device.multiprocessors);
-  const simt::launch_config config{.grid = static_cast<unsigned>(blocks), .block = threads, .stream = run.stream};
+      smaller<std::int64_t>(items / threads + 1, blocks_for_each_multiprocessor * pass.device.multiprocessors);
+  const simt::launch_config config{.grid = static_cast<unsigned>(blocks), .block = threads, .stream = pass.stream};
   LOCKSTEP_DETAIL_TRY(simt::launch(move_sorted_kernel<true, Source, Stored>, config, source, gathered, origins, items));
   return simt::launch(move_sorted_kernel<false, const Stored*, Stored>, config, gathered, result, origins, items);
 }
 
 template <sort_policy Policy, class Job, class View>
-status sort_segments_by_index(const Job& job, const View& view, segmented_run& run) {
+status sort_segments_by_index(const Job& job, const View& view, dispatch_pass& pass) {
   using part_digits = number_digits<integer_map<std::uint64_t>>;
   using parts = key_part_reader<typename Job::digits_type, decltype(job.keys.input)>;
-  LOCKSTEP_DETAIL_TRY(check_places(view));
+  LOCKSTEP_DETAIL_TRY(check_32_bit_indices(view));
   item_origin* origins = nullptr;
   const auto items = static_cast<std::size_t>(view.capacity);
-  run.scratch.take(origins, items);
-  if (run.launches && items > 0)
-    LOCKSTEP_DETAIL_TRY(status{cudaMemsetAsync(origins, 0xff, items * sizeof(item_origin), run.stream)});
+  pass.scratch.take(origins, items);
+  if (pass.launches && items > 0)
+    LOCKSTEP_DETAIL_TRY(status{cudaMemsetAsync(origins, 0xff, items * sizeof(item_origin), pass.stream)});
 
-  // Each of these steps is over before the next starts, so they share their scratch.
-  const scratch_cutter shared_from = run.scratch;
-  std::size_t most_used = 0;
+  // These steps run one after another, so they reuse the same scratch.
+  const scratch_layout shared_from = pass.scratch;
+  std::size_t max_used = 0;
   const auto step = [&](status done) {
-    most_used = larger(most_used, run.scratch.used), run.scratch = shared_from;
+    max_used = larger(max_used, pass.scratch.used), pass.scratch = shared_from;
     return done;
   };
   const presorted_job<part_digits, item_origin> base{{{}, {0, 64}}, {nullptr, origins}, false, true};
@@ -92,13 +92,13 @@ status sort_segments_by_index(const Job& job, const View& view, segmented_run& r
     const bit_range part{low, smaller(low + 64, job.range.end)};
     const radix_input<parts, origin_reader> input{
         {job.digits, part, job.keys.input, {origins}}, {origins}, false, true};
-    LOCKSTEP_DETAIL_TRY(step(sort_narrow_segments<Policy, false>(base, input, {}, view, UINT32_MAX, run)));
+    LOCKSTEP_DETAIL_TRY(step(sort_narrow_segments<Policy, false>(base, input, {}, view, UINT32_MAX, pass)));
   }
-  if (job.places.keys_are_wanted)
-    LOCKSTEP_DETAIL_TRY(step(move_sorted(job.keys.input, job.keys.result, origins, view.capacity, run)));
+  if (job.io.keys_are_wanted)
+    LOCKSTEP_DETAIL_TRY(step(move_sorted(job.keys.input, job.keys.result, origins, view.capacity, pass)));
   if constexpr (Job::has_values)
-    LOCKSTEP_DETAIL_TRY(step(move_sorted(job.values.input, job.values.result, origins, view.capacity, run)));
-  run.scratch.used = most_used;
+    LOCKSTEP_DETAIL_TRY(step(move_sorted(job.values.input, job.values.result, origins, view.capacity, pass)));
+  pass.scratch.used = max_used;
   return {};
 }
 

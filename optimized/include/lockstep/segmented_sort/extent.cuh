@@ -1,4 +1,4 @@
-// A sort's or a top-k's `n` is a count or a view of segments. These are the questions that both can answer.
+// An extent is the `n` of a sort or a top-k: either an item_count or a view of segments. These functions accept both.
 #pragma once
 
 #include <array>

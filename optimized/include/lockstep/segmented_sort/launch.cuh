@@ -1,5 +1,5 @@
-// A segmented sort's scratch and launches. A segment's length decides who sorts it: a warp, a block of the sample
-// sort's finish, or as many of the sample sort's levels as it needs.
+// A segmented sort's scratch and launches. Segments are binned by length: a warp sorts a short one, one block of the
+// sample sort's finish a medium one, and a long one goes through as many of the sample sort's levels as it needs.
 #pragma once
 
 #include <cstddef>
@@ -14,12 +14,12 @@
 
 namespace lockstep::detail {
 
-// A sort's part in short_segments_kernel.
+// The `Work` that a sort passes to short_segments_kernel.
 template <class Job, class Input>
 struct segment_sort_work {
   using columns = typename Job::columns;
   using item = typename columns::item;
-  using whole = typename Job::whole;
+  using radix_key = typename Job::radix_key;
 
   Job job;
   Input input;
@@ -29,14 +29,15 @@ struct segment_sort_work {
                              std::int64_t first) {
     input.start_copy(loads, staged, slot, index, first);
   }
-  [[nodiscard]] __device__ whole key_of(const Job::key& key) const { return job.key_of(key); }
+  [[nodiscard]] __device__ radix_key key_of(const Job::key& key) const { return job.key_of(key); }
   __device__ void store(const item& given, std::int64_t /*number*/, std::int64_t index, std::uint32_t /*place*/) const {
     job.result.store(index, given, job.keys_are_wanted);
   }
-  __device__ void complete(std::int64_t /*number*/, const segment& /*own*/, bool /*is_short*/) const {}
+  __device__ void pad_outputs(std::int64_t /*number*/, const segment& /*own*/, bool /*is_short*/) const {}
 
-  // The tables have room for `capacity` items. Only segments that overlap can have more, and those are left out.
-  __device__ void hand_on(std::int64_t /*number*/, const segment& own, bool is_long) const {
+  // The tables have space for `capacity` items in all. Only overlapping segments can exceed that, and the excess ones
+  // are left unsorted.
+  __device__ void enqueue_long(std::int64_t /*number*/, const segment& own, bool is_long) const {
     if (!__any_sync(all_lanes, is_long)) return;
     const auto begin = static_cast<std::uint32_t>(own.begin), size = static_cast<std::uint32_t>(own.size());
     const std::uint64_t claimed = warp::claim<std::uint64_t>(job.state->items, is_long ? size : 0);
@@ -55,29 +56,30 @@ struct segment_sort_work {
   }
 };
 
-// One pass over a call's steps. A query only cuts the scratch, and the pass after it also launches.
-struct segmented_run {
-  scratch_cutter scratch;
+// A call runs its dispatch code twice: first only to add up the scratch, and then to lay it out and launch. Sharing the
+// code keeps the size and the layout in agreement.
+struct dispatch_pass {
+  scratch_layout scratch;
   const device_info& device;
   cudaStream_t stream = nullptr;
   bool launches = false;
 };
 
-// The sample sort's places have 32 bits.
+// The sample sort's indices have 32 bits.
 template <class View>
-status check_places(const View& view) {
-  if (view.capacity <= radix_shape::most_items) return {};
+status check_32_bit_indices(const View& view) {
+  if (view.capacity <= radix_shape::max_items) return {};
   return refuse("the segments or rows span too many items: a sort takes at most 2^32 - 2^20, unless rows are short");
 }
 
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
-// Only the first `wanted` places of each segment's result need be right.
-template <sort_policy Policy, bool HasHalves, class Digits, class Value, class Input, class View>
+// Only the first `wanted` items of each segment's result need be correct.
+template <sort_policy Policy, bool HasDoubleBuffers, class Digits, class Value, class Input, class View>
 status sort_narrow_segments(const presorted_job<Digits, Value>& base, const Input& input,
-                            item_columns<typename Digits::stored, Value> spare, const View& view, std::uint32_t wanted,
-                            segmented_run& run) {
-  using setup = radix_setup<Policy, Digits, Value, HasHalves>;
+                            item_columns<typename Digits::stored, Value> alternate, const View& view, std::uint32_t wanted,
+                            dispatch_pass& pass) {
+  using setup = radix_setup<Policy, Digits, Value, HasDoubleBuffers>;
   using work = segment_sort_work<typename setup::job, Input>;
   constexpr int longest_short = warp_segment_sort<work>::slots;
   const segment_limits limits{static_cast<std::uint32_t>(view.capacity), static_cast<std::uint32_t>(longest_in(view)),
@@ -88,20 +90,20 @@ status sort_narrow_segments(const presorted_job<Digits, Value>& base, const Inpu
   job.has_segments = true;
   radix_plan plan{};
   if (has_long) {
-    LOCKSTEP_DETAIL_TRY(check_places(view));
-    plan = make_segmented_plan(item_sizes{setup::sizes}, limits, run.device, setup::tuned, setup::ranking);
+    LOCKSTEP_DETAIL_TRY(check_32_bit_indices(view));
+    plan = make_segmented_plan(item_sizes{setup::sizes}, limits, pass.device, setup::tuned, setup::ranking);
     if (!plan.fits) return tile_is_too_large;
-    place_tables(job, plan, run.scratch);
-    if (plan.table_levels > 0) setup::place_buffers(job, spare, limits.items, run.scratch);
+    place_tables(job, plan, pass.scratch);
+    if (plan.table_levels > 0) setup::place_buffers(job, alternate, limits.items, pass.scratch);
   }
-  if (!run.launches) return {};
+  if (!pass.launches) return {};
 
-  if (has_long) LOCKSTEP_DETAIL_TRY(launch_clear(job.state, run.stream));
+  if (has_long) LOCKSTEP_DETAIL_TRY(launch_clear(job.state, pass.stream));
   LOCKSTEP_DETAIL_TRY(
-      launch_short_segments(work{job, input, limits.items, wanted}, view, has_long, run.device, run.stream));
+      launch_short_segments(work{job, input, limits.items, wanted}, view, has_long, pass.device, pass.stream));
   if (!has_long) return {};
   return launch_levels<setup::rows, setup::resident_threads>(job, plan, input, make_count(limits.items), input,
-                                                             run.stream);
+                                                             pass.stream);
 }
 
 }  // namespace LOCKSTEP_DETAIL_BUILD

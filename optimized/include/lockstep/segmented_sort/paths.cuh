@@ -1,4 +1,4 @@
-// Which way a segmented sort takes: the items themselves are sorted, or if they are wide, their indices.
+// Chooses a segmented sort's algorithm: it sorts the items themselves or, if they are wide, their indices.
 #pragma once
 
 #include <cstddef>
@@ -10,18 +10,18 @@
 namespace lockstep::detail {
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
-template <sort_policy Policy, bool HasHalves, class Job, class View>
-status sort_segments(const Job& job, const View& view, std::uint32_t wanted, segmented_run& run) {
+template <sort_policy Policy, bool HasDoubleBuffers, class Job, class View>
+status sort_segments(const Job& job, const View& view, std::uint32_t wanted, dispatch_pass& pass) {
   if constexpr (fits_sample_sort<Job>) {
-    return sort_narrow_segments<Policy, HasHalves>(presorted_job_for(job), input_of(job), spare_of(job), view, wanted,
-                                                   run);
+    return sort_narrow_segments<Policy, HasDoubleBuffers>(presorted_job_for(job), input_of(job), alternate_of(job), view, wanted,
+                                                   pass);
   } else {
-    return sort_segments_by_index<Policy>(job, view, run);
+    return sort_segments_by_index<Policy>(job, view, pass);
   }
 }
 
-// It has the members of sort_paths.
-template <sort_policy Policy, class Job, bool HasHalves, class View>
+// It has the same interface as sort_paths.
+template <sort_policy Policy, class Job, bool HasDoubleBuffers, class View>
 class segmented_sort_paths {
  public:
   segmented_sort_paths(const Job& job, const View& view, const device_info& device)
@@ -29,19 +29,19 @@ class segmented_sort_paths {
 
   status plan() {
     LOCKSTEP_DETAIL_TRY(check_disjoint(view_));
-    segmented_run query{{nullptr}, device_};
-    const status planned = sort_segments<Policy, HasHalves>(job_, view_, UINT32_MAX, query);
+    dispatch_pass query{{nullptr}, device_};
+    const status planned = sort_segments<Policy, HasDoubleBuffers>(job_, view_, UINT32_MAX, query);
     scratch_bytes_ = query.scratch.used;
     return planned;
   }
 
-  // So the items of no segment stay in the current half.
-  [[nodiscard]] static bool ends_in_alternate() { return false; }
+  // The result stays in a double buffer's current array, since that is where the items outside all segments are.
+  [[nodiscard]] static bool flips_selector() { return false; }
   [[nodiscard]] std::size_t scratch_bytes() const { return scratch_bytes_; }
 
   status launch(const Job& job, unsigned char* scratch, cudaStream_t stream) const {
-    segmented_run run{{scratch}, device_, stream, true};
-    return sort_segments<Policy, HasHalves>(job, view_, UINT32_MAX, run);
+    dispatch_pass pass{{scratch}, device_, stream, true};
+    return sort_segments<Policy, HasDoubleBuffers>(job, view_, UINT32_MAX, pass);
   }
 
  private:

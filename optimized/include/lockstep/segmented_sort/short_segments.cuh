@@ -1,5 +1,5 @@
-// The first kernel of a segmented sort or top-k. Its warps read the segments' bounds, sort the short segments by
-// themselves, and hand the long ones on to later kernels.
+// The first kernel of a segmented sort or top-k. Each warp reads the bounds of 32 segments at a time, enqueues the long
+// ones for later kernels, and sorts the short ones itself (warp_sort.cuh).
 #pragma once
 
 #include <cstdint>
@@ -14,9 +14,10 @@ inline namespace LOCKSTEP_DETAIL_BUILD {
 template <class Work>
 using short_segments_storage = typename warp_segment_sort<Work>::storage[tuning::warp_sort_threads / 32];
 
-// `Work` is as warp_segment_sort wants it. It also has two steps that a whole warp takes with a segment in each lane:
-// hand_on(number, segment, whether it is long), and complete(number, segment, whether this warp sorts it).
-// A warp reads 32 segments at a time. Where those groups are too few for the grid, several warps share each.
+// `Work` has what warp_segment_sort needs, and two functions that a whole warp calls with one segment in each lane:
+//   enqueue_long(number, segment, is_long)    passes the long segments to later kernels
+//   pad_outputs(number, segment, is_short)    fills a top-k's outputs past the end of this warp's short segments
+// If there are too few groups of 32 segments to fill the grid, several warps share each group.
 template <class Work, class View>
 __global__ void __launch_bounds__(tuning::warp_sort_threads) short_segments_kernel(Work work, View view) {
   using sorter = warp_segment_sort<Work>;
@@ -33,13 +34,13 @@ __global__ void __launch_bounds__(tuning::warp_sort_threads) short_segments_kern
     const int share = static_cast<int>(turn) & ((1 << share_bits) - 1);
     const segment own = number < count ? view[number] : segment{};
     const bool is_long = own.size() > sorter::slots, is_own = warp::lane() >> (5 - share_bits) == share;
-    if (share == 0) work.hand_on(number, own, is_long);
-    work.complete(number, own, is_own && !is_long && number < count);
+    if (share == 0) work.enqueue_long(number, own, is_long);
+    work.pad_outputs(number, own, is_own && !is_long && number < count);
     sort(first_number, own.begin, is_own && !is_long ? static_cast<std::uint32_t>(own.size()) : 0);
   }
 }
 
-// The grid is a few waves, so that blocks whose segments were short make room for others.
+// The grid is a few waves, so that the hardware balances the load: blocks that finish early are replaced by others.
 template <class Work, class View>
 status launch_short_segments(const Work& work, const View& view, bool follows_kernel, const device_info& device,
                              cudaStream_t stream) {

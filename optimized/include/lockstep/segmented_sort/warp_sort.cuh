@@ -1,8 +1,8 @@
-// A warp sorts short segments, as many at once as fill its slots.
+// A warp-wide sort of short segments. It packs as many as fit into its slots in shared memory, and sorts them together.
 //
-// The items stay where they are, in shared memory. What is sorted is one word for each: its segment's number, the
-// highest bits in which the keys differ, and its slot. That nearly always tells the keys apart. If it leaves some out
-// of order, the warp sorts by all their bits, a word's worth at a time from the lowest up.
+// The items stay in place. A sorting network orders one word for each: its segment's number, the highest bits in which
+// the keys differ, and its slot. That nearly always tells the keys apart. If it leaves some out of order, the warp
+// sorts again on all key bits, in LSD passes of as many bits as fit the word.
 #pragma once
 
 #include <cstddef>
@@ -13,19 +13,20 @@
 
 namespace lockstep::detail {
 
-// `Work` has the types `columns` and `whole`, and
-//   start_copy(loads, staged columns, slot, index, first of its segment), and key_of(key);
-//   store(item, segment's number, sorted index, place in its segment).
+// `Work` has the types `columns` and `radix_key`, and:
+//   start_copy(loads, staged, slot, index, first index of its segment)
+//   key_of(key)
+//   store(item, segment number, sorted index, rank in its segment)
 template <class Work>
 class warp_segment_sort {
   using columns = typename Work::columns;
   using key = decltype(columns::item::key);
-  using whole = typename Work::whole;
+  using radix_key = typename Work::radix_key;
   // Fewer rows cost less for each item. More are used only for a segment that needs them.
-  static constexpr int few_rows = 8, most_rows = tuning::warp_sort_rows(sizeof(typename columns::item));
+  static constexpr int few_rows = 8, max_rows = tuning::warp_sort_rows(sizeof(typename columns::item));
 
  public:
-  static constexpr int slots = 32 * most_rows;
+  static constexpr int slots = 32 * max_rows;
 
   struct storage {
     alignas(16) unsigned char items[columns::shared_bytes(slots)];
@@ -34,33 +35,33 @@ class warp_segment_sort {
       std::uint32_t first_slot;
       int lane;
     } segments[32];
-    alignas(16) std::uint16_t order[slots];  // for each sorted place, the slot of its item
+    alignas(16) std::uint16_t order[slots];  // for each rank, the slot of its item
     alignas(16) std::uint8_t segment_of[slots];
   };
 
   __device__ warp_segment_sort(Work& work, storage& shared)
       : work_(work), shared_(shared), staged_(columns::in_shared(shared.items, slots)), lane_(warp::lane()) {}
 
-  // By a warp. Lane i has segment `first_number` + i, whose size is at most `slots`.
+  // Called by a whole warp. Lane i has segment `first_number` + i, whose size is at most `slots`.
   __device__ __forceinline__ void operator()(std::int64_t first_number, std::int64_t first, std::uint32_t size) {
     const std::uint32_t end = warp::inclusive_sum(size), all = __shfl_sync(all_lanes, end, 31);
 #pragma unroll 1
     for (std::uint32_t done = 0; done < all;) {
       const bool is_left = size > 0 && end > done;
       const std::uint32_t room =
-          warp::least_word(is_left ? size + (lane_ << 16) : ~0U) % 65536 <= 32 * few_rows ? 32 * few_rows : slots;
+          warp::reduce_min_word(is_left ? size + (lane_ << 16) : ~0U) % 65536 <= 32 * few_rows ? 32 * few_rows : slots;
       const bool is_in = is_left && end - done <= room;
       const std::uint32_t first_slot = end - size - done, members = __ballot_sync(all_lanes, is_in);
-      const std::uint32_t filled = ~warp::least_word(is_in ? ~(end - done) : ~0U);
+      const std::uint32_t filled = ~warp::reduce_min_word(is_in ? ~(end - done) : ~0U);
       __syncwarp();
       if (is_in) shared_.segments[__popc(members & ((1U << lane_) - 1))] = {first - first_slot, first_slot, lane_};
       __syncwarp();
       load(filled, is_in ? first_slot : slots);
       const int number_bits = bit_width<std::uint32_t>(__popc(members) - 1);
       if (room == 32 * few_rows) {
-        sort<few_rows>(filled, number_bits, ~warp::least_word(is_in ? ~size : ~0U));
-      } else if constexpr (most_rows > few_rows) {
-        sort<most_rows>(filled, number_bits, slots);
+        sort<few_rows>(filled, number_bits, ~warp::reduce_min_word(is_in ? ~size : ~0U));
+      } else if constexpr (max_rows > few_rows) {
+        sort<max_rows>(filled, number_bits, slots);
       }
       store(filled, first_number);
       done += filled;
@@ -68,13 +69,14 @@ class warp_segment_sort {
   }
 
  private:
-  // A slot belongs to the last segment that starts at or before it. The last row is filled up with the last item.
+  // A slot belongs to the last segment that starts at or before it. The last row is padded with copies of the last
+  // item.
   __device__ __forceinline__ void load(std::uint32_t filled, std::uint32_t first_slot) {
     block::item_loads loads;
     std::uint32_t started = 0;
 #pragma unroll 4
     for (std::uint32_t row_start = 0; row_start < filled; row_start += 32) {
-      const std::uint32_t starts = warp::any_bits_of_word(first_slot - row_start < 32 ? 1U << first_slot % 32 : 0);
+      const std::uint32_t starts = warp::reduce_or_word(first_slot - row_start < 32 ? 1U << first_slot % 32 : 0);
       const std::uint32_t number = started + __popc(starts << (31 - lane_)) - 1, slot = row_start + lane_;
       started += __popc(starts);
       const auto found = shared_.segments[number];
@@ -86,7 +88,7 @@ class warp_segment_sort {
     __syncwarp();
   }
 
-  [[nodiscard]] __device__ whole key_in(std::uint32_t slot) const { return work_.key_of(staged_.key(slot)); }
+  [[nodiscard]] __device__ radix_key key_in(std::uint32_t slot) const { return work_.key_of(staged_.key(slot)); }
 
   // A lane's consecutive values, which it loads as vectors.
   template <class T, int Count>
@@ -103,14 +105,14 @@ class warp_segment_sort {
     // Lanes past the items read those of the last lane that has some.
     const std::uint32_t group = smaller<std::uint32_t>(lane_, (filled - 1) / Rows);
     const auto given = reinterpret_cast<const in_lane<key, Rows>*>(staged_.keys)[group];
-    whole keys[Rows], least = ~whole{0}, greatest = 0;
+    radix_key keys[Rows], least = ~radix_key{0}, greatest = 0;
 #pragma unroll
     for (int row = 0; row < Rows; ++row) {
       keys[row] = work_.key_of(given.each[row]);
       least = smaller(least, keys[row]), greatest = larger(greatest, keys[row]);
     }
-    least = warp::least(least);
-    const int key_bits = bit_width<whole>(~warp::least<whole>(~greatest) - least);
+    least = warp::reduce_min(least);
+    const int key_bits = bit_width<radix_key>(~warp::reduce_min<radix_key>(~greatest) - least);
     const int digit_bits = 32 - place_bits - number_bits, highest = larger(key_bits - digit_bits, 0);
 
     std::uint32_t word[Rows];
@@ -153,7 +155,7 @@ class warp_segment_sort {
     }
   }
 
-  // Whether two neighbours differ in their places alone.
+  // Whether two neighbouring words differ only in their slot bits.
   template <int Rows>
   [[nodiscard]] __device__ __forceinline__ bool has_tie(const std::uint32_t (&word)[Rows], std::uint32_t places,
                                                         std::uint32_t filled) const {

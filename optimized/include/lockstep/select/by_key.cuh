@@ -1,4 +1,4 @@
-// reduce_by_key's job: `unique` on the keys, and a scan of the values that starts afresh with each run.
+// The job of reduce_by_key: `unique` on the keys, fused with a segmented scan of the values.
 #pragma once
 
 #include <cstdint>
@@ -9,8 +9,8 @@
 
 namespace lockstep::detail {
 
-// Of some consecutive items: how many runs start among them, and the values' total since the last start. An int counts
-// the runs of a group of tiles, which spares registers and shortens the look-back.
+// The aggregate of consecutive items: the number of run heads among them, and the values' total since the last head.
+// Within a group of tiles the count is an int, which saves registers and shortens the look-back.
 template <class Accumulator, class Count>
 struct run_total {
   Count starts;
@@ -35,7 +35,7 @@ struct combine_runs {
   }
 };
 
-// Which of its equal keys stands for a run.
+// Which of a run's equal keys is written to the output.
 enum class run_key { first, last };
 
 template <int Items, run_key Key, class Accumulator, class Keys, class KeysOutput, class Values, class Output,
@@ -44,10 +44,10 @@ struct by_key_job {
   using carry = run_total<Accumulator, int>;
   using prefix = run_total<Accumulator, std::int64_t>;
   using result = scan_result_t<Output, Accumulator>;
-  using value_run = item_run<value_t<Values>, Items>;
-  static constexpr int items = Items, values_at = stretch_bytes<Items, value_t<Keys>>,
+  using value_run = thread_items<value_t<Values>, Items>;
+  static constexpr int items = Items, values_at = warp_tile_bytes<Items, value_t<Keys>>,
                        buffer_bytes =
-                           larger(values_at + stretch_bytes<Items, value_t<Values>>, stretch_bytes<Items, result>);
+                           larger(values_at + warp_tile_bytes<Items, value_t<Values>>, warp_tile_bytes<Items, result>);
 
   Keys keys;
   KeysOutput keys_output;
@@ -64,64 +64,64 @@ struct by_key_job {
   __device__ static bool overwrites_input() { return false; }
   __device__ void finish_empty() { write_result(count_output, std::int64_t{0}); }
 
-  __device__ void fetch(const scan_stretch<Items>& stretch, copy_batches& copies) const {
-    stretch.fetch(keys, copies);
-    stretch.fetch(values, copies, values_at);
+  __device__ void fetch(const scan_warp_tile<Items>& warp_tile, copy_batches& copies) const {
+    warp_tile.fetch(keys, copies);
+    warp_tile.fetch(values, copies, values_at);
   }
 
-  __device__ scan_summary<carry> summarise(const scan_stretch<Items>& stretch) {
+  __device__ thread_aggregate<carry> reduce_items(const scan_warp_tile<Items>& warp_tile) {
     require_right_guess<Accumulator, Operator, value_t<Values>, value_t<Values>>();
-    const item_marks starts = find_starts(stretch, keys, stretch.read(keys));
-    const value_run own = stretch.read(values, values_at);
+    const item_flags starts = find_starts(warp_tile, keys, warp_tile.read(keys));
+    const value_run own = warp_tile.read(values, values_at);
     maybe<Accumulator> open_run;
-    for_each_below<Items>(stretch.items_left(), [&](int i) { extend(open_run, own, starts, i); });
-    return {words_of<carry>::from({count_chosen(starts), open_run.words}), starts};
+    for_each_below<Items>(warp_tile.items_left(), [&](int i) { extend(open_run, own, starts, i); });
+    return {words_of<carry>::from({count_selected(starts), open_run.words}), starts};
   }
 
-  // The start of a run writes the total of the run before it, and either its own key or the one before it.
-  __device__ void store(const scan_stretch<Items>& stretch, item_marks starts, const maybe<prefix>& before) {
-    const chosen_places<Items> places(stretch, starts, before.exists ? before.value().starts : 0);
-    const value_run own = stretch.read(values, values_at);
+  // Each run head writes the previous run's total, and either its own key or the previous run's last key.
+  __device__ void store(const scan_warp_tile<Items>& warp_tile, item_flags starts, const maybe<prefix>& before) {
+    const compaction_offsets<Items> offsets(warp_tile, starts, before.exists ? before.value().starts : 0);
+    const value_run own = warp_tile.read(values, values_at);
     if constexpr (Key == run_key::first) {
-      places.write_chosen(stretch.read(keys), keys_output);
+      offsets.write_selected(warp_tile.read(keys), keys_output);
     } else {
-      write_last_keys(stretch, places);
+      write_last_keys(warp_tile, offsets);
     }
 
-    const int unwritten = stretch.first == 0 ? 1 : 0;
+    const int unwritten = warp_tile.first == 0 ? 1 : 0;
     maybe<Accumulator> open_run{before.value().open_run, before.exists};
-    stretch.template store_some<result>(output, places.first - 1 + unwritten, places.count - unwritten, [&](auto put) {
-      int next = larger(places.own - unwritten, 0);
-      for_each_below<Items>(stretch.items_left(), [&](int i) {
-        if (places.has(i) && open_run.exists) put(next++, as_item<result>(open_run.value()));
+    warp_tile.template store_some<result>(output, offsets.first - 1 + unwritten, offsets.count - unwritten, [&](auto put) {
+      int next = larger(offsets.own - unwritten, 0);
+      for_each_below<Items>(warp_tile.items_left(), [&](int i) {
+        if (offsets.has(i) && open_run.exists) put(next++, as_item<result>(open_run.value()));
         extend(open_run, own, starts, i);
       });
     });
-    if (stretch.owns_last_item()) {
-      write_item(output, places.first + places.count - 1, as_item<result>(open_run.value()));
-      write_result(count_output, places.first + places.count);
+    if (warp_tile.owns_last_item()) {
+      write_item(output, offsets.first + offsets.count - 1, as_item<result>(open_run.value()));
+      write_result(count_output, offsets.first + offsets.count);
     }
   }
 
-  __device__ void write_last_keys(const scan_stretch<Items>& stretch, const chosen_places<Items>& places) {
+  __device__ void write_last_keys(const scan_warp_tile<Items>& warp_tile, const compaction_offsets<Items>& offsets) {
     using key = value_t<Keys>;
-    const auto own = stretch.read(keys);
-    auto before = warp::from_below(words_of<key>::from(own[Items - 1]), 1);
-    if (warp::lane() == 0 && stretch.first > 0) before = words_of<key>::from(read_item(keys, stretch.first - 1));
-    const int unwritten = stretch.first == 0 ? 1 : 0;
-    const std::int64_t place = places.first - 1 + unwritten;
-    stretch.template store_some<key>(keys_output, place, places.count - unwritten, [&](auto put) {
-      int next = places.own - unwritten;
-      for_each_below<Items>(stretch.items_left(), [&](int i) {
-        if (places.has(i) && next++ >= 0) put(next - 1, i == 0 ? before.value() : own[larger(i - 1, 0)]);
+    const auto own = warp_tile.read(keys);
+    auto before = warp::shuffle_up(words_of<key>::from(own[Items - 1]), 1);
+    if (warp::lane() == 0 && warp_tile.first > 0) before = words_of<key>::from(read_item(keys, warp_tile.first - 1));
+    const int unwritten = warp_tile.first == 0 ? 1 : 0;
+    const std::int64_t place = offsets.first - 1 + unwritten;
+    warp_tile.template store_some<key>(keys_output, place, offsets.count - unwritten, [&](auto put) {
+      int next = offsets.own - unwritten;
+      for_each_below<Items>(warp_tile.items_left(), [&](int i) {
+        if (offsets.has(i) && next++ >= 0) put(next - 1, i == 0 ? before.value() : own[larger(i - 1, 0)]);
       });
     });
-    if (stretch.owns_last_item()) {
-      write_item(keys_output, places.first + places.count - 1, read_item(keys, stretch.all_items - 1));
+    if (warp_tile.owns_last_item()) {
+      write_item(keys_output, offsets.first + offsets.count - 1, read_item(keys, warp_tile.all_items - 1));
     }
   }
 
-  __device__ void extend(maybe<Accumulator>& open_run, const value_run& own, item_marks starts, int i) {
+  __device__ void extend(maybe<Accumulator>& open_run, const value_run& own, item_flags starts, int i) {
     if ((starts >> i & 1) != 0) open_run.exists = false;
     open_run.append(convert<Accumulator>(own[i]), combine.op);
   }

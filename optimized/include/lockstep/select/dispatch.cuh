@@ -12,7 +12,8 @@
 
 namespace lockstep::detail {
 
-// An output need only hold what is chosen. The host cannot know how much that is, so it counts as one item.
+// An output need only hold the selected items. The host cannot know how many there are, so only its first item is
+// checked.
 template <class Output, class Count>
 footprint known_part(const Output& output, const Count& count) {
   return {output, smaller<std::int64_t>(count.capacity, 1)};
@@ -41,8 +42,8 @@ status check_selection(CountOutput count_output, const Count& count, std::initia
 
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
-template <bool Partitions, class Input, class Output, class CountOutput, class N, class Chooser, class Options>
-status select(Input input, Output output, CountOutput count_output, const N& n, Chooser choose,
+template <bool Partitions, class Input, class Output, class CountOutput, class N, class Selector, class Options>
+status select(Input input, Output output, CountOutput count_output, const N& n, Selector selector,
               const Options& options) {
   static_assert(has_capacity<N>, "lockstep: a selection's deferred count needs a capacity");
   const auto count = make_count(n);
@@ -53,13 +54,13 @@ status select(Input input, Output output, CountOutput count_output, const N& n, 
   const footprint from(input, count.capacity), at_most(output, count.capacity);
   const settings call = settings_of(options);
   // `unique` always keeps the first item.
-  const bool may_be_null = call.allows_null_if_unused && !reads_previous_item<Chooser>;
+  const bool may_be_null = call.allows_null_if_unused && !reads_previous_item<Selector>;
   const footprint to = Partitions ? at_most : known_part(output, count).empty_if_null(may_be_null);
   footprint flags;
   bool all_are_pointers = std::is_pointer_v<Input> && std::is_pointer_v<Output>;
-  if constexpr (requires { choose.flags; }) {
-    flags = {choose.flags, count.capacity};
-    all_are_pointers = all_are_pointers && std::is_pointer_v<decltype(choose.flags)>;
+  if constexpr (requires { selector.flags; }) {
+    flags = {selector.flags, count.capacity};
+    all_are_pointers = all_are_pointers && std::is_pointer_v<decltype(selector.flags)>;
   }
   const auto check = [&]() -> status {
     LOCKSTEP_DETAIL_TRY(check_selection(count_output, count, {from, flags}, {to}));
@@ -68,12 +69,12 @@ status select(Input input, Output output, CountOutput count_output, const N& n, 
       return refuse("the output partly overlaps an input");
     return {};
   };
-  // Of iterators it cannot be known.
+  // The host cannot tell whether iterators alias, so it assumes that they may.
   const bool may_be_in_place = at_most.overlaps_any({from, flags}) || !all_are_pointers;
   return with_policy<tuning_of<select_policy{}, Options>>(device, [&](auto chosen) {
-    using shape = scan_shape<decltype(chosen)::policy, sizeof(value_t<Input>) + flag_bytes_of<Chooser>>;
-    const select_job<shape::items, Partitions, Input, Output, CountOutput, Chooser> job{input, output, count_output,
-                                                                                        choose, may_be_in_place};
+    using shape = scan_shape<decltype(chosen)::policy, sizeof(value_t<Input>) + flag_bytes_of<Selector>>;
+    const select_job<shape::items, Partitions, Input, Output, CountOutput, Selector> job{input, output, count_output,
+                                                                                        selector, may_be_in_place};
     return run_scan<shape>(job, count, call, device, check,
                            {from, flags, to, {count_output, 1}, count.source_footprint(), count.flag_footprint()});
   });
@@ -101,7 +102,7 @@ status reduce_runs(Keys keys, KeysOutput keys_output, Values values, Output outp
   };
   return with_policy<tuning_of<select_policy{}, Options>>(device, [&](auto chosen) {
     constexpr std::size_t held = sizeof(value_t<Keys>) + larger(sizeof(value_t<Values>), sizeof(Accumulator));
-    // Runs are shorter than a scan's, since longer ones would not fit the registers.
+    // A thread has fewer items than in a plain scan, since more would not fit in its registers.
     using shape = scan_shape<decltype(chosen)::policy, larger(held, sizeof(scan_result_t<Output, Accumulator>)), 96>;
     const by_key_job<shape::items, Key, Accumulator, Keys, KeysOutput, Values, Output, CountOutput, decltype(combine),
                      Equal>

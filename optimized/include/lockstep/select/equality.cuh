@@ -5,11 +5,12 @@
 #include <utility>
 
 #include <lockstep/call/settings.cuh>
-#include <lockstep/select/choosers.cuh>
+#include <lockstep/select/selectors.cuh>
 
 namespace lockstep::detail {
 
-// Any object that is neither an option nor a stream. Host code cannot ask whether a __device__ lambda can be called.
+// An equality is any object that is neither an option nor a stream. It is found by elimination, because host code
+// cannot test whether a __device__ lambda is callable.
 template <class Given>
 concept equality_argument = std::is_class_v<std::remove_cvref_t<Given>> && !requires {
   typename std::remove_cvref_t<Given>::option_kind;
@@ -21,7 +22,7 @@ struct equality_and_options {
   Options options;
 };
 
-// As accept_options.
+// Like accept_options(), but also takes an optional equality from the front of the arguments.
 template <class Policy, class... Given>
 auto accept_equality(Given&&... given) {
   using options = decltype(accept_options<Policy>(std::forward<Given>(given)...));

@@ -1,5 +1,8 @@
-// A counting sort of 16-bit integers that nothing tells apart: one kernel counts each value, and one fills in the runs.
-// No block's shared memory holds all counters, so several read the same keys, and each counts a slice of the values.
+// A counting sort of 16-bit integers without values:
+//   1. count_values_kernel builds a histogram of all 65,536 values.
+//   2. fill_runs_kernel writes a run of each value, taking the values in groups of 1,024.
+// The histogram does not fit in a block's shared memory. So several blocks read the same keys, and each counts one
+// slice of the values.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +16,7 @@ namespace lockstep::detail {
 
 struct counting {
   static constexpr int threads = 1024, values = 1 << 16, groups = values / threads;
-  static constexpr std::int64_t most_items = INT32_MAX - values;
+  static constexpr std::int64_t max_items = INT32_MAX - values;
 
   struct alignas(16) histogram {
     std::uint32_t of_value[groups][threads], of_group[groups];
@@ -33,17 +36,17 @@ struct counting {
 template <class Job>
 class counting_block {
   static constexpr int threads = counting::threads, groups = counting::groups;
-  static constexpr std::uint32_t most_staged = 24 * threads;
+  static constexpr std::uint32_t max_staged = 24 * threads;
 
  public:
   __device__ counting_block(Job& job, int n, counting::histogram* histogram)
       : job_(job), shared_(simt::shared<counting::shared>()), histogram_(*histogram), n_(n) {}
 
   // There are at least as many blocks as slices.
-  __device__ void count(int least_slices) {
-    // More slices mean more reading, and fewer counters to add up.
+  __device__ void count(int min_slices) {
+    // More slices read the keys more often, but leave each block fewer counters to flush. So small inputs get more.
     const int wanted = n_ <= 1 << 18 ? 16 : n_ <= 1 << 22 ? 4 : 2, blocks = static_cast<int>(gridDim.x);
-    const int slices = wanted <= blocks ? larger(wanted, least_slices) : least_slices;
+    const int slices = wanted <= blocks ? larger(wanted, min_slices) : min_slices;
     const int width = counting::values / slices, lowest = static_cast<int>(blockIdx.x) % slices * width;
 
     count_slice(lowest, width, static_cast<int>(blockIdx.x) / slices, blocks / slices);
@@ -52,7 +55,8 @@ class counting_block {
     add_to_histogram(lowest / threads, width / threads);
   }
 
-  // The blocks share the work evenly, where to open a group that has items costs as much as to write so many.
+  // Splits the output evenly among the blocks. Starting on a group that is not empty costs as much as writing `opening`
+  // items.
   __device__ void fill() {
     constexpr std::uint32_t opening = 8192;
     std::uint32_t sizes[2], item_ends[2], work_ends[2], items = 0, work = 0;
@@ -81,7 +85,8 @@ class counting_block {
  private:
   __device__ static int thread() { return static_cast<int>(threadIdx.x); }
 
-  // Common values often differ only in high bits, and would share a bank. A gap after every ten or so parts them.
+  // Frequent values often differ only in their high bits, and would share a bank. Padding after about every tenth
+  // counter spreads them out.
   __device__ static unsigned counter_of(unsigned value) { return value + __umulhi(value, 0x1a8c0000); }
 
   __device__ void count_slice(int lowest, int width, int chunk, int chunks) {
@@ -112,22 +117,22 @@ class counting_block {
     if (thread() < rows) simt::atomic_add(&histogram_.of_group[first_group + thread()], shared_.of_group[thread()]);
   }
 
-  // The group starts at `place`. This writes `size` of its items, from the `skipped`-th on. It ends with a barrier.
+  // Writes items [skipped, skipped + size) of a group whose output starts at `place`. It ends with a barrier.
   __device__ void fill_group(int group, std::uint32_t place, std::uint32_t skipped, std::uint32_t size) {
     const std::uint32_t count = histogram_.of_value[group][thread()];
     block::exclusive_sum sum(shared_.scan);
     sum.supply(count);
     __syncthreads();
-    const std::uint32_t start = sum.before(threads / 32);
+    const std::uint32_t start = sum.prefix(threads / 32);
     shared_.counters[thread()] = smaller(larger(start, skipped) - skipped, size);
     __syncthreads();
     auto* items = reinterpret_cast<std::uint16_t*>(job_.keys.result) + place + skipped;
     // The map is its own inverse.
     const auto value_of = [&](int run) { return job_.digits.map(static_cast<std::uint16_t>(group * threads + run)); };
-    if (size > most_staged) {
+    if (size > max_staged) {
       write_runs<threads, threads>(items, static_cast<int>(size), shared_.counters, value_of);
     } else {
-      // Short runs would write most sectors in several parts.
+      // Short runs are staged in shared memory, since writing them directly would store most sectors in several pieces.
       auto* staged = reinterpret_cast<std::uint16_t*>(shared_.counters + threads);
       write_runs<threads, threads>(staged, static_cast<int>(size), shared_.counters, value_of);
       __syncthreads();
@@ -147,9 +152,9 @@ inline namespace LOCKSTEP_DETAIL_BUILD {
 
 template <class Job, class Count>
 __global__ void __launch_bounds__(counting::threads, resident_blocks_bound(counting::threads, 2))
-    count_values_kernel(Job job, Count count, int least_slices, counting::histogram* histogram) {
+    count_values_kernel(Job job, Count count, int min_slices, counting::histogram* histogram) {
   simt::let_next_kernel_start();
-  counting_block<Job>(job, static_cast<int>(count.read()), histogram).count(least_slices);
+  counting_block<Job>(job, static_cast<int>(count.read()), histogram).count(min_slices);
 }
 
 template <class Job>
@@ -160,7 +165,7 @@ __global__ void __launch_bounds__(counting::threads, resident_blocks_bound(count
 }
 
 inline bool counts_on(const device_info& device, std::int64_t capacity) {
-  return capacity <= counting::most_items && counting::shared_bytes(4) <= device.shared_bytes_per_block;
+  return capacity <= counting::max_items && counting::shared_bytes(4) <= device.shared_bytes_per_block;
 }
 
 template <class Job, class Count>

@@ -1,4 +1,4 @@
-// The one path from every form of sort to its launch: read the options, check the ranges, find the spare places.
+// The dispatch that every form of sort shares: read the options, check the ranges, assign the buffers and launch.
 #pragma once
 
 #include <cstddef>
@@ -43,9 +43,9 @@ template <sort_policy Policy, class Job, class Keys, class Values, class Count>
 status run_sort(Job job, const Keys& keys, const Values& values, const Count& count, const settings& call,
                 const device_info& device) {
   check_sort_policy<Policy>();
-  job.places.has_two_halves = Keys::are_halves;
-  using paths_type = std::conditional_t<segment_view<Count>, segmented_sort_paths<Policy, Job, Keys::are_halves, Count>,
-                                        sort_paths<Policy, Job, Keys::are_halves, Count>>;
+  job.io.has_double_buffers = Keys::is_double_buffer;
+  using paths_type = std::conditional_t<segment_view<Count>, segmented_sort_paths<Policy, Job, Keys::is_double_buffer, Count>,
+                                        sort_paths<Policy, Job, Keys::is_double_buffer, Count>>;
   paths_type paths(job, count, device);
   LOCKSTEP_DETAIL_TRY(paths.plan());
   const std::size_t needed = paths.scratch_bytes();
@@ -53,20 +53,20 @@ status run_sort(Job job, const Keys& keys, const Values& values, const Count& co
 
   operand_ranges key_ranges(keys, count.known_items());
   const operand_ranges value_ranges(values, count.known_items());
-  if (!job.places.keys_are_wanted) key_ranges.output = {};
+  if (!job.io.keys_are_wanted) key_ranges.output = {};
   LOCKSTEP_DETAIL_TRY(key_ranges.check(value_ranges));
   LOCKSTEP_DETAIL_TRY(value_ranges.check(key_ranges));
   LOCKSTEP_DETAIL_TRY(count.check_addresses(
       {key_ranges.input, value_ranges.input},
       {key_ranges.output, value_ranges.output, key_ranges.written_input(), value_ranges.written_input()}));
-  const bool ends_in_alternate = paths.ends_in_alternate();
-  if (job.places.has_two_halves) {
-    assign_halves(job.keys, keys, ends_in_alternate);
-    assign_halves(job.values, values, ends_in_alternate);
+  const bool flips_selector = paths.flips_selector();
+  if (job.io.has_double_buffers) {
+    assign_double_buffer(job.keys, keys, flips_selector);
+    assign_double_buffer(job.values, values, flips_selector);
   }
-  job.places.input_is_spare = key_ranges.are_halves && ends_in_alternate;
-  job.places.input_is_result =
-      key_ranges.are_halves ? !ends_in_alternate : key_ranges.is_in_place() || value_ranges.is_in_place();
+  job.io.input_is_alternate = key_ranges.is_double_buffer && flips_selector;
+  job.io.input_is_result =
+      key_ranges.is_double_buffer ? !flips_selector : key_ranges.is_in_place() || value_ranges.is_in_place();
 
   const auto& number = number_in(count);
   const auto offsets = offsets_in(count);
@@ -76,28 +76,28 @@ status run_sort(Job job, const Keys& keys, const Values& values, const Count& co
                                        number.source_footprint(), number.flag_footprint(), offsets[0], offsets[1]}));
   if (number.capacity > 0 || number.is_deferred())
     LOCKSTEP_DETAIL_TRY(paths.launch(job, scratch.at<unsigned char>(), call.stream));
-  if (key_ranges.are_halves && ends_in_alternate) {
-    keys.halves->selector = keys.halves->selector == 0 ? 1 : 0;
-    if constexpr (Job::has_values) values.halves->selector = values.halves->selector == 0 ? 1 : 0;
+  if (key_ranges.is_double_buffer && flips_selector) {
+    keys.buffers->selector = keys.buffers->selector == 0 ? 1 : 0;
+    if constexpr (Job::has_values) values.buffers->selector = values.buffers->selector == 0 ? 1 : 0;
   }
   return {};
 }
 
-// Calls that differ only in how their options are spelt share this and all below it.
-template <class Tuning, bool Anonymous, class Digits, class Keys, class Values, class Count>
+// The options are resolved by now, so calls that only spell them differently share this instantiation.
+template <class Tuning, bool KeysOnly, class Digits, class Keys, class Values, class Count>
 status check_and_sort(const Digits& digits, bits range, const Keys& keys, const Values& values, const Count& count,
                       const settings& call) {
-  using job_type = sort_job<Digits, decltype(column_of(keys)), decltype(column_of(values)), Anonymous>;
+  using job_type = sort_job<Digits, decltype(column_of(keys)), decltype(column_of(values)), KeysOnly>;
   LOCKSTEP_DETAIL_TRY(count.check_size());
-  constexpr std::int64_t most_bytes = std::int64_t{1} << tile_ring::count_bits;
-  if (count.capacity >= most_bytes / std::int64_t{job_type::key_bytes + job_type::value_bytes}) {
+  constexpr std::int64_t max_bytes = std::int64_t{1} << look_back_ring::count_bits;
+  if (count.capacity >= max_bytes / std::int64_t{job_type::key_bytes + job_type::value_bytes}) {
     return refuse("n or the capacity is too large: a sort takes less than 2^47 bytes");
   }
   if (range.begin < 0 || range.end < range.begin || range.end > Digits::width) {
     return refuse("the bit range is reversed, or lies outside the key");
   }
 
-  const sort_places places{.keys_are_wanted = keys.is_wanted};
+  const sort_io io{.keys_are_wanted = keys.is_wanted};
   if constexpr (requires { requires std::is_same_v<decltype(values.input), index_input>; }) {
     static_assert(count_integer<typename Values::item>, "lockstep: argsort's indices are integers");
     if (longest_in(count) - 1 > saturate(cuda::std::numeric_limits<typename Values::item>::max())) {
@@ -108,7 +108,7 @@ status check_and_sort(const Digits& digits, bits range, const Keys& keys, const 
   device_info device;
   LOCKSTEP_DETAIL_TRY(describe_current_device(device));
   const job_type job{
-      digits, {static_cast<int>(range.begin), static_cast<int>(range.end)}, column_of(keys), column_of(values), places};
+      digits, {static_cast<int>(range.begin), static_cast<int>(range.end)}, column_of(keys), column_of(values), io};
   return with_policy<Tuning>(
       device, [&](auto chosen) { return run_sort<decltype(chosen)::policy>(job, keys, values, count, call, device); });
 }
@@ -123,15 +123,15 @@ status dispatch_sort(const Keys& keys, const Values& values, const N& n, const O
   const auto digits = digits_for<key>(options);
   const bits range = find_option<bits>(bits{0, digits.width}, options);
 
-  constexpr bool are_anonymous = !segmented<N> && integer<key> && sizeof(key) <= sizeof(tile_entry) &&
+  constexpr bool is_keys_only = !segmented<N> && integer<key> && sizeof(key) <= sizeof(tile_entry) &&
                                  std::is_same_v<Values, no_operand> && !has_option<decompose_kind, Options>;
-  if constexpr (are_anonymous && has_option<bits, Options>) {
-    // The bits left out tell equal keys apart.
+  if constexpr (is_keys_only && has_option<bits, Options>) {
+    // With a partial bit range, keys that compare equal can differ, so the sort must track their order.
     if (range.begin != 0 || range.end != digits.width) {
       return check_and_sort<tuning, false>(digits, range, keys, values, make_extent(n), settings_of(options));
     }
   }
-  return check_and_sort<tuning, are_anonymous>(digits, range, keys, values, make_extent(n), settings_of(options));
+  return check_and_sort<tuning, is_keys_only>(digits, range, keys, values, make_extent(n), settings_of(options));
 }
 
 }  // namespace LOCKSTEP_DETAIL_BUILD

@@ -1,6 +1,9 @@
-// Sorting a few thousand numbers on many multiprocessors at once, with no pass and no word between blocks. A key's
-// place is the number of keys before it. Each block finds that for 32 keys: it orders those, and counts how many of the
-// others fall into each gap between them. Every block reads all keys, so this cannot sort in place.
+// A rank sort (enumeration sort) of a few thousand numbers, in one kernel with no communication between blocks. A key's
+// rank is the number of keys that sort before it. Each block finds the ranks of 32 keys:
+//   1. It sorts those 32.
+//   2. It binary-searches every other key among them, and counts the keys in each gap.
+//   3. A prefix sum over the gaps gives the ranks, and it writes its items there.
+// Every block reads all keys, so this cannot sort in place.
 #pragma once
 
 #include <cstddef>
@@ -17,17 +20,17 @@ struct few_keys {
   static constexpr int per_block = 32, threads = 512, loads = 8;
   // The work grows with the square of the count.
   static constexpr int most = 8192;
-  static constexpr std::size_t most_value_bytes = 32;
+  static constexpr std::size_t max_value_bytes = 32;
 };
 
 template <class Bits>
 struct alignas(16) few_keys_shared {
   Bits given[few_keys::per_block];
   Bits ordered[few_keys::per_block];
-  std::uint32_t in_gap[few_keys::per_block];  // below each of those, and above the one before it
+  std::uint32_t in_gap[few_keys::per_block];  // in_gap[i] counts the keys between ordered[i - 1] and ordered[i]
 };
 
-// By the first warp, a lane for each key. Returns this key's rank among them.
+// Called by the first warp, a lane for each key. Returns this key's rank among them.
 template <class Bits>
 __device__ int order_own_keys(Bits mine, few_keys_shared<Bits>& shared) {
   shared.given[warp::lane()] = mine;
@@ -42,7 +45,7 @@ __device__ int order_own_keys(Bits mine, few_keys_shared<Bits>& shared) {
   return rank;
 }
 
-// How many of the block's keys are below `limit`, by bisection.
+// The number of the block's keys that are below `limit`, by binary search.
 template <class Bits>
 __device__ int count_below(Bits limit, const few_keys_shared<Bits>& shared) {
   const Bits* next = shared.ordered;
@@ -56,15 +59,15 @@ __device__ int count_below(Bits limit, const few_keys_shared<Bits>& shared) {
 template <class Job, class Count>
 __global__ void __launch_bounds__(few_keys::threads) sort_few_keys_kernel(Job job, Count count) {
   using stored = typename Job::digits_type::stored;
-  using whole = typename Job::digits_type::whole;
-  constexpr whole largest = ~whole{0};
+  using radix_key = typename Job::digits_type::radix_key;
+  constexpr radix_key largest = ~radix_key{0};
   const key_reader key_of(job.digits, job.range);
-  auto& shared = simt::shared<few_keys_shared<whole>>();
+  auto& shared = simt::shared<few_keys_shared<radix_key>>();
   const int thread = static_cast<int>(threadIdx.x), first = static_cast<int>(blockIdx.x) * few_keys::per_block;
   const auto n = static_cast<int>(count.read());
   if (first >= n) return;
 
-  // Ask for everything at once. The first warp takes the block's items, and those past the end count as the largest.
+  // 1. Issue all loads at once. The first warp sorts the block's own items, and pads them with the largest key.
   stored others[few_keys::loads]{};
   const auto load_others = [&](int begin) {
 #pragma unroll
@@ -84,11 +87,11 @@ __global__ void __launch_bounds__(few_keys::threads) sort_few_keys_kernel(Job jo
   if (warp::index() == 0) rank = order_own_keys(has_item ? key_of(key) : largest, shared);
   __syncthreads();
 
-  // Count the others into the gaps. Among equal keys, the earlier goes first.
+  // 2. Count the other keys into the gaps. Among equal keys, the earlier goes first.
 #pragma unroll 1
   for (int begin = 0; begin < n; begin += few_keys::loads * few_keys::threads) {
     if (begin > 0) load_others(begin);
-    // In pairs, which overlap their searches and still spare a small sort most of them.
+    // Two searches at a time overlap their latency, and a small sort still skips most of the unrolled loop.
 #pragma unroll
     for (int pair = 0; pair < few_keys::loads; pair += 2) {
       if (begin + pair * few_keys::threads + warp::index() * 32 >= n) break;
@@ -96,9 +99,9 @@ __global__ void __launch_bounds__(few_keys::threads) sort_few_keys_kernel(Job jo
 #pragma unroll
       for (int k = 0; k < 2; ++k) {
         const int i = begin + (pair + k) * few_keys::threads + thread;
-        const whole bits = key_of(others[pair + k]);
+        const radix_key bits = key_of(others[pair + k]);
         const bool is_earlier = i < first, is_later = i >= first + few_keys::per_block && i < n && bits != largest;
-        const int below = count_below<whole>(is_earlier ? bits : bits + 1, shared);
+        const int below = count_below<radix_key>(is_earlier ? bits : bits + 1, shared);
         gap[k] = is_earlier || is_later ? below : few_keys::per_block;
       }
 #pragma unroll
@@ -109,10 +112,11 @@ __global__ void __launch_bounds__(few_keys::threads) sort_few_keys_kernel(Job jo
   }
   __syncthreads();
 
+  // 3. Write.
   if (warp::index() > 0) return;
   const unsigned to = rank + __shfl_sync(all_lanes, warp::inclusive_sum(shared.in_gap[thread]), rank);
   if (!has_item) return;
-  if (job.places.keys_are_wanted) job.keys.result[to] = key;
+  if (job.io.keys_are_wanted) job.keys.result[to] = key;
   if constexpr (Job::has_values) job.values.result[to] = value;
 }
 
@@ -122,7 +126,7 @@ status launch_few_keys(const Job& job, const Count& count, cudaStream_t stream) 
   return simt::launch(sort_few_keys_kernel<Job, Count>,
                       {.grid = larger(blocks, 1U),
                        .block = few_keys::threads,
-                       .shared_bytes = sizeof(few_keys_shared<typename Job::digits_type::whole>),
+                       .shared_bytes = sizeof(few_keys_shared<typename Job::digits_type::radix_key>),
                        .stream = stream},
                       job, count);
 }

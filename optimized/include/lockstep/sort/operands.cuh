@@ -15,13 +15,13 @@ template <class T>
 concept sort_range = !requires(T given) { given.alternate(); };
 
 // One column as the caller gave it.
-template <class T, class Input, bool AreHalves = false>
+template <class T, class Input, bool IsDoubleBuffer = false>
 struct sort_operand {
   using item = T;
-  static constexpr bool are_halves = AreHalves;
+  static constexpr bool is_double_buffer = IsDoubleBuffer;
   Input input;
   T* output;
-  double_buffer<T>* halves = nullptr;  // if these are its current and alternate halves
+  double_buffer<T>* buffers = nullptr;  // set if IsDoubleBuffer: `input` and `output` are its current and alternate
   bool is_wanted = true;
 };
 
@@ -34,8 +34,8 @@ auto operand_of(Input input, Output output) {
 }
 
 template <class T>
-auto operand_of(double_buffer<T>& halves) {
-  return sort_operand<T, const T*, true>{halves.current(), halves.alternate(), &halves};
+auto operand_of(double_buffer<T>& buffers) {
+  return sort_operand<T, const T*, true>{buffers.current(), buffers.alternate(), &buffers};
 }
 
 // For keys that have no output.
@@ -48,8 +48,8 @@ auto unwanted_operand_of(Input input) {
 
 struct no_operand {};
 
-template <class T, class Input, bool AreHalves>
-auto column_of(const sort_operand<T, Input, AreHalves>& given) {
+template <class T, class Input, bool IsDoubleBuffer>
+auto column_of(const sort_operand<T, Input, IsDoubleBuffer>& given) {
   using stored = stored_t<T>;
   auto* output = reinterpret_cast<stored*>(given.output);
   if constexpr (std::is_same_v<Input, const T*>) {
@@ -66,25 +66,25 @@ inline no_column column_of(no_operand /*given*/) { return {}; }
 
 struct operand_ranges {
   footprint input, output;
-  bool are_halves = false;
+  bool is_double_buffer = false;
 
   operand_ranges(no_operand /*given*/, std::int64_t /*items*/) {}
 
-  template <class T, class Input, bool AreHalves>
-  operand_ranges(const sort_operand<T, Input, AreHalves>& given, std::int64_t items)
-      : input(given.input, items), output(given.output, items), are_halves(AreHalves) {}
+  template <class T, class Input, bool IsDoubleBuffer>
+  operand_ranges(const sort_operand<T, Input, IsDoubleBuffer>& given, std::int64_t items)
+      : input(given.input, items), output(given.output, items), is_double_buffer(IsDoubleBuffer) {}
 
   [[nodiscard]] bool is_in_place() const {
-    return !are_halves && input.overlaps(output) && input.begin == output.begin;
+    return !is_double_buffer && input.overlaps(output) && input.begin == output.begin;
   }
 
-  // A double buffer's current half is written too.
-  [[nodiscard]] footprint written_input() const { return are_halves ? input : footprint{}; }
+  // A double buffer's current array is overwritten too.
+  [[nodiscard]] footprint written_input() const { return is_double_buffer ? input : footprint{}; }
 
   status check(const operand_ranges& other) const {
     if (input.is_null() || output.is_null()) return refuse("a range of keys or values is a null pointer");
     if (input.overlaps(output) && !is_in_place()) {
-      return refuse(are_halves ? "the halves of a double_buffer overlap" : "an output partly overlaps its input");
+      return refuse(is_double_buffer ? "the halves of a double_buffer overlap" : "an output partly overlaps its input");
     }
     if (output.overlaps_any({other.input, other.output}) || written_input().overlaps(other.input)) {
       return refuse("the keys overlap the values or indices");
@@ -93,12 +93,12 @@ struct operand_ranges {
   }
 };
 
-// One half of a double buffer gets the result, and the other is the spare place.
+// One array of a double buffer gets the result, and the kernels use the other as their alternate buffer.
 template <class Column, class Operand>
-void assign_halves(Column& items, const Operand& given, bool ends_in_alternate) {
+void assign_double_buffer(Column& items, const Operand& given, bool flips_selector) {
   if constexpr (!std::is_same_v<Column, no_column>) {
-    items.spare = reinterpret_cast<typename Column::stored*>(given.halves->current());
-    if (!ends_in_alternate) std::swap(items.spare, items.result);
+    items.alternate = reinterpret_cast<typename Column::stored*>(given.buffers->current());
+    if (!flips_selector) std::swap(items.alternate, items.result);
   }
 }
 

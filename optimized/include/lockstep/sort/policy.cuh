@@ -3,7 +3,7 @@
 
 namespace lockstep {
 
-// How the lanes of a warp learn their places among keys with the same digit.
+// How the lanes of a warp rank keys with the same digit.
 enum class sort_ranking {
   automatic,
   // Each key finds its peers by ballots, or by match.any in the sample sort.
@@ -15,14 +15,14 @@ enum class sort_ranking {
 
 enum class sort_path {
   automatic,
-  // Onesweep: radix passes from the lowest digit up. It serves every sort, and whatever a forced path cannot.
+  // Onesweep, an LSD radix sort. It handles every sort, and is the fallback where a forced path does not apply. All
+  // paths are stable.
   stable,
-  // For whole 8- and 16-bit integers without values: count each value, and fill in the runs. Bytes always take it.
+  // A counting sort, for 8- and 16-bit integers without values or a partial bit range. 8-bit keys always use it.
   counting,
   // The sample sort, for fewer than 2^32 items of up to 48 bytes, with keys of up to 128 bits.
   partitions,
-  // For up to 2^17 numbers through pointers, with values of up to 32 bytes: each block gathers and sorts one slice of
-  // the result.
+  // The one-level sample sort, for up to 2^17 numbers through pointers, with values of up to 32 bytes.
   slices,
 };
 
@@ -34,11 +34,11 @@ struct sort_policy {
   // The most keys for each thread in a tile. By default, as many as there is room for.
   int items = 0;
   sort_ranking ranking = sort_ranking::automatic;
-  // Onesweep: how many tiles' counts the look-back keeps in scratch, at 2 KiB each. It is a power of two from 64 to
-  // 1,024, which is the default. A wave has no more blocks than this.
+  // Onesweep: the number of look-back slots in scratch, at 2 KiB each. It is a power of two from 64 to 1,024, which is
+  // the default. The grid has no more blocks than this.
   int ring_slots = 0;
   sort_path path = sort_path::automatic;
-  // Sample sort and slices: the most items that a block finishes at once, from 256.
+  // Both sample sorts: the most items that a block sorts at once, from 256.
   int bucket_items = 0;
   // Sample sort: the most buckets that a level splits a segment into. It is a power of two from 4 to 512.
   int fan_out = 0;
@@ -49,8 +49,8 @@ struct sort_policy {
   friend constexpr bool operator==(const sort_policy&, const sort_policy&) = default;
 };
 
-// Does with one spare copy of the items. With double buffers, it keeps scratch within 5% of the items' bytes, plus 4
-// MiB.
+// Needs only one alternate buffer for the items. With double buffers, its scratch is within 5% of the items' bytes,
+// plus 4 MiB.
 inline constexpr sort_policy low_memory{.path = sort_path::stable};
 
 }  // namespace lockstep

@@ -18,7 +18,7 @@ struct unsorted_option {
 
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
-// For a call that has nothing else to do.
+// Sets the overflow flag in a call that launches no other kernel.
 template <class Count>
 __global__ void report_overflow_kernel(Count count) {
   count.read();
@@ -43,7 +43,7 @@ status check_and_select(const Digits& digits, const sort_operand<Key, Input>& ke
 
   device_info device;
   LOCKSTEP_DETAIL_TRY(describe_current_device(device));
-  segmented_run query{{nullptr}, device};
+  dispatch_pass query{{nullptr}, device};
   LOCKSTEP_DETAIL_TRY(run_top_k(digits, column_of(keys), outputs, view, query));
   if (call.query) return answer_query(*call.query, query.scratch.used);
 
@@ -63,8 +63,8 @@ status check_and_select(const Digits& digits, const sort_operand<Key, Input>& ke
       {input, best, indices, number.source_footprint(), number.flag_footprint(), offsets[0], offsets[1]}));
   if (places == 0 && number.flag_bytes > 0)
     return simt::launch(report_overflow_kernel<std::decay_t<decltype(number)>>, {.stream = call.stream}, number);
-  segmented_run run{{scratch.at<unsigned char>()}, device, call.stream, true};
-  return run_top_k(digits, column_of(keys), outputs, view, run);
+  dispatch_pass pass{{scratch.at<unsigned char>()}, device, call.stream, true};
+  return run_top_k(digits, column_of(keys), outputs, view, pass);
 }
 
 template <bool Descends, class Input, class KeysOutput, class IndicesOutput, class N, class K, class... Given>

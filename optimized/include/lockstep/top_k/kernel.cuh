@@ -1,6 +1,8 @@
-// The top-k for a k that a block can hold. A warp sorts short segments. A long one is cut into parts, and a block finds
-// each part's k best. The last block of a group to finish then finds the k best of the group's, and so on up a tree.
-// No block waits for another.
+// The top-k kernel, for a k that fits in a block's shared memory. Short segments go to short_segments_kernel instead. A
+// long one is a tree reduction, in which no block waits for another:
+//   1. The segment is split into parts, the leaves. A block selects the k best of each (block_select.cuh).
+//   2. The last block to finish among a node's children selects the k best of their results, and so on up the tree.
+//   3. The block that reaches the root writes the outputs.
 #pragma once
 
 #include <cstddef>
@@ -23,14 +25,14 @@ struct top_k_part {
   std::uint32_t items;       // of each part but the last
 };
 
-// In scratch, and zeroed. For each node, a counter of its children that have finished follows.
+// In scratch, and zeroed. It is followed by one counter for each node, of the children that have finished.
 struct alignas(16) top_k_state {
   std::uint64_t parts, nodes, fine_nodes;
 };
 
 template <class Digits, class Keys, class Outputs>
 struct top_k_job {
-  using whole = typename Digits::whole;
+  using radix_key = typename Digits::radix_key;
   using key = typename Digits::stored;
   using columns = item_columns<key, std::uint16_t>;
 
@@ -40,28 +42,28 @@ struct top_k_job {
   top_k_shape shape;
 
   top_k_state* state = nullptr;
-  std::uint32_t most_nodes = 0;
+  std::uint32_t max_nodes = 0;
   key* node_keys = nullptr;  // for each node, its k best in order
   std::int64_t* node_indices = nullptr;
 
   top_k_part* parts = nullptr;  // for segments from offsets. The first kernel lists them
   std::int64_t part_items = 0;
-  bool is_deferred = false;  // then equal segments' parts follow the real count
+  bool is_deferred = false;  // if so, rows and whole arrays compute their part size from the real count
 
   [[nodiscard]] __device__ std::uint32_t* arrivals() const { return reinterpret_cast<std::uint32_t*>(state + 1); }
 
-  // The rest is its part in short_segments_kernel.
+  // The members below make this a `Work` for short_segments_kernel.
   __device__ void start_copy(block::item_loads& loads, const columns& staged, int slot, std::int64_t index,
                              std::int64_t first) {
     radix_input<Keys, no_value>{keys, {}, false, false}.start_copy(loads, staged, slot, index, first);
     staged.value(slot) = static_cast<std::uint16_t>(index - first);
   }
-  [[nodiscard]] __device__ whole key_of(const key& given) const { return digits.all_bits(given); }
+  [[nodiscard]] __device__ radix_key key_of(const key& given) const { return digits.all_bits(given); }
   __device__ void store(const columns::item& given, std::int64_t number, std::int64_t /*index*/, std::uint32_t place) {
     if (place < shape.k) outputs.store(number, place, given.key, given.value);
   }
 
-  __device__ void complete(std::int64_t number, const segment& own, bool is_short) {
+  __device__ void pad_outputs(std::int64_t number, const segment& own, bool is_short) {
 #pragma unroll 1
     for (unsigned left = __ballot_sync(all_lanes, is_short && own.size() < shape.k); left != 0; left &= left - 1) {
       const int lane = __ffs(static_cast<int>(left)) - 1;
@@ -72,33 +74,34 @@ struct top_k_job {
     }
   }
 
-  // A segment is cut finely while the first `most_nodes` last. As many more are enough to cut all the others by their
-  // share of the capacity, unless they overlap. Those that find no nodes are left whole.
-  __device__ void hand_on(std::int64_t number, const segment& own, bool is_long) const {
+  // There are two pools of `max_nodes` tree nodes. A segment is split finely while the first pool lasts. The second is
+  // enough to split all others by their share of the capacity, unless segments overlap. A segment that gets no nodes
+  // stays one part.
+  __device__ void enqueue_long(std::int64_t number, const segment& own, bool is_long) const {
     if (!__any_sync(all_lanes, is_long)) return;
     top_k_part made{number, 0, top_k_part::no_tree, 0};
     std::uint64_t count = is_long ? 1 : 0;
     const auto cut = [&](std::int64_t items, std::uint64_t& claimed, std::uint32_t first_node) {
       const std::uint64_t wanted = count == 1 ? shape.parts_in(own.size(), items) : 0;
       const auto first = warp::claim<std::uint64_t>(claimed, wanted > 1 ? 2 * wanted : 0);
-      if (wanted <= 1 || first + 2 * wanted > most_nodes) return;
+      if (wanted <= 1 || first + 2 * wanted > max_nodes) return;
       made = {number, 0, first_node + static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(items)};
       count = wanted;
     };
     cut(smaller(shape.fine_part_for(own.size()), part_items), state->fine_nodes, 0);
-    cut(part_items, state->nodes, most_nodes);
+    cut(part_items, state->nodes, max_nodes);
     top_k_part* listed = parts + warp::claim(state->parts, count);
 #pragma unroll 1
     for (; made.part < count; ++made.part) listed[made.part] = made;
   }
 };
 
-// What a block works on. It lies in shared memory, since the selection needs all registers.
+// The tree node that a block is working on. It is kept in shared memory, since the selection needs all registers.
 struct top_k_node {
   std::int64_t number, first_item;  // of the segment
-  std::int64_t first;               // at a leaf, an index in the segment; above, a place among the nodes' keys
+  std::int64_t first;               // for a leaf, an index in the segment; otherwise an index in node_keys
   std::uint32_t size;
-  std::uint32_t node, nodes, first_node;  // its number, and the count and the first of those at its height
+  std::uint32_t node, nodes, first_node;  // its index in its level, the nodes in that level, and the first of them
   bool is_leaf;
 };
 
@@ -114,9 +117,10 @@ __device__ top_k_node leaf_for(const Job& job, const top_k_part& own, const segm
       own.first_node, true};
 }
 
-// By one thread. If this was the last of its parent's children to finish, it becomes the parent.
+// Called by one thread. If this node is the last of its parent's children to finish, it replaces `own` with the parent
+// and returns true.
 template <class Job>
-__device__ bool climb(const Job& job, top_k_node& own) {
+__device__ bool move_to_parent(const Job& job, top_k_node& own) {
   const std::uint32_t fan_in = job.shape.fan_in(), parent = own.node / fan_in;
   const std::uint32_t children = smaller(own.nodes - parent * fan_in, fan_in);
   std::uint32_t* arrivals = job.arrivals() + own.first_node + own.nodes + parent;
@@ -135,7 +139,7 @@ __device__ bool climb(const Job& job, top_k_node& own) {
 
 template <class Job>
 struct top_k_shared {
-  block::select_least<typename Job::whole>::storage select;
+  block::select_least<typename Job::radix_key>::storage select;
   top_k_node own;
 };
 
@@ -149,11 +153,12 @@ __device__ __forceinline__ auto with_keys_of(Job& job, const top_k_node& own, Us
   }
 }
 
-// By the whole block, from a leaf and as far up as it is the last. A node's keys are in order and the nodes are in the
-// order of their items, so among equal keys a lower position is a lower index. It ends with a barrier.
+// Called by the whole block. Selects at a leaf, and then at each ancestor for which this block finishes last. Each
+// node's keys are sorted and siblings are in input order, so among equal keys a lower position is a lower index. It
+// ends with a barrier.
 template <class Job>
 __device__ __forceinline__ void select_upwards(Job& job, top_k_node& own) {
-  const block::select_least<typename Job::whole> select(job.shape, simt::shared<top_k_shared<Job>>().select,
+  const block::select_least<typename Job::radix_key> select(job.shape, simt::shared<top_k_shared<Job>>().select,
                                                         shared_arrays<top_k_shared<Job>, top_k_shape::fixed_bytes>());
   const std::uint32_t k = job.shape.k;
   for (bool goes_on = true; goes_on;) {
@@ -180,7 +185,7 @@ __device__ __forceinline__ void select_upwards(Job& job, top_k_node& own) {
       }
     }
     __syncthreads();
-    goes_on = !is_root && block::any(block::thread() == 0 && climb(job, own));
+    goes_on = !is_root && block::any(block::thread() == 0 && move_to_parent(job, own));
   }
 }
 
@@ -189,7 +194,7 @@ inline constexpr bool has_equal_segments = are_rows<View>;
 template <class Count>
 inline constexpr bool has_equal_segments<whole_array<Count>> = true;
 
-// By one thread. Returns false if there are not so many parts.
+// Called by one thread. Finds part number i, or returns false if there is none.
 template <class Job, class View>
 __device__ bool find_leaf(const Job& job, View& view, std::int64_t i, top_k_node& leaf) {
   if constexpr (has_equal_segments<View>) {
@@ -212,8 +217,8 @@ __device__ bool find_leaf(const Job& job, View& view, std::int64_t i, top_k_node
 
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
-// Equal segments need no list of parts. The kernel before it then only clears the trees' counters, so it starts at
-// once.
+// Rows and whole arrays need no list of parts. The previous kernel then only clears the trees' counters, so this one
+// does not wait for it until it needs them.
 template <class Job, class View>
 __global__ void __launch_bounds__(top_k_shape::threads,
                                   resident_blocks_bound(top_k_shape::threads, top_k_shape::resident_blocks))
@@ -223,7 +228,7 @@ __global__ void __launch_bounds__(top_k_shape::threads,
 #pragma unroll 1
   for (std::int64_t i = blockIdx.x; block::any(block::thread() == 0 && find_leaf(job, view, i, own)); i += gridDim.x)
     select_upwards(job, own);
-  // The call's scratch must not be used again while the kernel before still writes to it.
+  // Later work may reuse the scratch, so this kernel must not end before the previous one, which writes to it.
   simt::wait_for_previous_kernel();
 }
 

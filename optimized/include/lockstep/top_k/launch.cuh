@@ -11,7 +11,7 @@ namespace lockstep::detail {
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
 template <class Job, class View>
-status select_top_k(Job job, const View& view, segmented_run& run) {
+status select_top_k(Job job, const View& view, dispatch_pass& pass) {
   constexpr int longest_short = warp_segment_sort<Job>::slots;
   constexpr bool are_equal = has_equal_segments<View>;
   const top_k_shape& shape = job.shape;
@@ -19,34 +19,34 @@ status select_top_k(Job job, const View& view, segmented_run& run) {
   const std::int64_t items = are_equal ? saturate(__int128_t{count} * longest) : view.capacity;
   const bool has_short = are_rows<View> ? longest <= longest_short : !are_equal;
   const bool has_long = !has_short || longest > longest_short, has_list = has_long && !are_equal;
-  job.most_nodes = static_cast<std::uint32_t>(has_long && longest > shape.least_part() ? shape.most_nodes(items) : 0);
-  const std::size_t nodes = std::size_t{job.most_nodes} * (are_equal ? 1 : 2);
+  job.max_nodes = static_cast<std::uint32_t>(has_long && longest > shape.min_part() ? shape.max_nodes(items) : 0);
+  const std::size_t nodes = std::size_t{job.max_nodes} * (are_equal ? 1 : 2);
 
   const std::size_t states =
       has_list || nodes > 0 ? 1 + divide_up(nodes * sizeof(std::uint32_t), sizeof(top_k_state)) : 0;
   job.part_items = shape.part_for(items);
   job.is_deferred = is_deferred(view);
-  run.scratch.take(job.state, states);
-  run.scratch.take(job.node_keys, nodes * shape.k);
-  run.scratch.take(job.node_indices, nodes * shape.k);
-  run.scratch.take(job.parts, has_list ? static_cast<std::size_t>(count) + nodes / 2 : 0);
-  if (!run.launches) return {};
+  pass.scratch.take(job.state, states);
+  pass.scratch.take(job.node_keys, nodes * shape.k);
+  pass.scratch.take(job.node_indices, nodes * shape.k);
+  pass.scratch.take(job.parts, has_list ? static_cast<std::size_t>(count) + nodes / 2 : 0);
+  if (!pass.launches) return {};
 
-  if (states > 0) LOCKSTEP_DETAIL_TRY(launch_clear(job.state, run.stream, states));
+  if (states > 0) LOCKSTEP_DETAIL_TRY(launch_clear(job.state, pass.stream, states));
   if constexpr (segment_view<View>) {
-    if (has_short) LOCKSTEP_DETAIL_TRY(launch_short_segments(job, view, has_list, run.device, run.stream));
+    if (has_short) LOCKSTEP_DETAIL_TRY(launch_short_segments(job, view, has_list, pass.device, pass.stream));
   }
   if (!has_long) return {};
   const std::int64_t parts =
       are_equal && !job.is_deferred
           ? count * shape.parts_in(longest, job.part_items)
-          : smaller(count, items / longest_short + 1) + smaller<std::int64_t>(items / shape.least_part(), shape.wave);
-  constexpr int most_waves = 32;
+          : smaller(count, items / longest_short + 1) + smaller<std::int64_t>(items / shape.min_part(), shape.wave);
+  constexpr int max_waves = 32;
   return simt::launch(top_k_kernel<Job, View>,
-                      {.grid = static_cast<unsigned>(smaller<std::int64_t>(parts, most_waves * shape.wave)),
+                      {.grid = static_cast<unsigned>(smaller<std::int64_t>(parts, max_waves * shape.wave)),
                        .block = top_k_shape::threads,
-                       .shared_bytes = shape.shared_bytes(2 * sizeof(typename Job::whole)),
-                       .stream = run.stream,
+                       .shared_bytes = shape.shared_bytes(2 * sizeof(typename Job::radix_key)),
+                       .stream = pass.stream,
                        .dependent = states > 0},
                       job, view);
 }
@@ -69,37 +69,37 @@ __global__ void take_first_kernel(Keys keys, const std::uint32_t* order, Outputs
   }
 }
 
-// The sample sort drops the buckets that lie past the first k places.
+// The fallback: argsort each segment and take its first k. The sample sort skips the buckets that start after those.
 template <class Digits, class Column, class Outputs, class View>
 status sort_top_k(const Digits& digits, const Column& keys, const Outputs& outputs, const View& view,
-                  segmented_run& run) {
+                  dispatch_pass& pass) {
   using index = units<std::uint32_t, 1>;
   using indices = column<index, index_reader<index>>;
   LOCKSTEP_DETAIL_TRY(check_disjoint(view));
-  LOCKSTEP_DETAIL_TRY(check_places(view));
+  LOCKSTEP_DETAIL_TRY(check_32_bit_indices(view));
   sort_job<Digits, Column, indices, false> job{digits, {0, Digits::width}, keys, {}, {.keys_are_wanted = false}};
-  run.scratch.take(job.values.result, static_cast<std::size_t>(view.capacity));
+  pass.scratch.take(job.values.result, static_cast<std::size_t>(view.capacity));
   const auto wanted = static_cast<std::uint32_t>(smaller<std::int64_t>(outputs.k, UINT32_MAX));
-  LOCKSTEP_DETAIL_TRY(sort_segments<sort_policy{}, false>(job, view, wanted, run));
-  if (!run.launches) return {};
+  LOCKSTEP_DETAIL_TRY(sort_segments<sort_policy{}, false>(job, view, wanted, pass));
+  if (!pass.launches) return {};
   constexpr int threads = 256, blocks_for_each_multiprocessor = 8;
   const std::int64_t blocks = smaller<std::int64_t>(view.count.capacity * outputs.k / threads + 1,
-                                                    blocks_for_each_multiprocessor * run.device.multiprocessors);
+                                                    blocks_for_each_multiprocessor * pass.device.multiprocessors);
   return simt::launch(take_first_kernel<decltype(keys.input), Outputs, View>,
-                      {.grid = static_cast<unsigned>(blocks), .block = threads, .stream = run.stream}, keys.input,
+                      {.grid = static_cast<unsigned>(blocks), .block = threads, .stream = pass.stream}, keys.input,
                       reinterpret_cast<const std::uint32_t*>(job.values.result), outputs, view);
 }
 
 template <class Digits, class Column, class Outputs, class View>
 status run_top_k(const Digits& digits, const Column& keys, const Outputs& outputs, const View& view,
-                 segmented_run& run) {
+                 dispatch_pass& pass) {
   if (outputs.k == 0 || view.count.capacity == 0) return {};
   if constexpr (Digits::width <= 64 && sizeof(typename Digits::stored) <= 16) {
     using job = top_k_job<Digits, decltype(keys.input), Outputs>;
-    if (const top_k_shape shape = make_top_k_shape(outputs.k, sizeof(typename job::whole), run.device); shape.room > 0)
-      return select_top_k(job{digits, keys.input, outputs, shape}, view, run);
+    if (const top_k_shape shape = make_top_k_shape(outputs.k, sizeof(typename job::radix_key), pass.device); shape.room > 0)
+      return select_top_k(job{digits, keys.input, outputs, shape}, view, pass);
   }
-  return sort_top_k(digits, keys, outputs, view, run);
+  return sort_top_k(digits, keys, outputs, view, pass);
 }
 
 }  // namespace LOCKSTEP_DETAIL_BUILD

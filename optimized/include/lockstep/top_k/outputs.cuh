@@ -10,7 +10,7 @@
 
 namespace lockstep::detail {
 
-// Segment s has the k places from s * k on. Each output is an iterator, or null if it is not wanted.
+// Segment s writes outputs [s * k, s * k + k). Each output is an iterator, or null if it is not wanted.
 template <class Key, class KeysOutput, class IndicesOutput>
 struct top_k_outputs {
   static_assert(!std::is_integral_v<KeysOutput> && !std::is_integral_v<IndicesOutput>,
@@ -24,7 +24,7 @@ struct top_k_outputs {
     write(indices, number * k + rank, index);
   }
 
-  // For a place past the end of a short segment.
+  // For a rank past the end of a segment that has fewer than k items.
   __device__ void store_none(std::int64_t number, std::int64_t rank) {
     write(indices, number * k + rank, std::int64_t{-1});
   }

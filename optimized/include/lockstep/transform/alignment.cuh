@@ -1,4 +1,5 @@
-// Where a transform's runs can start, so that its ranges are aligned for them.
+// Aligns a vectorised transform. A run is the consecutive items that one thread loads or stores as a vector, and this
+// file finds the index at which runs can start in all ranges.
 #pragma once
 
 #include <algorithm>
@@ -7,17 +8,19 @@
 
 namespace lockstep::detail {
 
-// As it stands, a range that is read or written item by item.
+// The default value describes a range that is accessed item by item, and so needs no alignment.
 struct range_alignment {
   std::uintptr_t address = 0;
   int item_bytes = 0, access_bytes = 1;
   bool can_shift = false;
 };
 
-// Runs start after `head` items. If no head suits all the pointers, it is the largest count, and there are no runs.
+// Runs start after `head` items. If no head aligns all the pointers, it is this value, and every item is handled
+// singly.
 inline constexpr std::int64_t no_common_head = INT64_MAX;
 
-// Shifted runs leave at least this many items at both ends of the ranges, so that they read nothing outside.
+// Shifted loads read past both ends of a run. So they leave at least this many items at each end of the ranges to
+// scalar code.
 inline constexpr int shift_margin = 16;
 
 struct run_plan {

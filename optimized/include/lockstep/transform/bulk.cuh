@@ -1,5 +1,6 @@
-// The bulk-copy variant of transform. Each pointer's tile lies in shared memory at its own place within 16 bytes, so
-// global memory sees only vectors, whatever the ranges' alignments and item sizes.
+// The bulk-copy variant of transform. A block loads a tile of each input into shared memory (by TMA on Hopper), applies
+// the function there, and stores the results in vectors. Each tile keeps its global offset within 16 bytes, so global
+// memory sees only aligned vectors, whatever the ranges' alignments and item sizes.
 #pragma once
 
 #include <cstddef>
@@ -20,7 +21,7 @@ constexpr int staged_item_bytes() {
   }
 }
 
-// One buffer after another, in whole lines.
+// The offsets of the ranges' buffers in shared memory. Each is rounded up to whole 128-byte lines.
 template <class Ranges, int TileSize>
 struct tile_buffers;
 
@@ -42,7 +43,8 @@ struct alignas(16) bulk_shared {
   using inputs = tile_buffers<typename Job::inputs_type, Threads * Items>;
   using outputs = tile_buffers<typename Job::outputs_type, Threads * Items>;
 
-  // Items that a predicate leaves out must not be written, so the others then go straight to their places.
+  // With a predicate, rejected items must not be written. Results then go straight to global memory, and outputs need
+  // no buffers.
   unsigned char buffers[larger(inputs::bytes + (Job::writes_all ? outputs::bytes : 0), 16)];
   copy_barrier copying[Threads / 32];
 };
@@ -131,7 +133,7 @@ inline namespace LOCKSTEP_DETAIL_BUILD {
 
 template <int Threads, int Items, class Job, class Count>
 __global__ void __launch_bounds__(Threads) bulk_transform_kernel(Job job, Count count) {
-  // Only the warps that fetch an input: compute-sanitizer keeps track of few barriers.
+  // Only the warps that fetch an input initialise an mbarrier, since compute-sanitizer can track only a few.
   if (warp::index() < static_cast<int>(cuda::std::tuple_size_v<typename Job::inputs_type>))
     bulk_copy::prepare(simt::shared<bulk_shared<Threads, Items, Job>>().copying[warp::index()]);
   bool is_first = true;

@@ -1,4 +1,5 @@
-// What a transform does to one item. The kernels differ only in how its arguments come and its results go.
+// A transform's job: its ranges and functors, and what they do to one item. The kernels differ only in how they load
+// arguments and store results.
 #pragma once
 
 #include <cstddef>
@@ -23,7 +24,7 @@ __device__ void for_each_range(std::index_sequence<Index...> /*all*/, [[maybe_un
   (visit(range_index<Index>{}), ...);
 }
 
-// In place of transform_if's predicate.
+// The predicate of a plain transform.
 struct every_item {
   template <class... Items>
   __device__ bool operator()(const Items&... /*items*/) const {

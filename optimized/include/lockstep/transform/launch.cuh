@@ -38,16 +38,16 @@ class transform_launcher<Policy, Job, cuda::std::tuple<Inputs...>, cuda::std::tu
   static constexpr int narrowest = std::min({16, (vector_range<Inputs> ? vector_item<Inputs> : 16)...,
                                              (vector_range<Outputs> ? vector_item<Outputs> : 16)...});
 
-  // A run is a vector of the widest range, and at least a word of the narrowest. Items that a predicate picks are
-  // written one by one, so neighbouring lanes must have neighbouring items.
+  // A thread's run is 16 bytes of the widest range, and at least 4 bytes of the narrowest. With a predicate, items are
+  // stored singly, so the run is one item to keep the stores coalesced.
   static constexpr int run_length = Job::writes_all ? larger(16 / widest, 4 / narrowest) : 1;
   static constexpr bool can_shift = run_length > 1 && (shiftable_range<Inputs> || ...);
 
-  // Memory stays busy with about 32 bytes in flight for each thread.
+  // About 32 bytes in flight for each thread saturate memory bandwidth.
   static constexpr int items_or(int chosen) { return Policy.items != 0 ? Policy.items : chosen; }
   static constexpr int in_flight = std::clamp(32 / larger(loaded, 1), 1, 32);
   static constexpr int rows = divide_up(items_or(smaller(in_flight, Job::writes_all ? 2 * run_length : 8)), run_length);
-  // It is 3% quicker for a block to read 4 KiB of one range than 8.
+  // A block that reads 4 KiB of a single range is 3% faster than one that reads 8 KiB.
   static constexpr int vector_threads = Policy.threads == 0 && rows > 1 && loaded* run_length == 16 ? 128 : threads;
   static constexpr int bulk_items = items_or(std::clamp(96 / larger(staged, 1), 1, 32));
   using bulk_storage = bulk_shared<threads, bulk_items, Job>;
@@ -67,7 +67,7 @@ class transform_launcher<Policy, Job, cuda::std::tuple<Inputs...>, cuda::std::tu
     } else if constexpr (Job::has_stable_addresses) {
       return launch_as<prefetch>(count);
     } else {
-      // While half the GPU's threads are idle, runs only make the others' work longer.
+      // If there are items for at most half the GPU's threads, one item each has lower latency than vectors.
       if (count.capacity <= wave_threads() / 2) return launch_as<prefetch>(count);
       if constexpr (suits_vectors) {
         const bool prefers_bulk =
@@ -83,11 +83,11 @@ class transform_launcher<Policy, Job, cuda::std::tuple<Inputs...>, cuda::std::tu
   status launch_as(const Count& count) const {
     if constexpr (Variant == vectorised) {
       const run_plan runs = plan();
-      const bool has_loose_items = runs.head != 0 || count.capacity % run_length != 0;
+      const bool has_leftover_items = runs.head != 0 || count.capacity % run_length != 0;
       return launch_tiles<vector_threads>(
           runs.shifts ? vectorised_transform_kernel<vector_threads, run_length, rows, can_shift, Job, Count>
                       : vectorised_transform_kernel<vector_threads, run_length, rows, false, Job, Count>,
-          count, run_length * rows, has_loose_items ? 1 : 0, 0, runs.head);
+          count, run_length * rows, has_leftover_items ? 1 : 0, 0, runs.head);
     } else if constexpr (Variant == bulk_copy) {
       if (sizeof(bulk_storage) > device_.shared_bytes_per_block) return tile_is_too_large;
       return launch_tiles<threads>(bulk_transform_kernel<threads, bulk_items, Job, Count>, count, bulk_items, 0,
@@ -102,7 +102,7 @@ class transform_launcher<Policy, Job, cuda::std::tuple<Inputs...>, cuda::std::tu
     }
   }
 
-  // A deferred count gets one wave of blocks, so that its time does not follow its capacity.
+  // A deferred count gets at most one wave of blocks, so that the time depends on the count and not on the capacity.
   template <int Threads, class Kernel, class Count, class... More>
   status launch_tiles(Kernel kernel, const Count& count, int items, int more_blocks, std::size_t shared_bytes,
                       More... more) const {
@@ -127,7 +127,7 @@ class transform_launcher<Policy, Job, cuda::std::tuple<Inputs...>, cuda::std::tu
   static range_alignment alignment_of([[maybe_unused]] const Range& range) {
     if constexpr (vector_range<Range>) {
       return {reinterpret_cast<std::uintptr_t>(range), sizeof(value_t<Range>),
-              item_run<value_t<Range>, run_length>::access_bytes, run_length > 1 && shiftable_range<Range>};
+              thread_items<value_t<Range>, run_length>::access_bytes, run_length > 1 && shiftable_range<Range>};
     } else {
       return {};
     }

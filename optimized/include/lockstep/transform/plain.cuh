@@ -1,4 +1,5 @@
-// The for-each and prefetch variants of transform, which serve any iterators and any items.
+// The for_each and prefetch variants of transform. Each thread loads, computes and stores one item at a time, so they
+// work for any iterators and item types.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +11,8 @@
 
 namespace lockstep::detail {
 
-// A deferred count comes from a chain of kernels, so its transform is a dependent launch.
+// A deferred count usually comes from the previous kernel, so its transform is a programmatic dependent launch and must
+// wait before reading it.
 template <class Count>
 __device__ std::int64_t read_when_ready(Count& count) {
   if constexpr (!std::is_same_v<Count, immediate_count>) simt::wait_for_previous_kernel();
@@ -29,7 +31,8 @@ __device__ void for_each_tile(std::int64_t n, int tile_size, Visit visit) {
 
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
-// An output may be an input, so each item's loads wait for the stores before them. Prefetching hides that.
+// An output may alias an input, so the compiler cannot move an item's loads above the previous item's stores.
+// Prefetching the tile hides that latency.
 template <int Threads, bool Prefetches, class Job, class Count>
 __global__ void __launch_bounds__(Threads) plain_transform_kernel(Job job, Count count, int items) {
   for_each_tile(read_when_ready(count), Threads * items, [&](std::int64_t first, int size) {

@@ -7,12 +7,12 @@ enum class transform_variant {
   automatic,
   // Each thread reads, computes and writes one item after another.
   for_each,
-  // The same, after the block has asked for its whole tile of each input.
+  // The same, after the block has prefetched its whole tile of each input.
   prefetch,
-  // Each thread moves consecutive items in accesses of up to 16 bytes. Misaligned inputs are shifted in registers. If
-  // no one skip aligns all the outputs, it works item by item.
+  // Each thread moves consecutive items in vectors of up to 16 bytes. Misaligned inputs are shifted in registers. If no
+  // starting index aligns all the outputs, it works item by item.
   vectorised,
-  // Tiles pass through shared memory, in accesses of 16 bytes at any alignment. Hopper's copy engine brings them in.
+  // Tiles pass through shared memory, in 16-byte vectors at any alignment. On Hopper, TMA loads them.
   bulk_copy,
 };
 

@@ -1,5 +1,6 @@
-// The vectorised variant of transform: each thread takes runs of consecutive items, and moves a run of each range in
-// one access, or a few.
+// The vectorised variant of transform. A run is the consecutive items that one thread moves in one or a few vector
+// accesses. Each thread loads its runs of all inputs, applies the function, and stores the results as runs. The
+// unaligned items at both ends are handled singly.
 #pragma once
 
 #include <cstddef>
@@ -7,7 +8,7 @@
 #include <cuda/std/tuple>
 #include <type_traits>
 
-#include <lockstep/common/item_run.cuh>
+#include <lockstep/common/thread_items.cuh>
 #include <lockstep/transform/alignment.cuh>
 #include <lockstep/transform/plain.cuh>
 
@@ -16,7 +17,8 @@ namespace lockstep::detail {
 template <class Range>
 concept vector_range = movable_range<Range> && 16 % sizeof(value_t<Range>) == 0;
 
-// One thread's run of one range. Where vectors cannot serve, an input's items are read as they are used.
+// One thread's run of one range. This general case is for inputs that cannot be vectorised, whose items are read as
+// they are used.
 template <class Range, int Length>
 struct range_run {
   __device__ void load(Range& /*input*/, std::int64_t /*first*/) {}
@@ -26,7 +28,7 @@ struct range_run {
 template <vector_range Range, int Length>
 struct range_run<Range, Length> {
   using item = value_t<Range>;
-  item_run<item, Length> run;
+  thread_items<item, Length> run;
 
   __device__ void load(Range input, std::int64_t first) {
     run.load(reinterpret_cast<const stored_t<item>*>(input + first));
@@ -48,13 +50,13 @@ struct range_run<Range, Length> {
   }
 };
 
-// A run of an input at any alignment: the aligned accesses that cover it, shifted into place. They reach up to 15 bytes
-// beyond it on either side. The last is also the next lane's first, so L1 serves it.
+// A run of a misaligned input. It loads the aligned vectors that cover the run, which reach up to 15 bytes beyond it on
+// either side, and shifts them in registers. The last vector is also the next lane's first, so it hits in L1.
 template <class Range, int Length>
 struct shifted_run {
   using item = value_t<Range>;
-  static constexpr int step = item_run<item, Length>::access_bytes / 4, words = Length * sizeof(item) / 4;
-  using access = item_run<std::uint32_t, step>;
+  static constexpr int step = thread_items<item, Length>::access_bytes / 4, words = Length * sizeof(item) / 4;
+  using access = thread_items<std::uint32_t, step>;
   access covering[words / step + 1];
 
   __device__ static unsigned shift_of(Range input, std::int64_t first) {
@@ -67,11 +69,12 @@ struct shifted_run {
         reinterpret_cast<const stored_t<std::uint32_t>*>(reinterpret_cast<const unsigned char*>(input + first) - shift);
 #pragma unroll
     for (int i = 0; i < words / step; ++i) covering[i].load(from + i * step);
-    // An aligned input may be an output too, and then the next run is another thread's to write.
+    // An aligned input must not read past its run: it may also be an output, which another thread is writing there.
     if (shift != 0) covering[words / step].load(from + words);
   }
 
-  // Registers cannot be indexed, so words move by selects. The compiler shares them among the items.
+  // Registers cannot be indexed at run time, so words are shifted by select instructions. The compiler shares those
+  // among the items.
   __device__ item get(Range input, std::int64_t first, int i) const {
     const unsigned shift = shift_of(input, first);
     const auto loaded = [&](int at) { return covering[at / step][at % step]; };
@@ -111,7 +114,7 @@ struct runs_of<cuda::std::tuple<Ranges...>, Length, Shifts> {
   }
 };
 
-// The other outputs are written item by item.
+// Whether an output is stored in vectors. Otherwise it is written item by item.
 template <class Job, std::size_t Index>
 __device__ constexpr bool stores_runs() {
   return vector_range<cuda::std::tuple_element_t<Index, typename Job::outputs_type>> &&

@@ -8,8 +8,9 @@
 
 namespace lockstep::detail::host {
 
-// An output type that is no number, but can be made from an item and added. An aggregate that has an assignment from
-// the item does not count: making it from one would set its first member, which may be any.
+// Whether a sum may accumulate in an output type that is not a built-in number. An aggregate that is assignable from
+// Item is excluded: constructing it from an Item would initialise its first member, which need not be the one that the
+// assignment sets.
 template <class Output, class Item>
 concept holds_sums_of =
     sizeof(Output) >= sizeof(Item) && std::is_constructible_v<Output, const Item&> && requires(const Output& sum) {

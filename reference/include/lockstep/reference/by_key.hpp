@@ -24,7 +24,7 @@ std::vector<segment> runs(std::span<Key, N> keys, Equal equal = {}) {
   return all;
 }
 
-// In these two the output may be the items or the keys.
+// In both scans the output may be the items or the keys.
 template <class Key, std::size_t N, class T, std::size_t M, class Output, std::size_t P, class Operator,
           class Equal = detail::host::are_equal>
 void inclusive_scan_by_key(std::span<Key, N> keys, std::span<T, M> items, std::span<Output, P> output, Operator op,

@@ -12,7 +12,8 @@
 
 namespace lockstep::detail::host {
 
-// Column addition in base 2, with a column for every power of two that a sum of doubles can reach.
+// A long accumulator, with a column for every power of two that a sum of doubles can reach. Carries are propagated only
+// when it is rounded.
 class long_sum {
  public:
   template <floating T>

@@ -47,12 +47,12 @@ T end_of_range(bool upper) {
 }
 
 template <class T, class Beats>
-reference::arg_result<T> first_best(std::span<const T> items, const T& of_nothing, Beats beats) {
+reference::arg_result<T> first_best(std::span<const T> items, const T& empty_result, Beats beats) {
   const T* best = nullptr;
   for (const T& item : items) {
     if (!is_nan(item) && (best == nullptr || beats(item, *best))) best = &item;
   }
-  if (best == nullptr) return {of_nothing, -1};
+  if (best == nullptr) return {empty_result, -1};
   return {*best, best - items.data()};
 }
 
@@ -99,8 +99,8 @@ auto sum(std::span<T, Extent> items) {
   }
 }
 
-// The smallest item and the lowest index that holds it. NaN is skipped, and -0 is below +0. With no item left, the
-// value is +inf or the type's largest, and the index is -1.
+// The smallest item and the lowest index that holds it. NaN is skipped, and -0 is below +0. If there are no items, or
+// only NaNs, the value is +inf or the type's largest, and the index is -1.
 template <class T, std::size_t Extent>
 auto arg_min(std::span<T, Extent> items) {
   using item = std::remove_const_t<T>;

@@ -13,11 +13,11 @@
 namespace lockstep::detail::host {
 
 // All the choices are made first, since the output may be an input.
-template <class IsChosen>
-std::vector<bool> choices(std::size_t size, IsChosen is_chosen) {
-  std::vector<bool> chosen(size);
-  for (std::size_t i = 0; i < size; ++i) chosen[i] = is_chosen(i);
-  return chosen;
+template <class IsSelected>
+std::vector<bool> choices(std::size_t size, IsSelected is_selected) {
+  std::vector<bool> selected(size);
+  for (std::size_t i = 0; i < size; ++i) selected[i] = is_selected(i);
+  return selected;
 }
 
 struct are_equal {
@@ -37,11 +37,11 @@ std::vector<bool> run_starts(std::span<T> items, Equal equal = {}) {
 }
 
 template <class T, class Output>
-std::size_t keep(std::span<T> items, const std::vector<bool>& chosen, std::span<Output> output, bool partitions) {
-  require_same_size(items.size(), chosen.size(), output.size());
+std::size_t keep(std::span<T> items, const std::vector<bool>& selected, std::span<Output> output, bool partitions) {
+  require_same_size(items.size(), selected.size(), output.size());
   std::size_t front = 0, back = output.size();
   for (std::size_t i = 0; i < items.size(); ++i) {
-    if (chosen[i]) {
+    if (selected[i]) {
       host::assign(output[front++], items[i]);
     } else if (partitions) {
       host::assign(output[--back], items[i]);
@@ -54,11 +54,11 @@ std::size_t keep(std::span<T> items, const std::vector<bool>& chosen, std::span<
 
 namespace lockstep::reference {
 
-// In these three the output may be an input.
+// In select_if, select_flagged and unique, the output may be an input.
 template <class T, std::size_t N, class Output, std::size_t M, class Predicate>
 std::size_t select_if(std::span<T, N> items, std::span<Output, M> output, Predicate predicate) {
-  const auto chosen = detail::host::choices(items.size(), [&](std::size_t i) { return bool(predicate(items[i])); });
-  return detail::host::keep<T, Output>(items, chosen, output, false);
+  const auto selected = detail::host::choices(items.size(), [&](std::size_t i) { return bool(predicate(items[i])); });
+  return detail::host::keep<T, Output>(items, selected, output, false);
 }
 
 template <class T, std::size_t N, class Flag, std::size_t F, class Output, std::size_t M>
@@ -73,11 +73,11 @@ std::size_t unique(std::span<T, N> items, std::span<Output, M> output) {
   return detail::host::keep<T, Output>(items, detail::host::run_starts<T>(items), output, false);
 }
 
-// The others fill the output from its end backwards.
+// The rejected items fill the output from its end backwards.
 template <class T, std::size_t N, class Output, std::size_t M, class Predicate>
 std::size_t partition_if(std::span<T, N> items, std::span<Output, M> output, Predicate predicate) {
-  const auto chosen = detail::host::choices(items.size(), [&](std::size_t i) { return bool(predicate(items[i])); });
-  return detail::host::keep<T, Output>(items, chosen, output, true);
+  const auto selected = detail::host::choices(items.size(), [&](std::size_t i) { return bool(predicate(items[i])); });
+  return detail::host::keep<T, Output>(items, selected, output, true);
 }
 
 template <class T, std::size_t N, class Flag, std::size_t F, class Output, std::size_t M>

@@ -108,7 +108,7 @@ std::vector<std::size_t> stable_order(const std::vector<Bits>& bits) {
   return order;
 }
 
-// For each place of the result, the index of the key that goes there.
+// For each position of the result, the index of the key that goes there.
 template <class Key, class Decomposer>
 std::vector<std::size_t> sorted_order(std::span<const Key> keys, const reference::sort_options& options,
                                       Decomposer& decompose) {

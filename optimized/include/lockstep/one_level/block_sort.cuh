@@ -1,5 +1,6 @@
-// Ordering a few thousand keys in shared memory, at a cost that does not depend on their distribution. Some become
-// pivots, and each of the others ranks itself among those in its gap between them.
+// A block-wide sample sort of a few thousand keys in shared memory, whose cost does not depend on their distribution.
+// Some keys become pivots. The others are grouped by the gap between pivots that they fall in, and ranked by comparing
+// each with all others in its gap.
 #pragma once
 
 #include <cstdint>
@@ -8,45 +9,45 @@
 
 namespace lockstep::detail {
 
-inline constexpr int slice_threads = 1024, most_pivots = 128;
+inline constexpr int one_level_threads = 1024, max_pivots = 128;
 
-// With its position no key equals another, and the only order is the stable one.
-template <class Whole>
-struct alignas(sizeof(Whole) == 4 ? 8 : 16) placed_key {
+// A key with its input position as a tie-break. No two are equal, so any correct sort of them is stable.
+template <class RadixKey>
+struct alignas(sizeof(RadixKey) == 4 ? 8 : 16) positioned_key {
   std::uint32_t position;
-  Whole bits;
+  RadixKey bits;
 
-  // Wide keys are subtracted, which compiles to one instruction for each word.
-  __device__ bool operator<(const placed_key& other) const {
-    if constexpr (sizeof(Whole) == 4) {
+  // Wide keys are compared by subtraction, which compiles to one instruction for each word.
+  __device__ bool operator<(const positioned_key& other) const {
+    if constexpr (sizeof(RadixKey) == 4) {
       return (std::uint64_t{bits} << 32 | position) < (std::uint64_t{other.bits} << 32 | other.position);
     } else {
-      const auto low = [](const placed_key& key) {
+      const auto low = [](const positioned_key& key) {
         return __int128_t{static_cast<std::uint64_t>(key.bits)} << 32 | key.position;
       };
       __int128_t difference = low(*this) - low(other);
-      if constexpr (sizeof(Whole) == 16)
+      if constexpr (sizeof(RadixKey) == 16)
         difference = (difference >> 96) + static_cast<__int128_t>((bits >> 64) - (other.bits >> 64));
       return static_cast<std::int32_t>(difference >> 96) < 0;
     }
   }
 };
 
-// Fewer than most_pivots rising keys. They lie level by level, so that those which lanes read together are in different
-// banks.
+// Up to max_pivots - 1 sorted keys, as a binary search tree in breadth-first (Eytzinger) order, which reduces bank
+// conflicts.
 template <class Key>
 struct pivot_tree {
-  Key nodes[most_pivots];
+  Key nodes[max_pivots];
 
-  // The lowest has number 1.
-  __device__ void set(int number, const Key& key) { nodes[(most_pivots + number) >> __ffs(number)] = key; }
+  // Pivots are numbered in sorted order, from 1.
+  __device__ void set(int number, const Key& key) { nodes[(max_pivots + number) >> __ffs(number)] = key; }
 
-  // How many of the lowest `count` are not above `key`.
+  // The upper bound of `key` among the first `count` pivots.
   [[nodiscard]] __device__ int gap_of(const Key& key, int count) const {
     int gap = 0;
 #pragma unroll
-    for (int step = most_pivots / 2; step > 0; step /= 2) {
-      if (gap + step <= count && !(key < nodes[(most_pivots + gap) / (2U * step)])) gap += step;
+    for (int step = max_pivots / 2; step > 0; step /= 2) {
+      if (gap + step <= count && !(key < nodes[(max_pivots + gap) / (2U * step)])) gap += step;
     }
     return gap;
   }
@@ -54,27 +55,28 @@ struct pivot_tree {
 
 template <class Key>
 struct alignas(16) ordering_storage {
-  Key drawn[most_pivots];
+  Key drawn[max_pivots];
   pivot_tree<Key> pivots;
-  std::uint32_t gaps[most_pivots];  // the count, and then the start below it
+  std::uint32_t gaps[max_pivots];  // each gap's count, and later count << 16 | start
 };
 
 template <class Key>
 struct key_list {
   Key* keys;
-  std::uint32_t* notes;  // a word for each
-  std::uint16_t* order;  // where each place of the result has its key
+  std::uint32_t* words;  // temporary storage, one word for each key
+  std::uint16_t* order;  // for each rank, the index of its key in `keys`
 };
 
 // Reorders the list, and fills in its `order`. It starts and ends with a barrier.
 template <int Rows, class Key>
 __device__ void order_keys(key_list<Key> list, int size, std::uint32_t seed, ordering_storage<Key>& shared) {
   const auto thread = static_cast<int>(threadIdx.x);
-  // Ranking the pivots costs their number squared, and ranking the others the size squared over that number.
+  // Ranking the pivots costs pivots^2 comparisons, and ranking the other keys size^2 / pivots. These sizes balance the
+  // two.
   const int pivot_bits = size > 768 ? 7 : size > 256 ? 6 : size >= 32 ? 5 : 0, pivots = 1 << pivot_bits;
-  if (thread < most_pivots) shared.gaps[thread] = 0;
+  if (thread < max_pivots) shared.gaps[thread] = 0;
   __syncthreads();
-  // Side by side, they are in different banks.
+  // Copy the pivots to a dense array, to avoid bank conflicts while they are ranked.
   if (pivots > 1 && thread < pivots) shared.drawn[thread] = list.keys[(thread * size + seed % size) >> pivot_bits];
   __syncthreads();
 
@@ -90,17 +92,17 @@ __device__ void order_keys(key_list<Key> list, int size, std::uint32_t seed, ord
   __syncthreads();
 
 #pragma unroll 1
-  for (int i = thread; i < size; i += slice_threads) {
+  for (int i = thread; i < size; i += one_level_threads) {
     const int gap = shared.pivots.gap_of(list.keys[i], pivots - 1);
-    list.notes[i] = atomicAdd(&shared.gaps[gap], 1U) * most_pivots + gap;
+    list.words[i] = atomicAdd(&shared.gaps[gap], 1U) * max_pivots + gap;
   }
   __syncthreads();
 
   Key own[Rows]{};
-  std::uint32_t noted[Rows]{};
+  std::uint32_t own_words[Rows]{};
 #pragma unroll
   for (int k = 0; k < Rows; ++k) {
-    if (const int i = k * slice_threads + thread; i < size) own[k] = list.keys[i], noted[k] = list.notes[i];
+    if (const int i = k * one_level_threads + thread; i < size) own[k] = list.keys[i], own_words[k] = list.words[i];
   }
   if (warp::index() == 0) {
     uint4& counts = reinterpret_cast<uint4*>(shared.gaps)[thread];
@@ -113,17 +115,17 @@ __device__ void order_keys(key_list<Key> list, int size, std::uint32_t seed, ord
 
 #pragma unroll
   for (int k = 0; k < Rows; ++k) {
-    if (k * slice_threads + thread >= size) break;
-    const std::uint32_t gap = shared.gaps[noted[k] % most_pivots], slot = gap % 65536 + noted[k] / most_pivots;
-    list.keys[slot] = own[k], list.notes[slot] = gap;
+    if (k * one_level_threads + thread >= size) break;
+    const std::uint32_t gap = shared.gaps[own_words[k] % max_pivots], slot = gap % 65536 + own_words[k] / max_pivots;
+    list.keys[slot] = own[k], list.words[slot] = gap;
   }
   __syncthreads();
 
-  // Neighbouring lanes now share a gap, so they read the same keys.
+  // Neighbouring lanes are now in the same gap, so their shared loads are broadcasts.
 #pragma unroll 1
-  for (int slot = thread; slot < size; slot += slice_threads) {
+  for (int slot = thread; slot < size; slot += one_level_threads) {
     const Key key = list.keys[slot];
-    const std::uint32_t first = list.notes[slot] % 65536, count = list.notes[slot] / 65536;
+    const std::uint32_t first = list.words[slot] % 65536, count = list.words[slot] / 65536;
     std::uint32_t rank = first;
 #pragma unroll 4
     for (std::uint32_t i = 0; i < count; ++i) rank += list.keys[first + i] < key ? 1 : 0;

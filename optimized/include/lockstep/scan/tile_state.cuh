@@ -1,4 +1,4 @@
-// The scratch of a scan, and the kernel that clears it.
+// A scan's global state in scratch, like CUB's ScanTileState, and the kernel that initialises it.
 #pragma once
 
 #include <cstdint>
@@ -8,8 +8,8 @@
 
 namespace lockstep::detail {
 
-// The start of the scratch. The tiles' totals follow it.
-struct alignas(128) scan_board {
+// The global counters. The tiles' aggregates follow them in memory.
+struct alignas(128) scan_tile_state {
   launch_counters counters;
   // A selection may overwrite its own count, so the kernels work from this copy.
   std::int64_t items;
@@ -22,15 +22,16 @@ struct alignas(128) scan_board {
 
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
-// Clears the records that the pipelined kernel needs for the real count, if its tiles have `tile_items`.
+// Clears the counters, copies the count, and clears as many aggregates as the pipelined kernel needs for that count.
+// `tile_items` is 0 if that kernel will not run.
 template <class Count>
-__global__ void clear_scan_board_kernel(Count count, int tile_items, int record_bytes, scan_board* board) {
+__global__ void clear_tile_state_kernel(Count count, int tile_items, int record_bytes, scan_tile_state* tile_state) {
   simt::let_next_kernel_start();
   const std::int64_t n = count.read(), thread = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
-  if (thread == 0) *board = scan_board{.items = n};
+  if (thread == 0) *tile_state = scan_tile_state{.items = n};
   if (tile_items == 0) return;
   const std::int64_t records = divide_up<std::int64_t>(n, tile_items);
-  clear_sectors<std::int64_t>(board + 1, records * record_bytes, thread, gridDim.x * blockDim.x);
+  clear_sectors<std::int64_t>(tile_state + 1, records * record_bytes, thread, gridDim.x * blockDim.x);
 }
 
 }  // namespace LOCKSTEP_DETAIL_BUILD

@@ -1,4 +1,4 @@
-// Consecutive items in one thread's registers.
+// One thread's consecutive items, held in registers: a blocked arrangement, in CUB's terms.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +9,8 @@
 
 namespace lockstep::detail {
 
-// Calls visit(i) for i below `valid`, unrolled, since registers cannot be indexed. A full run needs no tests.
+// Calls visit(i) for each i below min(valid, Count). It is unrolled, since registers cannot be indexed at run time. A
+// thread that has all its items skips the bounds tests.
 template <int Count, class Visit>
 __device__ void for_each_below(int valid, Visit visit) {
   if (valid >= Count) {
@@ -23,15 +24,16 @@ __device__ void for_each_below(int valid, Visit visit) {
   }
 }
 
+// Items of one or two bytes are packed into words, which saves registers and allows vector loads and stores.
 template <class T, int Count>
-class item_run {
+class thread_items {
   static constexpr int size = sizeof(T), bytes = Count * size;
   static constexpr bool shares_words = size <= 2;
   static constexpr int words = shares_words ? (bytes + 3) / 4 : Count * words_of<T>::count;
   static constexpr bool is_dense = 4 * words == bytes;
 
  public:
-  // The width of the accesses to a whole run, and the alignment that they need.
+  // The width of the vector loads and stores, and so the alignment that they need.
   static constexpr int access_bytes = is_dense ? smaller(bytes & -bytes, 16) : int{alignof(stored_t<T>)};
 
   __device__ T operator[](int i) const {
@@ -42,7 +44,7 @@ class item_run {
     }
   }
 
-  // At most once for each item.
+  // Call it at most once for each item, since packed items are ORed into their word.
   __device__ void set(int i, const T& value) {
     if constexpr (shares_words) {
       word_[i * size / 4] |= std::uint32_t{from_bits<unsigned_of<size>>(value)} << i * size % 4 * 8;
@@ -87,7 +89,7 @@ class item_run {
     }
   }
 
-  // As integers, because nvcc splits some stores of a uint4 in two.
+  // Stores wide integers, because nvcc splits some stores of a uint4 in two.
   template <class Wide>
   __device__ void store_whole(Wide* to) const {
 #pragma unroll

@@ -1,16 +1,16 @@
-// One warp's part of a tile, and how its items pass through the warp's buffer in shared memory. The warp moves them to
-// and from global memory in whole lines, while each thread works on consecutive ones.
+// A warp tile is one warp's part of a tile. Its items pass through the warp's buffer in shared memory, so that global
+// loads and stores are coalesced while each thread works on consecutive items.
 #pragma once
 
 #include <cstdint>
 #include <type_traits>
 
-#include <lockstep/common/item_run.cuh>
+#include <lockstep/common/thread_items.cuh>
 #include <lockstep/common/staging.cuh>
 
 namespace lockstep::detail {
 
-// A value, or none: operators have no identity, so nothing can stand for "no item yet".
+// An optional value. Operators need not have an identity, so no value of T can stand for an empty prefix.
 template <class T>
 struct maybe {
   words_of<T> words{};
@@ -28,8 +28,8 @@ struct maybe {
 template <class Output, class Accumulator>
 concept takes_bytes_for = std::is_pointer_v<Output> && replaced_by<value_t<Output>, Accumulator>;
 
-// Where they can be, results are converted before they pass through shared memory, so that they leave it in vectors.
-// It is a class, because g++ 13 can crash on a concept in an alias.
+// The type in which results pass through shared memory. Where possible it is the output's type, so that they can be
+// stored in vectors. This is a class because g++ 13 can crash on a concept in an alias.
 template <class Output, class Accumulator>
 struct scan_result {
   using type = Accumulator;
@@ -44,35 +44,35 @@ template <class Output, class Accumulator>
 using scan_result_t = typename scan_result<Output, Accumulator>::type;
 
 // One bit for each of a thread's items.
-using item_marks = std::uint64_t;
+using item_flags = std::uint64_t;
 
 template <class Carry>
-struct scan_summary {
+struct thread_aggregate {
   words_of<Carry> total{};  // if the thread has items
-  item_marks marks = 0;
+  item_flags flags = 0;
 };
 
-// The room that a warp's stretch of one range takes in its buffer.
+// The buffer space for one range's warp tile.
 template <int Items, class Item>
-inline constexpr int stretch_bytes = 32 * Items * sizeof(Item) + staging_slack;
+inline constexpr int warp_tile_bytes = 32 * Items * sizeof(Item) + staging_slack;
 
-// It has at least one item. All lanes call its functions together.
+// A warp tile has at least one item. All lanes call its functions together.
 template <int Items>
-struct scan_stretch {
+struct scan_warp_tile {
   std::int64_t first, all_items;
   int size;
   unsigned char* buffer;
 
-  [[nodiscard]] __device__ int busy_lanes() const { return (size + Items - 1) / Items; }
+  [[nodiscard]] __device__ int active_lanes() const { return (size + Items - 1) / Items; }
   [[nodiscard]] __device__ int own_first() const { return warp::lane() * Items; }
-  // From this thread's first item to the stretch's end, so it may be negative or above Items. It is not clamped,
-  // because ptxas 13.0 gets `max(min(x, c), 0) == c` wrong for sm_90.
+  // The number of items from this thread's first to the end of the warp tile. It may be negative or above Items. It is
+  // not clamped, because ptxas 13.0 miscompiles `max(min(x, c), 0) == c` for sm_90.
   [[nodiscard]] __device__ int items_left() const { return size - own_first(); }
   [[nodiscard]] __device__ bool owns_last_item() const {
-    return first + size == all_items && warp::lane() == busy_lanes() - 1;
+    return first + size == all_items && warp::lane() == active_lanes() - 1;
   }
 
-  // `offset` is the range's place in the buffer.
+  // Starts loading the warp tile of `input` into the buffer, at `offset`.
   template <class Input>
   __device__ void fetch(const Input& input, copy_batches& copies, int offset = 0) const {
     using item = value_t<Input>;
@@ -86,29 +86,30 @@ struct scan_stretch {
 #pragma unroll 8
       for (int i = warp::lane(); i < size; i += 32) staged[i] = reader[first + i];
     }
-    // The last run is filled up, so that every run can be moved whole.
+    // Pad the last thread's items with zeros, so that every thread can load its items in full vectors.
 #pragma unroll 1
-    for (int i = size + warp::lane(); i < busy_lanes() * Items; i += 32) staged[i] = {};
+    for (int i = size + warp::lane(); i < active_lanes() * Items; i += 32) staged[i] = {};
   }
 
-  // This thread's items of a range that has arrived. Afterwards the warp may overwrite them.
+  // This thread's items, once their fetch has completed. Afterwards the warp may overwrite the buffer.
   template <class Input>
-  __device__ item_run<value_t<Input>, Items> read(const Input& input, int offset = 0) const {
+  __device__ thread_items<value_t<Input>, Items> read(const Input& input, int offset = 0) const {
     const auto* staged = staged_tile<stored_t<value_t<Input>>>(input, first, buffer + offset);
-    item_run<value_t<Input>, Items> run;
+    thread_items<value_t<Input>, Items> run;
     if (items_left() > 0) run.load(staged + own_first(), is_aligned(staged, offset));
     __syncwarp();
     return run;
   }
 
   template <class T, class Output>
-  __device__ void store(const item_run<T, Items>& run, Output& output) const {
+  __device__ void store(const thread_items<T, Items>& run, Output& output) const {
     write_through_buffer<T>(output, first, size, [&](stored_t<T>* staged) {
       if (items_left() > 0) run.store(staged + own_first(), is_aligned(staged, 0));
     });
   }
 
-  // Writes `count` items to the output from `place` on. gather(put) calls put(position, item) for this thread's.
+  // Writes `count` compacted items to the output, from index `place` on. gather(put) must call put(position, item) for
+  // each of this thread's.
   template <class T, class Output, class Gather>
   __device__ void store_some(Output& output, std::int64_t place, int count, Gather gather) const {
     write_through_buffer<T>(output, place, count, [&](stored_t<T>* staged) {

@@ -1,0 +1,72 @@
+// The one-level sample sort's size limits, scratch and launches.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <lockstep/call/scratch.cuh>
+#include <lockstep/radix/tuning.cuh>
+#include <lockstep/one_level/kernel.cuh>
+#include <lockstep/sort/policy.cuh>
+
+namespace lockstep::detail {
+inline namespace LOCKSTEP_DETAIL_BUILD {
+
+template <sort_policy Policy, class Job>
+class one_level_launcher {
+  using shared_type = one_level_shared<typename Job::digits_type::radix_key>;
+  static constexpr std::size_t flag_bytes = max_pivots * sizeof(std::uint32_t);
+
+ public:
+  one_level_launcher(const Job& job, std::int64_t capacity, const device_info& device)
+      : job_(job), capacity_(capacity), device_(device), blocks_(smaller(device.multiprocessors, int{max_pivots})) {
+    const int share = tuning::shared_bytes_for_a_block(device);
+    const int fitting = larger(share - static_cast<int>(sizeof(shared_type)), 0) / shared_type::bytes_per_key;
+    room_ = smaller(fitting, one_level_shape::rows * one_level_threads);
+    // A bucket is seldom twice the mean size, and almost never four times.
+    fitting_items_ = room_ < one_level_threads ? 0 : Policy.path == sort_path::slices ? 1 << 17 : blocks_ * room_ / 4;
+  }
+
+  // This sort is used in place of three or more Onesweep passes. In place of two, it is faster only up to half the
+  // size.
+  [[nodiscard]] int max_items() const {
+    const int passes = Policy.path == sort_path::slices ? 3 : job_.range.passes();
+    return passes >= 3 ? fitting_items_ : passes == 2 ? fitting_items_ / 2 : 0;
+  }
+
+  [[nodiscard]] std::size_t scratch_bytes() const {
+    return flag_bytes + aligned_for_scratch(static_cast<std::size_t>(smaller<std::int64_t>(capacity_, fitting_items_)));
+  }
+
+  template <class Count>
+  status launch(Job job, const Count& count, unsigned char* scratch, cudaStream_t stream) const {
+    const one_level_shape shape{room_, Policy.bucket_items != 0 ? smaller(Policy.bucket_items, room_) : room_,
+                            next_sample_seed()};
+    const key_reader read(job.digits, job.range);
+    const one_level_scratch tables{reinterpret_cast<std::uint32_t*>(scratch),
+                              reinterpret_cast<uint4*>(scratch + flag_bytes)};
+    simt::launch_config config{
+        .grid = static_cast<unsigned>(smaller<std::int64_t>(divide_up<std::int64_t>(capacity_, 128), blocks_)),
+        .block = one_level_threads,
+        .shared_bytes = sizeof(shared_type) + room_ * shared_type::bytes_per_key,
+        .stream = stream};
+    LOCKSTEP_DETAIL_TRY(simt::launch(classify_keys_kernel<Job, Count>, config, job, count, read, shape, tables));
+    if (job.io.input_is_result) read_from_alternate(job.keys), read_from_alternate(job.values);
+    config.dependent = true;
+    return simt::launch(sort_buckets_kernel<Job, Count>, config, job, count, read, shape, tables);
+  }
+
+ private:
+  template <class Column>
+  static void read_from_alternate(Column& items) {
+    if constexpr (requires { items.input = items.alternate; }) items.input = items.alternate;
+  }
+
+  const Job& job_;
+  std::int64_t capacity_;
+  const device_info& device_;
+  int blocks_, room_, fitting_items_;
+};
+
+}  // namespace LOCKSTEP_DETAIL_BUILD
+}  // namespace lockstep::detail
