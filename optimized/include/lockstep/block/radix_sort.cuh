@@ -310,9 +310,9 @@ class radix_sort {
       now.items.store(place, item);
     });
     const bool repaired_many = uniform(shared_.ties.listed) > shape::ties::max_ranked * 3 / 4;
-    passes_ = repaired_many                                                            ? passes_ + 1
+    passes_ = repaired_many                                                        ? passes_ + 1
               : threads_in_need < threads() / (passes_ == min_passes + 1 ? 4 : 12) ? larger(passes_ - 1, min_passes)
-                                                                                     : passes_;
+                                                                                   : passes_;
     return true;
   }
 

@@ -105,14 +105,14 @@ struct run_length_job : run_measuring_job<Items, Input, LengthsOutput, CountOutp
     if (offsets.count > 0) {
       offsets.write_selected(warp_tile.read(this->input), values_output);
       const int unwritten = warp_tile.first == 0 ? 1 : 0;
-      warp_tile.template store_some<length>(this->lengths_output, offsets.first - 1 + unwritten, offsets.count - unwritten,
-                                          [&](auto put) {
-                                            int next = offsets.own - unwritten;
-                                            base::for_each_start(starts, before, [&](int i, auto items) {
-                                              if (i > 0 || next >= 0) put(next, as_item<length>(items));
-                                              ++next;
+      warp_tile.template store_some<length>(this->lengths_output, offsets.first - 1 + unwritten,
+                                            offsets.count - unwritten, [&](auto put) {
+                                              int next = offsets.own - unwritten;
+                                              base::for_each_start(starts, before, [&](int i, auto items) {
+                                                if (i > 0 || next >= 0) put(next, as_item<length>(items));
+                                                ++next;
+                                              });
                                             });
-                                          });
     }
     if (warp_tile.owns_last_item()) {
       const std::int64_t runs = offsets.first + offsets.count;
@@ -162,9 +162,7 @@ status measure_runs(Input input, FirstOutput first_output, LengthsOutput lengths
     using shape = scan_shape<decltype(chosen)::policy, held>;
     const Job<shape::items, Input, FirstOutput, LengthsOutput, CountOutput, Equal> job{
         {input, lengths_output, count_output, {equal}}, first_output};
-    return run_scan<shape>(
-        job, count, call, device, check,
-        {from, to_first, to_lengths, {count_output, 1}, count.source_footprint(), count.flag_footprint()});
+    return run_scan<shape>(job, count, call, device, check, {from, to_first, to_lengths, {count_output, 1}});
   });
 }
 

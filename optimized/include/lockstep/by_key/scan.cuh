@@ -108,8 +108,7 @@ status scan_by_key(Keys keys, Input input, Output output, const N& n, Operator o
     using bounds = key_bounds<shape::items, Keys, Equal>;
     const segmented_scan_job<shape::items, Accumulator, Input, Output, decltype(combine), Init, bounds> job{
         input, output, {keys, {equal}}, {combine}, init};
-    return run_scan<shape>(job, count, settings_of(options), device, check,
-                           {from_keys, from, to, count.source_footprint(), count.flag_footprint()},
+    return run_scan<shape>(job, count, settings_of(options), device, check, {from_keys, from, to},
                            last_key_saver<shape, Keys>{count.capacity, may_overwrite_keys, device.multiprocessors});
   });
 }

@@ -24,7 +24,8 @@ struct unique_by_key_job : KeysJob {
     warp_tile.fetch(values, copies, values_at);
   }
 
-  __device__ void store(const scan_warp_tile<Items>& warp_tile, item_flags selected, const maybe<std::int64_t>& before) {
+  __device__ void store(const scan_warp_tile<Items>& warp_tile, item_flags selected,
+                        const maybe<std::int64_t>& before) {
     KeysJob::store(warp_tile, selected, before);
     const compaction_offsets<Items> offsets(warp_tile, selected, before.exists ? before.value() : 0);
     if (offsets.count > 0) offsets.write_selected(warp_tile.read(values, values_at), values_output);
@@ -68,13 +69,7 @@ status unique_pairs(Keys keys, KeysOutput keys_output, Values values, ValuesOutp
         values,
         values_output};
     return run_scan<shape>(job, count, settings_of(options), device, check,
-                           {from_keys,
-                            to_keys,
-                            from_values,
-                            to_values,
-                            {count_output, 1},
-                            count.source_footprint(),
-                            count.flag_footprint()});
+                           {from_keys, to_keys, from_values, to_values, {count_output, 1}});
   });
 }
 

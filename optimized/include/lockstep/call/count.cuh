@@ -63,6 +63,7 @@ struct item_count {
   }
 
   [[nodiscard]] footprint flag_footprint() const { return {flag, flag_bytes, 1}; }
+  [[nodiscard]] extent_footprints footprints() const { return {source_footprint(), flag_footprint()}; }
 
   // The only check that a scratch query makes, since its pointers may be null.
   status check_size() const {

@@ -5,8 +5,8 @@
 
 #include <cuda_runtime_api.h>
 
+#include <atomic>
 #include <cstddef>
-#include <map>
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -81,10 +81,12 @@ class graph_scratch {
   // A user object's destructor may not call CUDA. So it only lists the memory of a destroyed graph, and the library's
   // next call frees it here.
   static status free_abandoned() {
+    if (!state().has_abandoned) return {};
     std::vector<void*> pointers;
     {
-      const std::scoped_lock lock(state().abandoned_guard);
+      const std::scoped_lock lock(state().guard);
       pointers.swap(state().abandoned);
+      state().has_abandoned = false;
     }
     if (pointers.empty()) return {};
     return with_idle_stream([&](cudaStream_t stream) -> status {
@@ -94,11 +96,15 @@ class graph_scratch {
   }
 
  private:
-  // Two locks, because CUDA may hold its own while it calls abandon().
+  // It has its own lock, apart from the pools', because CUDA may hold one of its own while it calls abandon().
   struct shared_state {
-    std::mutex pools_guard, abandoned_guard;
-    std::map<int, cudaMemPool_t> pools;
+    std::mutex guard;
     std::vector<void*> abandoned;
+    std::atomic<bool> has_abandoned;  // lets most calls skip the lock
+  };
+
+  struct graph_pool {
+    cudaMemPool_t handle = nullptr;
   };
 
   static shared_state& state() {
@@ -107,18 +113,19 @@ class graph_scratch {
   }
 
   static void abandon(void* pointer) {
-    const std::scoped_lock lock(state().abandoned_guard);
+    const std::scoped_lock lock(state().guard);
     state().abandoned.push_back(pointer);
+    state().has_abandoned = true;
   }
 
   // Graphs have a pool of their own, because an allocation from the default pool may wait for another stream to free
   // the memory.
   static status find_pool(int device, cudaMemPool_t& pool) {
-    const std::scoped_lock lock(state().pools_guard);
-    cudaMemPool_t& own = state().pools[device];
-    if (own == nullptr) LOCKSTEP_DETAIL_TRY(create_pool(device, own));
-    pool = own;
-    return {};
+    return per_device<graph_pool>::with(device, [&](graph_pool& own) -> status {
+      if (own.handle == nullptr) LOCKSTEP_DETAIL_TRY(create_pool(device, own.handle));
+      pool = own.handle;
+      return {};
+    });
   }
 
   // Runs step(stream) on a new stream and synchronises it. The stream has no other work, so this waits for no kernel.

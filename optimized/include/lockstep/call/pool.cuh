@@ -4,9 +4,11 @@
 #include <cuda_runtime_api.h>
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -49,6 +51,8 @@ class scratch_demand {
     }
     return (divide_up(expected, piece_bytes) + 1) * piece_bytes;
   }
+
+  [[nodiscard]] bool has_history() const { return !recent_.empty(); }
 
  private:
   // Requests up to this size are not tracked. They fit in the one piece that is always kept.
@@ -104,6 +108,30 @@ inline status create_pool(int device, cudaMemPool_t& pool) {
   return {};
 }
 
+// One State for each device, behind a lock.
+template <class State>
+class per_device {
+ public:
+  // Returns use(the device's State), with the lock held.
+  template <class Use>
+  static status with(int device, Use use) {
+    table& all = instance();
+    const std::scoped_lock lock(all.guard);
+    return use(all.states[device]);
+  }
+
+ private:
+  struct table {
+    std::mutex guard;
+    std::map<int, State> states;
+  };
+
+  static table& instance() {
+    static auto* const one = new table;  // Never destroyed, since a static object's destructor may make a call.
+    return *one;
+  }
+};
+
 // The library's own pool on each device. The device's default pool releases all its memory at every synchronisation.
 // This one releases only what exceeds its release threshold, which scratch_demand sets.
 class default_pool {
@@ -111,27 +139,36 @@ class default_pool {
   // Records a call, with `bytes` 0 if it takes nothing from this pool, and sets `pool` otherwise. Calls that take
   // nothing count too, since they age the earlier requests.
   static status prepare(int device, cudaStream_t stream, std::size_t bytes, cudaMemPool_t& pool) {
-    static std::mutex guard;
-    static auto& pools = *new std::vector<default_pool>;  // Never destroyed: a static destructor may make a call.
-    const std::scoped_lock lock(guard);
-    const auto index = static_cast<std::size_t>(device);
-    if (pools.size() <= index) pools.resize(index + 1);
-    default_pool& own = pools[index];
-    if (own.handle_ == nullptr) {
-      if (bytes == 0) return {};
-      LOCKSTEP_DETAIL_TRY(with_relaxed_capture([&] { return create_pool(device, own.handle_); }));
-    }
-    if (bytes > 0) pool = own.handle_;
-    const bool may_be_per_thread = stream == nullptr || stream == cudaStreamPerThread;
-    const std::thread::id thread = may_be_per_thread ? std::this_thread::get_id() : std::thread::id{};
-    return own.keep(own.demand_.record({stream, thread}, bytes));
+    // With no request to age, such a call would change nothing. It then takes no lock.
+    if (bytes == 0 && pools_with_history().load(std::memory_order_relaxed) == 0) return {};
+    return per_device<default_pool>::with(device,
+                                          [&](default_pool& own) { return own.record(device, stream, bytes, pool); });
   }
 
  private:
+  static std::atomic<int>& pools_with_history() {
+    static std::atomic<int> count;
+    return count;
+  }
+
+  status record(int device, cudaStream_t stream, std::size_t bytes, cudaMemPool_t& pool) {
+    if (handle_ == nullptr) {
+      if (bytes == 0) return {};
+      LOCKSTEP_DETAIL_TRY(with_relaxed_capture([&] { return create_pool(device, handle_); }));
+    }
+    if (bytes > 0) pool = handle_;
+    const bool may_be_per_thread = stream == nullptr || stream == cudaStreamPerThread;
+    const std::thread::id thread = may_be_per_thread ? std::this_thread::get_id() : std::thread::id{};
+    const bool had_history = demand_.has_history();
+    const std::uint64_t worth_keeping = demand_.record({stream, thread}, bytes);
+    if (demand_.has_history() != had_history) pools_with_history() += had_history ? -1 : 1;
+    return keep(worth_keeping);
+  }
+
   status keep(std::uint64_t bytes) {
     if (bytes == kept_bytes_) return {};
-    LOCKSTEP_DETAIL_TRY(
-        with_relaxed_capture([&] { return cudaMemPoolSetAttribute(handle_, cudaMemPoolAttrReleaseThreshold, &bytes); }));
+    LOCKSTEP_DETAIL_TRY(with_relaxed_capture(
+        [&] { return cudaMemPoolSetAttribute(handle_, cudaMemPoolAttrReleaseThreshold, &bytes); }));
     kept_bytes_ = bytes;
     return {};
   }

@@ -1,6 +1,7 @@
 // The memory that an argument is known to cover, for refusing null and overlapping ranges.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -44,13 +45,17 @@ struct footprint {
 
   [[nodiscard]] bool partly_overlaps(const footprint& other) const { return overlaps(other) && *this != other; }
 
-  [[nodiscard]] bool overlaps_any(std::initializer_list<footprint> others) const {
+  template <class Footprints = std::initializer_list<footprint>>
+  [[nodiscard]] bool overlaps_any(const Footprints& others) const {
     for (const footprint& other : others) {
       if (overlaps(other)) return true;
     }
     return false;
   }
 };
+
+// The memory that a call's `n` refers to: a deferred count, its overflow flag, and the begins and ends of segments.
+using extent_footprints = std::array<footprint, 4>;
 
 inline status check_not_null(std::initializer_list<footprint> inputs, std::initializer_list<footprint> outputs) {
   for (const footprint& input : inputs) {

@@ -61,14 +61,15 @@ class scratch_lease {
 
   // `arguments` and `extent` are all the other memory that the call touches: its ranges, and the footprints() of its
   // count or segments. The caller's scratch must not overlap them.
-  status acquire(std::size_t needed, const device_info& device, std::initializer_list<footprint> arguments) {
+  status acquire(std::size_t needed, const device_info& device, std::initializer_list<footprint> arguments,
+                 const extent_footprints& extent = {}) {
     allocated_bytes_ = needed > 0 && !call_.given_scratch ? reported_bytes(needed) : 0;
     const bool has_resource = call_.resource.object != nullptr;
     cudaMemPool_t pool = call_.pool.value_or(nullptr);
     LOCKSTEP_DETAIL_TRY(
         default_pool::prepare(device.ordinal, call_.stream, has_resource || call_.pool ? 0 : allocated_bytes_, pool));
     LOCKSTEP_DETAIL_TRY(graph_scratch::free_abandoned());
-    if (call_.given_scratch) return borrow(*call_.given_scratch, needed, arguments);
+    if (call_.given_scratch) return borrow(*call_.given_scratch, needed, arguments, extent);
     if (needed == 0) return {};
     if (has_resource) return allocate_from_resource();
     const status allocated = allocate_from(pool, device);
@@ -84,11 +85,13 @@ class scratch_lease {
   }
 
  private:
-  status borrow(const scratch& given, std::size_t needed, std::initializer_list<footprint> arguments) {
+  status borrow(const scratch& given, std::size_t needed, std::initializer_list<footprint> arguments,
+                const extent_footprints& extent) {
     if (given.bytes < reported_bytes(needed))
       return refuse("the scratch is too small: ask for its size with query_scratch");
     if (given.pointer == nullptr) return refuse("the scratch is a null pointer");
-    if (footprint(given.pointer, reported_bytes(needed), 1).overlaps_any(arguments)) {
+    const footprint used(given.pointer, reported_bytes(needed), 1);
+    if (used.overlaps_any(arguments) || used.overlaps_any(extent)) {
       return refuse("the scratch overlaps another argument");
     }
     if (needed > 0) start_ = given.pointer;

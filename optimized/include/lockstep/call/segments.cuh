@@ -69,6 +69,9 @@ struct offset_segments {
   [[nodiscard]] std::int64_t longest() const { return known_items(); }
   [[nodiscard]] footprint begins_footprint() const { return {begins, count.known_items()}; }
   [[nodiscard]] footprint ends_footprint() const { return {ends, count.known_items()}; }
+  [[nodiscard]] extent_footprints footprints() const {
+    return {count.source_footprint(), count.flag_footprint(), begins_footprint(), ends_footprint()};
+  }
 
   status check_size() const {
     if (capacity < 0) return refuse("the capacity of the segments is negative");
@@ -117,8 +120,7 @@ struct row_segments {
     return count.is_bounded ? capacity : smaller<std::int64_t>(length, 1);
   }
   [[nodiscard]] std::int64_t longest() const { return length; }
-  [[nodiscard]] static footprint begins_footprint() { return {}; }
-  [[nodiscard]] static footprint ends_footprint() { return {}; }
+  [[nodiscard]] extent_footprints footprints() const { return count.footprints(); }
 
   status check_size() const {
     if (length < 0) return refuse("the length of the rows is negative");

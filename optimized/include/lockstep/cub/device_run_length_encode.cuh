@@ -16,8 +16,8 @@ struct long_runs_job : run_measuring_job<Items, Input, LengthsOutput, CountOutpu
   using base = run_measuring_job<Items, Input, LengthsOutput, CountOutput, Equal>;
   using typename base::carry, typename base::prefix, typename base::length;
   using offset = scan_result_t<OffsetsOutput, std::int64_t>;
-  static constexpr int buffer_bytes =
-      larger(warp_tile_bytes<Items, value_t<Input>>, larger(warp_tile_bytes<Items, length>, warp_tile_bytes<Items, offset>));
+  static constexpr int buffer_bytes = larger(warp_tile_bytes<Items, value_t<Input>>,
+                                             larger(warp_tile_bytes<Items, length>, warp_tile_bytes<Items, offset>));
   OffsetsOutput offsets_output;
 
   __device__ thread_aggregate<carry> reduce_items(const scan_warp_tile<Items>& warp_tile) {
@@ -25,7 +25,7 @@ struct long_runs_job : run_measuring_job<Items, Input, LengthsOutput, CountOutpu
     bool follows_start = __shfl_up_sync(all_lanes, starts, 1) >> (Items - 1) != 0;
     if (warp::lane() == 0) {
       follows_start = warp_tile.first < 2 || !this->find_starts.equal(read_item(this->input, warp_tile.first - 2),
-                                                                    read_item(this->input, warp_tile.first - 1));
+                                                                      read_item(this->input, warp_tile.first - 1));
     }
     return {words_of<carry>::from(count_runs(count_selected(after_long_runs(starts, follows_start)), starts, Items)),
             starts};

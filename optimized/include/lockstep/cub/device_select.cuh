@@ -16,7 +16,8 @@ template <class Input, class Output, class CountOutput, class Selector, class En
 cudaError_t select_by(Input input, Output output, CountOutput count_output, std::int64_t n, Selector selector,
                       const Env& given) {
   return drop_in::run(given, [&](const auto& options) {
-    return select<false>(unwrap_input(input), unwrap(output), unwrap(count_output), n, selector, accept_options(options));
+    return select<false>(unwrap_input(input), unwrap(output), unwrap(count_output), n, selector,
+                         accept_options(options));
   });
 }
 

@@ -74,7 +74,8 @@ cudaError_t find_position(Input input, Output output, IndexOutput index_output, 
   using item = value_t<Input>;
   using order = order_by<item, Largest, Less>;
   using store = store_cub_position<decltype(unwrap(output)), decltype(unwrap(index_output))>;
-  const arg_reducer<item, order, store> reducer{{{less}}, {unwrap(output), unwrap(index_output)}, order::empty_result()};
+  const arg_reducer<item, order, store> reducer{
+      {{less}}, {unwrap(output), unwrap(index_output)}, order::empty_result()};
   return drop_in::run(given, [&](const auto& options) -> status {
     LOCKSTEP_DETAIL_TRY(check_index_type<value_t<IndexOutput>>(saturate(n)));
     const footprint value(unwrap(output), 1), index(unwrap(index_output), 1);

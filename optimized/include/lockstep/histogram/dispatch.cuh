@@ -153,8 +153,7 @@ status histogram(Input input, Output output, const N& n, const Layout& layout, c
   if (to.overlaps_any({from, edges})) return refuse("the counts overlap the input or the bin edges");
   LOCKSTEP_DETAIL_TRY(count.check_addresses({from, edges}, {to}));
   scratch_lease scratch(call);
-  LOCKSTEP_DETAIL_TRY(
-      scratch.acquire(scratch_bytes, device, {from, edges, to, count.source_footprint(), count.flag_footprint()}));
+  LOCKSTEP_DETAIL_TRY(scratch.acquire(scratch_bytes, device, {from, edges, to}, count.footprints()));
 
   if constexpr (takes_atomics) {
     return count_bins(input, count, binner, reinterpret_cast<unsigned_of<sizeof(counter)>*>(output), bins, device,

@@ -8,8 +8,8 @@
 #include <cstdint>
 
 #include <lockstep/grid/sample.cuh>
-#include <lockstep/onesweep/columns.cuh>
 #include <lockstep/one_level/block_sort.cuh>
+#include <lockstep/onesweep/columns.cuh>
 
 namespace lockstep::detail {
 
@@ -76,7 +76,8 @@ class one_level_block {
   static constexpr std::uint32_t each_byte = 0x01010101, tops = 128 * each_byte;
 
  public:
-  __device__ one_level_block(Job& job, const Reader& read, std::uint32_t n, one_level_shape shape, one_level_scratch scratch)
+  __device__ one_level_block(Job& job, const Reader& read, std::uint32_t n, one_level_shape shape,
+                             one_level_scratch scratch)
       : job_(job),
         read_(read),
         n_(n),
@@ -194,7 +195,8 @@ class one_level_block {
       const std::uint32_t start = shared_.before;
       const int gathered = static_cast<int>(shared_.gathered), size = smaller(gathered, shape_.most);
 #pragma unroll 1
-      for (int i = static_cast<int>(threadIdx.x); i < size; i += one_level_threads) list_.keys[i] = key_at(list_.words[i]);
+      for (int i = static_cast<int>(threadIdx.x); i < size; i += one_level_threads)
+        list_.keys[i] = key_at(list_.words[i]);
       order_keys<one_level_shape::rows>(list_, size, shape_.seed, shared_.ordering);
       if (gathered == size) {
         gather_items(job_, sort_buffer::result, start + threadIdx.x, start + size, one_level_threads,
@@ -228,7 +230,7 @@ inline namespace LOCKSTEP_DETAIL_BUILD {
 template <class Job, class Count>
 __global__ void __launch_bounds__(one_level_threads, resident_blocks_bound(one_level_threads, 2))
     classify_keys_kernel(Job job, Count count, key_reader<typename Job::digits_type> read, one_level_shape shape,
-                       one_level_scratch scratch) {
+                         one_level_scratch scratch) {
   simt::let_next_kernel_start();
   if (const auto n = static_cast<std::uint32_t>(count.read()); n > 0)
     one_level_block<Job, decltype(read)>(job, read, n, shape, scratch).classify();

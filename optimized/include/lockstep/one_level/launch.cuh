@@ -5,8 +5,8 @@
 #include <cstdint>
 
 #include <lockstep/call/scratch.cuh>
-#include <lockstep/radix/tuning.cuh>
 #include <lockstep/one_level/kernel.cuh>
+#include <lockstep/radix/tuning.cuh>
 #include <lockstep/sort/policy.cuh>
 
 namespace lockstep::detail {
@@ -41,10 +41,10 @@ class one_level_launcher {
   template <class Count>
   status launch(Job job, const Count& count, unsigned char* scratch, cudaStream_t stream) const {
     const one_level_shape shape{room_, Policy.bucket_items != 0 ? smaller(Policy.bucket_items, room_) : room_,
-                            next_sample_seed()};
+                                next_sample_seed()};
     const key_reader read(job.digits, job.range);
     const one_level_scratch tables{reinterpret_cast<std::uint32_t*>(scratch),
-                              reinterpret_cast<uint4*>(scratch + flag_bytes)};
+                                   reinterpret_cast<uint4*>(scratch + flag_bytes)};
     simt::launch_config config{
         .grid = static_cast<unsigned>(smaller<std::int64_t>(divide_up<std::int64_t>(capacity_, 128), blocks_)),
         .block = one_level_threads,

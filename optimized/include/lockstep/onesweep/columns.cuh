@@ -23,7 +23,9 @@ struct column {
   Stored* result;
   Stored* alternate;
 
-  [[nodiscard]] __device__ Stored* at(sort_buffer where) const { return where == sort_buffer::result ? result : alternate; }
+  [[nodiscard]] __device__ Stored* at(sort_buffer where) const {
+    return where == sort_buffer::result ? result : alternate;
+  }
 
   [[nodiscard]] __device__ bool is_in_memory(sort_buffer where) const {
     return std::is_pointer_v<Input> || where != sort_buffer::input;

@@ -40,7 +40,8 @@ __device__ void for_each_key(Source source, std::int64_t first, int size, Visit 
 #pragma unroll 1
     for (; i < span.vectors; i += Threads)
       visit(pack<Stored>{vectors[-1 - i]}, std::integral_constant<int, per_pack>{});
-    if (const int leftover = span.leftover_item(thread); leftover < size) visit(keys + leftover, std::integral_constant<int, 1>{});
+    if (const int leftover = span.leftover_item(thread); leftover < size)
+      visit(keys + leftover, std::integral_constant<int, 1>{});
   } else {
     for (int i = thread; i < size; i += Threads) {
       const Stored key = source[first + i];

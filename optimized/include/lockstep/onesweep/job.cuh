@@ -20,7 +20,7 @@ struct sort_io {
   bool input_is_result = false;  // for the keys, the values or both
   bool input_is_alternate = false;
   bool has_double_buffers = false;  // the caller's two buffers are then the result and the alternate buffer
-  bool keys_are_wanted = true;  // false for argsort, which keeps keys only between passes
+  bool keys_are_wanted = true;      // false for argsort, which keeps keys only between passes
 };
 
 // `KeysOnly` means integer keys of up to 32 bits, sorted on all their bits, without values. Equal keys are then

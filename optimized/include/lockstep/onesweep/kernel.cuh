@@ -184,7 +184,8 @@ inline constexpr int presorted_threads = 512;
 // wait for this kernel before it writes.
 template <class Job, class Input, class Count>
 __global__ void __launch_bounds__(presorted_threads)
-    clear_and_check_order_kernel(Job job, Input input, Count count, int one_block_items, uint4* counters, int counter_words) {
+    clear_and_check_order_kernel(Job job, Input input, Count count, int one_block_items, uint4* counters,
+                                 int counter_words) {
   simt::let_next_kernel_start();
   if (blockIdx.x == 0) {
     for (int i = block::thread(); i < counter_words; i += presorted_threads) counters[i] = uint4{};

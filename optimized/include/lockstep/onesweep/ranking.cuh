@@ -87,7 +87,8 @@ class tile_ranking {
     if (owns_digit()) {
 #pragma unroll
       for (int warp = 0; warp < warps; ++warp) total += shared_.counters[warp][counter_of(threadIdx.x)];
-      if (total * 8 > static_cast<unsigned>(size_)) atomicMax(&shared_.most_frequent, total << digit_bits | threadIdx.x);
+      if (total * 8 > static_cast<unsigned>(size_))
+        atomicMax(&shared_.most_frequent, total << digit_bits | threadIdx.x);
     }
     return total;
   }
@@ -160,7 +161,8 @@ class tile_ranking {
 #pragma unroll 1
         for (int i = 2 * static_cast<int>(threadIdx.x) + round % 2; i + 1 < size_; i += 2 * Threads) {
           const tile_entry first = ordered_[i], second = ordered_[i + 1];
-          if (kind_.order_key(first) > kind_.order_key(second)) ordered_[i] = second, ordered_[i + 1] = first, swapped = true;
+          if (kind_.order_key(first) > kind_.order_key(second))
+            ordered_[i] = second, ordered_[i + 1] = first, swapped = true;
         }
         quiet = block::any(swapped) ? 0 : quiet + 1;
       }

@@ -21,7 +21,9 @@ class sort_route {
   [[nodiscard]] __device__ sort_buffer target(int step) const {
     return (steps_ - step) % 2 == 1 ? sort_buffer::result : sort_buffer::alternate;
   }
-  [[nodiscard]] __device__ sort_buffer source(int step) const { return step == 0 ? sort_buffer::input : target(step - 1); }
+  [[nodiscard]] __device__ sort_buffer source(int step) const {
+    return step == 0 ? sort_buffer::input : target(step - 1);
+  }
 
  private:
   int passes_, steps_;

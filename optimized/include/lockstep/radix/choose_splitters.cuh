@@ -121,7 +121,8 @@ class splitter_block {
     __syncthreads();
 
     if (block::uniform(own.kind) != segment_kind::done) {
-      const int bits = is_last_level_ ? job_.shape.fan_out_bits_for(own.size) : static_cast<int>(origin.early_fan_out_bits);
+      const int bits =
+          is_last_level_ ? job_.shape.fan_out_bits_for(own.size) : static_cast<int>(origin.early_fan_out_bits);
       own.fan_out_bits = static_cast<std::uint8_t>(smaller(bits, job_.shape.max_fan_out_bits));
       if (block::thread() == 0) tables_.segments[number] = own;
       if (!is_last_level_ && own.is_split() && warp::index() + 1 == block::warps())

@@ -179,7 +179,9 @@ struct key_reader {
   __device__ radix_key operator()(const typename Digits::stored& key) const { return digits.all_bits(key) & mask; }
 
  private:
-  __host__ __device__ static radix_key bits_below(int end) { return end > 0 ? ~radix_key{0} >> (8 * sizeof(radix_key) - end) : 0; }
+  __host__ __device__ static radix_key bits_below(int end) {
+    return end > 0 ? ~radix_key{0} >> (8 * sizeof(radix_key) - end) : 0;
+  }
 };
 
 }  // namespace lockstep::detail

@@ -64,7 +64,8 @@ __global__ void __launch_bounds__(bucket_listing_threads)
   follow_previous_kernel();
   if (state->is_presorted) return;
   const int level = shape.levels - 1;
-  const std::uint32_t per_segment = divide_up(shape.max_fan_out(), 32), groups = state->at[level].segments * per_segment;
+  const std::uint32_t per_segment = divide_up(shape.max_fan_out(), 32),
+                      groups = state->at[level].segments * per_segment;
   constexpr std::uint32_t warps = bucket_listing_threads / 32;
 #pragma unroll 1
   for (std::uint32_t group = blockIdx.x * warps + warp::index(); group < groups; group += gridDim.x * warps) {

@@ -48,9 +48,9 @@ struct radix_shape {
   // the larger share of the bits, because its buckets are gathered several at a time.
   [[nodiscard]] __host__ __device__ int early_fan_out_bits_for(std::uint32_t items) const {
     const int bits = fan_out_bits_for(items), levels = levels_for(items);
-    return levels == 1
-               ? 0
-               : larger(larger(bits / levels, tuning::min_fan_out_bits), divide_up(bits - max_fan_out_bits, levels - 1));
+    return levels == 1 ? 0
+                       : larger(larger(bits / levels, tuning::min_fan_out_bits),
+                                divide_up(bits - max_fan_out_bits, levels - 1));
   }
 
   // Neighbouring buckets are grouped up to this size. A small sort uses smaller groups, so that every multiprocessor
@@ -67,9 +67,9 @@ struct block_size {
 
 // What the plan needs to know of the types.
 struct item_sizes {
-  int key, value;  // in bytes
-  int radix_key_bytes;   // the size of a radix_key
-  int rows;        // items for each thread of sort_tiles_kernel
+  int key, value;       // in bytes
+  int radix_key_bytes;  // the size of a radix_key
+  int rows;             // items for each thread of sort_tiles_kernel
 };
 
 // The kernels' shared memory. Each starts with a fixed part, and its arrays follow in the order given here.

@@ -83,7 +83,7 @@ struct work_item {
 template <class RadixKey>
 struct level_tables {
   level_segment<RadixKey>* segments;
-  RadixKey* splitters;        // for each segment, a search tree
+  RadixKey* splitters;     // for each segment, a search tree
   bool* has_one_key;       // for each segment and bucket
   std::uint32_t* starts;   // for each segment, a row of where each bucket starts: the sum of its tiles' offsets
   work_item* tiles;        // a segment's are consecutive, and may be followed by empty ones
@@ -140,7 +140,7 @@ struct radix_job : presorted_job<Digits, Value> {
   radix_state* state = nullptr;
   work_item* buckets = nullptr;       // for the finish
   segment_origin* origins = nullptr;  // for each level, a list
-  std::uint32_t max_segments = 0;    // in such a list
+  std::uint32_t max_segments = 0;     // in such a list
   bool has_segments = false;          // otherwise the first kernel makes the whole input its segment
   // Tables and buffers ping-pong: each level reads what the previous one wrote, and so does the finish.
   int level = 0;

@@ -97,8 +97,8 @@ status run_reduce(Input input, Count count, const Reducer& reducer, footprint ou
   LOCKSTEP_DETAIL_TRY(count.check_addresses({items}, {output, index_output}));
 
   scratch_lease scratch(call);
-  LOCKSTEP_DETAIL_TRY(scratch.acquire(launcher.scratch_bytes(), device,
-                                      {items, output, index_output, count.source_footprint(), count.flag_footprint()}));
+  LOCKSTEP_DETAIL_TRY(
+      scratch.acquire(launcher.scratch_bytes(), device, {items, output, index_output}, count.footprints()));
   return launcher.launch(input, count, reducer, scratch.at<void>(), call.stream);
 }
 

@@ -277,7 +277,8 @@ class exact_sum_launcher {
   status launch(Input input, Count count, const Reducer& reducer, void* scratch, cudaStream_t stream) const {
     auto* global_sum = static_cast<exact_global_sum*>(scratch);
     if (blocks_ > 1) {
-      LOCKSTEP_DETAIL_TRY(simt::launch(clear_global_sum_kernel<exact_global_sum>, {.block = 96, .stream = stream}, global_sum));
+      LOCKSTEP_DETAIL_TRY(
+          simt::launch(clear_global_sum_kernel<exact_global_sum>, {.block = 96, .stream = stream}, global_sum));
     }
     return simt::launch(exact_sum_kernel<tuned<Policy>, Input, Count, Reducer>,
                         {.grid = blocks_,

@@ -55,8 +55,7 @@ status scan(Input input, Output output, const N& n, Operator op, const Init& ini
   return with_policy<tuning_of<scan_policy{}, Options>>(device, [&](auto chosen) {
     using shape = scan_shape<decltype(chosen)::policy, scan_held_bytes<Accumulator, Input, Output>>;
     const scan_job<shape::items, Accumulator, Input, Output, decltype(combine), Init> job{input, output, combine, init};
-    return run_scan<shape>(job, count, settings_of(options), device, check,
-                           {from, to, start, count.source_footprint(), count.flag_footprint()});
+    return run_scan<shape>(job, count, settings_of(options), device, check, {from, to, start});
   });
 }
 

@@ -16,10 +16,10 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <lockstep/scan/tile_state.cuh>
 #include <lockstep/scan/look_back.cuh>
 #include <lockstep/scan/register_buffer.cuh>
 #include <lockstep/scan/tile.cuh>
+#include <lockstep/scan/tile_state.cuh>
 
 namespace lockstep::detail {
 
@@ -124,7 +124,8 @@ class scanning_block {
       // Tell the workers which tile to store in this step, with its prefixes, and which to load for the next.
       auto& mailbox = shared_.mailboxes[step % 2];
       maybe<prefix> before;
-      if (looks_back) before = {warp::shuffle(look_back.exclusive_prefix(oldest.index, reading, job_.combine), 0), true};
+      if (looks_back)
+        before = {warp::shuffle(look_back.exclusive_prefix(oldest.index, reading, job_.combine), 0), true};
       if (oldest.index < tiles_ && warp::lane() < active_warps(oldest.index)) {
         if (warp::lane() > 0) before.append(oldest.earlier_warps.value(), job_.combine);
         mailbox.before[warp::lane()] = before.words;
@@ -144,7 +145,7 @@ class scanning_block {
     const auto warp_tile_of = [&](std::int64_t tile, unsigned step) {
       const std::int64_t first = (tile * Warps + own) * warp_items, n = shared_.items;
       return scan_warp_tile<Job::items>{first, n, static_cast<int>(smaller<std::int64_t>(n - first, warp_items)),
-                                      shared_.buffers[own][step % buffers]};
+                                        shared_.buffers[own][step % buffers]};
     };
     copy_batches copies;
     const auto fetch = [&](std::int64_t tile, unsigned step) {

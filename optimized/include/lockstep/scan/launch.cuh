@@ -9,9 +9,9 @@
 #include <lockstep/call/count.cuh>
 #include <lockstep/call/counters.cuh>
 #include <lockstep/call/scratch.cuh>
-#include <lockstep/scan/tile_state.cuh>
 #include <lockstep/scan/kernel.cuh>
 #include <lockstep/scan/one_wave.cuh>
+#include <lockstep/scan/tile_state.cuh>
 
 namespace lockstep::detail {
 
@@ -83,7 +83,8 @@ struct scan_plan {
     pipelined_tiles = has_pipelined ? divide_up<std::int64_t>(capacity, pipelined_tile_items) : 0;
     const std::int64_t records = larger<std::int64_t>(limits.max_tiles(one_wave_warp_tiles), pipelined_tiles);
     if (records > 1)
-      scratch_bytes = sizeof(scan_tile_state) + divide_up<std::size_t>(records * record_bytes, sector_bytes) * sector_bytes;
+      scratch_bytes =
+          sizeof(scan_tile_state) + divide_up<std::size_t>(records * record_bytes, sector_bytes) * sector_bytes;
   }
 };
 
@@ -106,15 +107,14 @@ status launch_one_wave(const Job& job, const Count& count, const scan_plan<Shape
 }
 
 template <class Shape, class Job, class Count>
-status launch_pipelined(const Job& job, const Count& count, const scan_plan<Shape, Job>& plan, scan_tile_state* tile_state,
-                        cudaStream_t stream) {
+status launch_pipelined(const Job& job, const Count& count, const scan_plan<Shape, Job>& plan,
+                        scan_tile_state* tile_state, cudaStream_t stream) {
   constexpr int warps = Shape::pipelined_warps, threads = 32 * (warps + 1);
   constexpr std::size_t shared_bytes = sizeof(scan_shared<warps, Job>);
   const auto kernel = scan_kernel<warps, Shape::pipelined_blocks, Job>;
   const std::int64_t blocks =
       smaller<std::int64_t>(plan.pipelined_tiles, Shape::pipelined_blocks * plan.limits.multiprocessors);
-  const std::int64_t min_items =
-      plan.has_one_wave ? std::int64_t{plan.limits.max_warp_tiles} * plan.warp_items + 1 : 0;
+  const std::int64_t min_items = plan.has_one_wave ? std::int64_t{plan.limits.max_warp_tiles} * plan.warp_items + 1 : 0;
   return simt::launch(kernel,
                       {.grid = static_cast<unsigned>(blocks),
                        .block = threads,
@@ -145,10 +145,11 @@ status run_scan(Job job, Count count, const settings& call, const device_info& d
 
   LOCKSTEP_DETAIL_TRY(check());
   scratch_lease scratch(call);
-  LOCKSTEP_DETAIL_TRY(scratch.acquire(tile_state_at + plan.scratch_bytes, device, arguments));
+  LOCKSTEP_DETAIL_TRY(scratch.acquire(tile_state_at + plan.scratch_bytes, device, arguments, count.footprints()));
   LOCKSTEP_DETAIL_TRY(preparation.launch(scratch.at<unsigned char>(), job, count, call.stream));
-  auto* tile_state =
-      plan.scratch_bytes > 0 ? reinterpret_cast<scan_tile_state*>(scratch.at<unsigned char>() + tile_state_at) : nullptr;
+  auto* tile_state = plan.scratch_bytes > 0
+                         ? reinterpret_cast<scan_tile_state*>(scratch.at<unsigned char>() + tile_state_at)
+                         : nullptr;
 
   // If the last tile may overwrite the count, a block that starts late could read the new value. So the clearing kernel
   // runs, and copies it first.

@@ -10,9 +10,9 @@
 #include <cstddef>
 
 #include <lockstep/call/counters.cuh>
-#include <lockstep/scan/tile_state.cuh>
 #include <lockstep/scan/look_back.cuh>
 #include <lockstep/scan/tile.cuh>
+#include <lockstep/scan/tile_state.cuh>
 
 namespace lockstep::detail {
 
@@ -70,7 +70,7 @@ struct alignas(16) one_wave_shared {
 // to the next epoch. The last tile resets the tickets for the next kernel.
 template <class Carry>
 __device__ void wait_for_cleared_records(published<Carry>* records, int tiles, tile_ticket ticket,
-                                      launch_counters& counters) {
+                                         launch_counters& counters) {
   const auto next_kernel = static_cast<std::uint32_t>(ticket.first_of_next_kernel() >> 32);
   if (ticket.tile() == 0) {
     clear_sectors<int>(records, tiles * int{sizeof(*records)}, warp::lane(), 32);
@@ -123,7 +123,9 @@ __global__ void __launch_bounds__(32 * (Warps + 1), resident_blocks_bound(32 * (
   // it. The shuffle tells the compiler that `own` is warp-uniform.
   const int own = __shfl_sync(all_lanes, warp::index(), 0);
   const bool looks_back = tiles > 1 && own == static_cast<int>(blockDim.x / 32) - 1;
-  const auto counters = [&]() -> auto& { return follows_clearing ? launch.tile_state->counters : counters_in(launch.slot); };
+  const auto counters = [&]() -> auto& {
+    return follows_clearing ? launch.tile_state->counters : counters_in(launch.slot);
+  };
   tile_ticket ticket{};
   if (tiles > 1) {
     if (looks_back && warp::lane() == 0) shared.ticket = {simt::atomic_add(&counters().tickets, 1)};
@@ -135,7 +137,8 @@ __global__ void __launch_bounds__(32 * (Warps + 1), resident_blocks_bound(32 * (
   const int tile = __shfl_sync(all_lanes, ticket.tile(), 0);
   const int active_warps = smaller(warp_tiles - tile * warps, warps), first = (tile * warps + own) * warp_items;
   const bool is_active = own < active_warps;
-  const scan_warp_tile<Job::items> warp_tile{first, n, smaller(n - first, warp_items), shared.buffers[is_active ? own : 0]};
+  const scan_warp_tile<Job::items> warp_tile{first, n, smaller(n - first, warp_items),
+                                             shared.buffers[is_active ? own : 0]};
 
   // 2. Load and reduce.
   reduced_warp_tile<carry, Job::items> reduced;

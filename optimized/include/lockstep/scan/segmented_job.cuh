@@ -89,7 +89,8 @@ struct segmented_scan_job {
     starts &= flags_below(Items);
     const run_type run = warp_tile.read(input);
     words_of<Accumulator> sum{};
-    for_each_below<Items>(items_to_visit(warp_tile), [&](int i) { extend(sum, item(run, i), i == 0 || has(starts, i)); });
+    for_each_below<Items>(items_to_visit(warp_tile),
+                          [&](int i) { extend(sum, item(run, i), i == 0 || has(starts, i)); });
     return {words_of<carry>::from({sum, starts != 0 ? run_state::restarts : run_state::continues}), starts};
   }
 

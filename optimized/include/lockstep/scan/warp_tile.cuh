@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <lockstep/common/thread_items.cuh>
 #include <lockstep/common/staging.cuh>
+#include <lockstep/common/thread_items.cuh>
 
 namespace lockstep::detail {
 

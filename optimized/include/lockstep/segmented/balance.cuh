@@ -202,8 +202,8 @@ __device__ bool has_work_to_share(Segments& segments, std::int64_t count, const 
 }
 
 template <int Warps, class Count>
-__device__ work_share share_of_warp(row_segments<Count>& rows, std::int64_t count, const balance_parameters& balance, int own,
-                                    const work_tree& /*tree*/, const group_table& /*table*/) {
+__device__ work_share share_of_warp(row_segments<Count>& rows, std::int64_t count, const balance_parameters& balance,
+                                    int own, const work_tree& /*tree*/, const group_table& /*table*/) {
   const std::int64_t of_row = rows.length + balance.segment_cost;
   std::int64_t first_row = 0, work = count * of_row;
   int warps = balance.blocks * Warps;
@@ -223,7 +223,8 @@ __device__ work_share share_of_warp(Segments& segments, std::int64_t count, cons
                                     const work_tree& tree, const group_table& in_block) {
   const work_tree_shape shape(count);
   table_work table{count <= balance.few_segments ? in_block : tree.of_runs};
-  const std::int64_t work = warp::add_up_work(table, 0, shape.runs), size = balance.share_of(work, balance.blocks * Warps);
+  const std::int64_t work = warp::add_up_work(table, 0, shape.runs),
+                     size = balance.share_of(work, balance.blocks * Warps);
   work_position place{0, (blockIdx.x * Warps + own) * size};
   if (place.skipped >= work) return {};
 

@@ -13,8 +13,8 @@ namespace lockstep::detail {
 // Block b takes segments b, b + direct_blocks, and so on: at most one for each of its warps. It skips those above
 // `direct_items`. total_of_warp(w) returns temporary space in shared memory for warp w.
 template <reduce_policy Policy, class Input, class Segments, class Reducer, class TotalOfWarp>
-__device__ void reduce_directly(Input& input, Segments& segments, int count, Reducer& reducer, const balance_parameters& balance,
-                                int own, TotalOfWarp total_of_warp) {
+__device__ void reduce_directly(Input& input, Segments& segments, int count, Reducer& reducer,
+                                const balance_parameters& balance, int own, TotalOfWarp total_of_warp) {
   using packed = packed_part<Input, segment_total<Reducer>::any_order>;
   // A longer segment has at least one pack for every thread of the block.
   constexpr int max_for_a_warp = (Policy.threads + 2) * packed::pack_size;

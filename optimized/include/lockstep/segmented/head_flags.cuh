@@ -167,7 +167,7 @@ __global__ void __launch_bounds__(head_flag_threads) find_last_ends_kernel(Segme
 template <int Items, class Segments>
 __global__ void __launch_bounds__(head_flag_threads)
     clear_head_flags_kernel(Segments segments, const std::int64_t* last_ends, int last_ends_count,
-                       head_flag_bitmap<Items> flags, std::int64_t* extent) {
+                            head_flag_bitmap<Items> flags, std::int64_t* extent) {
   simt::wait_for_previous_kernel();
   simt::let_next_kernel_start();
   const std::int64_t last = last_ends_count > 0
@@ -181,7 +181,8 @@ __global__ void __launch_bounds__(head_flag_threads)
 }
 
 template <int Items, class Segments>
-__global__ void __launch_bounds__(head_flag_threads) set_head_flags_kernel(Segments segments, head_flag_bitmap<Items> flags) {
+__global__ void __launch_bounds__(head_flag_threads)
+    set_head_flags_kernel(Segments segments, head_flag_bitmap<Items> flags) {
   simt::wait_for_previous_kernel();
   const std::int64_t count = segments.count.read();
   for (std::int64_t first = blockIdx.x * head_flag_threads + warp::index() * 32; first < count;
@@ -198,7 +199,8 @@ class head_flag_builder {
   head_flag_builder(const Segments& segments, int multiprocessors)
       : segments_(segments), max_blocks_(8 * multiprocessors) {
     const std::int64_t count = segments.count.capacity;
-    if (count > head_flag_threads * head_flag_loads) last_ends_count_ = blocks_for(count, head_flag_threads * head_flag_loads);
+    if (count > head_flag_threads * head_flag_loads)
+      last_ends_count_ = blocks_for(count, head_flag_threads * head_flag_loads);
   }
 
   [[nodiscard]] std::size_t scratch_bytes() const { return tables(nullptr).bytes; }

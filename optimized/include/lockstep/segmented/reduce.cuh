@@ -87,9 +87,7 @@ status run_segmented_reduce(Input input, const Segments& segments, const Reducer
   LOCKSTEP_DETAIL_TRY(segments.check_addresses({items}, {output, index_output}));
   scratch_lease scratch(call);
   LOCKSTEP_DETAIL_TRY(
-      scratch.acquire(plan.scratch_bytes, device,
-                      {items, output, index_output, segments.begins_footprint(), segments.ends_footprint(),
-                       segments.count.source_footprint(), segments.count.flag_footprint()}));
+      scratch.acquire(plan.scratch_bytes, device, {items, output, index_output}, segments.footprints()));
   if (segments.count.capacity == 0 && !segments.count.is_deferred()) return {};
   plan.place_in(scratch.at<unsigned char>());
 

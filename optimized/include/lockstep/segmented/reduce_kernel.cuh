@@ -176,7 +176,8 @@ __device__ void reduce_share(Input& input, Segments& segments, std::int64_t coun
     if (warp::lane() == 0) state.work_left = left - of_batch;
 
 #pragma unroll 1
-    for (lane_scheduler scheduler(has_segment ? packed(input, own).template lanes_wanted<Loads>() : 0); !scheduler.is_done();) {
+    for (lane_scheduler scheduler(has_segment ? packed(input, own).template lanes_wanted<Loads>() : 0);
+         !scheduler.is_done();) {
       const lane_task task = scheduler.next_round();
       const std::int64_t index = first + task.owner;
       const auto is_carry_in = [&] { return index == state.partials.carry_in.index; };

@@ -44,6 +44,8 @@ status scan(Input input, Output output, const N& n, Operator op, const Init& ini
   LOCKSTEP_DETAIL_TRY(describe_current_device(device));
 
   const footprint from(input, segments.known_items()), to(output, segments.known_items());
+  // The scan's own count is the end of the last segment, so run_scan() does not see these.
+  const extent_footprints extent = segments.footprints();
   const auto check = [&]() -> status {
     LOCKSTEP_DETAIL_TRY(check_scan_ranges(from, to));
     return segments.check_addresses({from}, {to});
@@ -54,9 +56,7 @@ status scan(Input input, Output output, const N& n, Operator op, const Init& ini
       const segmented_scan_job<Shape::items, Accumulator, Input, Output, decltype(combine), Init, Bounds> job{
           input, output, bounds, {combine}, init};
       return run_scan<Shape>(job, count, settings_of(options), device, check,
-                             {from, to, segments.begins_footprint(), segments.ends_footprint(),
-                              segments.count.source_footprint(), segments.count.flag_footprint()},
-                             preparation...);
+                             {from, to, extent[0], extent[1], extent[2], extent[3]}, preparation...);
     };
     constexpr unsigned char count_bytes = sizeof(std::int64_t);
     if constexpr (are_rows<view>) {

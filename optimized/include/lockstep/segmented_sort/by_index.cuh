@@ -61,10 +61,7 @@ status move_sorted(const Source& source, Stored* result, const item_origin* orig
   Stored* gathered = nullptr;
   pass.scratch.take(gathered, static_cast<std::size_t>(items));
   if (!pass.launches) return {};
-  constexpr int threads = 256, blocks_for_each_multiprocessor = 8;
-  const std::int64_t blocks =
-      smaller<std::int64_t>(items / threads + 1, blocks_for_each_multiprocessor * pass.device.multiprocessors);
-  const simt::launch_config config{.grid = static_cast<unsigned>(blocks), .block = threads, .stream = pass.stream};
+  const simt::launch_config config = grid_stride_config(items, pass);
   LOCKSTEP_DETAIL_TRY(simt::launch(move_sorted_kernel<true, Source, Stored>, config, source, gathered, origins, items));
   return simt::launch(move_sorted_kernel<false, const Stored*, Stored>, config, gathered, result, origins, items);
 }

@@ -1,7 +1,6 @@
 // An extent is the `n` of a sort or a top-k: either an item_count or a view of segments. These functions accept both.
 #pragma once
 
-#include <array>
 #include <cstdint>
 
 #include <lockstep/call/segments.cuh>
@@ -9,7 +8,7 @@
 namespace lockstep::detail {
 
 template <class Extent>
-concept segment_view = requires(Extent extent) { extent.begins_footprint(); };
+concept segment_view = requires(Extent extent) { extent.longest(); };
 
 template <class N>
 auto make_extent(const N& n) {
@@ -27,15 +26,6 @@ const auto& number_in(const Extent& extent) {
     return extent.count;
   } else {
     return extent;
-  }
-}
-
-template <class Extent>
-std::array<footprint, 2> offsets_in([[maybe_unused]] const Extent& extent) {
-  if constexpr (segment_view<Extent>) {
-    return {extent.begins_footprint(), extent.ends_footprint()};
-  } else {
-    return {};
   }
 }
 

@@ -74,11 +74,19 @@ status check_32_bit_indices(const View& view) {
 
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
+// The launch of a grid-stride loop over `items`: a thread for each, up to about one wave.
+inline simt::launch_config grid_stride_config(std::int64_t items, const dispatch_pass& pass) {
+  constexpr int threads = 256, blocks_for_each_multiprocessor = 8;
+  const std::int64_t blocks = smaller<std::int64_t>(
+      items / threads + 1, std::int64_t{blocks_for_each_multiprocessor} * pass.device.multiprocessors);
+  return {.grid = static_cast<unsigned>(blocks), .block = threads, .stream = pass.stream};
+}
+
 // Only the first `wanted` items of each segment's result need be correct.
 template <sort_policy Policy, bool HasDoubleBuffers, class Digits, class Value, class Input, class View>
 status sort_narrow_segments(const presorted_job<Digits, Value>& base, const Input& input,
-                            item_columns<typename Digits::stored, Value> alternate, const View& view, std::uint32_t wanted,
-                            dispatch_pass& pass) {
+                            item_columns<typename Digits::stored, Value> alternate, const View& view,
+                            std::uint32_t wanted, dispatch_pass& pass) {
   using setup = radix_setup<Policy, Digits, Value, HasDoubleBuffers>;
   using work = segment_sort_work<typename setup::job, Input>;
   constexpr int longest_short = warp_segment_sort<work>::slots;

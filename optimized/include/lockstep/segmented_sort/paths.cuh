@@ -13,8 +13,8 @@ inline namespace LOCKSTEP_DETAIL_BUILD {
 template <sort_policy Policy, bool HasDoubleBuffers, class Job, class View>
 status sort_segments(const Job& job, const View& view, std::uint32_t wanted, dispatch_pass& pass) {
   if constexpr (fits_sample_sort<Job>) {
-    return sort_narrow_segments<Policy, HasDoubleBuffers>(presorted_job_for(job), input_of(job), alternate_of(job), view, wanted,
-                                                   pass);
+    return sort_narrow_segments<Policy, HasDoubleBuffers>(presorted_job_for(job), input_of(job), alternate_of(job),
+                                                          view, wanted, pass);
   } else {
     return sort_segments_by_index<Policy>(job, view, pass);
   }

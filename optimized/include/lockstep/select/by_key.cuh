@@ -90,13 +90,15 @@ struct by_key_job {
 
     const int unwritten = warp_tile.first == 0 ? 1 : 0;
     maybe<Accumulator> open_run{before.value().open_run, before.exists};
-    warp_tile.template store_some<result>(output, offsets.first - 1 + unwritten, offsets.count - unwritten, [&](auto put) {
-      int next = larger(offsets.own - unwritten, 0);
-      for_each_below<Items>(warp_tile.items_left(), [&](int i) {
-        if (offsets.has(i) && open_run.exists) put(next++, as_item<result>(open_run.value()));
-        extend(open_run, own, starts, i);
-      });
-    });
+    warp_tile.template store_some<result>(output, offsets.first - 1 + unwritten, offsets.count - unwritten,
+                                          [&](auto put) {
+                                            int next = larger(offsets.own - unwritten, 0);
+                                            for_each_below<Items>(warp_tile.items_left(), [&](int i) {
+                                              if (offsets.has(i) && open_run.exists)
+                                                put(next++, as_item<result>(open_run.value()));
+                                              extend(open_run, own, starts, i);
+                                            });
+                                          });
     if (warp_tile.owns_last_item()) {
       write_item(output, offsets.first + offsets.count - 1, as_item<result>(open_run.value()));
       write_result(count_output, offsets.first + offsets.count);

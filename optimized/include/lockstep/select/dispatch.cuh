@@ -74,9 +74,8 @@ status select(Input input, Output output, CountOutput count_output, const N& n, 
   return with_policy<tuning_of<select_policy{}, Options>>(device, [&](auto chosen) {
     using shape = scan_shape<decltype(chosen)::policy, sizeof(value_t<Input>) + flag_bytes_of<Selector>>;
     const select_job<shape::items, Partitions, Input, Output, CountOutput, Selector> job{input, output, count_output,
-                                                                                        selector, may_be_in_place};
-    return run_scan<shape>(job, count, call, device, check,
-                           {from, flags, to, {count_output, 1}, count.source_footprint(), count.flag_footprint()});
+                                                                                         selector, may_be_in_place};
+    return run_scan<shape>(job, count, call, device, check, {from, flags, to, {count_output, 1}});
   });
 }
 
@@ -108,13 +107,7 @@ status reduce_runs(Keys keys, KeysOutput keys_output, Values values, Output outp
                      Equal>
         job{keys, keys_output, values, output, count_output, {combine}, {equal}};
     return run_scan<shape>(job, count, settings_of(options), device, check,
-                           {from_keys,
-                            to_keys,
-                            from_values,
-                            to_values,
-                            {count_output, 1},
-                            count.source_footprint(),
-                            count.flag_footprint()});
+                           {from_keys, to_keys, from_values, to_values, {count_output, 1}});
   });
 }
 

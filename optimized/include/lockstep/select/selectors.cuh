@@ -81,7 +81,8 @@ struct first_of_runs {
   Equal equal{};
 
   template <int Items, class Input, class Item>
-  __device__ item_flags operator()(const scan_warp_tile<Items>& warp_tile, Input& input, const thread_items<Item, Items>& run) {
+  __device__ item_flags operator()(const scan_warp_tile<Items>& warp_tile, Input& input,
+                                   const thread_items<Item, Items>& run) {
     words_of<Item> before = warp::shuffle_up(words_of<Item>::from(run[Items - 1]), 1);
     if (warp::lane() == 0 && warp_tile.first > 0) before = words_of<Item>::from(read_item(input, warp_tile.first - 1));
     const bool is_very_first = warp::lane() == 0 && warp_tile.first == 0;

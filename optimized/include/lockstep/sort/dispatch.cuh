@@ -44,8 +44,9 @@ status run_sort(Job job, const Keys& keys, const Values& values, const Count& co
                 const device_info& device) {
   check_sort_policy<Policy>();
   job.io.has_double_buffers = Keys::is_double_buffer;
-  using paths_type = std::conditional_t<segment_view<Count>, segmented_sort_paths<Policy, Job, Keys::is_double_buffer, Count>,
-                                        sort_paths<Policy, Job, Keys::is_double_buffer, Count>>;
+  using paths_type =
+      std::conditional_t<segment_view<Count>, segmented_sort_paths<Policy, Job, Keys::is_double_buffer, Count>,
+                         sort_paths<Policy, Job, Keys::is_double_buffer, Count>>;
   paths_type paths(job, count, device);
   LOCKSTEP_DETAIL_TRY(paths.plan());
   const std::size_t needed = paths.scratch_bytes();
@@ -60,23 +61,23 @@ status run_sort(Job job, const Keys& keys, const Values& values, const Count& co
       {key_ranges.input, value_ranges.input},
       {key_ranges.output, value_ranges.output, key_ranges.written_input(), value_ranges.written_input()}));
   const bool flips_selector = paths.flips_selector();
-  if (job.io.has_double_buffers) {
+  if constexpr (Keys::is_double_buffer) {
     assign_double_buffer(job.keys, keys, flips_selector);
     assign_double_buffer(job.values, values, flips_selector);
+    job.io.input_is_alternate = flips_selector;
+    job.io.input_is_result = !flips_selector;
+  } else {
+    job.io.input_is_result = key_ranges.is_in_place() || value_ranges.is_in_place();
   }
-  job.io.input_is_alternate = key_ranges.is_double_buffer && flips_selector;
-  job.io.input_is_result =
-      key_ranges.is_double_buffer ? !flips_selector : key_ranges.is_in_place() || value_ranges.is_in_place();
 
   const auto& number = number_in(count);
-  const auto offsets = offsets_in(count);
   scratch_lease scratch(call);
   LOCKSTEP_DETAIL_TRY(scratch.acquire(needed, device,
-                                      {key_ranges.input, key_ranges.output, value_ranges.input, value_ranges.output,
-                                       number.source_footprint(), number.flag_footprint(), offsets[0], offsets[1]}));
+                                      {key_ranges.input, key_ranges.output, value_ranges.input, value_ranges.output},
+                                      count.footprints()));
   if (number.capacity > 0 || number.is_deferred())
     LOCKSTEP_DETAIL_TRY(paths.launch(job, scratch.at<unsigned char>(), call.stream));
-  if (key_ranges.is_double_buffer && flips_selector) {
+  if (Keys::is_double_buffer && flips_selector) {
     keys.buffers->selector = keys.buffers->selector == 0 ? 1 : 0;
     if constexpr (Job::has_values) values.buffers->selector = values.buffers->selector == 0 ? 1 : 0;
   }
@@ -124,7 +125,7 @@ status dispatch_sort(const Keys& keys, const Values& values, const N& n, const O
   const bits range = find_option<bits>(bits{0, digits.width}, options);
 
   constexpr bool is_keys_only = !segmented<N> && integer<key> && sizeof(key) <= sizeof(tile_entry) &&
-                                 std::is_same_v<Values, no_operand> && !has_option<decompose_kind, Options>;
+                                std::is_same_v<Values, no_operand> && !has_option<decompose_kind, Options>;
   if constexpr (is_keys_only && has_option<bits, Options>) {
     // With a partial bit range, keys that compare equal can differ, so the sort must track their order.
     if (range.begin != 0 || range.end != digits.width) {

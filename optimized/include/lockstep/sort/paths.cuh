@@ -17,8 +17,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <lockstep/onesweep/launch.cuh>
 #include <lockstep/one_level/launch.cuh>
+#include <lockstep/onesweep/launch.cuh>
 #include <lockstep/sort/counting.cuh>
 #include <lockstep/sort/few_keys.cuh>
 #include <lockstep/sort/sample_sort.cuh>

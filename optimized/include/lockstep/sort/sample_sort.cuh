@@ -80,8 +80,8 @@ struct radix_setup {
   static constexpr radix_tuning tuned = tuning_for(Policy);
   static constexpr int max_rows = smaller(tuning::level_rows(registers), run_map::max_items / tuned.tile_threads);
   static constexpr int rows = Policy.items != 0 ? smaller(Policy.items, max_rows) : max_rows;
-  static constexpr item_sizes sizes{sizeof(typename Digits::stored), bytes_of<Value>, sizeof(typename Digits::radix_key),
-                                    rows};
+  static constexpr item_sizes sizes{sizeof(typename Digits::stored), bytes_of<Value>,
+                                    sizeof(typename Digits::radix_key), rows};
   static constexpr auto ranking =
       Policy.ranking == sort_ranking::ballot ? block::rank_method::match : block::rank_method::atomic;
 

@@ -202,8 +202,8 @@ class select_least {
 
   // Appends this warp's keys that are within the threshold. Returns the length of the list after that, or 0 if a quick
   // test shows that there are none.
-  __device__ __forceinline__ std::uint32_t collect(const RadixKey (&keys)[rows], std::uint32_t first, std::uint32_t size,
-                                                   candidate threshold) const {
+  __device__ __forceinline__ std::uint32_t collect(const RadixKey (&keys)[rows], std::uint32_t first,
+                                                   std::uint32_t size, candidate threshold) const {
     // A key that equals the threshold's is a candidate only up to the threshold's position.
     const auto key = static_cast<RadixKey>(threshold >> 32);
     const auto position = static_cast<std::uint32_t>(threshold);

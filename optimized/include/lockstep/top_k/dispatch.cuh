@@ -56,11 +56,8 @@ status check_and_select(const Digits& digits, const sort_operand<Key, Input>& ke
   LOCKSTEP_DETAIL_TRY(extent.check_addresses({input}, {best, indices}));
 
   const auto& number = number_in(extent);
-  const auto offsets = offsets_in(extent);
   scratch_lease scratch(call);
-  LOCKSTEP_DETAIL_TRY(scratch.acquire(
-      query.scratch.used, device,
-      {input, best, indices, number.source_footprint(), number.flag_footprint(), offsets[0], offsets[1]}));
+  LOCKSTEP_DETAIL_TRY(scratch.acquire(query.scratch.used, device, {input, best, indices}, extent.footprints()));
   if (places == 0 && number.flag_bytes > 0)
     return simt::launch(report_overflow_kernel<std::decay_t<decltype(number)>>, {.stream = call.stream}, number);
   dispatch_pass pass{{scratch.at<unsigned char>()}, device, call.stream, true};

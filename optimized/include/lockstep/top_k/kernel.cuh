@@ -158,8 +158,9 @@ __device__ __forceinline__ auto with_keys_of(Job& job, const top_k_node& own, Us
 // ends with a barrier.
 template <class Job>
 __device__ __forceinline__ void select_upwards(Job& job, top_k_node& own) {
-  const block::select_least<typename Job::radix_key> select(job.shape, simt::shared<top_k_shared<Job>>().select,
-                                                        shared_arrays<top_k_shared<Job>, top_k_shape::fixed_bytes>());
+  const block::select_least<typename Job::radix_key> select(
+      job.shape, simt::shared<top_k_shared<Job>>().select,
+      shared_arrays<top_k_shared<Job>, top_k_shape::fixed_bytes>());
   const std::uint32_t k = job.shape.k;
   for (bool goes_on = true; goes_on;) {
     select(block::uniform(own.size), [&](auto load) {

@@ -82,11 +82,8 @@ status sort_top_k(const Digits& digits, const Column& keys, const Outputs& outpu
   const auto wanted = static_cast<std::uint32_t>(smaller<std::int64_t>(outputs.k, UINT32_MAX));
   LOCKSTEP_DETAIL_TRY(sort_segments<sort_policy{}, false>(job, view, wanted, pass));
   if (!pass.launches) return {};
-  constexpr int threads = 256, blocks_for_each_multiprocessor = 8;
-  const std::int64_t blocks = smaller<std::int64_t>(view.count.capacity * outputs.k / threads + 1,
-                                                    blocks_for_each_multiprocessor * pass.device.multiprocessors);
   return simt::launch(take_first_kernel<decltype(keys.input), Outputs, View>,
-                      {.grid = static_cast<unsigned>(blocks), .block = threads, .stream = pass.stream}, keys.input,
+                      grid_stride_config(view.count.capacity * outputs.k, pass), keys.input,
                       reinterpret_cast<const std::uint32_t*>(job.values.result), outputs, view);
 }
 
@@ -96,7 +93,8 @@ status run_top_k(const Digits& digits, const Column& keys, const Outputs& output
   if (outputs.k == 0 || view.count.capacity == 0) return {};
   if constexpr (Digits::width <= 64 && sizeof(typename Digits::stored) <= 16) {
     using job = top_k_job<Digits, decltype(keys.input), Outputs>;
-    if (const top_k_shape shape = make_top_k_shape(outputs.k, sizeof(typename job::radix_key), pass.device); shape.room > 0)
+    if (const top_k_shape shape = make_top_k_shape(outputs.k, sizeof(typename job::radix_key), pass.device);
+        shape.room > 0)
       return select_top_k(job{digits, keys.input, outputs, shape}, view, pass);
   }
   return sort_top_k(digits, keys, outputs, view, pass);
