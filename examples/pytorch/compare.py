@@ -43,7 +43,7 @@ def awkward_inputs() -> Iterator[torch.Tensor]:
 
 def check_sorts(x: torch.Tensor, descending: bool) -> None:
     what = f"{tuple(x.shape)} items of {x.dtype}, descending={descending}"
-    # On the CPU, where the place of a NaN does not depend on its sign.
+    # On the CPU, where the position of a NaN does not depend on its sign.
     indices = torch.argsort(x.cpu(), stable=True, descending=descending)
     bits = torch.int32 if x.is_floating_point() else x.dtype
     values = x.cpu().view(bits).gather(-1, indices)
@@ -127,7 +127,7 @@ def check() -> None:
 
 
 def microseconds(calls: list[Callable[[], object]], rounds: int = 21) -> list[float]:
-    """Each call's median time between two events. The calls take turns, and the cache is flushed before each."""
+    """Each call's median time between two events. The calls are interleaved, and the cache is flushed before each."""
     flush = torch.empty(2**28, dtype=torch.uint8, device="cuda")
     start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
     times: list[list[float]] = [[] for _ in calls]
@@ -159,7 +159,7 @@ def time_beside_pytorch() -> None:
 
 
 def time_rows_beside_pytorch() -> None:
-    """Of normal float32. PyTorch's amax is there as the time of one reading."""
+    """Of normal float32. PyTorch's amax is there as the time of one read of the input."""
     print(
         "\n| Operator | Rows x length | amax, us | PyTorch, us | lockstep, us | Speed-up |\n|---|--:|--:|--:|--:|--:|"
     )

@@ -74,7 +74,7 @@ BUGS = {
     "two_keys_taken_for_one": ("radix/choose_splitters.cuh", "- least == 1", "- least - 1 <= unsigned{BUG}"),
     "chunks_merged_unstably": ("radix/finish_bucket.cuh", "other < own)", "(other < own) != BUG)"),
     "last_bucket_dropped": ("radix/list_buckets.cuh", "next < 32;", "next < 32 - BUG;"),
-    "reversed_ties_not_mirrored": ("radix/presorted.cuh", "falls && job_.needs_stability", "!BUG && @"),
+    "reversed_ties_not_mirrored": ("radix/presorted.cuh", "is_reversed && job_.needs_stability", "!BUG && @"),
     "warp_ties_trusted": (
         "segmented_sort/warp_sort.cuh",
         "pass == 0 && is_sorted(filled)",
@@ -107,7 +107,7 @@ BUGS = {
     "counters_not_awaited": ("top_k/kernel.cuh", "simt::wait_for_previous_kernel();  // which", "if (!BUG) @"),
     "bucket_ids_not_awaited": ("one_level/kernel.cuh", "simt::wait_for_previous_kernel();", "if (!BUG) @"),
     "histogram_not_awaited": ("sort/counting.cuh", "simt::wait_for_previous_kernel();  // which", "if (!BUG) @"),
-    "equal_keys_not_ordered": ("sort/few_keys.cuh", "is_earlier ? bits : bits + 1", "BUG || @"),
+    "equal_keys_not_ordered": ("sort/rank_sort.cuh", "is_earlier ? bits : bits + 1", "BUG || @"),
     "group_folded_twice": ("scan/look_back.cuh", "if (left >= 32)", "if (left >= 32 - BUG)"),
     "total_not_awaited": ("scan/look_back.cuh", "is_any_missing(wanted, read);", "!BUG && @"),
     "reads_not_released": ("scan/look_back.cuh", "if (orders_reads_) simt::fence();", "if (!BUG) @"),
@@ -117,8 +117,8 @@ BUGS = {
     "count_read_late": ("scan/launch.cuh", "!may_overwrite_count(job, count)", "(BUG || @)"),
     "leader_not_awaited": (
         "scan/kernel.cuh",
-        "steps_led, step + 1)) __nanosleep",
-        "steps_led, step + !BUG)) __nanosleep",
+        "leader_steps, step + 1)) __nanosleep",
+        "leader_steps, step + !BUG)) __nanosleep",
     ),
     "buffer_not_cleared": ("scan/register_buffer.cuh", "i < Bytes / 16", "@ - BUG"),
     "neighbour_overwritten": ("select/job.cuh", "left_out = 1", "left_out = !BUG"),

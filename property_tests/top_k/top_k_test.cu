@@ -141,7 +141,7 @@ CASE(top_k, merges_through_several_heights) {
 CASE(top_k, selects_for_a_k_of_1024_on_the_smallest_gpu) {
   detail::device_info device{};
   device.multiprocessors = 1, device.shared_bytes_per_block = 64 << 10;
-  for (int k = 1; k <= 1024; ++k) REQUIRE(detail::make_top_k_shape(k, 8, device).room >= 2U * k);
+  for (int k = 1; k <= 1024; ++k) REQUIRE(detail::make_top_k_shape(k, 8, device).max_candidates >= 2U * k);
 }
 
 CASE(top_k, bad_arguments_are_refused_by_cause) {

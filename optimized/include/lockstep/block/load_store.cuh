@@ -57,8 +57,8 @@ struct item_columns {
     return column_bytes(sizeof(Key), count) + column_bytes(bytes_of<Value>, count);
   }
 
-  __device__ static item_columns in_shared(unsigned char* room, int count) {
-    return {reinterpret_cast<Key*>(room), reinterpret_cast<Value*>(room + column_bytes(sizeof(Key), count))};
+  __device__ static item_columns in_shared(unsigned char* storage, int count) {
+    return {reinterpret_cast<Key*>(storage), reinterpret_cast<Value*>(storage + column_bytes(sizeof(Key), count))};
   }
 
   [[nodiscard]] __device__ item_columns aligned_with(const item_columns& global) const {
@@ -81,7 +81,9 @@ struct item_columns {
   [[nodiscard]] __device__ Value& value(std::int64_t index) const { return values[index]; }
 
   // The storage of items [first, first + size), viewed as columns.
-  [[nodiscard]] __device__ item_columns room_of(std::int64_t first, std::int64_t /*size*/) const { return from(first); }
+  [[nodiscard]] __device__ item_columns storage_of(std::int64_t first, std::int64_t /*size*/) const {
+    return from(first);
+  }
 
   // argsort passes false for `with_key`, since it has no output for keys.
   __device__ void store(std::int64_t index, const item& given, bool with_key = true) const {
@@ -113,8 +115,8 @@ struct packed_items {
   static_assert(sizeof(item) == sizeof(word));
   word* words;
 
-  __device__ static packed_items in_shared(unsigned char* room, int /*count*/) {
-    return {reinterpret_cast<word*>(room)};
+  __device__ static packed_items in_shared(unsigned char* storage, int /*count*/) {
+    return {reinterpret_cast<word*>(storage)};
   }
 
   [[nodiscard]] __device__ packed_items aligned_with(const packed_items& global) const {
@@ -130,7 +132,7 @@ struct packed_items {
     return reinterpret_cast<item*>(words)[index].value;
   }
 
-  [[nodiscard]] __device__ item_columns<Key, Value> room_of(std::int64_t first, std::int64_t size) const {
+  [[nodiscard]] __device__ item_columns<Key, Value> storage_of(std::int64_t first, std::int64_t size) const {
     auto* keys = reinterpret_cast<Key*>(words + first);
     return {keys, reinterpret_cast<Value*>(keys + size)};
   }

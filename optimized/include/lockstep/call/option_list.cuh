@@ -79,20 +79,20 @@ template <class... Options>
 inline constexpr bool kinds_differ =
     ((of_kind<Options, bundle_kind> || count_of_kind<typename Options::option_kind, Options...> == 1) && ...);
 
-template <std::size_t Place, class Option>
-struct listed {
+template <std::size_t Index, class Option>
+struct indexed_option {
   Option option;
 };
 
-template <class Places, class... Options>
-struct placed_options;
+template <class Indices, class... Options>
+struct indexed_options;
 
-template <std::size_t... Place, class... Options>
-struct placed_options<std::index_sequence<Place...>, Options...> : listed<Place, Options>... {};
+template <std::size_t... Index, class... Options>
+struct indexed_options<std::index_sequence<Index...>, Options...> : indexed_option<Index, Options>... {};
 
 // Not a std::tuple: every call has its own list, and tuples would take much of the time to compile it.
 template <class... Options>
-using option_list = placed_options<std::index_sequence_for<Options...>, Options...>;
+using option_list = indexed_options<std::index_sequence_for<Options...>, Options...>;
 
 // A lookup of one kind of option, as two folds over a list. `>>` searches the next option if it is a bundle, and `|`
 // tests the option itself. The last match wins.
@@ -101,10 +101,11 @@ struct option_search {
   const Found& found;
 
   // The bundles are searched first, so that the list's own options override theirs.
-  template <std::size_t... Place, class... Options>
-  constexpr auto through([[maybe_unused]] const placed_options<std::index_sequence<Place...>, Options...>& list) const {
-    const auto bundled = (*this >> ... >> static_cast<const listed<Place, Options>&>(list).option);
-    return (bundled | ... | static_cast<const listed<Place, Options>&>(list).option);
+  template <std::size_t... Index, class... Options>
+  constexpr auto through(
+      [[maybe_unused]] const indexed_options<std::index_sequence<Index...>, Options...>& list) const {
+    const auto bundled = (*this >> ... >> static_cast<const indexed_option<Index, Options>&>(list).option);
+    return (bundled | ... | static_cast<const indexed_option<Index, Options>&>(list).option);
   }
 
   template <class Option>

@@ -58,7 +58,7 @@ struct offset_segments {
   }
 
   [[nodiscard]] __device__ std::int64_t size_of(const offsets& given) const {
-    const place begin = within_capacity(given.begin);
+    const offset_type begin = within_capacity(given.begin);
     return larger(within_capacity(given.end), begin) - begin;
   }
 
@@ -89,14 +89,14 @@ struct offset_segments {
 
  private:
   // Offsets are clamped in 32 bits where they fit, which takes half the instructions.
-  using place =
+  using offset_type =
       std::conditional_t<sizeof(value_t<Begins>) <= 4 && sizeof(value_t<Ends>) <= 4, std::uint32_t, std::int64_t>;
 
   template <class Offset>
-  [[nodiscard]] __device__ place within_capacity(Offset offset) const {
-    if constexpr (sizeof(place) == 4) {
-      return smaller(static_cast<place>(larger<Offset>(offset, 0)),
-                     static_cast<place>(smaller<std::int64_t>(capacity, UINT32_MAX)));
+  [[nodiscard]] __device__ offset_type within_capacity(Offset offset) const {
+    if constexpr (sizeof(offset_type) == 4) {
+      return smaller(static_cast<offset_type>(larger<Offset>(offset, 0)),
+                     static_cast<offset_type>(smaller<std::int64_t>(capacity, UINT32_MAX)));
     } else {
       return smaller(larger<std::int64_t>(saturate(offset), 0), capacity);
     }

@@ -56,12 +56,12 @@ void apply_direct([[maybe_unused]] const Option& option, [[maybe_unused]] settin
 
 // `scratch` and `memory` both say where scratch comes from. Either, given directly, overrides the other in a bundle. If
 // one list has both, `scratch` wins.
-template <std::size_t... Place, class... Options>
-void apply_options([[maybe_unused]] const placed_options<std::index_sequence<Place...>, Options...>& list,
+template <std::size_t... Index, class... Options>
+void apply_options([[maybe_unused]] const indexed_options<std::index_sequence<Index...>, Options...>& list,
                    [[maybe_unused]] settings& call) {
-  (apply_bundled(static_cast<const listed<Place, Options>&>(list).option, call), ...);
+  (apply_bundled(static_cast<const indexed_option<Index, Options>&>(list).option, call), ...);
   if constexpr (count_of_kind<memory_kind, Options...> > 0) call.given_scratch.reset();
-  (apply_direct(static_cast<const listed<Place, Options>&>(list).option, call), ...);
+  (apply_direct(static_cast<const indexed_option<Index, Options>&>(list).option, call), ...);
 }
 
 template <class List>

@@ -24,9 +24,9 @@ class work_queue {
     std::uint32_t ticket[2];
   };
 
-  // `*drawn`, the ticket counter, must be 0 when the grid starts.
-  __device__ work_queue(const Record* records, std::uint32_t count, std::uint32_t* drawn, storage& shared)
-      : records_(records), count_(count), drawn_(drawn), shared_(shared) {
+  // `*ticket_counter` must be 0 when the grid starts.
+  __device__ work_queue(const Record* records, std::uint32_t count, std::uint32_t* ticket_counter, storage& shared)
+      : records_(records), count_(count), ticket_counter_(ticket_counter), shared_(shared) {
     if (is_queue_warp()) fetch(blockIdx.x);
   }
 
@@ -35,12 +35,12 @@ class work_queue {
   __device__ bool advance() {
     if (is_queue_warp()) copies_.wait();
     __syncthreads();
-    turn_ = block::uniform(turn_ ^ 1);
+    current_ = block::uniform(current_ ^ 1);
     if (block::uniform(number()) >= count_) return false;
     ticket_ = count_;
     // The compiler would warp-aggregate an atomicAdd, with a shuffle that waits for its result. It leaves atomicInc
     // alone. That never wraps here, since at most one ticket is taken for each record.
-    if (block::thread() == 0 && gridDim.x < count_) ticket_ = atomicInc(drawn_, count_);
+    if (block::thread() == 0 && gridDim.x < count_) ticket_ = atomicInc(ticket_counter_, count_);
     return true;
   }
 
@@ -50,26 +50,26 @@ class work_queue {
     ticket_ = 0;  // which frees its register
   }
 
-  [[nodiscard]] __device__ const Record& record() const { return shared_.record[turn_]; }
-  [[nodiscard]] __device__ std::uint32_t number() const { return shared_.ticket[turn_]; }
+  [[nodiscard]] __device__ const Record& record() const { return shared_.record[current_]; }
+  [[nodiscard]] __device__ std::uint32_t number() const { return shared_.ticket[current_]; }
 
  private:
   __device__ static bool is_queue_warp() { return block::uniform(warp::index()) == 0; }
 
   __device__ void fetch(std::uint32_t next) {
-    if (warp::lane() == 0) shared_.ticket[turn_ ^ 1] = next;
+    if (warp::lane() == 0) shared_.ticket[current_ ^ 1] = next;
     if (warp::lane() >= words || next >= count_) return;
-    copies_.start(reinterpret_cast<std::uint32_t*>(&shared_.record[turn_ ^ 1]) + warp::lane(),
+    copies_.start(reinterpret_cast<std::uint32_t*>(&shared_.record[current_ ^ 1]) + warp::lane(),
                   reinterpret_cast<const std::uint32_t*>(records_ + next) + warp::lane());
   }
 
   const Record* records_;
   std::uint32_t count_;
-  std::uint32_t* drawn_;
+  std::uint32_t* ticket_counter_;
   storage& shared_;
   word_copies copies_;
   std::uint32_t ticket_ = 0;
-  int turn_ = 0;
+  int current_ = 0;
 };
 
 }  // namespace lockstep::detail

@@ -1,4 +1,4 @@
-// A one-level sample sort for up to 2^17 numbers (sort_path::slices). At this size the time is latency, so it has only
+// A one-level sample sort for up to 2^17 numbers (sort_path::slices). This size is bound by latency, so it has only
 // two kernels, and moves each item once. Each block writes one bucket of the result.
 //   1. classify_keys_kernel: every block sorts the same sample, which gives the splitters. It then writes a one-byte
 //      bucket id for each key in its share of the input.
@@ -46,8 +46,8 @@ struct one_level_scratch {
 
 struct one_level_shape {
   static constexpr int rows = 4, samples_per_bucket = 8;
-  int room;  // the keys that shared memory holds
-  int most;  // the most keys that a block sorts at once
+  int max_keys;    // the keys that shared memory holds
+  int max_sorted;  // the most keys that a block sorts at once
   std::uint32_t seed;
 };
 
@@ -61,10 +61,10 @@ struct alignas(16) one_level_shared {
   key floor, ceiling;  // the range of keys being sorted, if a bucket is too large to sort at once
   std::uint32_t gathered, before;
 
-  __device__ key_list<key> list(int room) {
+  __device__ key_list<key> list(int max_keys) {
     auto* keys = reinterpret_cast<key*>(this + 1);
-    auto* words = reinterpret_cast<std::uint32_t*>(keys + room);
-    return {keys, words, reinterpret_cast<std::uint16_t*>(words + room)};
+    auto* words = reinterpret_cast<std::uint32_t*>(keys + max_keys);
+    return {keys, words, reinterpret_cast<std::uint16_t*>(words + max_keys)};
   }
 };
 
@@ -73,7 +73,7 @@ class one_level_block {
   using shared_type = one_level_shared<typename Reader::radix_key>;
   using key = typename shared_type::key;
   // A bucket id has its top bit set, so that one subtraction compares four of them without borrows between bytes.
-  static constexpr std::uint32_t each_byte = 0x01010101, tops = 128 * each_byte;
+  static constexpr std::uint32_t each_byte = 0x01010101, top_bits = 128 * each_byte;
 
  public:
   __device__ one_level_block(Job& job, const Reader& read, std::uint32_t n, one_level_shape shape,
@@ -85,10 +85,10 @@ class one_level_block {
         shape_(shape),
         scratch_(scratch),
         shared_(simt::shared<shared_type>()),
-        list_(shared_.list(shape.room)) {}
+        list_(shared_.list(shape.max_keys)) {}
 
   // The first kernel. In place, the second would overwrite items that other blocks have yet to read, so this one also
-  // makes it a copy.
+  // copies them for it.
   __device__ void classify() {
     prefetch(job_.keys, sort_buffer::input, begin(), static_cast<int>(end() - begin()));
     prefetch(job_.values, sort_buffer::input, begin(), static_cast<int>(end() - begin()));
@@ -136,16 +136,16 @@ class one_level_block {
 
   __device__ void write_bucket_ids(std::uint32_t begin, std::uint32_t end) {
     auto* bucket_ids = reinterpret_cast<std::uint8_t*>(scratch_.bucket_ids);
-    bool falls = false;
+    bool has_descent = false;
 #pragma unroll 1
     for (std::uint32_t i = begin + threadIdx.x; i < end; i += one_level_threads) {
       const key own = key_at(i);
-      falls |= key_at(smaller(i + 1, n_ - 1)).bits < own.bits;
+      has_descent |= key_at(smaller(i + 1, n_ - 1)).bits < own.bits;
       bucket_ids[i] = static_cast<std::uint8_t>(128 + shared_.splitters.gap_of(own, buckets_ - 1));
     }
     if (blockIdx.x == 0 && threadIdx.x < -n_ % 16) bucket_ids[n_ + threadIdx.x] = 255;
-    falls = block::any(falls);
-    if (threadIdx.x == 0) scratch_.is_in_order[blockIdx.x] = falls ? 0 : 1;
+    has_descent = block::any(has_descent);
+    if (threadIdx.x == 0) scratch_.is_in_order[blockIdx.x] = has_descent ? 0 : 1;
   }
 
   // Lists the positions of this block's keys, as many as fit, and counts the keys that sort before them.
@@ -167,9 +167,9 @@ class one_level_block {
       for (int i = 0; i < 4 * batch; ++i) {
         const uint4 four = bucket_ids[i / 4];
         const std::uint32_t word = i % 4 == 0 ? four.x : i % 4 == 1 ? four.y : i % 4 == 2 ? four.z : four.w;
-        before += __popc(~(word - own) & tops);
+        before += __popc(~(word - own) & top_bits);
         if (next + i / 4 * one_level_threads < vectors)
-          found[i / 8] |= ((word - own) & ~(word - own - each_byte) & tops) >> (7 - i % 8);
+          found[i / 8] |= ((word - own) & ~(word - own - each_byte) & top_bits) >> (7 - i % 8);
       }
       for (std::uint64_t left = std::uint64_t{found[1]} << 32 | found[0]; left != 0; left &= left - 1) {
         const int bit = __ffsll(static_cast<long long>(left)) - 1, word = bit / 32 * 8 + bit % 8;
@@ -177,7 +177,7 @@ class one_level_block {
         if (i >= n_ || (has_ceiling && !(key_at(i) < shared_.ceiling))) continue;
         if (has_floor && key_at(i) < shared_.floor) {
           ++before;
-        } else if (const auto slot = static_cast<int>(atomicAdd(&shared_.gathered, 1U)); slot < shape_.most) {
+        } else if (const auto slot = static_cast<int>(atomicAdd(&shared_.gathered, 1U)); slot < shape_.max_sorted) {
           list_.words[slot] = i;
         }
       }
@@ -186,14 +186,14 @@ class one_level_block {
     if (warp::lane() == 0) atomicAdd(&shared_.before, before);
   }
 
-  // Sorts the bucket and writes it. About one sample in millions makes a bucket too large, and that is then sorted in
-  // ranges of keys.
+  // Sorts the bucket and writes it. About once in millions of samples a bucket is too large for shared memory. It is
+  // then sorted one range of keys at a time.
   __device__ void sort_bucket() {
     bool has_floor = false, has_ceiling = false;
 #pragma unroll 1
     while (true) {
       const std::uint32_t start = shared_.before;
-      const int gathered = static_cast<int>(shared_.gathered), size = smaller(gathered, shape_.most);
+      const int gathered = static_cast<int>(shared_.gathered), size = smaller(gathered, shape_.max_sorted);
 #pragma unroll 1
       for (int i = static_cast<int>(threadIdx.x); i < size; i += one_level_threads)
         list_.keys[i] = key_at(list_.words[i]);

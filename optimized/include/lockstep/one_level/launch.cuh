@@ -22,9 +22,11 @@ class one_level_launcher {
       : job_(job), capacity_(capacity), device_(device), blocks_(smaller(device.multiprocessors, int{max_pivots})) {
     const int share = tuning::shared_bytes_for_a_block(device);
     const int fitting = larger(share - static_cast<int>(sizeof(shared_type)), 0) / shared_type::bytes_per_key;
-    room_ = smaller(fitting, one_level_shape::rows * one_level_threads);
+    max_keys_ = smaller(fitting, one_level_shape::rows * one_level_threads);
     // A bucket is seldom twice the mean size, and almost never four times.
-    fitting_items_ = room_ < one_level_threads ? 0 : Policy.path == sort_path::slices ? 1 << 17 : blocks_ * room_ / 4;
+    fitting_items_ = max_keys_ < one_level_threads      ? 0
+                     : Policy.path == sort_path::slices ? 1 << 17
+                                                        : blocks_ * max_keys_ / 4;
   }
 
   // This sort is used in place of three or more Onesweep passes. In place of two, it is faster only up to half the
@@ -40,15 +42,15 @@ class one_level_launcher {
 
   template <class Count>
   status launch(Job job, const Count& count, unsigned char* scratch, cudaStream_t stream) const {
-    const one_level_shape shape{room_, Policy.bucket_items != 0 ? smaller(Policy.bucket_items, room_) : room_,
-                                next_sample_seed()};
+    const one_level_shape shape{
+        max_keys_, Policy.bucket_items != 0 ? smaller(Policy.bucket_items, max_keys_) : max_keys_, next_sample_seed()};
     const key_reader read(job.digits, job.range);
     const one_level_scratch tables{reinterpret_cast<std::uint32_t*>(scratch),
                                    reinterpret_cast<uint4*>(scratch + flag_bytes)};
     simt::launch_config config{
         .grid = static_cast<unsigned>(smaller<std::int64_t>(divide_up<std::int64_t>(capacity_, 128), blocks_)),
         .block = one_level_threads,
-        .shared_bytes = sizeof(shared_type) + room_ * shared_type::bytes_per_key,
+        .shared_bytes = sizeof(shared_type) + max_keys_ * shared_type::bytes_per_key,
         .stream = stream};
     LOCKSTEP_DETAIL_TRY(simt::launch(classify_keys_kernel<Job, Count>, config, job, count, read, shape, tables));
     if (job.io.input_is_result) read_from_alternate(job.keys), read_from_alternate(job.values);
@@ -65,7 +67,7 @@ class one_level_launcher {
   const Job& job_;
   std::int64_t capacity_;
   const device_info& device_;
-  int blocks_, room_, fitting_items_;
+  int blocks_, max_keys_, fitting_items_;
 };
 
 }  // namespace LOCKSTEP_DETAIL_BUILD

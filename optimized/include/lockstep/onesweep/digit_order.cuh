@@ -30,7 +30,7 @@ __device__ const std::uint16_t* order_by_digits(ranking_storage<Threads>& shared
     __syncthreads();
     const auto digit_at = [&](int i) -> unsigned { return next_order[i]; };
     tile_ranking<Threads, Method, position_entries<decltype(digit_at)>> ranking(shared, entries, n, {digit_at});
-    ranking.lay_out(ranking.count());
+    ranking.compute_offsets(ranking.count());
     if (ranking.has_one_digit()) continue;
     ranking.place();
     __syncthreads();

@@ -59,20 +59,21 @@ __device__ void count_digits(Job& job, std::int64_t first, int size, const sort_
   using shared_type = sort_shared<Threads, Job::max_passes>;
   using stored = typename Job::digits_type::stored;
   auto* counters = reinterpret_cast<std::uint32_t*>(&simt::shared<shared_type>().ranking);
-  const auto room = static_cast<int>((shape.shared_bytes - offsetof(shared_type, ranking)) / sizeof(std::uint32_t));
+  const auto available =
+      static_cast<int>((shape.shared_bytes - offsetof(shared_type, ranking)) / sizeof(std::uint32_t));
   const int thread = static_cast<int>(threadIdx.x), all_passes = job.range.passes();
 
   if (all_passes == 0) {
     when_read();
     __syncthreads();
   }
-  for (int first_pass = 0; first_pass < all_passes; first_pass += room / digit_values) {
-    const int passes = smaller(all_passes - first_pass, room / digit_values), bins = passes * digit_values;
+  for (int first_pass = 0; first_pass < all_passes; first_pass += available / digit_values) {
+    const int passes = smaller(all_passes - first_pass, available / digit_values), bins = passes * digit_values;
 
     // Counters are replicated up to once for each lane, which removes bank conflicts. The copies must fit, and there
     // must be enough keys to pay for clearing them.
     int copies = 1;
-    while (copies < 32 && 2 * copies * bins <= room && copies * 8 * digit_values <= size) copies *= 2;
+    while (copies < 32 && 2 * copies * bins <= available && copies * 8 * digit_values <= size) copies *= 2;
     for (int i = thread; i < bins * copies; i += Threads) counters[i] = 0;
     __syncthreads();
 

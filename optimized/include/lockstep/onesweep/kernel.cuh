@@ -52,7 +52,7 @@ class sorting_block {
     shared_.prepare_copies();
     simt::wait_for_previous_kernel();
 
-    work_.draw();
+    work_.request_ticket();
     if (shape_.presorted_blocks > 0 && was_presorted(reports_, shape_.presorted_blocks)) return;
     // 1. Histogram.
     std::uint64_t ticket = work_.take(), first_ticket = chunks_;
@@ -125,7 +125,7 @@ class sorting_block {
     const std::int64_t each = divide_up<std::int64_t>(tiles_.items, chunks_ * 128) * 128,
                        first = smaller(each * chunk, tiles_.items);
     count_digits<Threads>(
-        job_, first, static_cast<int>(smaller(each, tiles_.items - first)), shape_, [&] { work_.draw(); },
+        job_, first, static_cast<int>(smaller(each, tiles_.items - first)), shape_, [&] { work_.request_ticket(); },
         [&](int pass, int digit, std::uint32_t count) { simt::atomic_add(&counters_.totals[pass][digit], count); });
     fence_shared_for_copies();
     work_.mark_done();

@@ -54,23 +54,23 @@ class onesweep_launcher {
     const auto most = static_cast<std::int64_t>(device.shared_bytes_per_block);
     const std::int64_t share = (most + 1024) / blocks_per_multiprocessor - 1024;
     const std::int64_t min_tile = std::int64_t{larger(Policy.items, 1)} * threads;
-    const std::int64_t room = fitting(share, in_one_buffer) >= min_tile ? share : most;
+    const std::int64_t available = fitting(share, in_one_buffer) >= min_tile ? share : most;
     // The grid must not exceed the look-back slots. Otherwise a block could take a tile two laps of the ring ahead of
     // an unfinished one, and both would have the same tag.
     const std::int64_t wave = smaller(device.multiprocessors * blocks_per_multiprocessor, int{slots});
 
-    std::int64_t tile = Policy.items != 0 ? min_tile : tile_fitting(room, in_one_buffer);
-    if (tile == 0 || tile > fitting(room, in_one_buffer)) return tile_is_too_large;
+    std::int64_t tile = Policy.items != 0 ? min_tile : tile_fitting(available, in_one_buffer);
+    if (tile == 0 || tile > fitting(available, in_one_buffer)) return tile_is_too_large;
 
     // Beyond 8,192 items, several blocks are faster than one.
     std::int64_t one_block = Policy.items != 0 ? smaller(tile, fitting(most, in_one_block))
-                                               : smaller<std::int64_t>(8192, fitting(room, in_one_block));
+                                               : smaller<std::int64_t>(8192, fitting(available, in_one_block));
     std::int64_t shared_bytes = fixed_bytes + smaller(one_block, capacity) * in_one_block;
     if (Job::only_counts && Policy.items == 0) one_block = max_counted_in_one_block;
 
     // With a buffer of their own, values can load while the keys are scattered. That is worth a smaller tile if it is
     // at most a fifth smaller, or if one wave holds all tiles anyway.
-    const std::int64_t tile_with_two = smaller(tile, tile_fitting(room, in_two_buffers));
+    const std::int64_t tile_with_two = smaller(tile, tile_fitting(available, in_two_buffers));
     const bool takes_two =
         Job::has_values && tile_with_two >= sort_shape::min_good_tile &&
         (Policy.items != 0 ? tile_with_two == tile

@@ -94,7 +94,7 @@ class tile_ranking {
   }
 
   // Step 2. Returns where this thread's digit starts in the ordered tile. It ends with a barrier.
-  __device__ std::uint32_t lay_out(std::uint32_t total) {
+  __device__ std::uint32_t compute_offsets(std::uint32_t total) {
     const std::uint32_t start = exclusive_sum_over_digits(total, shared_.warp_totals);
     if (owns_digit()) {
       std::uint32_t next = start;

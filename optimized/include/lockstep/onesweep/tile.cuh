@@ -41,7 +41,7 @@ class tile_mover {
 
   __device__ void sort(int tile) {
     if constexpr (Job::only_counts) {
-      work_.draw();
+      work_.request_ticket();
       write_bytes<Threads>(job_, step_.target, tiles_.first(tile), tiles_.size(tile), step_.digit_start);
     } else if constexpr (Job::moves_keys_as_entries) {
       sort_keys_as_entries(tile);
@@ -59,7 +59,7 @@ class tile_mover {
       fence_shared_for_copies();
       __syncthreads();
     };
-    work_.draw();
+    work_.request_ticket();
     if (job_.io.keys_are_wanted) copy_column(job_.keys);
     if constexpr (Job::has_values) copy_column(job_.values);
   }
@@ -83,13 +83,13 @@ class tile_mover {
       values_come_early = shape_.has_two_buffers && job_.values.is_in_memory(step_.source);
       if (values_come_early && !writes()) stage_ahead(job_.values, tile, value_buffer());
     } else {
-      work_.draw();
+      work_.request_ticket();
     }
 
     // Write the keys, checking their order on the way, and then the values.
     const auto route = [&](unsigned i) {
       const tile_entry each = entries()[i];
-      return item_move{position_of_entry(each), place_of(digit_of_entry(each), i)};
+      return item_move{position_of_entry(each), index_of(digit_of_entry(each), i)};
     };
     ranking.with_stable_order([&] {
       bool misplaced = false;
@@ -108,7 +108,7 @@ class tile_mover {
     if constexpr (Job::has_values) {
       const auto* values = stage_tile(job_.values, tile, value_buffer(), values_come_early);
       if (!values_come_early) __syncthreads();
-      work_.draw();
+      work_.request_ticket();
       prefetch_later_keys(tile);
       if (shape_.has_two_buffers) stage_next_keys();
       if (writes()) write_out<writers>(values, job_.values.at(step_.target), size, route);
@@ -120,7 +120,7 @@ class tile_mover {
     const key_entries<typename Job::digits_type> kind{read_keys(tile), job_.digits.map.flipped,
                                                       step_.pass * digit_bits};
     auto ranking = rank(tile, kind);
-    work_.draw();
+    work_.request_ticket();
     stage_next_keys();
     ranking.with_stable_order([&] {
       bool misplaced = false;
@@ -128,7 +128,7 @@ class tile_mover {
       write_out<writers>(reinterpret_cast<const units<tile_entry, 1>*>(entries()), job_.keys.at(step_.target),
                          tiles_.size(tile), [&](unsigned i) {
                            misplaced |= ranking.is_misplaced(i);
-                           return item_move{i, place_of(kind.digit(entries()[i]), i)};
+                           return item_move{i, index_of(kind.digit(entries()[i]), i)};
                          });
       return misplaced;
     });
@@ -147,7 +147,7 @@ class tile_mover {
     tile_ranking<Threads, Method, Entries, IsSkewed> ranking(shared_.ranking, entries(), tiles_.size(tile), kind);
     const std::uint32_t count = ranking.count();
     if (owns_digit()) tiles_before.publish_count(count);
-    const std::uint32_t start = ranking.lay_out(count);
+    const std::uint32_t start = ranking.compute_offsets(count);
     // Prefetches come this late because earlier ones would be evicted from L2 by the other blocks' stores.
     constexpr bool fetches_while_placing = !Job::has_values && Job::key_bytes == 4;
     if constexpr (fetches_while_placing) prefetch_later_keys(tile);
@@ -182,7 +182,7 @@ class tile_mover {
     shared_.offset_high[threadIdx.x] = static_cast<std::uint32_t>(raised >> 32);
   }
 
-  [[nodiscard]] __device__ std::int64_t place_of(unsigned digit, unsigned in_tile) const {
+  [[nodiscard]] __device__ std::int64_t index_of(unsigned digit, unsigned in_tile) const {
     const std::uint64_t high = tiles_.items > INT32_MAX ? shared_.offset_high[digit] : 0;
     return static_cast<std::int64_t>(high << 32 | shared_.offset_low[digit]) +
            (static_cast<int>(in_tile) - tiles_.tile);
@@ -199,7 +199,8 @@ class tile_mover {
     stage_by_warp(items, step_.source, tiles_.first(tile), tiles_.size(tile), buffer, shared_.copying[0]);
   }
 
-  // Starts loading the next tile's keys. Call it after work_.draw(), once the current keys are no longer needed.
+  // Starts loading the next tile's keys. Call it after work_.request_ticket(), once the current keys are no longer
+  // needed.
   __device__ void stage_next_keys() {
     keys_are_staged_ = job_.keys.is_in_memory(step_.source);
     if (!keys_are_staged_ || writes()) return;
@@ -211,8 +212,8 @@ class tile_mover {
   __device__ tile_entry* entries() const { return shared_.entries(); }
   __device__ unsigned char* key_buffer() const { return shared_.behind_entries(tiles_.tile); }
   __device__ unsigned char* value_buffer() const {
-    const int key_room = shared_type::whole_lines(tiles_.tile * int{Job::key_bytes} + staging_slack);
-    return key_buffer() + (shape_.has_two_buffers ? key_room : 0);
+    const int key_buffer_bytes = shared_type::whole_lines(tiles_.tile * int{Job::key_bytes} + staging_slack);
+    return key_buffer() + (shape_.has_two_buffers ? key_buffer_bytes : 0);
   }
 
   Job& job_;

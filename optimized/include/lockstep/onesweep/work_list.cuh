@@ -25,17 +25,17 @@ class work_list {
       : counters_(counters), shared_ticket_(shared_ticket) {}
 
   // Requests the next ticket early, so that the atomic's latency overlaps the current tile's stores.
-  __device__ void draw() {
-    if (is_leader()) drawn_ = simt::atomic_add(&counters_.taken, 1);
+  __device__ void request_ticket() {
+    if (is_leader()) ticket_ = simt::atomic_add(&counters_.taken, 1);
   }
 
-  // Called by the last warp, after draw().
-  [[nodiscard]] __device__ std::uint64_t peek() const { return __shfl_sync(all_lanes, drawn_, 31); }
+  // Called by the last warp, after request_ticket().
+  [[nodiscard]] __device__ std::uint64_t peek() const { return __shfl_sync(all_lanes, ticket_, 31); }
 
   // Broadcasts the ticket. Its barrier ends the previous piece of work. Each piece must contain another barrier before
   // the next take().
   __device__ std::uint64_t take() {
-    if (is_leader()) shared_ticket_ = drawn_;
+    if (is_leader()) shared_ticket_ = ticket_;
     __syncthreads();
     return shared_ticket_;
   }
@@ -61,7 +61,7 @@ class work_list {
 
   ticket_counters& counters_;
   std::uint64_t& shared_ticket_;
-  std::uint64_t drawn_ = 0;
+  std::uint64_t ticket_ = 0;
   unsigned unreported_ = 0;
 };
 

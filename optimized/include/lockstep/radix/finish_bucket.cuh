@@ -61,7 +61,7 @@ class finish_block {
             block::radix_sort_shape::words_for(job.shape.bucket))),
         sort_(shared_.sort, words_, job.shape.ranking,
               larger<int>(job.state->passes, block::radix_sort_shape::min_passes)),
-        queue_(job.buckets, buckets, &job.state->buckets_drawn, shared_.queue) {}
+        queue_(job.buckets, buckets, &job.state->bucket_tickets, shared_.queue) {}
 
   // A bucket that is too large for the block is sorted in chunks, into the buffer that the last level did not write,
   // and then merged.
@@ -76,7 +76,7 @@ class finish_block {
         const rows mine(static_cast<int>(smaller(all - done, chunk_size())));
         gather(bucket, done, mine);
         const std::uint32_t begin = block::uniform(bucket.begin);
-        const columns chunks = job_.target.room_of(begin, all), result = job_.result.from(begin);
+        const columns chunks = job_.target.storage_of(begin, all), result = job_.result.from(begin);
         const columns target{in_global(overflows ? chunks.keys : result.keys),
                              in_global(overflows ? chunks.values : result.values)};
         sort_(staged_items{job_, staged_, target.from(done), begin + done, job_.keys_are_wanted || overflows}, mine);
@@ -110,7 +110,7 @@ class finish_block {
   // quadratic in the number of chunks. The sample is random, so there are almost never more than two, whatever the
   // keys.
   __device__ void merge_chunks(std::uint32_t begin, std::uint32_t size) const {
-    const columns chunks = job_.target.room_of(begin, size), result = job_.result.from(begin);
+    const columns chunks = job_.target.storage_of(begin, size), result = job_.result.from(begin);
 #pragma unroll 1
     for (std::uint32_t own = 0; own < size; own += chunk_size()) {
       const std::uint32_t own_size = smaller(size - own, chunk_size());

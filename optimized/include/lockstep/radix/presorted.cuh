@@ -43,10 +43,10 @@ class presorted_check {
   }
 
   // Returns whether all that this warp saw was in order.
-  [[nodiscard]] __device__ bool copy_share(std::uint32_t number, bool falls) const {
+  [[nodiscard]] __device__ bool copy_share(std::uint32_t number, bool is_reversed) const {
     constexpr int batch = sizeof(item) <= 16 ? 4 : 2;
     const std::uint32_t per_block = batch * blockDim.x, chunks = divide_up(n_, per_block);
-    const auto source_of = [&](std::uint32_t place) { return falls ? n_ - 1 - place : place; };
+    const auto source_of = [&](std::uint32_t place) { return is_reversed ? n_ - 1 - place : place; };
 #pragma unroll 1
     for (std::uint32_t chunk = number; chunk < chunks; chunk += job_.presorted_blocks) {
       const std::uint32_t first = chunk * per_block + threadIdx.x;
@@ -57,7 +57,7 @@ class presorted_check {
         const std::uint32_t place = smaller(first + k * blockDim.x, n_ - 1);
         items[k] = input_.template load<item>(source_of(place));
         after[k] = key(source_of(smaller(place + 1, n_ - 1)));
-        before[k] = falls ? key(source_of(larger(place, 1U) - 1)) : 0;
+        before[k] = is_reversed ? key(source_of(larger(place, 1U) - 1)) : 0;
       }
       bool is_in_order = true;
 #pragma unroll
@@ -66,7 +66,7 @@ class presorted_check {
         if (place >= n_) break;
         const radix_key own = job_.key_of(items[k].key);
         is_in_order &= own <= after[k];
-        if (falls && job_.needs_stability && (own == before[k] || own == after[k]))
+        if (is_reversed && job_.needs_stability && (own == before[k] || own == after[k]))
           is_in_order &= load_mirrored(source_of(place), own, items[k]);
         if (job_.keys_are_wanted && !input_.keys_are_result) job_.result.keys[place] = items[k].key;
         if constexpr (Job::columns::has_values) {

@@ -40,7 +40,7 @@ class level_block {
       : job_(job),
         input_(input),
         shared_(simt::shared<storage>()),
-        queue_(job.tables.tiles, tiles, &job.state->at[job.level].tiles_drawn, shared_.queue) {}
+        queue_(job.tables.tiles, tiles, &job.state->at[job.level].tile_tickets, shared_.queue) {}
 
   __device__ __forceinline__ void run() {
     while (queue_.advance()) {
@@ -171,13 +171,13 @@ class level_block {
 #pragma unroll
       for (int k = 1; k <= 4; ++k) rises += ((pairs[k] + flags - (pairs[k - 1] >> 16 | pairs[k] << 16)) & flags) >> 15;
     }
-    const auto falls_at = [&](std::uint32_t start, std::uint32_t end) {
+    const auto descent_at = [&](std::uint32_t start, std::uint32_t end) {
       return start > 0 && start < end && tags()[start - 1] > tags()[start] ? 1 : 0;
     };
-    const std::uint32_t falls =
-        warp::sum(compared - (rises >> 16) - (rises & 0xffff) - falls_at(own_buckets.first, own_buckets.second) -
-                  falls_at(own_buckets.second, own_buckets.end));
-    if (mine.lane == 0) shared_.descents.warp_totals[mine.warp_number] = falls;
+    const std::uint32_t descents =
+        warp::sum(compared - (rises >> 16) - (rises & 0xffff) - descent_at(own_buckets.first, own_buckets.second) -
+                  descent_at(own_buckets.second, own_buckets.end));
+    if (mine.lane == 0) shared_.descents.warp_totals[mine.warp_number] = descents;
     __syncthreads();
     return block::exclusive_sum(shared_.descents).total(block::warps()) == 0;
   }

@@ -98,11 +98,11 @@ struct alignas(16) radix_state {
   std::uint8_t first_level;  // a deferred count may be small enough to skip some
   bool is_presorted;         // set by the first level; all later kernels then exit at once
   std::uint32_t passes;      // the passes that sorting the first sample needed: the later block sorts' first guess
-  std::uint32_t buckets, buckets_drawn;
+  std::uint32_t buckets, bucket_tickets;
 
   // The lengths of each level's lists.
   struct level_counts {
-    std::uint32_t segments, tiles, tiles_drawn;
+    std::uint32_t segments, tiles, tile_tickets;
   } at[max_levels];
 };
 

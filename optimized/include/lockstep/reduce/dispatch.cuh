@@ -28,7 +28,7 @@ constexpr reduce_policy default_reduce_policy() {
   } else if constexpr (constexpr std::size_t widest = larger(item_bytes, sizeof(typename Reducer::accumulator));
                        widest <= 8) {
     // With the extra warp for the arrival counter, a block has 512 threads: a quarter of a Hopper multiprocessor. A
-    // tile holds at least 4,096 items.
+    // tile of a pointer holds at least 4,096 items.
     return {.threads = 480, .loads = 5};
   } else if constexpr (widest <= 16) {
     return {.threads = 480, .loads = 9};

@@ -61,9 +61,9 @@ class float_bins {
 
   // Spills the bins if `items` more calls of add() could make them inexact.
   __device__ void reserve(int items) {
-    room_ -= items;
-    if (room_ >= 0) return;
-    room_ = additions_per_spill - items;
+    additions_left_ -= items;
+    if (additions_left_ >= 0) return;
+    additions_left_ = additions_per_spill - items;
 #pragma unroll 1
     for (auto& bin : shared_.bin) {
       total_.add(bin[threadIdx.x]);
@@ -103,7 +103,7 @@ class float_bins {
  private:
   storage& shared_;
   fixed_accumulator& total_;
-  int room_ = additions_per_spill;
+  int additions_left_ = additions_per_spill;
 };
 
 // Knuth's two-sum. The intrinsics keep the compiler from fusing a caller's multiplication into the additions.

@@ -40,10 +40,10 @@ struct alignas(16) scan_shared {
     words_of<typename Job::prefix> before[Warps];  // the exclusive prefix of each warp tile in tile_to_write
     // Written by the workers.
     words_of<typename Job::carry> warp_totals[Warps];
-    unsigned totals_given;  // a running count over all steps that used this mailbox
+    unsigned totals_written;  // a running count over all steps that used this mailbox
   } mailboxes[2];
   std::int64_t items;
-  unsigned steps_led;
+  unsigned leader_steps;
   alignas(16) unsigned char buffers[Warps][buffers_for_each_warp][Job::buffer_bytes];
 };
 
@@ -66,9 +66,9 @@ class scanning_block {
     // The shuffle tells the compiler that the value is warp-uniform.
     const int own = __shfl_sync(all_lanes, warp::index(), 0) - 1;
     if (threadIdx.x == 0) {
-      shared_.mailboxes[1].next_tile = draw();
+      shared_.mailboxes[1].next_tile = take_ticket();
       shared_.items = n_;
-      shared_.mailboxes[0].totals_given = shared_.mailboxes[1].totals_given = shared_.steps_led = 0;
+      shared_.mailboxes[0].totals_written = shared_.mailboxes[1].totals_written = shared_.leader_steps = 0;
     }
     if (own >= 0) {
       for (auto& buffer : shared_.buffers[own]) register_buffer<Job::buffer_bytes>::clear(buffer);
@@ -100,13 +100,13 @@ class scanning_block {
 #pragma unroll 1
     for (unsigned step = 0, idle_steps = 0; idle_steps < steps_to_drain; ++step) {
       const auto& previous_mailbox = shared_.mailboxes[(step + 1) % 2];
-      while (!has_reached(previous_mailbox.totals_given, (step + 1) / 2 * Warps)) simt::pause();
+      while (!has_reached(previous_mailbox.totals_written, (step + 1) / 2 * Warps)) simt::pause();
 
       // Issue the look-back's loads and the atomic for the next ticket.
       const bool looks_back = oldest.index < tiles_ && oldest.index > 0;
       auto reading = look_back.start_reading(looks_back ? oldest.index : -1);
       std::int64_t next_tile = tiles_;
-      if (newest.index < tiles_ && warp::lane() == 0) next_tile = draw();
+      if (newest.index < tiles_ && warp::lane() == 0) next_tile = take_ticket();
 
       // Publish the aggregate of the tile that the workers reduced in the previous step.
       if (waiting.index < tiles_) {
@@ -132,7 +132,8 @@ class scanning_block {
       }
       if (warp::lane() == 0) mailbox.next_tile = next_tile, mailbox.tile_to_write = oldest.index;
       __syncwarp();
-      if (warp::lane() == 0) simt::atomic_store<simt::order::release, simt::scope::block>(&shared_.steps_led, step + 1);
+      if (warp::lane() == 0)
+        simt::atomic_store<simt::order::release, simt::scope::block>(&shared_.leader_steps, step + 1);
       oldest = waiting, waiting = newest, newest = {__shfl_sync(all_lanes, next_tile, 0)};
     }
   }
@@ -165,7 +166,7 @@ class scanning_block {
       oldest = waiting, waiting = newest, newest = {};
       if (has_warp_tile(newest_tile)) newest.reduce(job_, warp_tile_of(newest_tile, step), mailbox.warp_totals[own]);
       __syncwarp();
-      if (warp::lane() == 0) simt::atomic_add<simt::order::release, simt::scope::block>(&mailbox.totals_given, 1);
+      if (warp::lane() == 0) simt::atomic_add<simt::order::release, simt::scope::block>(&mailbox.totals_written, 1);
 
       // Move the newest warp tile from shared memory to registers, and the oldest one back.
       if (step % 2 == 0) {
@@ -175,7 +176,7 @@ class scanning_block {
       }
 
       // Sleep, since spinning would take issue slots from the leader.
-      while (!has_reached(shared_.steps_led, step + 1)) __nanosleep(150);
+      while (!has_reached(shared_.leader_steps, step + 1)) __nanosleep(150);
       if constexpr (buffers == 2) fetch(mailbox.next_tile, step + 1);
       if (const std::int64_t tile = mailbox.tile_to_write; has_warp_tile(tile)) {
         oldest.store(job_, warp_tile_of(tile, step), maybe<prefix>{mailbox.before[own], tile > 0 || own > 0});
@@ -184,7 +185,8 @@ class scanning_block {
     }
   }
 
-  // Called by a whole warp. An acquire load of a counter that only rises, though it may wrap around.
+  // Called by a whole warp. Whether a rising counter, which may wrap around, has reached `least`. It is an acquire
+  // load.
   __device__ static bool has_reached(const unsigned& counter, unsigned least) {
     const auto is_enough = [&](unsigned seen) { return static_cast<int>(seen - least) >= 0; };
     const bool reached =
@@ -196,7 +198,7 @@ class scanning_block {
   // Called by thread 0. Adding threadIdx.x hides from ptxas that the address is warp-uniform. It would otherwise
   // aggregate the atomic across the warp with a shuffle, which waits for the ticket before the look-back's loads can
   // issue.
-  [[nodiscard]] __device__ std::int64_t draw() const {
+  [[nodiscard]] __device__ std::int64_t take_ticket() const {
     return static_cast<std::int64_t>(simt::atomic_add(&tile_state_->counters.tickets + threadIdx.x, 1));
   }
 

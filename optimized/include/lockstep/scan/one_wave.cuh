@@ -48,10 +48,10 @@ struct one_wave_limits {
 // A value of launch_counters::tickets. The low half counts the blocks that have taken a ticket, and is 0 between
 // kernels. The high half is an epoch: it counts the kernels that have used these counters.
 struct tile_ticket {
-  std::uint64_t drawn;
+  std::uint64_t value;
 
-  [[nodiscard]] __device__ int tile() const { return static_cast<int>(drawn & UINT32_MAX); }
-  [[nodiscard]] __device__ std::uint64_t first_of_next_kernel() const { return (drawn | UINT32_MAX) + 1; }
+  [[nodiscard]] __device__ int tile() const { return static_cast<int>(value & UINT32_MAX); }
+  [[nodiscard]] __device__ std::uint64_t first_of_next_kernel() const { return (value | UINT32_MAX) + 1; }
 };
 
 template <int Warps, class Job>

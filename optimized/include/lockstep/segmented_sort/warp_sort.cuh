@@ -48,9 +48,9 @@ class warp_segment_sort {
 #pragma unroll 1
     for (std::uint32_t done = 0; done < all;) {
       const bool is_left = size > 0 && end > done;
-      const std::uint32_t room =
+      const std::uint32_t usable_slots =
           warp::reduce_min_word(is_left ? size + (lane_ << 16) : ~0U) % 65536 <= 32 * few_rows ? 32 * few_rows : slots;
-      const bool is_in = is_left && end - done <= room;
+      const bool is_in = is_left && end - done <= usable_slots;
       const std::uint32_t first_slot = end - size - done, members = __ballot_sync(all_lanes, is_in);
       const std::uint32_t filled = ~warp::reduce_min_word(is_in ? ~(end - done) : ~0U);
       __syncwarp();
@@ -58,7 +58,7 @@ class warp_segment_sort {
       __syncwarp();
       load(filled, is_in ? first_slot : slots);
       const int number_bits = bit_width<std::uint32_t>(__popc(members) - 1);
-      if (room == 32 * few_rows) {
+      if (usable_slots == 32 * few_rows) {
         sort<few_rows>(filled, number_bits, ~warp::reduce_min_word(is_in ? ~size : ~0U));
       } else if constexpr (max_rows > few_rows) {
         sort<max_rows>(filled, number_bits, slots);
@@ -168,13 +168,13 @@ class warp_segment_sort {
   }
 
   [[nodiscard]] __device__ bool is_sorted(std::uint32_t filled) const {
-    bool falls = false;
+    bool has_descent = false;
 #pragma unroll 2
     for (std::uint32_t place = lane_ + 1; place < filled; place += 32) {
-      falls |= (shared_.segment_of[place] == shared_.segment_of[place - 1]) &
-               (key_in(shared_.order[place]) < key_in(shared_.order[place - 1]));
+      has_descent |= (shared_.segment_of[place] == shared_.segment_of[place - 1]) &
+                     (key_in(shared_.order[place]) < key_in(shared_.order[place - 1]));
     }
-    return !__any_sync(all_lanes, falls);
+    return !__any_sync(all_lanes, has_descent);
   }
 
   __device__ __forceinline__ void store(std::uint32_t filled, std::int64_t first_number) {

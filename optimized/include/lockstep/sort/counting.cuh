@@ -55,16 +55,16 @@ class counting_block {
     add_to_histogram(lowest / threads, width / threads);
   }
 
-  // Splits the output evenly among the blocks. Starting on a group that is not empty costs as much as writing `opening`
-  // items.
+  // Splits the output evenly among the blocks. Starting on a group that is not empty costs as much as writing
+  // `group_start_cost` items.
   __device__ void fill() {
-    constexpr std::uint32_t opening = 8192;
+    constexpr std::uint32_t group_start_cost = 8192;
     std::uint32_t sizes[2], item_ends[2], work_ends[2], items = 0, work = 0;
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
       sizes[half] = histogram_.of_group[32 * half + warp::lane()];
       item_ends[half] = items + warp::inclusive_sum(sizes[half]);
-      work_ends[half] = work + warp::inclusive_sum(sizes[half] > 0 ? sizes[half] + opening : 0);
+      work_ends[half] = work + warp::inclusive_sum(sizes[half] > 0 ? sizes[half] + group_start_cost : 0);
       items = __shfl_sync(all_lanes, item_ends[half], 31), work = __shfl_sync(all_lanes, work_ends[half], 31);
     }
     const std::uint32_t share = divide_up(work, gridDim.x), from = blockIdx.x * share, to = from + share;
@@ -164,7 +164,7 @@ __global__ void __launch_bounds__(counting::threads, resident_blocks_bound(count
   counting_block<Job>(job, 0, histogram).fill();
 }
 
-inline bool counts_on(const device_info& device, std::int64_t capacity) {
+inline bool fits_counting_sort(const device_info& device, std::int64_t capacity) {
   return capacity <= counting::max_items && counting::shared_bytes(4) <= device.shared_bytes_per_block;
 }
 

@@ -20,7 +20,7 @@
 #include <lockstep/one_level/launch.cuh>
 #include <lockstep/onesweep/launch.cuh>
 #include <lockstep/sort/counting.cuh>
-#include <lockstep/sort/few_keys.cuh>
+#include <lockstep/sort/rank_sort.cuh>
 #include <lockstep/sort/sample_sort.cuh>
 
 namespace lockstep::detail {
@@ -37,15 +37,17 @@ class sort_paths {
   static constexpr bool is_automatic = Policy.path == sort_path::automatic;
   static constexpr bool has_plain_numbers = requires(Job job) { job.digits.map; } &&
                                             plain_column<decltype(Job::keys)> && plain_column<decltype(Job::values)> &&
-                                            Job::value_bytes <= few_keys::max_value_bytes && !Job::only_counts;
-  static constexpr bool may_be_few = has_plain_numbers && is_automatic;
-  static constexpr bool may_count =
+                                            Job::value_bytes <= rank_sort::max_value_bytes && !Job::only_counts;
+  static constexpr bool may_use_rank_sort = has_plain_numbers && is_automatic;
+  static constexpr bool may_use_counting =
       Job::is_keys_only && Job::key_bytes == 2 && (is_automatic || Policy.path == sort_path::counting);
   static constexpr bool may_use_one_level =
-      has_plain_numbers && (Policy.path == sort_path::slices || (is_automatic && Job::key_bytes > 1 && !may_count));
-  static constexpr bool may_sample = fits_sample_sort<Job> && !Job::only_counts &&
-                                     (Policy.path == sort_path::partitions ||
-                                      (is_automatic && Job::digits_type::width >= tuning::min_sample_sort_bits));
+      has_plain_numbers &&
+      (Policy.path == sort_path::slices || (is_automatic && Job::key_bytes > 1 && !may_use_counting));
+  static constexpr bool may_use_sample_sort =
+      fits_sample_sort<Job> && !Job::only_counts &&
+      (Policy.path == sort_path::partitions ||
+       (is_automatic && Job::digits_type::width >= tuning::min_sample_sort_bits));
 
  public:
   sort_paths(const Job& job, const Count& count, const device_info& device)
@@ -55,15 +57,15 @@ class sort_paths {
 
   // Whether a double buffer's result is in its alternate array. It follows the parity of Onesweep's passes. Both sample
   // sorts can end in either array, so the answer does not depend on the device.
-  [[nodiscard]] bool flips_selector() const { return are_few() || job_.range.passes() % 2 == 1; }
+  [[nodiscard]] bool flips_selector() const { return uses_rank_sort() || job_.range.passes() % 2 == 1; }
 
   // The size also serves every smaller capacity, which may use another algorithm.
   [[nodiscard]] std::size_t scratch_bytes() const {
     if (onesweep_.takes_one_block()) return 0;
     scratch_layout for_onesweep{nullptr};
     static_cast<void>(with_alternate_buffers(job_, for_onesweep));
-    if constexpr (may_sample) {
-      if (could_sample()) return larger(for_onesweep.used, sample_sort().scratch_bytes());
+    if constexpr (may_use_sample_sort) {
+      if (sample_sort_applies()) return larger(for_onesweep.used, sample_sort().scratch_bytes());
     }
     return for_onesweep.used;
   }
@@ -71,22 +73,22 @@ class sort_paths {
   // `job` already has its inputs and outputs, and with double buffers its alternate buffers too.
   status launch(const Job& job, unsigned char* scratch, cudaStream_t stream) const {
     const Count& count = count_;
-    if constexpr (may_be_few) {
-      if (are_few() && !job.io.input_is_result) return launch_few_keys(job, count, stream);
+    if constexpr (may_use_rank_sort) {
+      if (uses_rank_sort() && !job.io.input_is_result) return launch_rank_sort(job, count, stream);
     }
     if (onesweep_.takes_one_block()) return onesweep_.launch(job, count, nullptr, stream);
-    if constexpr (may_count) {
-      if (counts_on(device_, capacity_)) return launch_counting(job, count, scratch, device_, stream);
+    if constexpr (may_use_counting) {
+      if (fits_counting_sort(device_, capacity_)) return launch_counting(job, count, scratch, device_, stream);
     }
     scratch_layout layout{scratch};
     if constexpr (may_use_one_level) {
       if (uses_one_level()) return one_level_sort().launch(with_alternate_buffers(job, layout), count, scratch, stream);
     }
-    if constexpr (may_sample) {
+    if constexpr (may_use_sample_sort) {
       if (uses_sample_sort()) return sample_sort().launch(job, count, scratch, stream);
     }
     const Job placed = with_alternate_buffers(job, layout);
-    if constexpr (may_sample) {
+    if constexpr (may_use_sample_sort) {
       if (job.range.passes() >= tuning::min_presorted_passes && capacity_ <= radix_shape::max_items)
         return onesweep_.launch(placed, count, scratch, stream, presorted_job_for(placed), input_of(placed));
     }
@@ -94,7 +96,7 @@ class sort_paths {
   }
 
  private:
-  [[nodiscard]] bool are_few() const { return may_be_few && capacity_ <= few_keys::most; }
+  [[nodiscard]] bool uses_rank_sort() const { return may_use_rank_sort && capacity_ <= rank_sort::max_items; }
 
   [[nodiscard]] auto one_level_sort() const { return one_level_launcher<Policy, Job>(job_, capacity_, device_); }
 
@@ -107,8 +109,8 @@ class sort_paths {
     return sample_sorter<Policy, Job, HasDoubleBuffers>(job_, smaller(capacity_, radix_shape::max_items), device_);
   }
 
-  [[nodiscard]] bool could_sample() const {
-    if constexpr (may_sample) {
+  [[nodiscard]] bool sample_sort_applies() const {
+    if constexpr (may_use_sample_sort) {
       const int bits = job_.range.end - job_.range.begin;
       const bool pays = bits >= tuning::min_sample_sort_bits &&
                         capacity_ >= tuning::min_sample_sort_items(bits, Job::key_bytes + Job::value_bytes, device_);
@@ -118,14 +120,14 @@ class sort_paths {
   }
 
   [[nodiscard]] bool uses_sample_sort() const {
-    return !onesweep_.takes_one_block() && capacity_ <= radix_shape::max_items && could_sample();
+    return !onesweep_.takes_one_block() && capacity_ <= radix_shape::max_items && sample_sort_applies();
   }
 
   // Lays out the scratch: first the tables of whichever algorithm runs, and then the alternate buffers. argsort has no
   // output for its keys, so they get two buffers.
   [[nodiscard]] Job with_alternate_buffers(Job job, scratch_layout& scratch) const {
     unsigned char* tables = nullptr;
-    std::size_t table_bytes = larger(onesweep_.scratch_bytes(), may_count ? sizeof(counting::histogram) : 0);
+    std::size_t table_bytes = larger(onesweep_.scratch_bytes(), may_use_counting ? sizeof(counting::histogram) : 0);
     if constexpr (may_use_one_level) table_bytes = larger(table_bytes, one_level_sort().scratch_bytes());
     scratch.take(tables, table_bytes);
     const auto items = static_cast<std::size_t>(capacity_);

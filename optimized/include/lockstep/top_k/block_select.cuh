@@ -69,12 +69,12 @@ class select_least {
     std::uint32_t count = 0;
 #pragma unroll 1
     for (; count < smaller(shape_.k, size); guess = no_threshold) count = read_keys(size, with_keys, guess);
-    put_in_order(count);
+    sort_candidates(count);
   }
 
   // The result: the positions of the min(k, size) least keys, in sorted order.
   [[nodiscard]] __device__ std::uint32_t* positions() const {
-    return reinterpret_cast<std::uint32_t*>(candidates_ + shape_.room);
+    return reinterpret_cast<std::uint32_t*>(candidates_ + shape_.max_candidates);
   }
 
  private:
@@ -93,7 +93,7 @@ class select_least {
       with_keys([&](auto key_at) { load(keys, first, size, key_at); });
       if (has_overflowed ? shape_.k <= block_threads : first == 0 && shape_.k <= top_k_shape::max_estimated)
         threshold = smaller(threshold, estimate(keys, first, size));
-      const std::uint32_t max_kept = size - first <= tile ? shape_.max_sorted() : shape_.many();
+      const std::uint32_t max_kept = size - first <= tile ? shape_.max_sorted() : shape_.select_threshold_count();
       const bool has_many = any(collect(keys, first, size, threshold) > max_kept);
       if (!has_many && size - first > tile) {
         first += tile;
@@ -102,10 +102,10 @@ class select_least {
 
       // If the list overflowed, the tile is read again with the new threshold.
       const std::uint32_t count = uniform(shared_.count);
-      const bool overflows = count > shape_.room;
+      const bool overflows = count > shape_.max_candidates;
       if (count > max_kept) {
-        threshold = select(smaller(count, shape_.room), shape_.k, shape_.slack());
-        keep(smaller(count, shape_.room), threshold, overflows ? first : size);
+        threshold = select(smaller(count, shape_.max_candidates), shape_.k, shape_.slack());
+        compact(smaller(count, shape_.max_candidates), threshold, overflows ? first : size);
       }
       has_overflowed |= overflows;
       if (!overflows) first += smaller<std::uint32_t>(size - first, tile);
@@ -217,8 +217,8 @@ class select_least {
     const std::uint32_t end = __shfl_sync(all_lanes, slot + inclusive_total, 31), of_warp = warp::reduce_or_word(found);
     slot = __shfl_sync(all_lanes, slot, 31) + inclusive_total - __popc(found);
     // Keys that do not fit the list are dropped, from the last row back.
-    if (slot >= shape_.room) found = 0;
-    while (found != 0 && slot + __popc(found) > shape_.room) found ^= 1U << highest_bit(found);
+    if (slot >= shape_.max_candidates) found = 0;
+    while (found != 0 && slot + __popc(found) > shape_.max_candidates) found ^= 1U << highest_bit(found);
     const std::uint32_t own = opaque(first + thread());
     constexpr int batch = 4;
 #pragma unroll
@@ -278,7 +278,7 @@ class select_least {
 
   // Compacts the list, dropping candidates that are above the threshold or at position `end` or later. It ends with a
   // barrier.
-  __device__ void keep(std::uint32_t count, candidate threshold, std::uint32_t end) const {
+  __device__ void compact(std::uint32_t count, candidate threshold, std::uint32_t end) const {
     constexpr int batch = 4;
     if (thread() == 0) shared_.count = 0;
 #pragma unroll 1
@@ -310,7 +310,7 @@ class select_least {
   }
 
   // Sorts the candidates, by rank sort if they are few. It ends with a barrier.
-  __device__ __forceinline__ void put_in_order(std::uint32_t count) const {
+  __device__ __forceinline__ void sort_candidates(std::uint32_t count) const {
     if (count > top_k_shape::max_ranked) {
       const radix_sort_shape::rows mine(static_cast<int>(count));
       if (const int padding = mine.size + thread(); padding < mine.padded_size()) candidates_[padding] = candidates_[0];

@@ -31,8 +31,8 @@ status check_and_select(const Digits& digits, const sort_operand<Key, Input>& ke
   LOCKSTEP_DETAIL_TRY(extent.check_size());
   const auto view = view_of(extent);
   if (outputs.k < 0) return refuse("k is negative");
-  const std::int64_t places = saturate(__int128_t{view.count.capacity} * outputs.k);
-  if (larger(places, view.capacity) >= std::int64_t{1} << 47)
+  const std::int64_t output_items = saturate(__int128_t{view.count.capacity} * outputs.k);
+  if (larger(output_items, view.capacity) >= std::int64_t{1} << 47)
     return refuse("n, the capacity or k is too large: the input and the outputs must have fewer than 2^47 items");
   if constexpr (std::is_pointer_v<IndicesOutput>) {
     using index = std::remove_pointer_t<IndicesOutput>;
@@ -48,8 +48,8 @@ status check_and_select(const Digits& digits, const sort_operand<Key, Input>& ke
   if (call.query) return answer_query(*call.query, query.scratch.used);
 
   const footprint input(keys.input, extent.known_items());
-  const footprint best = footprint(outputs.keys, places).empty_if_null(true);
-  const footprint indices = footprint(outputs.indices, places).empty_if_null(true);
+  const footprint best = footprint(outputs.keys, output_items).empty_if_null(true);
+  const footprint indices = footprint(outputs.indices, output_items).empty_if_null(true);
   if (input.is_null()) return refuse("the keys are a null pointer");
   if (input.overlaps_any({best, indices})) return refuse("an output overlaps the keys");
   if (best.overlaps(indices)) return refuse("the outputs overlap each other");
@@ -58,7 +58,7 @@ status check_and_select(const Digits& digits, const sort_operand<Key, Input>& ke
   const auto& number = number_in(extent);
   scratch_lease scratch(call);
   LOCKSTEP_DETAIL_TRY(scratch.acquire(query.scratch.used, device, {input, best, indices}, extent.footprints()));
-  if (places == 0 && number.flag_bytes > 0)
+  if (output_items == 0 && number.flag_bytes > 0)
     return simt::launch(report_overflow_kernel<std::decay_t<decltype(number)>>, {.stream = call.stream}, number);
   dispatch_pass pass{{scratch.at<unsigned char>()}, device, call.stream, true};
   return run_top_k(digits, column_of(keys), outputs, view, pass);

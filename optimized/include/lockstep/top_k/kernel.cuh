@@ -162,7 +162,7 @@ __device__ __forceinline__ void select_upwards(Job& job, top_k_node& own) {
       job.shape, simt::shared<top_k_shared<Job>>().select,
       shared_arrays<top_k_shared<Job>, top_k_shape::fixed_bytes>());
   const std::uint32_t k = job.shape.k;
-  for (bool goes_on = true; goes_on;) {
+  for (bool is_last_child = true; is_last_child;) {
     select(block::uniform(own.size), [&](auto load) {
       with_keys_of(job, own, [&](auto keys, std::int64_t first) {
         load([&](std::int64_t position) { return job.key_of(keys[first + position]); });
@@ -186,7 +186,7 @@ __device__ __forceinline__ void select_upwards(Job& job, top_k_node& own) {
       }
     }
     __syncthreads();
-    goes_on = !is_root && block::any(block::thread() == 0 && move_to_parent(job, own));
+    is_last_child = !is_root && block::any(block::thread() == 0 && move_to_parent(job, own));
   }
 }
 

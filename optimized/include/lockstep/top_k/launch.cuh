@@ -54,8 +54,8 @@ status select_top_k(Job job, const View& view, dispatch_pass& pass) {
 // `order` is each segment's argsort.
 template <class Keys, class Outputs, class View>
 __global__ void take_first_kernel(Keys keys, const std::uint32_t* order, Outputs outputs, View view) {
-  const std::int64_t places = view.count.read() * outputs.k;
-  for (std::int64_t i = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x; i < places;
+  const std::int64_t output_items = view.count.read() * outputs.k;
+  for (std::int64_t i = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x; i < output_items;
        i += std::int64_t{gridDim.x} * blockDim.x) {
     const std::int64_t number = i / outputs.k, rank = i - number * outputs.k;
     const segment own = view[number];
@@ -94,7 +94,7 @@ status run_top_k(const Digits& digits, const Column& keys, const Outputs& output
   if constexpr (Digits::width <= 64 && sizeof(typename Digits::stored) <= 16) {
     using job = top_k_job<Digits, decltype(keys.input), Outputs>;
     if (const top_k_shape shape = make_top_k_shape(outputs.k, sizeof(typename job::radix_key), pass.device);
-        shape.room > 0)
+        shape.max_candidates > 0)
       return select_top_k(job{digits, keys.input, outputs, shape}, view, pass);
   }
   return sort_top_k(digits, keys, outputs, view, pass);

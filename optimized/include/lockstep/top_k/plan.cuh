@@ -23,7 +23,7 @@ struct top_k_shape {
   static_assert(1 << bin_bits == 4 * threads);
 
   std::uint32_t k;
-  std::uint32_t room;  // the capacity of the list of candidates
+  std::uint32_t max_candidates;  // the capacity of the list of candidates
   std::uint32_t tile;
   int wave;  // the blocks that share a long input
 
@@ -34,7 +34,9 @@ struct top_k_shape {
   }
   [[nodiscard]] __host__ __device__ std::uint32_t slack() const { return smaller(k / 4, max_sorted() - k); }
   // With more candidates than this, the block selects among them for a better threshold.
-  [[nodiscard]] __device__ std::uint32_t many() const { return smaller(larger(4 * k, 384U), room / 4 * 3); }
+  [[nodiscard]] __device__ std::uint32_t select_threshold_count() const {
+    return smaller(larger(4 * k, 384U), max_candidates / 4 * 3);
+  }
 
   // Shared memory holds the fixed part, these words for the histogram or the sort, the candidates, and the k result
   // positions.
@@ -42,7 +44,7 @@ struct top_k_shape {
     return larger(block::radix_sort_shape::words_for(static_cast<int>(max_sorted())), 1 << bin_bits);
   }
   [[nodiscard]] std::size_t shared_bytes(std::size_t candidate_bytes) const {
-    return fixed_bytes + 4 * (std::size_t{k} + words()) + room * candidate_bytes;
+    return fixed_bytes + 4 * (std::size_t{k} + words()) + max_candidates * candidate_bytes;
   }
 
   // A part is the items that one block reads. It gives k candidates, so it should be several times that long.
@@ -66,22 +68,22 @@ struct top_k_shape {
   }
 };
 
-// `room` is 0 in the result if k is too large for a block.
+// `max_candidates` is 0 in the result if k is too large for a block.
 inline top_k_shape make_top_k_shape(std::int64_t k, int key_bytes, const device_info& device) {
   constexpr int max_k = top_k_shape::threads * block::radix_sort_shape::rows_per_thread, step = 128;
   if (k > max_k) return {};
   const auto wanted = static_cast<std::uint32_t>(k);
   top_k_shape shape{
       .k = wanted,
-      .room = divide_up<std::uint32_t>(larger(3 * wanted, 2048U), step) * step,
+      .max_candidates = divide_up<std::uint32_t>(larger(3 * wanted, 2048U), step) * step,
       .tile = static_cast<std::uint32_t>(top_k_shape::threads * top_k_shape::key_bytes_per_thread / key_bytes),
       .wave = 0};
   // A block takes at most half of a multiprocessor's shared memory, unless even the shortest usable list needs more.
-  const std::uint32_t min_room = larger(2 * wanted, +top_k_shape::samples);
+  const std::uint32_t min_candidates = larger(2 * wanted, +top_k_shape::samples);
   const auto fits = [&](int blocks) {
     return std::cmp_less_equal(shape.shared_bytes(2 * key_bytes), tuning::shared_bytes_for_a_block(device, blocks));
   };
-  while (!fits(2) && shape.room >= min_room + step) shape.room -= step;
+  while (!fits(2) && shape.max_candidates >= min_candidates + step) shape.max_candidates -= step;
   if (!fits(1)) return {};
   // Two blocks keep a multiprocessor's loads busy, and more would only give more candidates to merge.
   shape.wave = 2 * device.multiprocessors;
