@@ -9,21 +9,21 @@
 
 namespace harness = lockstep::harness;
 
-struct tally {
+struct summary {
   unsigned long long descents;
   unsigned long long checksum;
 };
 
 // The output must ascend, and hold the input's keys. Summing their hashes checks that without a second sort.
 template <class Key>
-__global__ void inspect(const Key* input, const Key* output, std::int64_t n, tally* found) {
+__global__ void inspect(const Key* input, const Key* output, std::int64_t n, summary* found) {
   const auto hash = [](Key key) {
     unsigned long long bits = 0;
     memcpy(&bits, &key, sizeof key);
     bits = (bits + 1) * 0x9e3779b97f4a7c15U;
     return (bits ^ bits >> 31) * 0xbf58476d1ce4e5b9U;
   };
-  tally own{};
+  summary own{};
   for (std::int64_t i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) {
     own.descents += i > 0 && output[i] < output[i - 1];
     own.checksum += hash(output[i]) - hash(input[i]);
@@ -38,24 +38,24 @@ harness::trial sort_of(harness::workspace& memory, const harness::point& at) {
   Key* input = memory.buffer<Key>("input", n);
   Key* output = memory.buffer<Key>("output", n);
   harness::fill_like_cub(input, n, at.real("Entropy"), 1, memory.stream());
-  memory.upload("tally", tally{});
+  memory.upload("summary", summary{});
 
   const auto sort = [=](void* scratch, std::size_t& bytes, cudaStream_t stream) {
     return cub::DeviceMergeSort::SortKeysCopy(scratch, bytes, input, output, n, cuda::std::less<>{}, stream);
   };
-  const auto spoil = [=](cudaStream_t stream) {
+  const auto poison = [=](cudaStream_t stream) {
     harness::throw_on_error(cudaMemsetAsync(output, 0x5a, n * sizeof(Key), stream));
   };
   const auto check = [=, &memory]() -> std::optional<std::string> {
-    tally* found = memory.upload("tally", tally{});
+    summary* found = memory.upload("summary", summary{});
     inspect<<<512, 256, 0, memory.stream()>>>(input, output, n, found);
     harness::throw_on_error(cudaGetLastError());
-    const tally sums = memory.download(found, 1)[0];
+    const summary sums = memory.download(found, 1)[0];
     if (sums.descents > 0) return "the keys are out of order";
     if (sums.checksum != 0) return "the keys are not the input's";
     return std::nullopt;
   };
-  return {.variants = {harness::two_phase("CUB", sort)}, .reset = spoil, .check = check};
+  return {.variants = {harness::two_phase("CUB", sort)}, .reset = poison, .check = check};
 }
 
 template <class Key>

@@ -9,18 +9,18 @@
 #define BLOCK 256  // threads; a power of two
 #endif
 #ifndef UNROLL
-#define UNROLL 1  // turns of a loop over the row whose loads can be in flight together
+#define UNROLL 1  // iterations of a loop over the row that are unrolled, so that their loads overlap
 #endif
 
 constexpr int unroll = UNROLL;
 
-// Joins every thread's value, and gives all threads the result.
-template <class Join>
-__device__ float block_reduce(float value, float (&shared)[BLOCK], Join join) {
+// Reduces the block's values with `op`, and gives every thread the result.
+template <class Op>
+__device__ float block_reduce(float value, float (&shared)[BLOCK], Op op) {
   shared[threadIdx.x] = value;
   for (unsigned half = BLOCK / 2; half > 0; half /= 2) {
     __syncthreads();
-    if (threadIdx.x < half) shared[threadIdx.x] = join(shared[threadIdx.x], shared[threadIdx.x + half]);
+    if (threadIdx.x < half) shared[threadIdx.x] = op(shared[threadIdx.x], shared[threadIdx.x + half]);
   }
   __syncthreads();
   const float result = shared[0];

@@ -1,21 +1,15 @@
-// One sort, with four sources of its scratch: what each asks of CUDA in a timed call, and what that costs.
+// One sort, with four sources of its scratch: which CUDA calls each makes when it is timed, and what that costs.
 #include <lockstep/harness/study.hpp>
-
-#include <fmt/core.h>
 
 #include <map>
 #include <memory>
 
-#include "copies/copies.hpp"
-#include "sorts/sorts.hpp"
+#include "common/copies/copies.hpp"
+#include "common/rows.hpp"
+#include "common/sorts/sorts.hpp"
 
 namespace lockstep::experiments::allocation_audit_study {
 namespace {
-
-const std::string per_call = "cudaMalloc per call";
-const std::string caching = "caching allocator";
-const std::string pool = "default pool";
-const std::string given = "caller's scratch";
 
 using block = std::shared_ptr<void>;
 
@@ -37,44 +31,57 @@ class caching_allocator {
   std::map<std::size_t, block> blocks_;
 };
 
-harness::variant with_scratch_from(auto allocator, const std::string& name, const harness::variant& sort) {
-  const auto launch = [=](const harness::launch_context& context) mutable {
+harness::variant with_given_scratch(const std::string& name, const sort_problem& problem) {
+  return second_sort(name, keys_of(problem));
+}
+
+harness::variant with_default_pool(const std::string& name, const sort_problem& problem) {
+  return second_sort_from_pool(name, keys_of(problem));
+}
+
+// Each row gets its own copy of the allocator.
+template <class Allocator>
+harness::variant with_allocator(const std::string& name, const sort_problem& problem, Allocator allocator) {
+  const auto launch = [allocator,
+                       sort = with_given_scratch(name, problem)](const harness::launch_context& context) mutable {
     const block scratch = allocator(sort.scratch_bytes);
     sort.launch({context.stream, scratch.get(), sort.scratch_bytes});
   };
   return {.name = name, .launch = launch};
 }
 
-harness::trial set_up(harness::workspace& memory, std::int32_t items) {
-  sort_problem problem{.key = key_type_named("I32"), .items = items, .capacity = items};
-  harness::trial trial = set_up_sort(memory, problem, key_data::random_bits, 1);
-  const integer_problem keys{static_cast<const std::int32_t*>(problem.keys),
-                             static_cast<std::int32_t*>(problem.sorted_keys), items};
-  const harness::variant sort = second_sort(given, keys);
-  trial.variants = {with_scratch_from(allocate, per_call, sort), with_scratch_from(caching_allocator{}, caching, sort),
-                    second_sort_from_pool(pool, keys), sort};
+const std::string per_call = "cudaMalloc per call";
+const harness::variant_list<sort_problem> variants{
+    {per_call, with_allocator<decltype(&allocate)>, allocate},
+    {"caching allocator", with_allocator<caching_allocator>, caching_allocator{}},
+    {"default pool", with_default_pool},
+    {"caller's scratch", with_given_scratch}};
+
+harness::trial set_up(harness::workspace& memory, sort_problem& problem) {
+  harness::trial trial = set_up_sort(memory, problem);
   trial.timed_from_host = true;
   return trial;
 }
 
 harness::study make_study() {
-  harness::study study{
-      .description =
-          {.name = "allocation-audit",
-           .question =
-               "Which sources of a sort's scratch allocate or synchronise once they are warm, and what does that cost?",
-           .notes = {"Times are the host's, from the call until the stream is idle. The keys are I32."},
-           .axes = {"Items"},
-           .variants = {per_call, caching, pool, given},
-           .comparisons = {{caching, per_call, caching}, {pool, per_call, pool}, {given, per_call, given}},
-           .figures = {{.title = "Time of a sort, with its allocation"}},
-           .allocation_free = {caching, pool, given}},
-      .sampling = {.stop = harness::stopping::time, .processes = 3, .audit = true}};
+  harness::study_of<sort_problem> study{.variants = variants,
+                                        .set_up = set_up,
+                                        .sampling = {.stop = harness::stopping::time, .processes = 3, .audit = true}};
+  study.description = {
+      .name = "allocation-audit",
+      .question =
+          "Which sources of a sort's scratch allocate or synchronise once they are warm, and what does that cost?",
+      .notes = {"Times are the host's, from the call until the stream is idle. The keys are I32."},
+      .axes = {"Items"},
+      .figures = {{.title = "Time of a sort, with its allocation"}}};
+  for (const std::string& name : variants.names()) {
+    if (name == per_call) continue;
+    study.description.comparisons.push_back({name, per_call, name});
+    study.description.allocation_free.push_back(name);
+  }
   for (const int power : {16, 18, 20, 22, 24}) {
-    const std::int32_t items = 1 << power;
-    study.rows.push_back(
-        {.description = {.values = {fmt::format("2^{}", power)}, .items = items, .bytes = 8 * std::int64_t{items}},
-         .set_up = [items](harness::workspace& memory) { return set_up(memory, items); }});
+    const sort_problem problem{.key = key_type_named("I32"), .items = 1 << power};
+    study.rows.push_back({{power_of_two(power)}, problem.work(), problem});
   }
   return study;
 }

@@ -3,7 +3,8 @@
 
 #include <sstream>
 
-#include "sums/sums.hpp"
+#include "common/peer.hpp"
+#include "common/sums/sums.hpp"
 
 namespace lockstep::experiments::deferred_reduce_study {
 namespace {
@@ -17,13 +18,12 @@ const std::string cub_deferred = "CUB deferred";
 const std::string ours = "lockstep";
 const std::string ours_deferred = "lockstep deferred";
 
-harness::trial set_up(harness::workspace& memory, sum_problem problem) {
-  harness::trial trial = set_up_strict_sum(memory, problem);
-  trial.variants = {cub_sum(cub, problem, count_on::host), cub_sum(cub_deferred, problem, count_on::device),
-                    lockstep_sum(ours, problem, count_on::host),
-                    lockstep_sum(ours_deferred, problem, count_on::device)};
-  return trial;
-}
+const harness::variant_list<sum_problem> variants{{cub, cub_sum, count_on::host},
+                                                  {cub_deferred, cub_sum, count_on::device},
+                                                  {ours, lockstep_sum, count_on::host},
+                                                  {ours_deferred, lockstep_sum, count_on::device}};
+
+using sum_study = harness::study_of<sum_problem>;
 
 // Reads a cell such as "3.820 us |".
 double read_microseconds(std::istream& cells) {
@@ -34,8 +34,8 @@ double read_microseconds(std::istream& cells) {
   return unit == "ms" ? time * 1000 : time;
 }
 
-// From "| I8 | I32 | 2^4 | 3.820 us | 2.85% | 9.532 us | ...".
-harness::row read_row(const std::string& level, const std::string& line) {
+// Reads a line such as "| I8 | I32 | 2^4 | 3.820 us | 2.85% | 9.532 us | ...".
+sum_study::row read_row(const std::string& level, const std::string& line) {
   std::istringstream cells(line);
   std::string type;
   std::string count_type;
@@ -51,16 +51,15 @@ harness::row read_row(const std::string& level, const std::string& line) {
       .items = std::int64_t{1} << std::stoi(size.substr(2)),
       .wide_count = count_type == "I64",
       .level = level == "run_to_run" ? determinism_level::run_to_run : determinism_level::not_guaranteed};
-  return {.description = {.values = {level, type, count_type, size},
-                          .items = problem.items,
-                          .bytes = problem.items * static_cast<std::int64_t>(size_of(type)),
-                          .published_us = {{cub, immediate_us}, {cub_deferred, deferred_us}}},
-          .set_up = [problem](harness::workspace& memory) { return set_up(memory, problem); },
-          .quick = is_always_built(type)};
+  return {.values = {level, type, count_type, size},
+          .work = problem.work(),
+          .problem = problem,
+          .quick = is_always_built(type),
+          .published_us = {{cub, immediate_us}, {cub_deferred, deferred_us}}};
 }
 
-std::vector<harness::row> published_rows() {
-  std::vector<harness::row> rows;
+std::vector<sum_study::row> published_rows() {
+  std::vector<sum_study::row> rows;
   std::istringstream text(published_tables);
   std::string heading;
   for (std::string line; std::getline(text, line);) {
@@ -108,7 +107,6 @@ harness::study make_study() {
       .notes = {"The published times are CUB's on an H200, from NVIDIA/cccl pull request 9722 (July 2026). "
                 "The targets were set for that GPU too."},
       .axes = {"Determinism", "Type", "Count", "Items"},
-      .variants = {cub, cub_deferred, ours, ours_deferred},
       .comparisons = {{"immediate speed-up", cub, ours}, {"deferred speed-up", cub_deferred, ours_deferred}},
       .answer_by = "Determinism",
       .targets = targets(),
@@ -121,7 +119,11 @@ harness::study make_study() {
                   {.title = "Time of a not_guaranteed sum with a 64-bit count",
                    .where = {{"Determinism", {"not_guaranteed"}}, {"Count", {"I64"}}},
                    .panels = {"Type"}}}};
-  return {.description = description, .rows = published_rows(), .libraries = {{"CUB", cub_version()}}};
+  return sum_study{.description = description,
+                   .variants = variants,
+                   .set_up = set_up_sum,
+                   .rows = published_rows(),
+                   .libraries = {{"CUB", cub_version()}}};
 }
 
 const harness::study_registration registration{make_study};

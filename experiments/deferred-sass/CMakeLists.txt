@@ -1,1 +1,1 @@
-lockstep_add_study(study.cpp EMBED cub.cu lockstep.cu)
+lockstep_add_study(study.cpp findings.cpp EMBED cub.cu lockstep.cu)

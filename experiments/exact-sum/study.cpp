@@ -9,14 +9,24 @@
 #include <limits>
 #include <span>
 
-#include "sums/oracles.hpp"
-#include "sums/sums.hpp"
+#include "common/peer.hpp"
+#include "common/rows.hpp"
+#include "common/sums/oracles.hpp"
+#include "common/sums/sums.hpp"
+#include "common/types.hpp"
+#include "common/untimed.hpp"
 
 namespace lockstep::experiments::exact_sum_study {
 namespace {
 
-const std::string cub = "CUB";
-const std::string ours = "lockstep";
+struct problem {
+  sum_problem sum;
+  std::string data;  // narrow, normal or wide
+
+  // From the set-up. A double holds an F32 sum exactly.
+  double exact = 0;
+  double binned_error = 0;  // the most by which CUB's sum may be off
+};
 
 // Fills the input, and returns a bound on its magnitudes.
 template <class T>
@@ -26,8 +36,8 @@ double fill(const std::string& data, T* items, std::int64_t count, cudaStream_t 
     harness::fill_normal(items, count, count, stream);
     return 16;
   }
-  // Wide data starts at the least subnormal. It ends where a float sum cannot overflow, and for double short of 2^864,
-  // from where CUB's sum is wrong.
+  // Wide data starts at the least subnormal. It stops before a sum of floats could overflow. Doubles stop short of
+  // 2^864, above which CUB's sum is wrong.
   const int lowest = data == "narrow" ? -2 : limits::min_exponent - limits::digits;
   const int highest = data == "narrow" ? 1 : (sizeof(T) == 4 ? 100 : 800);
   harness::fill_exponents(items, count, lowest, highest, count, stream);
@@ -48,48 +58,48 @@ double binned_error_bound(std::int64_t count, double largest, T exact) {
          7 * double{std::numeric_limits<T>::epsilon()} * std::abs(exact);
 }
 
-template <class T>
-harness::trial set_up(harness::workspace& memory, sum_problem problem, const std::string& data) {
-  T* input = memory.buffer<T>("input", problem.items);
-  T* output = memory.buffer<T>("output", 1);
-  problem.input = input;
-  problem.output = output;
-  const double largest = fill(data, input, problem.items, memory.stream());
-  const T exact = exact_sum(memory, input, problem.items);
-
-  harness::variant our_sum = lockstep_sum(ours, problem, count_on::host);
-  our_sum.check = [=, &memory]() -> std::optional<std::string> {
-    const T got = memory.download(output, 1)[0];
-    if (got == exact && std::signbit(got) == std::signbit(exact)) return std::nullopt;
-    return fmt::format("{:a} is not the exact sum, {:a}", got, exact);
-  };
-  harness::variant their_sum = cub_sum(cub, problem, count_on::host);
-  their_sum.check = [=, &memory]() -> std::optional<std::string> {
-    const double got = memory.download(output, 1)[0];
-    const double bound = binned_error_bound(problem.items, largest, exact);
-    if (std::abs(got - exact) <= bound) return std::nullopt;
-    return fmt::format("{} is further than {} from the exact sum, {}", got, bound, exact);
-  };
-  const auto make_nan = [=](cudaStream_t stream) {
-    harness::throw_on_error(cudaMemsetAsync(output, 0xff, sizeof(T), stream));
-  };
-  return {.variants = {their_sum, our_sum}, .reset = make_nan};
+harness::trial set_up(harness::workspace& memory, problem& row) {
+  return with_named_type<float, double>(row.sum.type, [&]<class T>(T) {
+    const std::int64_t items = row.sum.items;
+    T* input = memory.buffer<T>("input", items);
+    T* output = memory.buffer<T>("output", 1);
+    row.sum.input = input;
+    row.sum.output = output;
+    const double largest = fill(row.data, input, items, memory.stream());
+    const T exact = exact_sum(memory, input, items);
+    row.exact = exact;
+    row.binned_error = binned_error_bound(items, largest, exact);
+    return harness::trial{.reset = [=](cudaStream_t stream) { poison(output, 0xff, sizeof(T), stream); }};
+  });
 }
 
-template <class T>
-void add_rows(const std::string& type, std::vector<harness::row>& rows) {
-  for (const std::string data : {"narrow", "normal", "wide"}) {
-    for (const int power : {8, 12, 16, 20, 24, 28}) {
-      const sum_problem problem{
-          .type = type, .items = std::int64_t{1} << power, .level = determinism_level::gpu_to_gpu};
-      rows.push_back({.description = {.values = {type, data, fmt::format("2^{}", power)},
-                                      .items = problem.items,
-                                      .bytes = problem.items * std::int64_t{sizeof(T)}},
-                      .set_up = [=](harness::workspace& memory) { return set_up<T>(memory, problem, data); },
-                      .quick = power % 8 == 4});
-    }
-  }
+double output_of(const problem& row, harness::workspace& memory) {
+  return with_named_type<float, double>(
+      row.sum.type, [&]<class T>(T) -> double { return memory.download(static_cast<const T*>(row.sum.output), 1)[0]; });
 }
+
+harness::variant binned_sum(const std::string& name, const problem& row, harness::workspace& memory) {
+  harness::variant made = cub_sum(name, row.sum, count_on::host);
+  made.check = [row, &memory]() -> std::optional<std::string> {
+    const double got = output_of(row, memory);
+    if (std::abs(got - row.exact) <= row.binned_error) return std::nullopt;
+    return fmt::format("{} is further than {} from the exact sum, {}", got, row.binned_error, row.exact);
+  };
+  return made;
+}
+
+harness::variant correctly_rounded_sum(const std::string& name, const problem& row, harness::workspace& memory) {
+  harness::variant made = lockstep_sum(name, row.sum, count_on::host);
+  made.check = [row, &memory]() -> std::optional<std::string> {
+    const double got = output_of(row, memory);
+    if (got == row.exact && std::signbit(got) == std::signbit(row.exact)) return std::nullopt;
+    return fmt::format("{:a} is not the exact sum, {:a}", got, row.exact);
+  };
+  return made;
+}
+
+const std::string cub = "CUB", ours = "lockstep";
+const harness::variant_list<problem> variants{{cub, binned_sum}, {ours, correctly_rounded_sum}};
 
 harness::target at_2_28(const std::string& type, const std::string& data, double ratio) {
   return {.name = fmt::format("{}, {}, 2^28", type, data),
@@ -100,7 +110,7 @@ harness::target at_2_28(const std::string& type, const std::string& data, double
 }
 
 harness::study make_study() {
-  harness::study study{.libraries = {{"CUB", cub_version()}}};
+  harness::study_of<problem> study{.variants = variants, .set_up = set_up, .libraries = {{"CUB", cub_version()}}};
   study.description = {
       .name = "exact-sum",
       .question = "Is an exact, correctly rounded sum faster than CUB's gpu_to_gpu sum, which is only reproducible?",
@@ -108,7 +118,6 @@ harness::study make_study() {
                 "and to 800 for F64. Signs are random. The targets were set for an H200.",
                 "lockstep's sum must have the bits of the exact one. CUB's must be within its method's error bound."},
       .axes = {"Type", "Data", "Items"},
-      .variants = {cub, ours},
       .comparisons = {{"speed-up", cub, ours}},
       .answer_by = "Type",
       .targets = {at_2_28("F32", "narrow", 1.25), at_2_28("F32", "normal", 1.25), at_2_28("F32", "wide", 1.25),
@@ -116,8 +125,17 @@ harness::study make_study() {
       .figures = {
           {.title = "Speed-up over CUB", .shows = harness::quantity::ratio, .panels = {"Type"}, .colour = "Data"},
           {.title = "Time of a gpu_to_gpu sum", .panels = {"Type", "Data"}}}};
-  add_rows<float>("F32", study.rows);
-  add_rows<double>("F64", study.rows);
+  for (const std::string type : {"F32", "F64"}) {
+    for (const std::string data : {"narrow", "normal", "wide"}) {
+      for (const int power : {8, 12, 16, 20, 24, 28}) {
+        const sum_problem sum{.type = type, .items = std::int64_t{1} << power, .level = determinism_level::gpu_to_gpu};
+        study.rows.push_back({.values = {type, data, power_of_two(power)},
+                              .work = sum.work(),
+                              .problem = {sum, data},
+                              .quick = power % 8 == 4});
+      }
+    }
+  }
   return study;
 }
 

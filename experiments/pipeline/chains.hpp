@@ -14,7 +14,7 @@ struct is_kept {
   __host__ __device__ bool operator()(std::uint32_t key) const { return key >> 31 == 0; }
 };
 
-// Padding, which is all ones, is no kept key. It sorts last and adds nothing.
+// The padded chain fills the unused keys with ones. They sort last, and their product is 0.
 struct weigh {
   __host__ __device__ std::uint64_t operator()(std::uint32_t key, std::uint32_t weight) const {
     return is_kept{}(key) ? std::uint64_t{key} * weight : 0;
@@ -36,8 +36,9 @@ struct chain {
 };
 
 chain lockstep_chain(const chain_buffers& buffers);
-// This one waits for the count, so it cannot be captured.
+// It waits for the count, so it cannot be captured in a graph.
 chain cub_synchronising_chain(const chain_buffers& buffers);
+// It sorts, multiplies and sums all the items, whatever the count.
 chain cub_padded_chain(const chain_buffers& buffers);
 
 }  // namespace lockstep::experiments

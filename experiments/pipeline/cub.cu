@@ -1,4 +1,4 @@
-// The peer's two chains. Its sort and transform need their count on the host.
+// CUB's two chains. Its sort and transform need their count on the host.
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_select.cuh>

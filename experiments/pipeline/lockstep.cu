@@ -1,9 +1,9 @@
-// Our chain. Its count never leaves the device.
+// lockstep's chain. Its count never leaves the device.
 #include <lockstep/lockstep.cuh>
 
 #include <algorithm>
 
-#include "lockstep_variant.cuh"
+#include "common/lockstep_variant.cuh"
 #include "pipeline/chains.hpp"
 
 namespace lockstep::experiments {

@@ -8,12 +8,15 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <memory>
 #include <random>
 #include <utility>
 
+#include "common/peer.hpp"
+#include "common/rows.hpp"
+#include "common/untimed.hpp"
 #include "pipeline/chains.hpp"
-#include "sums/sums.hpp"
 
 namespace lockstep::experiments::pipeline_study {
 namespace {
@@ -22,13 +25,29 @@ using harness::throw_on_error;
 using words = std::vector<std::uint32_t>;
 
 const std::string synchronising = "CUB, synchronising", padded = "CUB, padded graph", ours = "lockstep graph";
+
+struct implementation {
+  std::string name;
+  chain (*make)(const chain_buffers&);
+  bool is_graph;
+};
+const implementation implementations[] = {
+    {synchronising, cub_synchronising_chain, false}, {padded, cub_padded_chain, true}, {ours, lockstep_chain, true}};
+
 const std::pair<std::string, double> shares[] = {{"1%", 0.01}, {"50%", 0.5}};
 
-// Launches take these in turn, so no replay has the count of the one before it.
+// Launches cycle through this many inputs, so that no replay of a graph has the same count as the one before it.
 constexpr std::size_t data_sets = 5;
 
-// A graph keeps the addresses that it was captured with, so the chains have a scratch of the study's.
-harness::variant captured(const std::string& name, const chain& steps, const harness::launch_context& context) {
+struct problem {
+  chain_buffers buffers;
+  double share_kept = 0;
+  // A graph keeps the addresses that it was captured with, so the chains share this scratch in place of the harness's.
+  harness::launch_context context;
+};
+
+std::function<void(const harness::launch_context&)> captured(const chain& steps,
+                                                             const harness::launch_context& context) {
   cudaGraph_t graph = nullptr;
   throw_on_error(cudaStreamBeginCapture(context.stream, cudaStreamCaptureModeGlobal));
   steps.enqueue(context);
@@ -37,9 +56,23 @@ harness::variant captured(const std::string& name, const chain& steps, const har
   cudaGraphExec_t instance = nullptr;
   throw_on_error(cudaGraphInstantiate(&instance, graph));
   const std::shared_ptr<CUgraphExec_st> executable(instance, cudaGraphExecDestroy);
-  return {.name = name, .launch = [executable](const harness::launch_context& replay) {
-            throw_on_error(cudaGraphLaunch(executable.get(), replay.stream));
-          }};
+  return [executable](const harness::launch_context& replay) {
+    throw_on_error(cudaGraphLaunch(executable.get(), replay.stream));
+  };
+}
+
+harness::variant make_variant(const std::string& name, const problem& row, const implementation& given) {
+  const chain steps = given.make(row.buffers);
+  harness::variant made{.name = name};
+  if (given.is_graph) {
+    made.launch = captured(steps, row.context);
+  } else {
+    made.launch = [steps, context = row.context](const harness::launch_context&) { steps.enqueue(context); };
+  }
+  // After this launch, the one that the harness checks is a replay with another count.
+  made.launch(row.context);
+  throw_on_error(cudaStreamSynchronize(row.context.stream));
+  return made;
 }
 
 std::optional<std::string> check_chain(harness::workspace& memory, const chain_buffers& buffers) {
@@ -63,16 +96,13 @@ const std::uint32_t* make_data_sets(harness::workspace& memory, std::size_t size
   std::bernoulli_distribution keeps(share);
   words keys(data_sets * size);
   for (std::uint32_t& key : keys) key = static_cast<std::uint32_t>(random() >> 1) | (keeps(random) ? 0 : 1U << 31);
-  auto* sets = memory.buffer<std::uint32_t>("data sets", keys.size());
-  throw_on_error(cudaMemcpyAsync(sets, keys.data(), keys.size() * sizeof keys[0], cudaMemcpyDefault, memory.stream()));
-  throw_on_error(cudaStreamSynchronize(memory.stream()));
-  return sets;
+  return memory.copy_of("data sets", keys);
 }
 
-harness::trial set_up(harness::workspace& memory, std::int32_t items, double share) {
-  const auto size = static_cast<std::size_t>(items), bytes = size * sizeof(std::uint32_t);
+harness::trial set_up(harness::workspace& memory, problem& row) {
+  const auto size = static_cast<std::size_t>(row.buffers.items), bytes = size * sizeof(std::uint32_t);
   const auto range = [&](const char* name) { return memory.buffer<std::uint32_t>(name, size); };
-  const chain_buffers buffers{.items = items,
+  const chain_buffers buffers{.items = row.buffers.items,
                               .keys = range("keys"),
                               .weights = range("weights"),
                               .kept = range("kept"),
@@ -82,38 +112,32 @@ harness::trial set_up(harness::workspace& memory, std::int32_t items, double sha
                               .total = memory.buffer<std::uint64_t>("total", 1),
                               .count = memory.buffer<std::int32_t>("count", 1)};
   harness::fill_random_bits(buffers.weights, bytes, 2, memory.stream());
-  const std::uint32_t* sets = make_data_sets(memory, size, share);
+  const std::uint32_t* sets = make_data_sets(memory, size, row.share_kept);
 
-  const chain waits = cub_synchronising_chain(buffers), pads = cub_padded_chain(buffers),
-              defers = lockstep_chain(buffers);
-  const std::size_t needed = std::max({waits.scratch_bytes, pads.scratch_bytes, defers.scratch_bytes});
-  const harness::launch_context context{memory.stream(), memory.bytes("chains' scratch", needed), needed};
+  std::size_t needed = 0;
+  for (const implementation& each : implementations) needed = std::max(needed, each.make(buffers).scratch_bytes);
+  void* scratch = memory.bytes("chains' scratch", needed);
+  row.buffers = buffers;
+  row.context = {memory.stream(), scratch, needed};
 
   const auto reset = [=, launches = std::size_t{0}](cudaStream_t stream) mutable {
     const std::uint32_t* keys = sets + ++launches % data_sets * size;
     throw_on_error(cudaMemcpyAsync(buffers.keys, keys, bytes, cudaMemcpyDefault, stream));
-    throw_on_error(cudaMemsetAsync(buffers.sorted_keys, 0, bytes, stream));
-    throw_on_error(cudaMemsetAsync(buffers.products, 0, 2 * bytes, stream));
-    throw_on_error(cudaMemsetAsync(buffers.total, 0, sizeof *buffers.total, stream));
-    throw_on_error(cudaMemsetAsync(buffers.count, 0, sizeof *buffers.count, stream));
-    harness::fill_random_bits(context.scratch, needed, launches, stream);
+    poison(buffers.sorted_keys, 0, bytes, stream);
+    poison(buffers.products, 0, 2 * bytes, stream);
+    poison(buffers.total, 0, sizeof *buffers.total, stream);
+    poison(buffers.count, 0, sizeof *buffers.count, stream);
+    harness::fill_random_bits(scratch, needed, launches, stream);
   };
   harness::trial trial{
-      .variants = {{.name = synchronising, .launch = [=](const harness::launch_context&) { waits.enqueue(context); }},
-                   captured(padded, pads, context),
-                   captured(ours, defers, context)},
-      .reset = reset,
-      .check = [buffers, &memory] { return check_chain(memory, buffers); },
-      .timed_from_host = true};
-  // The launch that is checked is then a replay, with another count than the first.
-  trial.reset(context.stream);
-  for (const harness::variant& variant : trial.variants) variant.launch(context);
-  throw_on_error(cudaStreamSynchronize(context.stream));
+      .reset = reset, .check = [buffers, &memory] { return check_chain(memory, buffers); }, .timed_from_host = true};
+  trial.reset(memory.stream());  // gives the variants' first launches their keys
   return trial;
 }
 
 harness::study make_study() {
-  harness::study study{.libraries = {{"CUB", cub_version()}}};
+  harness::study_of<problem> study{.set_up = set_up, .libraries = {{"CUB", cub_version()}}};
+  for (const implementation& each : implementations) study.variants.add({each.name, make_variant, each});
   study.description = {
       .name = "pipeline",
       .question = "What does a chain of select, sort pairs, transform and sum gain when its count stays on the device?",
@@ -122,7 +146,6 @@ harness::study make_study() {
                 "One CUB chain copies the count to pinned memory and waits for it. The other is a graph that pads the "
                 "keys to their capacity. lockstep has to beat both."},
       .axes = {"Kept", "Items"},
-      .variants = {synchronising, padded, ours},
       .comparisons = {{"over synchronising", synchronising, ours}, {"over padding", padded, ours}},
       .answer_by = "Kept",
       .figures = {{.title = "Time of the chain", .panels = {"Kept"}}}};
@@ -136,11 +159,9 @@ harness::study make_study() {
     }
     for (const int power : {14, 17, 20}) {
       const std::int32_t items = 1 << power;
-      study.rows.push_back(
-          {.description = {.values = {kept, fmt::format("2^{}", power)},
-                           .items = items,
-                           .bytes = 4 * std::int64_t{items}},
-           .set_up = [items, share = share](harness::workspace& memory) { return set_up(memory, items, share); }});
+      study.rows.push_back({.values = {kept, power_of_two(power)},
+                            .work = {.items = items, .bytes = 4 * items},
+                            .problem = {{.items = items}, share}});
     }
   }
   return study;

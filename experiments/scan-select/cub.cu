@@ -1,4 +1,4 @@
-// The peer's ExclusiveSum and If.
+// CUB's ExclusiveSum and If.
 #include <lockstep/harness/variants.hpp>
 
 #include <cub/device/device_scan.cuh>

@@ -7,7 +7,8 @@
 #include <optional>
 #include <string>
 
-#include "named_types.hpp"
+#include "common/rows.hpp"
+#include "common/types.hpp"
 
 namespace lockstep::experiments {
 
@@ -40,9 +41,9 @@ auto with_scan_type(const scan_problem& problem, auto visit) {
 
 // Both throw skip_row for types that this build leaves out.
 harness::variant cub_scan(const std::string& name, const scan_problem& problem);
-harness::variant lockstep_scan(const std::string& name, const scan_problem& problem, bool is_deferred);
+harness::variant lockstep_scan(const std::string& name, const scan_problem& problem, count_on where);
 
-// Allocates and fills the problem's buffers. The trial has no variants yet.
+// Allocates and fills the problem's buffers.
 harness::trial set_up_scan(harness::workspace& memory, scan_problem& problem);
 
 }  // namespace lockstep::experiments

@@ -1,14 +1,12 @@
 // Scan and select against CUB's, and against a copy.
 #include <lockstep/harness/study.hpp>
-#include <lockstep/harness/variants.hpp>
-
-#include <fmt/core.h>
 
 #include <utility>
 
+#include "common/copy_baseline.hpp"
+#include "common/peer.hpp"
+#include "common/rows.hpp"
 #include "scan-select/problem.hpp"
-#include "sums/sums.hpp"
-#include "yardsticks.hpp"
 
 namespace lockstep::experiments::scan_select_study {
 namespace {
@@ -17,43 +15,42 @@ const std::string cub = "CUB", ours = "lockstep", copy = "copy";
 const std::string scan = "exclusive sum";
 const std::pair<std::string, double> selections[] = {{"select 0.1%", 0.001}, {"select 50%", 0.5}, {"select 99%", 0.99}};
 
-// A row, with what the copy needs to move as many bytes.
-struct scan_row {
-  scan_problem problem;
-  std::int64_t bytes;
-  harness::workspace* memory;
-};
+std::int64_t traffic_bytes(const scan_problem& problem) {
+  const auto read = static_cast<double>(problem.items * bytes_of_type(problem.type));
+  return static_cast<std::int64_t>(read * (1 + problem.share_kept.value_or(1)));
+}
 
-const harness::variant_list<scan_row> variants{
-    {cub, [](const std::string& name, auto& row) { return cub_scan(name, row.problem); }},
-    {ours, [](const std::string& name, auto& row) { return lockstep_scan(name, row.problem, false); }},
-    {"lockstep deferred", [](const std::string& name, auto& row) { return lockstep_scan(name, row.problem, true); }},
-    {copy, [](const std::string& name, auto& row) { return copy_variant(name, *row.memory, row.bytes); }}};
+harness::variant same_traffic(const std::string& name, const scan_problem& problem, harness::workspace& memory) {
+  return copy_baseline(name, memory, traffic_bytes(problem));
+}
 
-harness::trial set_up(harness::workspace& memory, scan_problem problem, std::int64_t bytes) {
+const harness::variant_list<scan_problem> variants{{cub, cub_scan},
+                                                   {ours, lockstep_scan, count_on::host},
+                                                   {"lockstep deferred", lockstep_scan, count_on::device},
+                                                   {copy, same_traffic}};
+
+harness::trial set_up(harness::workspace& memory, scan_problem& problem) {
   harness::trial trial = set_up_scan(memory, problem);
-  trial.variants = variants.make({problem, bytes, &memory});
   if (problem.items > 1 << 24) trial.rounds = few_rounds_for(problem.items);
   return trial;
 }
 
-void add_rows(std::vector<harness::row>& rows, const std::string& operation, std::optional<double> share_kept) {
+using scan_study = harness::study_of<scan_problem>;
+
+void add_rows(std::vector<scan_study::row>& rows, const std::string& operation, std::optional<double> share_kept) {
   for (const std::string type : {"I8", "I32", "I64", "F32"}) {
     for (int power = 12; power <= 28; power += 4) {
       const scan_problem problem{type, share_kept, 1 << power};
-      const auto read = static_cast<double>(problem.items * bytes_of_type(type));
-      const auto bytes = static_cast<std::int64_t>(read * (1 + share_kept.value_or(1)));
-      rows.push_back({.description = {.values = {operation, type, fmt::format("2^{}", power)},
-                                      .items = problem.items,
-                                      .bytes = bytes},
-                      .set_up = [=](harness::workspace& memory) { return set_up(memory, problem, bytes); },
+      rows.push_back({.values = {operation, type, power_of_two(power)},
+                      .work = {.items = problem.items, .bytes = traffic_bytes(problem)},
+                      .problem = problem,
                       .quick = type == "I32"});
     }
   }
 }
 
 harness::study make_study() {
-  harness::study study{.libraries = {{"CUB", cub_version()}}};
+  scan_study study{.variants = variants, .set_up = set_up, .libraries = {{"CUB", cub_version()}}};
   add_rows(study.rows, scan, std::nullopt);
   std::vector<std::string> selects;
   for (const auto& [name, share] : selections) {
@@ -63,11 +60,11 @@ harness::study make_study() {
   study.description = {
       .name = "scan-select",
       .question = "Are lockstep's scan and select faster than CUB's, and how close do they come to a copy?",
-      .notes = {"A selection keeps the negative items, which lie at random. The copy moves as many bytes as the row. "
+      .notes = {"A selection keeps the negative items, which are at random positions. The copy moves as many bytes as "
+                "the row. "
                 "The targets were set for an H200.",
                 "lockstep's float sums are the same from run to run. CUB's are called without that promise."},
       .axes = {"Operation", "Type", "Items"},
-      .variants = variants.names(),
       .comparisons = {{"speed-up", cub, ours}, {"share of copy", copy, ours}},
       .answer_by = "Operation",
       .targets = {{.name = "scan",

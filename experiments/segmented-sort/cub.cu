@@ -1,6 +1,4 @@
-// The peer's two segmented sorts.
-#include <lockstep/harness/variants.hpp>
-
+// CUB's two segmented sorts.
 #include <cub/device/device_segmented_radix_sort.cuh>
 #include <cub/device/device_segmented_sort.cuh>
 
@@ -8,20 +6,16 @@
 
 namespace lockstep::experiments::segmented_sort_study {
 
-harness::variant cub_sort(const std::string& name, const problem& given) {
-  return harness::two_phase(name, [given](void* scratch, std::size_t& bytes, cudaStream_t stream) {
-    return cub::DeviceSegmentedSort::StableSortPairs(scratch, bytes, given.keys, given.sorted_keys, given.values,
-                                                     given.sorted_values, given.items, given.count, given.offsets,
-                                                     given.offsets + 1, stream);
-  });
+cudaError_t cub_sort(const problem& given, void* scratch, std::size_t& bytes, cudaStream_t stream) {
+  return cub::DeviceSegmentedSort::StableSortPairs(scratch, bytes, given.keys, given.sorted_keys, given.values,
+                                                   given.sorted_values, given.items, given.count, given.offsets,
+                                                   given.offsets + 1, stream);
 }
 
-harness::variant cub_radix_sort(const std::string& name, const problem& given) {
-  return harness::two_phase(name, [given](void* scratch, std::size_t& bytes, cudaStream_t stream) {
-    return cub::DeviceSegmentedRadixSort::SortPairs(scratch, bytes, given.keys, given.sorted_keys, given.values,
-                                                    given.sorted_values, given.items, given.count, given.offsets,
-                                                    given.offsets + 1, 0, 32, stream);
-  });
+cudaError_t cub_radix_sort(const problem& given, void* scratch, std::size_t& bytes, cudaStream_t stream) {
+  return cub::DeviceSegmentedRadixSort::SortPairs(scratch, bytes, given.keys, given.sorted_keys, given.values,
+                                                  given.sorted_values, given.items, given.count, given.offsets,
+                                                  given.offsets + 1, 0, 32, stream);
 }
 
 }  // namespace lockstep::experiments::segmented_sort_study

@@ -1,7 +1,7 @@
-// Our segmented sort.
+// lockstep's segmented sort.
 #include <lockstep/sort.cuh>
 
-#include "lockstep_variant.cuh"
+#include "common/lockstep_variant.cuh"
 #include "segmented-sort/problem.hpp"
 
 namespace lockstep::experiments::segmented_sort_study {

@@ -1,6 +1,5 @@
 // The segmented sort against CUB's two, on many mixes of lengths.
 #include <lockstep/harness/study.hpp>
-#include <lockstep/harness/variants.hpp>
 
 #include <fmt/core.h>
 
@@ -8,18 +7,16 @@
 #include <cmath>
 #include <random>
 
+#include "common/peer.hpp"
+#include "common/rows.hpp"
 #include "segmented-sort/problem.hpp"
-#include "sums/sums.hpp"
-#include "yardsticks.hpp"
 
 namespace lockstep::experiments::segmented_sort_study {
 namespace {
 
-const std::string cub = "CUB", cub_radix = "CUB radix", ours = "lockstep";
-const harness::variant_list<problem> variants{{cub, cub_sort}, {cub_radix, cub_radix_sort}, {ours, lockstep_sort}};
-
 enum class lengths : std::uint8_t { equal, up_to, power_law, rows };
 
+// How a row's items are cut into segments.
 struct mix {
   std::string name;
   lengths kind;
@@ -40,16 +37,28 @@ std::vector<std::int32_t> offsets_for(const mix& given) {
   return offsets;
 }
 
-harness::trial set_up(harness::workspace& memory, const mix& given) {
-  problem made{.row_length = given.kind == lengths::rows ? given.length : 0};
-  harness::trial trial = set_up_buffers(memory, made, offsets_for(given));
-  trial.variants = variants.make(made);
+struct row_problem : problem {
+  mix segments;
+};
+
+harness::trial set_up(harness::workspace& memory, row_problem& row) {
+  row.row_length = row.segments.kind == lengths::rows ? row.segments.length : 0;
+  harness::trial trial = set_up_buffers(memory, row, offsets_for(row.segments));
   // From this count on, DeviceSegmentedSort waits for the GPU.
-  trial.timed_from_host = made.count >= 500;
-  if (made.count > 1'000'000) trial.variants[1].unavailable = "it takes half a second or more for so many segments";
+  trial.timed_from_host = row.count >= 500;
   trial.rounds = few_rounds_for(1 << 28);
   return trial;
 }
+
+harness::variant radix_sort_unless_slow(const std::string& name, const problem& row) {
+  if (row.count > 1'000'000)
+    return {.name = name, .unavailable = "it takes half a second or more for so many segments"};
+  return harness::two_phase(name, std::bind_front(cub_radix_sort, row));
+}
+
+const std::string cub = "CUB", cub_radix = "CUB radix", ours = "lockstep";
+const harness::variant_list<row_problem> variants{
+    {cub, cub_sort}, {cub_radix, radix_sort_unless_slow}, {ours, lockstep_sort}};
 
 harness::study make_study() {
   using enum lengths;
@@ -64,12 +73,11 @@ harness::study make_study() {
        {std::pair{1, 1 << 17}, {32, 1 << 17}, {256, 1 << 17}, {64, 1 << 20}, {16'384, 256}, {4096, 8192}})
     mixes.push_back({fmt::format("{} x {}", count, length), rows, length, count * length});
 
-  harness::study study{.libraries = {{"CUB", cub_version()}}};
+  harness::study_of<row_problem> study{.variants = variants, .set_up = set_up, .libraries = {{"CUB", cub_version()}}};
   for (const mix& each : mixes) {
-    study.rows.push_back({.description = {.values = {each.kind == rows ? "rows" : "offsets", each.name},
-                                          .items = each.items,
-                                          .bytes = 16 * std::int64_t{each.items}},
-                          .set_up = [each](harness::workspace& memory) { return set_up(memory, each); },
+    study.rows.push_back({.values = {each.kind == rows ? "rows" : "offsets", each.name},
+                          .work = {.items = each.items, .bytes = 16 * std::int64_t{each.items}},
+                          .problem = {{}, each},
                           .quick = each.kind == up_to || each.items < 1 << 24});
   }
   study.description = {
@@ -80,7 +88,6 @@ harness::study make_study() {
                 "CUB is DeviceSegmentedSort, and CUB radix is DeviceSegmentedRadixSort. The first waits for the GPU "
                 "from 500 segments on, so all three are timed by the host's clock there."},
       .axes = {"Form", "Lengths"},
-      .variants = variants.names(),
       .comparisons = {{"speed-up", cub, ours}, {"over CUB radix", cub_radix, ours}},
       .answer_by = "Form",
       .targets = {{.name = "over DeviceSegmentedSort", .baseline = cub, .contender = ours, .mean = 3, .floor = 1.2},

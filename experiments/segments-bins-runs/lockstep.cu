@@ -1,10 +1,10 @@
-// Our side, with default policies and the arguments that CUB gets.
+// lockstep's calls, with default policies and the arguments that CUB gets.
 #include <lockstep/by_key.cuh>
 #include <lockstep/histogram.cuh>
 #include <lockstep/reduce.cuh>
 #include <lockstep/scan.cuh>
 
-#include "lockstep_variant.cuh"
+#include "common/lockstep_variant.cuh"
 #include "segments-bins-runs/problem.hpp"
 
 namespace lockstep::experiments::segments_study {
@@ -36,8 +36,8 @@ harness::variant lockstep_call(const std::string& name, const problem& row) {
   });
 }
 
-harness::variant reading(const std::string& name, harness::workspace& memory, std::int64_t bytes) {
-  const std::int64_t n = bytes / 4;
+harness::variant read_baseline(const std::string& name, const problem& row, harness::workspace& memory) {
+  const std::int64_t n = row.traffic_bytes / 4;
   auto* words = memory.buffer<std::int32_t>("words to read", static_cast<std::size_t>(n));
   auto* total = memory.upload<std::int32_t>("their total", 0);
   harness::throw_on_error(cudaMemsetAsync(words, 1, static_cast<std::size_t>(4 * n), memory.stream()));

@@ -3,6 +3,7 @@
 
 #include <lockstep/harness/trial.hpp>
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -33,6 +34,7 @@ struct problem {
   length_rule lengths = length_rule::equal;
   std::int32_t bins = 0;
   bin_data data = bin_data::even;
+  std::int64_t traffic_bytes = 0;  // the least that must be read and written
 
   // From the set-up. An operation uses those that it needs.
   std::int32_t segments = 0;
@@ -46,13 +48,13 @@ struct problem {
   throw harness::skip_row("this build leaves the operation out; ./run --full has all");
 }
 
-harness::variant cub_call(const std::string& name, const problem& row);
+cudaError_t cub_call(const problem& row, void* scratch, std::size_t& bytes, cudaStream_t stream);
 harness::variant lockstep_call(const std::string& name, const problem& row);
 
-// lockstep's plain sum of so many bytes.
-harness::variant reading(const std::string& name, harness::workspace& memory, std::int64_t bytes);
+// lockstep's plain sum of as many bytes as the row reads and writes.
+harness::variant read_baseline(const std::string& name, const problem& row, harness::workspace& memory);
 
-// Allocates and fills the row's buffers. The trial has no variants yet.
+// Allocates and fills the row's buffers.
 harness::trial set_up_buffers(harness::workspace& memory, problem& row, const std::vector<std::int32_t>& offsets);
 
 }  // namespace lockstep::experiments::segments_study

@@ -8,18 +8,20 @@
 #include <random>
 #include <utility>
 
+#include "common/peer.hpp"
+#include "common/rows.hpp"
 #include "segments-bins-runs/problem.hpp"
-#include "sums/sums.hpp"
-#include "yardsticks.hpp"
 
 namespace lockstep::experiments::segments_study {
 namespace {
 
 const std::string cub = "CUB", ours = "lockstep", one_reading = "reading";
+const harness::variant_list<problem> variants{{cub, cub_call}, {ours, lockstep_call}, {one_reading, read_baseline}};
+
 const std::string sum = "segmented sum", scan = "segmented scan", histogram = "histogram";
 const std::vector<std::string> on_runs{"run lengths", "scan by key", "unique by key"};
 
-// The mean length of the power law's segments, and so about how many there are.
+// The mean length of the power law's segments, which tells about how many offsets are read.
 constexpr double mean_of_power_law = 14.4;
 
 std::vector<std::int32_t> draw_offsets(const problem& row) {
@@ -36,24 +38,25 @@ std::vector<std::int32_t> draw_offsets(const problem& row) {
   return offsets;
 }
 
-void add_row(std::vector<harness::row>& rows, const std::string& name, const std::string& data, problem row, int power,
-             double words_for_each_item) {
-  row.items = 1 << power;
-  const auto bytes = 4 * (static_cast<std::int64_t>(row.items * words_for_each_item) + row.bins);
-  const auto set_up = [=](harness::workspace& memory) {
-    problem placed = row;
-    harness::trial trial = set_up_buffers(memory, placed, draw_offsets(row));
-    trial.variants = {cub_call(cub, placed), lockstep_call(ours, placed), reading(one_reading, memory, bytes)};
-    trial.rounds = few_rounds_for(row.items);
-    return trial;
-  };
-  rows.push_back(
-      {.description = {.values = {name, data, fmt::format("2^{}", power)}, .items = row.items, .bytes = bytes},
-       .set_up = set_up,
-       .quick = power != 28 && (name == sum || name == histogram)});
+harness::trial set_up(harness::workspace& memory, problem& row) {
+  harness::trial trial = set_up_buffers(memory, row, draw_offsets(row));
+  trial.rounds = few_rounds_for(row.items);
+  return trial;
 }
 
-void add_segment_rows(std::vector<harness::row>& rows) {
+using study_row = harness::study_of<problem>::row;
+
+void add_row(std::vector<study_row>& rows, const std::string& name, const std::string& data, problem row, int power,
+             double words_for_each_item) {
+  row.items = 1 << power;
+  row.traffic_bytes = 4 * (static_cast<std::int64_t>(row.items * words_for_each_item) + row.bins);
+  rows.push_back({.values = {name, data, power_of_two(power)},
+                  .work = {.items = row.items, .bytes = row.traffic_bytes},
+                  .problem = row,
+                  .quick = power != 28 && (name == sum || name == histogram)});
+}
+
+void add_segment_rows(std::vector<study_row>& rows) {
   using enum length_rule;
   for (const auto& [rule, length] : {std::pair{equal, 8},
                                      {up_to, 64},
@@ -70,8 +73,8 @@ void add_segment_rows(std::vector<harness::row>& rows) {
   }
 }
 
-// Returns the data of the rows whose bins fit shared memory.
-std::vector<std::string> add_histogram_rows(std::vector<harness::row>& rows) {
+// Returns the Data values of the rows whose bins fit shared memory.
+std::vector<std::string> add_histogram_rows(std::vector<study_row>& rows) {
   std::vector<std::string> with_few_bins;
   for (const auto& [data, name] :
        {std::pair{bin_data::even, "even"}, {bin_data::normal, "normal"}, {bin_data::one_bin, "all in one"}}) {
@@ -85,7 +88,7 @@ std::vector<std::string> add_histogram_rows(std::vector<harness::row>& rows) {
   return with_few_bins;
 }
 
-void add_run_rows(std::vector<harness::row>& rows) {
+void add_run_rows(std::vector<study_row>& rows) {
   for (const int length : {2, 9, 1000}) {
     const std::string data = fmt::format("mean run {}", length);
     for (const int power : {17, 20, 24, 28}) {
@@ -97,7 +100,7 @@ void add_run_rows(std::vector<harness::row>& rows) {
 }
 
 harness::study make_study() {
-  harness::study study{.libraries = {{"CUB", cub_version()}}};
+  harness::study_of<problem> study{.variants = variants, .set_up = set_up, .libraries = {{"CUB", cub_version()}}};
   add_segment_rows(study.rows);
   const std::vector<std::string> with_few_bins = add_histogram_rows(study.rows);
   add_run_rows(study.rows);
@@ -120,14 +123,14 @@ harness::study make_study() {
   study.description = {
       .name = "segments-bins-runs",
       .question =
-          "Are lockstep's segmented calls, histograms and calls on runs faster than CUB's, and how close do they come "
-          "to reading their bytes?",
+          "Are lockstep's segmented sums and scans, histograms and by-key calls faster than CUB's, and how close do "
+          "they come "
+          "to the speed of a plain read?",
       .notes =
           {"Sums and histograms are of F32, and the rest of I32. `reading` is a plain sum of as many bytes as the row "
            "reads and writes. The targets were set for an H200.",
            "Beside the segmented scan, CUB's time is that of its scan by key, with each item's segment as its key."},
       .axes = {"Operation", "Data", "Items"},
-      .variants = {cub, ours, one_reading},
       .comparisons = {{"speed-up", cub, ours}, {"share of reading", one_reading, ours}},
       .answer_by = "Operation",
       .targets = {over_cub(sum, {sum}, std::nullopt), beside_reading(sum, {{"Operation", {sum}}}),

@@ -1,8 +1,8 @@
-// A row's data, and the check of every item of its output by kernels that share nothing with those they judge.
+// A row's data, and the check of every item of its output by kernels that share no code with those under test.
 #include <lockstep/harness/workloads.hpp>
 
+#include "common/untimed.hpp"
 #include "segments-bins-runs/problem.hpp"
-#include "yardsticks.hpp"
 
 namespace lockstep::experiments::segments_study {
 namespace {
@@ -25,10 +25,10 @@ struct make_keys {
 
   __device__ void operator()(std::int32_t i) const {
     if (row.segments == 0) {
-      // Every stretch of `length` items has one start, at a random place.
-      const std::int32_t stretch = i / row.length;
-      const unsigned start = stretch == 0 ? 0 : static_cast<unsigned>(row.integers[stretch]) % row.length;
-      keys[i] = static_cast<unsigned>(i % row.length) < start ? stretch - 1 : stretch;
+      // One run starts in every interval of `length` items, at a random position.
+      const std::int32_t interval = i / row.length;
+      const unsigned start = interval == 0 ? 0 : static_cast<unsigned>(row.integers[interval]) % row.length;
+      keys[i] = static_cast<unsigned>(i % row.length) < start ? interval - 1 : interval;
       return;
     }
     std::int32_t first = 0;
@@ -52,7 +52,8 @@ struct make_samples {
   }
 };
 
-// Each thread adds up a few items for as long as they go to one total. The sums are of small whole numbers, so exact.
+// Computes the expected sums or counts. A thread adds up consecutive items with the same destination before one atomic
+// add. The items are small whole numbers, so the sums are exact.
 struct add_expected {
   static constexpr int items = 32;
   problem row;
@@ -113,9 +114,13 @@ harness::trial set_up_buffers(harness::workspace& memory, problem& row, const st
   auto* floats = memory.buffer<float>("floats", size);
   auto* keys = memory.buffer<std::int32_t>("keys", size);
   harness::fill_random_bits(integers, 4 * size, 1, memory.stream());
-  row.integers = integers, row.floats = floats, row.keys = keys;
-  if (!offsets.empty())
-    row.offsets = memory.copy_of("offsets", offsets), row.segments = static_cast<std::int32_t>(offsets.size() - 1);
+  row.integers = integers;
+  row.floats = floats;
+  row.keys = keys;
+  if (!offsets.empty()) {
+    row.offsets = memory.copy_of("offsets", offsets);
+    row.segments = static_cast<std::int32_t>(offsets.size() - 1);
+  }
   if (is_histogram) {
     harness::fill_normal(floats, size, 2, memory.stream());
     for_each_index(memory, row.items, make_samples{row, floats});
@@ -127,23 +132,24 @@ harness::trial set_up_buffers(harness::workspace& memory, problem& row, const st
   const std::int32_t results = is_histogram ? row.bins : has_totals ? row.segments : row.items;
   const std::size_t result_bytes = 4 * static_cast<std::size_t>(results);
   // The second output holds the expected totals, if the operation has no use for it.
-  row.output = memory.buffer<std::int32_t>("output", results),
+  row.output = memory.buffer<std::int32_t>("output", results);
   row.second_output = memory.buffer<std::int32_t>("second output", results);
-  row.sums = reinterpret_cast<float*>(row.output), row.count = memory.buffer<std::int32_t>("count", 1);
+  row.sums = reinterpret_cast<float*>(row.output);
+  row.count = memory.buffer<std::int32_t>("count", 1);
   if (has_totals) {
     harness::throw_on_error(cudaMemsetAsync(row.second_output, 0, result_bytes, memory.stream()));
     for_each_index(memory, row.items / add_expected::items, add_expected{row, row.second_output});
   }
 
   const auto reset = [=](cudaStream_t stream) {
-    harness::throw_on_error(cudaMemsetAsync(row.output, 0x6b, result_bytes, stream));
-    if (!has_totals) harness::throw_on_error(cudaMemsetAsync(row.second_output, 0x6b, result_bytes, stream));
-    harness::throw_on_error(cudaMemsetAsync(row.count, 0xff, sizeof(*row.count), stream));
+    poison(row.output, 0x6b, result_bytes, stream);
+    if (!has_totals) poison(row.second_output, 0x6b, result_bytes, stream);
+    poison(row.count, 0xff, sizeof(*row.count), stream);
   };
   const auto check = [=, &memory] {
-    auto* wrong = memory.upload("wrong items", 0ULL);
-    for_each_index(memory, results, count_wrong{row, row.second_output, wrong});
-    return wrong_items(memory, wrong);
+    return count_wrong_items(memory, [&](unsigned long long* wrong) {
+      for_each_index(memory, results, count_wrong{row, row.second_output, wrong});
+    });
   };
   return {.reset = reset, .check = check};
 }

@@ -1,50 +1,52 @@
 #include "sort-workloads/shapes.hpp"
 
-#include "sorts/dispatch.hpp"
-#include "timing/distributions.hpp"
-#include "untimed_grid.hpp"
+#include <lockstep/harness/random.hpp>
+
+#include "common/sorts/dispatch.hpp"
+#include "common/untimed.hpp"
 
 namespace lockstep::experiments {
 namespace {
 
-using detail::random_word;
+using harness::random_word;
 
-__device__ float normal(std::uint64_t stream, std::uint64_t index) {
-  return detail::normal<float>{}(random_word(stream, index));
+__device__ float normal(std::uint64_t seed, std::uint64_t index) {
+  return static_cast<float>(harness::random_normal(random_word(seed, index)));
 }
 
-__device__ std::uint64_t within(float value, int limit) {
+__device__ std::uint64_t clamped(float value, int limit) {
   return static_cast<std::uint64_t>(fminf(fmaxf(value, 0), limit - 1));
 }
 
-// A tile of a 1920 x 1080 image above a depth. Each splat covers three tiles by two, and they crowd in the middle.
+// Gaussian splatting: a tile of a 1920 x 1080 image in the upper half, and a depth in the lower. Each splat covers
+// three tiles by two, and most are near the middle.
 __device__ std::uint64_t splat_key(std::uint32_t i) {
   const std::uint32_t splat = i / 6;
-  const std::uint64_t x = within(59 + 24 * normal(1, splat), 118) + i % 3,
-                      y = within(33 + 14 * normal(2, splat), 67) + i / 3 % 2;
+  const std::uint64_t x = clamped(59 + 24 * normal(1, splat), 118) + i % 3,
+                      y = clamped(33 + 14 * normal(2, splat), 67) + i / 3 % 2;
   return (y * 120 + x) << 32 | __float_as_uint(0.2F + expf(1 + normal(3, splat)));
 }
 
-__device__ double uniform(std::uint64_t stream, std::uint64_t index) {
-  return static_cast<double>(random_word(stream, index) >> 11) * 0x1p-53;
+__device__ double uniform(std::uint64_t seed, std::uint64_t index) {
+  return harness::random_uniform(random_word(seed, index));
 }
 
 // Of 2^20 ranks, the r-th has a weight of about 1 / r.
 __device__ std::uint64_t zipf_rank(std::uint32_t i) { return static_cast<std::uint64_t>(exp2(20 * uniform(4, i))); }
 
-// Of a point in the unit cube.
+// The point is in the unit cube.
 __device__ std::uint64_t morton_code(const float (&point)[3], int bits) {
   std::uint64_t code = 0;
   for (int axis = 0; axis < 3; ++axis) {
-    const std::uint64_t cell = within(point[axis] * (1 << bits / 3), 1 << bits / 3);
+    const std::uint64_t cell = clamped(point[axis] * (1 << bits / 3), 1 << bits / 3);
     for (int bit = 0; bit < bits / 3; ++bit) code |= (cell >> bit & 1) << (3 * bit + axis);
   }
   return code;
 }
 
-// Points in 2,000 clusters of many widths. Every place is taken by four, on average.
+// Points in 2,000 clusters of many widths. Each point occurs four times on average.
 __device__ std::uint64_t clustered_key(std::uint32_t i, std::uint32_t n, int bits) {
-  const std::uint32_t point = detail::random_below(random_word(5, i), n / 4 + 1), cluster = point % 2000;
+  const std::uint32_t point = harness::random_below(random_word(5, i), n / 4 + 1), cluster = point % 2000;
   const float width = 0.002F * expf(normal(6, cluster));
   const auto along = [&](int axis) {
     return 0.5F + 0.15F * normal(7 + axis, cluster) + width * normal(10 + axis, point);
@@ -65,7 +67,7 @@ __device__ std::uint64_t timestamp(std::uint32_t i) {
   return 1'700'000'000'000'000 + 1000ULL * i - static_cast<std::uint64_t>(2e5F * expf(1.5F * normal(16, i)));
 }
 
-// A source above a target, among 2^22 vertices. It is an R-MAT graph with the Graph 500's probabilities.
+// An edge of an R-MAT graph with 2^22 vertices and the Graph 500's probabilities. The source is in the upper half.
 __device__ std::uint64_t edge_key(std::uint32_t i) {
   std::uint64_t source = 0, target = 0;
   for (int level = 0; level < 22; ++level) {
@@ -84,7 +86,7 @@ __device__ std::uint64_t key_at(key_shape shape, std::uint32_t i, std::uint32_t 
     case splats:
       return splat_key(i);
     case experts:
-      return min(any, pick(~i));
+      return ::min(any, pick(~i));
     case zipf:
       return pick(zipf_rank(i));
     case morton:

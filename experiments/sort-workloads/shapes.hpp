@@ -1,7 +1,7 @@
 // The keys of the study's rows.
 #pragma once
 
-#include "sorts/sorts.hpp"
+#include "common/sorts/sorts.hpp"
 
 namespace lockstep::experiments {
 
@@ -18,7 +18,7 @@ enum class key_shape {
   sorted,
   reversed,
   few_distinct,
-  // Meant to defeat the sample, or the look for sorted input.
+  // Meant to mislead the sample sort's sampling, or its test for sorted input.
   all_equal,
   two_values,
   one_outlier,

@@ -1,18 +1,16 @@
-// Sorts of the kind that programs make, and of hostile keys: against CUB, and against our own Onesweep.
+// Sorts of realistic keys, and of adversarial ones: against CUB, and against our own Onesweep.
 #include <lockstep/harness/study.hpp>
-
-#include <fmt/core.h>
 
 #include <algorithm>
 
+#include "common/peer.hpp"
+#include "common/rows.hpp"
 #include "sort-workloads/shapes.hpp"
-#include "sums/sums.hpp"
-#include "yardsticks.hpp"
 
 namespace lockstep::experiments::sort_workloads_study {
 namespace {
 
-const std::string cub = "CUB", ours = "lockstep", stable = "Onesweep", hostile = "hostile";
+const std::string cub = "CUB", ours = "lockstep", onesweep = "Onesweep", hostile = "hostile";
 
 enum class call { keys, pairs, argsort };
 
@@ -66,7 +64,7 @@ std::vector<workload> workloads() {
                                       {"even above, clumped below", clumped_below},
                                       {"every 64th differs", periodic}}) {
       all.push_back({hostile, data, shape, key, keys, {}, {100'000, 700'000, 14'000'000, 50'000'000}});
-      // These are just enough for the sample sort, where its fixed costs weigh most.
+      // This is just enough items to choose the sample sort, so its fixed costs weigh most.
       if (key == std::string{"I32"})
         all.push_back({hostile, std::string{data} + ", with values", shape, key, pairs, {}, {4'200'000}});
     }
@@ -74,31 +72,27 @@ std::vector<workload> workloads() {
   return all;
 }
 
-std::vector<harness::variant> variants_for(const sort_problem& problem, call form) {
-  if (form == call::argsort) {
-    return {cub_argsort(cub, problem), lockstep_argsort(ours, problem, our_call::plain),
-            lockstep_argsort(stable, problem, our_call::stable)};
-  }
-  const auto theirs = form == call::keys ? cub_sort_keys : cub_sort_pairs;
-  const auto our_sort = form == call::keys ? lockstep_sort_keys : lockstep_sort_pairs;
-  return {theirs(cub, problem), our_sort(ours, problem, our_call::plain), our_sort(stable, problem, our_call::stable)};
-}
+struct problem : sort_problem {
+  key_shape shape;
+};
 
-harness::trial set_up(harness::workspace& memory, sort_problem problem, const workload& work) {
-  static_cast<void>(variants_for(problem, work.form));  // skips a type that is not built, before it is allocated
-  harness::trial trial = set_up_sort(memory, problem, key_data::random_bits, 1);
-  shape_keys(problem, work.shape, memory.stream());
-  trial.check = make_sort_check(memory, problem);
-  if (work.form == call::argsort) {
-    trial.check = [problem, &memory, check = trial.check] {
-      gather_sorted_keys(problem, memory.stream());
+harness::trial set_up(harness::workspace& memory, problem& row) {
+  skip_unless_built(row);
+  harness::trial trial = set_up_sort(memory, row);
+  shape_keys(row, row.shape, memory.stream());
+  trial.check = make_sort_check(memory, row);
+  if (row.is_argsort) {
+    trial.check = [row, &memory, check = trial.check] {
+      gather_sorted_keys(row, memory.stream());
       return check();
     };
   }
-  trial.variants = variants_for(problem, work.form);
-  trial.rounds = few_rounds_for(problem.items);
+  trial.rounds = few_rounds_for(row.items);
   return trial;
 }
+
+const harness::variant_list<problem> variants{
+    {cub, cub_sort}, {ours, lockstep_sort, sort_form::plain}, {onesweep, lockstep_sort, sort_form::onesweep}};
 
 std::vector<harness::target> targets(const std::vector<std::string>& families) {
   std::vector<harness::target> all{{.name = "every ordinary row",
@@ -120,40 +114,40 @@ std::vector<harness::target> targets(const std::vector<std::string>& families) {
 }
 
 harness::study make_study() {
-  harness::study study{.libraries = {{"CUB", cub_version()}}};
+  harness::study_of<problem> study{.variants = variants, .set_up = set_up, .libraries = {{"CUB", cub_version()}}};
   std::vector<std::string> families;
   for (const workload& work : workloads()) {
     if (work.family != hostile && std::ranges::count(families, work.family) == 0) families.push_back(work.family);
     for (const std::int32_t items : work.sizes) {
-      const sort_problem problem{key_type_named(work.key), work.form == call::keys ? 0U : 4U, items, items,
-                                 work.end_bit};
-      study.rows.push_back(
-          {.description = {.values = {work.family, work.data, work.key, std::to_string(items)},
-                           .items = items,
-                           .bytes = 2 * std::int64_t{items} *
-                                    static_cast<std::int64_t>(problem.key.bytes + problem.value_bytes)},
-           .set_up = [problem, work](harness::workspace& memory) { return set_up(memory, problem, work); },
-           .quick = work.form != call::argsort && is_always_built(problem.key, problem.value_bytes)});
+      const sort_problem sort{.key = key_type_named(work.key),
+                              .value_bytes = work.form == call::keys ? 0U : 4U,
+                              .items = items,
+                              .end_bit = work.end_bit,
+                              .is_argsort = work.form == call::argsort};
+      study.rows.push_back({.values = {work.family, work.data, work.key, std::to_string(items)},
+                            .work = sort.work(),
+                            .problem = {sort, work.shape},
+                            .quick = is_always_built(sort)});
     }
   }
   study.description = {
       .name = "sort-workloads",
-      .question = "How much faster than CUB's is the sort on keys like users', and can any keys make it slow?",
+      .question =
+          "How much faster is lockstep's sort than CUB's on realistic keys, and can adversarial keys make it slow?",
       .notes = {"The keys are generated to each workload's shape. Both libraries get the same bit range. The targets "
                 "were set for an H200.",
                 "Columns, timestamps and prices are sorted by argsort, against CUB's pairs after a kernel that writes "
-                "the indices. The other "
-                "named workloads have 4-byte values.",
-                "The hostile rows are in no mean."},
+                "the indices. The other named workloads have 4-byte values.",
+                "The hostile rows have adversarial keys. They are left out of the means."},
       .axes = {"Workload", "Data", "Key", "Items"},
-      .variants = {cub, ours, stable},
-      .comparisons = {{"speed-up", cub, ours}, {"over Onesweep", stable, ours}},
+      .comparisons = {{"speed-up", cub, ours}, {"over Onesweep", onesweep, ours}},
       .answer_by = "Workload",
       .targets = targets(families),
       .figures = {{.title = "Speed-up over CUB, and over Onesweep",
                    .shows = harness::quantity::ratio,
                    .panels = {"Workload", "Key"},
-                   .colour = "Data"}}};
+                   .colour = "Data"}},
+      .mean_over = {{"Workload", families}}};
   return study;
 }
 

@@ -7,18 +7,18 @@
 #include <iterator>
 #include <utility>
 
-#include "sorts/sorts.hpp"
-#include "sums/sums.hpp"
-#include "yardsticks.hpp"
+#include "common/peer.hpp"
+#include "common/rows.hpp"
+#include "common/sorts/sorts.hpp"
 
 namespace lockstep::experiments::sort_study {
 namespace {
 
 using names = std::vector<std::string>;
 
-const std::string cub = "CUB";
-const std::string ours = "lockstep";
-const std::string ours_deferred = "lockstep deferred";
+const std::string cub = "CUB", ours = "lockstep", ours_deferred = "lockstep deferred";
+const harness::variant_list<sort_problem> variants{
+    {cub, cub_sort}, {ours, lockstep_sort, sort_form::plain}, {ours_deferred, lockstep_sort, sort_form::deferred}};
 
 struct data_set {
   std::string name;
@@ -40,34 +40,30 @@ const names no_value{"none"};
 const names any_value{"4 B", "8 B", "16 B"};
 const names in_the_means{entropies[0].name, entropies[1].name, entropies[2].name, normal.name};
 
-std::vector<harness::variant> variants_for(const sort_problem& problem) {
-  const auto theirs = problem.value_bytes == 0 ? cub_sort_keys : cub_sort_pairs;
-  const auto our_sort = problem.value_bytes == 0 ? lockstep_sort_keys : lockstep_sort_pairs;
-  return {theirs(cub, problem), our_sort(ours, problem, our_call::plain),
-          our_sort(ours_deferred, problem, our_call::deferred)};
-}
-
-harness::trial set_up(harness::workspace& memory, sort_problem problem, const data_set& data) {
-  static_cast<void>(variants_for(problem));  // skips a type that is not built, before gigabytes are allocated for it
-  harness::trial trial = set_up_sort(memory, problem, data.kind, data.entropy);
-  trial.variants = variants_for(problem);
+harness::trial set_up(harness::workspace& memory, sort_problem& problem) {
+  skip_unless_built(problem);
+  harness::trial trial = set_up_sort(memory, problem);
   trial.rounds = few_rounds_for(problem.items);
   return trial;
 }
 
-void add_rows(std::vector<harness::row>& rows, const std::string& key_name, std::size_t value_bytes) {
+using study_row = harness::study_of<sort_problem>::row;
+
+void add_rows(std::vector<study_row>& rows, const std::string& key_name, std::size_t value_bytes) {
   const key_type key = key_type_named(key_name);
+  const std::string value_name = value_bytes == 0 ? no_value[0] : fmt::format("{} B", value_bytes);
   const auto add = [&](const data_set& data, std::initializer_list<int> powers) {
     for (const int power : powers) {
-      const std::int32_t items = 1 << power;
-      const sort_problem problem{key, value_bytes, items, std::max(items, data.least_capacity)};
-      const std::string value_name = value_bytes == 0 ? no_value[0] : fmt::format("{} B", value_bytes);
-      rows.push_back(
-          {.description = {.values = {key_name, value_name, data.name, fmt::format("2^{}", power)},
-                           .items = items,
-                           .bytes = 2 * std::int64_t{items} * static_cast<std::int64_t>(key.bytes + value_bytes)},
-           .set_up = [problem, data](harness::workspace& memory) { return set_up(memory, problem, data); },
-           .quick = is_always_built(key, value_bytes)});
+      const sort_problem problem{.key = key,
+                                 .value_bytes = value_bytes,
+                                 .items = 1 << power,
+                                 .capacity = std::max(1 << power, data.least_capacity),
+                                 .data = data.kind,
+                                 .entropy = data.entropy};
+      rows.push_back({.values = {key_name, value_name, data.name, power_of_two(power)},
+                      .work = problem.work(),
+                      .problem = problem,
+                      .quick = is_always_built(problem)});
     }
   };
   for (const data_set& data : entropies) add(data, {12, 16, 20, 24, 28});
@@ -163,22 +159,22 @@ std::vector<harness::figure> figures() {
 }
 
 harness::study make_study() {
-  harness::study study{.libraries = {{"CUB", cub_version()}}};
+  harness::study_of<sort_problem> study{.variants = variants, .set_up = set_up, .libraries = {{"CUB", cub_version()}}};
   study.description = {
       .name = "sort",
       .question = "Is lockstep's sort faster than CUB's, for every type, entropy and size?",
       .notes = {"Entropies 1.000, 0.544 and 0.201 are the AND of 1, 3 and 5 random words. Floats get such bits too, "
                 "NaNs included. The targets were set for an H200.",
                 "CUB's benchmark data is a uniform double scaled to the key's range. It leaves the low bits of I64 and "
-                "I128 constant, which flatters a sort that skips passes, so it is in no target's mean.",
-                "The deferred count's capacity equals the count, except in the rows named for theirs, which have "
+                "I128 constant, which flatters a sort that skips passes, so it is left out of the means.",
+                "The deferred count's capacity equals the count, except in the rows named capacity 2^26, which have "
                 "entropy 1.000."},
       .axes = {"Key", "Value", "Data", "Items"},
-      .variants = {cub, ours, ours_deferred},
       .comparisons = {{"speed-up", cub, ours}},
       .answer_by = "Data",
       .targets = targets(),
-      .figures = figures()};
+      .figures = figures(),
+      .mean_over = {{"Data", in_the_means}}};
   for (const std::string& key : key_names) add_rows(study.rows, key, 0);
   for (const auto& [key, value_bytes] : pair_types) add_rows(study.rows, key, value_bytes);
   return study;

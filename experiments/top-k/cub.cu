@@ -1,4 +1,4 @@
-// The peer's top-k. It gives its results in any order, and any of equal keys.
+// CUB's top-k. Its results come in any order, and it may pick any of several equal keys.
 #include <lockstep/harness/variants.hpp>
 
 #include <cub/version.cuh>

@@ -1,8 +1,8 @@
-// Our top-k, and a reduction of the same keys.
+// lockstep's top-k, and a reduction of the same keys.
 #include <lockstep/reduce.cuh>
 #include <lockstep/top_k.cuh>
 
-#include "lockstep_variant.cuh"
+#include "common/lockstep_variant.cuh"
 #include "top-k/problem.hpp"
 
 namespace lockstep::experiments::top_k_study {

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <set>
 
+#include "common/untimed.hpp"
 #include "top-k/problem.hpp"
-#include "untimed_grid.hpp"
 
 namespace lockstep::experiments::top_k_study {
 namespace {
@@ -18,13 +18,14 @@ __global__ void reshape(float* keys, std::int32_t items, data kind) {
   }
 }
 
-struct tally {
+struct counts {
   unsigned long long wrong, above, through_last;
 };
 
-// Counts the results that are not their index's key. With `in_order`, it also counts those out of order, and the keys
-// up to each row's last result. Without, it counts the keys above `least`.
-__global__ void tally_results(problem given, bool in_order, float least, tally* found) {
+// Counts as `wrong` the results that are not the key at their index, and with `in_order` also those out of order.
+// With `in_order`, `through_last` counts the keys that rank no lower than their row's last result, which must be k for
+// each row. Without it, `above` counts the keys above `least`.
+__global__ void count_results(problem given, bool in_order, float least, counts* found) {
   for (std::int64_t i = blockIdx.x * threads + threadIdx.x; i < given.count * given.length; i += blocks * threads) {
     const std::int64_t row = i / given.length, place = i % given.length;
     const float* best = given.best + row * given.k;
@@ -44,13 +45,13 @@ __global__ void tally_results(problem given, bool in_order, float least, tally* 
   }
 }
 
-tally tally_on_device(harness::workspace& memory, const problem& given, bool in_order, float least) {
-  tally* found = memory.upload("tally", tally{});
-  tally_results<<<blocks, threads, 0, memory.stream()>>>(given, in_order, least, found);
+counts count_on_device(harness::workspace& memory, const problem& given, bool in_order, float least) {
+  counts* found = memory.upload("counts", counts{});
+  count_results<<<blocks, threads, 0, memory.stream()>>>(given, in_order, least, found);
   return memory.download(found, 1)[0];
 }
 
-std::optional<std::string> verdict_on(const tally& found, bool are_the_best) {
+std::optional<std::string> fault_in(const counts& found, bool are_the_best) {
   if (found.wrong > 0) return std::to_string(found.wrong) + " results are out of order, or are not their index's key";
   if (!are_the_best) return "the results are not the best k";
   return std::nullopt;
@@ -58,25 +59,24 @@ std::optional<std::string> verdict_on(const tally& found, bool are_the_best) {
 
 }  // namespace
 
-harness::trial set_up_buffers(harness::workspace& memory, problem& given, data kind) {
+harness::trial set_up_buffers(harness::workspace& memory, problem& given) {
   const std::int32_t items = given.count * given.length;
   const std::size_t results = std::size_t(given.count) * given.k;
   auto* keys = memory.buffer<float>("keys", items);
   harness::fill_normal(keys, items, 1, memory.stream());
-  reshape<<<blocks, threads, 0, memory.stream()>>>(keys, items, kind);
+  reshape<<<blocks, threads, 0, memory.stream()>>>(keys, items, given.kind);
   given.keys = keys;
   given.best = memory.buffer<float>("best", results);
   given.indices = memory.buffer<std::int32_t>("indices", results);
-  return {.reset =
-              [=](cudaStream_t stream) {
-                harness::throw_on_error(cudaMemsetAsync(given.best, 0xff, 4 * results, stream));
-                harness::throw_on_error(cudaMemsetAsync(given.indices, 0xff, 4 * results, stream));
-              },
-          .check =
-              [given, results, &memory] {
-                const tally found = tally_on_device(memory, given, true, 0);
-                return verdict_on(found, found.through_last == results);
-              }};
+  const auto reset = [=](cudaStream_t stream) {
+    poison(given.best, 0xff, 4 * results, stream);
+    poison(given.indices, 0xff, 4 * results, stream);
+  };
+  const auto check = [given, results, &memory] {
+    const counts found = count_on_device(memory, given, true, 0);
+    return fault_in(found, found.through_last == results);
+  };
+  return {.reset = reset, .check = check};
 }
 
 harness::output_check make_unsorted_check(harness::workspace& memory, const problem& given) {
@@ -84,9 +84,9 @@ harness::output_check make_unsorted_check(harness::workspace& memory, const prob
     const std::vector<float> best = memory.download(given.best, given.k);
     const std::vector<std::int32_t> indices = memory.download(given.indices, given.k);
     const float least = std::ranges::min(best);
-    const tally found = tally_on_device(memory, given, false, least);
+    const counts found = count_on_device(memory, given, false, least);
     const auto above = static_cast<unsigned long long>(given.k - std::ranges::count(best, least));
-    return verdict_on(found, found.above == above && std::set(indices.begin(), indices.end()).size() == indices.size());
+    return fault_in(found, found.above == above && std::set(indices.begin(), indices.end()).size() == indices.size());
   };
 }
 
@@ -94,8 +94,8 @@ harness::output_check make_greatest_check(harness::workspace& memory, const prob
   return [given, &memory] {
     const float greatest = memory.download(given.best, 1)[0];
     const problem no_results{.count = given.count, .length = given.length, .keys = given.keys};
-    const auto above = [&](float key) { return tally_on_device(memory, no_results, false, key).above; };
-    return verdict_on({}, above(greatest) == 0 && above(std::nextafter(greatest, -INFINITY)) > 0);
+    const auto above = [&](float key) { return count_on_device(memory, no_results, false, key).above; };
+    return fault_in({}, above(greatest) == 0 && above(std::nextafter(greatest, -INFINITY)) > 0);
   };
 }
 

@@ -1,4 +1,4 @@
-// The peer's transforms, which choose their own kernel.
+// CUB's transforms, which choose their own kernel.
 #include <cub/device/device_transform.cuh>
 
 #include "transform-variants/workloads.cuh"

@@ -1,7 +1,7 @@
-// Our side: each variant with its default tiles.
+// lockstep's transform: each kernel with its default tiles.
 #include <lockstep/transform.cuh>
 
-#include "lockstep_variant.cuh"
+#include "common/lockstep_variant.cuh"
 #include "transform-variants/workloads.cuh"
 
 namespace lockstep::experiments {

@@ -24,7 +24,7 @@ harness::variant cub_transform(const std::string& name, const transform_problem&
 harness::variant lockstep_transform(const std::string& name, const transform_problem& problem,
                                     transform_variant variant);
 
-// Allocates and fills the problem's buffers. The trial has no variants yet.
+// Allocates and fills the problem's buffers.
 harness::trial set_up_transform(harness::workspace& memory, transform_problem& problem);
 
 }  // namespace lockstep::experiments

@@ -1,23 +1,33 @@
 // Transform's four kernels, our choice among them and CUB, against each other and against a copy.
 #include <lockstep/harness/study.hpp>
 
-#include <fmt/core.h>
-
 #include <utility>
 
-#include "named_types.hpp"
-#include "sums/sums.hpp"
+#include "common/copy_baseline.hpp"
+#include "common/peer.hpp"
+#include "common/rows.hpp"
+#include "common/types.hpp"
 #include "transform-variants/problem.hpp"
-#include "yardsticks.hpp"
 
 namespace lockstep::experiments::transform_variants_study {
 namespace {
 
-const std::string cub = "CUB", ours = "lockstep", copy = "copy";
-const std::pair<std::string, transform_variant> kernels[] = {{"for-each", transform_variant::for_each},
-                                                             {"prefetch", transform_variant::prefetch},
-                                                             {"vectorised", transform_variant::vectorised},
-                                                             {"bulk copy", transform_variant::bulk_copy}};
+struct problem : transform_problem {
+  std::int64_t traffic_bytes = 0;
+};
+
+harness::variant same_traffic(const std::string& name, const problem& row, harness::workspace& memory) {
+  return copy_baseline(name, memory, row.traffic_bytes);
+}
+
+const std::string cub = "CUB", ours = "lockstep", for_each = "for-each", prefetch = "prefetch", copy = "copy";
+const harness::variant_list<problem> variants{{cub, cub_transform},
+                                              {ours, lockstep_transform, transform_variant::automatic},
+                                              {for_each, lockstep_transform, transform_variant::for_each},
+                                              {prefetch, lockstep_transform, transform_variant::prefetch},
+                                              {"vectorised", lockstep_transform, transform_variant::vectorised},
+                                              {"bulk copy", lockstep_transform, transform_variant::bulk_copy},
+                                              {copy, same_traffic}};
 
 struct alignment {
   std::string name;
@@ -25,35 +35,32 @@ struct alignment {
 };
 const alignment aligned{"aligned", 0, 0}, all_off{"all off by one", 1, 1}, inputs_off{"inputs off by one", 1, 0};
 
-harness::trial set_up(harness::workspace& memory, transform_problem problem, std::int64_t bytes) {
-  harness::trial trial = set_up_transform(memory, problem);
-  trial.variants = {cub_transform(cub, problem), lockstep_transform(ours, problem, transform_variant::automatic),
-                    copy_variant(copy, memory, bytes)};
-  for (const auto& [name, variant] : kernels) trial.variants.push_back(lockstep_transform(name, problem, variant));
-  trial.rounds = few_rounds_for(problem.items);
+harness::trial set_up(harness::workspace& memory, problem& row) {
+  harness::trial trial = set_up_transform(memory, row);
+  trial.rounds = few_rounds_for(row.items);
   return trial;
 }
 
+using transform_study = harness::study_of<problem>;
+
 // `bytes` are read and written for each item.
-void add_rows(std::vector<harness::row>& rows, const std::string& function, const std::string& type,
+void add_rows(std::vector<transform_study::row>& rows, const std::string& function, const std::string& type,
               std::size_t bytes) {
   for (const alignment& where : {aligned, all_off, inputs_off}) {
     if (where.name == inputs_off.name && function != "triad" && function != "widen") continue;
     for (int power = 16; power <= 28; power += 4) {
-      const transform_problem problem{function, type, std::int64_t{1} << power, where.input_offset,
-                                      where.output_offset};
-      const std::int64_t traffic = problem.items * static_cast<std::int64_t>(bytes);
-      rows.push_back({.description = {.values = {function, type, where.name, fmt::format("2^{}", power)},
-                                      .items = problem.items,
-                                      .bytes = traffic},
-                      .set_up = [=](harness::workspace& memory) { return set_up(memory, problem, traffic); },
+      const transform_problem call{function, type, std::int64_t{1} << power, where.input_offset, where.output_offset};
+      const std::int64_t traffic = call.items * static_cast<std::int64_t>(bytes);
+      rows.push_back({.values = {function, type, where.name, power_of_two(power)},
+                      .work = {.items = call.items, .bytes = traffic},
+                      .problem = {call, traffic},
                       .quick = function == "widen" || (function == "triad" && type == "F32")});
     }
   }
 }
 
 harness::study make_study() {
-  harness::study study{.libraries = {{"CUB", cub_version()}}};
+  transform_study study{.variants = variants, .set_up = set_up, .libraries = {{"CUB", cub_version()}}};
   harness::study_description& about = study.description;
   about = {
       .name = "transform-variants",
@@ -64,11 +71,10 @@ harness::study make_study() {
            "mul, add, triad and nstream are BabelStream's. heavy makes 128 dependent multiply-adds, widen turns "
            "I8 into F32, and mul_if is a transform_if that selects half of the items.",
            "CUB 3.5 gives wrong results for I128 inputs that are off by one. There it gets each as two 64-bit halves.",
-           "The copy moves as many bytes as the row, so its time over a variant's is that one's share of copy "
+           "The copy moves as many bytes as the row, so the ratio of their times is a variant's share of copy "
            "bandwidth."},
       .axes = {"Function", "Type", "Alignment", "Items"},
-      .variants = {cub, ours},
-      .comparisons = {{"speed-up", cub, ours}, {"prefetch over for-each", kernels[0].first, kernels[1].first}},
+      .comparisons = {{"speed-up", cub, ours}, {"prefetch over for-each", for_each, prefetch}},
       .answer_by = "Function",
       .targets = {{.name = "every row", .baseline = cub, .contender = ours, .mean = 1.03, .floor = 0.98}},
       .figures = {
@@ -78,13 +84,13 @@ harness::study make_study() {
            .shows = harness::quantity::ratio,
            .where = {{"Function", {"triad"}}},
            .panels = {"Type", "Alignment"}}}};
-  for (const auto& [name, variant] : kernels) {
-    about.variants.push_back(name);
+  for (const std::string& name : variants.names()) {
+    if (name == copy) continue;
+    about.comparisons.push_back({name + ", share of copy", copy, name});
+    if (name == cub || name == ours) continue;
     about.targets.push_back(
         {.name = "our choice against " + name, .baseline = name, .contender = ours, .floor = 1 / 1.03});
   }
-  for (const std::string& name : about.variants) about.comparisons.push_back({name + ", share of copy", copy, name});
-  about.variants.push_back(copy);
 
   for (const auto& [function, ranges] : {std::pair{"mul", 2}, {"add", 3}, {"triad", 3}, {"nstream", 4}}) {
     for (const char* type : {"I8", "I16", "F32", "F64", "I128"}) {

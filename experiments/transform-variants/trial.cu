@@ -1,25 +1,30 @@
-// A row's data, and the check of every item of its output by a kernel that shares nothing with those it judges.
+// A row's data, and the check of every item of its output by a kernel that shares no code with those under test.
 #include <lockstep/harness/workloads.hpp>
 
+#include "common/untimed.hpp"
 #include "transform-variants/workloads.cuh"
-#include "untimed_grid.hpp"
-#include "yardsticks.hpp"
 
 namespace lockstep::experiments {
 namespace {
 
-constexpr int spoiled = 0x5b;
+constexpr int poison_byte = 0x5b;
 
 template <class Work, class... Inputs>
-__global__ void count_wrong_items(const typename Work::output* output, std::int64_t n, unsigned long long* wrong,
-                                  const Inputs*... inputs) {
+__global__ void check_transform(const typename Work::output* output, std::int64_t n, unsigned long long* wrong,
+                                const Inputs*... inputs) {
   for (std::int64_t i = blockIdx.x * threads + threadIdx.x; i < n; i += blocks * threads) {
     typename Work::output expected = Work{}(inputs[i]...);
     if constexpr (Work::has_predicate) {
-      if (!typename Work::predicate{}(inputs[i]...)) memset(&expected, spoiled, sizeof expected);
+      if (!typename Work::predicate{}(inputs[i]...)) memset(&expected, poison_byte, sizeof expected);
     }
     if (output[i] != expected) atomicAdd(wrong, 1);
   }
+}
+
+template <class Work, std::size_t... Index>
+void launch_check(auto inputs, const typename Work::output* output, std::int64_t n, unsigned long long* wrong,
+                  cudaStream_t stream, std::index_sequence<Index...>) {
+  check_transform<Work><<<blocks, threads, 0, stream>>>(output, n, wrong, cuda::std::get<Index>(inputs)...);
 }
 
 // Floats are small whole numbers, so it does not matter which operations a compiler fuses.
@@ -49,17 +54,13 @@ harness::trial set_up(harness::workspace& memory, transform_problem& problem) {
 
   const auto reset = [=](cudaStream_t stream) {
     const std::size_t bytes = size * sizeof(output_type);
-    harness::throw_on_error(
-        Work::is_in_place ? cudaMemcpyAsync(output, cuda::std::get<0>(originals), bytes, cudaMemcpyDefault, stream)
-                          : cudaMemsetAsync(output, spoiled, bytes, stream));
+    if (!Work::is_in_place) return poison(output, poison_byte, bytes, stream);
+    harness::throw_on_error(cudaMemcpyAsync(output, cuda::std::get<0>(originals), bytes, cudaMemcpyDefault, stream));
   };
-  const auto check = [=, &memory]() -> std::optional<std::string> {
-    auto* wrong = memory.upload("wrong items", 0ULL);
-    [&]<std::size_t... Index>(std::index_sequence<Index...>) {
-      count_wrong_items<Work>
-          <<<blocks, threads, 0, memory.stream()>>>(output, n, wrong, cuda::std::get<Index>(originals)...);
-    }(std::make_index_sequence<Work::arity>{});
-    return wrong_items(memory, wrong);
+  const auto check = [=, &memory] {
+    return count_wrong_items(memory, [&](unsigned long long* wrong) {
+      launch_check<Work>(originals, output, n, wrong, memory.stream(), std::make_index_sequence<Work::arity>{});
+    });
   };
   return {.reset = reset, .check = check};
 }

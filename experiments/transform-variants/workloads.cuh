@@ -6,7 +6,7 @@
 #include <cuda/std/tuple>
 #include <utility>
 
-#include "named_types.hpp"
+#include "common/types.hpp"
 #include "transform-variants/problem.hpp"
 
 namespace lockstep::experiments {
@@ -75,18 +75,21 @@ inline bool is_babelstream(const std::string& function) {
   return function == "mul" || function == "add" || function == "triad" || function == "nstream";
 }
 
-// Calls visit(the workload), in every build. The 128-bit integers are unsigned, so that they may wrap.
+// Calls visit with any of BabelStream's functions. The default build needs them all too, for the tuner's checks.
+// The 128-bit integers are unsigned, so that they may wrap.
 auto with_babelstream(const transform_problem& problem, auto visit) {
-  return with_named_type<std::int8_t, std::int16_t, float, double, __uint128_t>(problem.type, [&]<class T>(T) {
+  return with_named_type<float, std::int8_t, std::int16_t, double, __uint128_t>(problem.type, [&]<class T>(T) {
     if (problem.function == "mul") return visit(mul<T>{});
     if (problem.function == "add") return visit(add<T>{});
     return problem.function == "triad" ? visit(triad<T>{}) : visit(nstream<T>{});
   });
 }
 
-// Calls visit(the workload).
+// Calls visit with the row's function, and skips the row if this build leaves it out.
 auto with_workload(const transform_problem& problem, auto visit) {
-  if (problem.function == "widen") return visit(widen{});
+  if constexpr (!builds_one_type) {
+    if (problem.function == "widen") return visit(widen{});
+  }
 #ifdef LOCKSTEP_FULL
   if (problem.function == "heavy") return visit(heavy{});
   if (problem.function == "mul_if") {

@@ -1,17 +1,17 @@
 // The tuner of reduce, on the sums of the deferred-reduce study.
-#include "sums/sums.hpp"
+#include "common/sums/sums.hpp"
 #include "tuners/source.hpp"
 
 namespace lockstep::experiments {
 namespace {
 
-detail::tuning_problem set_up_tuned_sum(harness::workspace& memory, const detail::choices& chosen, std::int64_t items,
-                                        std::uint64_t seed) {
+harness::tuning_problem set_up_tuned_sum(harness::workspace& memory, const harness::choices& chosen, std::int64_t items,
+                                         std::uint64_t seed) {
   sum_problem problem{.type = chosen.at("type"), .items = items, .wide_count = false, .seed = seed};
-  return {set_up_strict_sum(memory, problem), {problem.device_count, problem.input, problem.output}};
+  return {set_up_sum(memory, problem), {problem.device_count, problem.input, problem.output}};
 }
 
-std::string reduce_source(const detail::choices& chosen, const std::vector<std::string>& policies) {
+std::string reduce_source(const harness::choices& chosen, const std::vector<std::string>& policies) {
   return tuner_source({.header = "reduce.cuh",
                        .start = "lockstep::reduce(input(1), output(2), n, cuda::std::plus<>{}, item{}, "
                                 "lockstep::determinism::" +
@@ -19,10 +19,10 @@ std::string reduce_source(const detail::choices& chosen, const std::vector<std::
                       chosen, policies);
 }
 
-detail::tuner make_reduce_tuner() {
+harness::tuner make_reduce_tuner() {
   // From a quarter of a multiprocessor's threads to all of them.
   const auto sharing = [](const char* threads, std::vector<std::string> blocks) {
-    return detail::policy_grid{
+    return harness::policy_grid{
         {"threads", {threads}}, {"loads", {"2", "4", "8"}}, {"blocks_per_multiprocessor", std::move(blocks)}};
   };
   return {
@@ -46,7 +46,7 @@ detail::tuner make_reduce_tuner() {
       .set_up = set_up_tuned_sum};
 }
 
-const detail::tuner_registration reduce_tuner{make_reduce_tuner};
+const harness::tuner_registration reduce_tuner{make_reduce_tuner};
 
 }  // namespace
 }  // namespace lockstep::experiments

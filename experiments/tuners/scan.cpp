@@ -5,19 +5,19 @@
 namespace lockstep::experiments {
 namespace {
 
-detail::tuning_problem set_up_tuned_scan(harness::workspace& memory, const detail::choices& chosen, std::int64_t items,
-                                         std::uint64_t seed) {
+harness::tuning_problem set_up_tuned_scan(harness::workspace& memory, const harness::choices& chosen,
+                                          std::int64_t items, std::uint64_t seed) {
   scan_problem problem{.type = chosen.at("type"), .items = static_cast<std::int32_t>(items), .seed = seed};
   if (chosen.contains("kept")) problem.share_kept = std::stod(chosen.at("kept"));
   return {set_up_scan(memory, problem), {problem.device_count, problem.input, problem.output, problem.kept}};
 }
 
-std::string scan_source(const detail::choices& chosen, const std::vector<std::string>& policies) {
+std::string scan_source(const harness::choices& chosen, const std::vector<std::string>& policies) {
   return tuner_source({.header = "scan.cuh", .start = "lockstep::exclusive_sum(input(1), output(2), n"}, chosen,
                       policies);
 }
 
-std::string select_source(const detail::choices& chosen, const std::vector<std::string>& policies) {
+std::string select_source(const harness::choices& chosen, const std::vector<std::string>& policies) {
   return tuner_source(
       {.header = "select.cuh",
        .declarations = "struct is_negative { __device__ bool operator()(item a) const { return a < 0; } };",
@@ -25,22 +25,22 @@ std::string select_source(const detail::choices& chosen, const std::vector<std::
       chosen, policies);
 }
 
-detail::tuner make_scan_tuner() {
+harness::tuner make_scan_tuner() {
   return {.primitive = "scan",
           .policy_type = "lockstep::scan_policy",
           .call = "exclusive_sum into the items' type",
           .settings = {{"type", {"I32", "I8", "I16", "I64", "F32", "F64"}}, count_setting},
           .fields = {{"threads"}, {"items"}},
-          // A run of an odd number of vectors keeps the lanes in different banks. A block has one more warp than it is
-          // given.
+          // An odd number of vectors for each thread avoids bank conflicts. The kernel adds one warp to `threads`,
+          // hence these sizes.
           .space = {{{"threads", {"0", "224", "352", "736"}}, {"items", {"6", "10", "12", "20", "28", "48"}}}},
           .policies_per_source = 6,
           .source = scan_source,
           .set_up = set_up_tuned_scan};
 }
 
-detail::tuner make_select_tuner() {
-  detail::tuner select = make_scan_tuner();
+harness::tuner make_select_tuner() {
+  harness::tuner select = make_scan_tuner();
   select.primitive = "select";
   select.policy_type = "lockstep::select_policy";
   select.call = "select_if, keeping a share of the items";
@@ -49,8 +49,8 @@ detail::tuner make_select_tuner() {
   return select;
 }
 
-const detail::tuner_registration scan_tuner{make_scan_tuner};
-const detail::tuner_registration select_tuner{make_select_tuner};
+const harness::tuner_registration scan_tuner{make_scan_tuner};
+const harness::tuner_registration select_tuner{make_select_tuner};
 
 }  // namespace
 }  // namespace lockstep::experiments

@@ -1,23 +1,22 @@
 // The tuner of sort, on the keys and pairs of the sort study.
-#include "sorts/sorts.hpp"
+#include "common/sorts/sorts.hpp"
 #include "tuners/source.hpp"
 
 namespace lockstep::experiments {
 namespace {
 
-detail::tuning_problem set_up_tuned_sort(harness::workspace& memory, const detail::choices& chosen, std::int64_t items,
-                                         std::uint64_t seed) {
-  const auto count = static_cast<std::int32_t>(items);
+harness::tuning_problem set_up_tuned_sort(harness::workspace& memory, const harness::choices& chosen,
+                                          std::int64_t items, std::uint64_t seed) {
   sort_problem problem{.key = key_type_named(chosen.at("type")),
                        .value_bytes = std::stoul(chosen.at("value_bytes")),
-                       .items = count,
-                       .capacity = count,
+                       .items = static_cast<std::int32_t>(items),
+                       .entropy = std::stod(chosen.at("entropy")),
                        .seed = seed};
-  return {set_up_sort(memory, problem, key_data::random_bits, std::stod(chosen.at("entropy"))),
+  return {set_up_sort(memory, problem),
           {problem.device_count, problem.keys, problem.sorted_keys, problem.values, problem.sorted_values}};
 }
 
-std::string sort_source(const detail::choices& chosen, const std::vector<std::string>& policies) {
+std::string sort_source(const harness::choices& chosen, const std::vector<std::string>& policies) {
   call_text call{.header = "sort.cuh", .start = "lockstep::sort_keys(input(1), output(2), n"};
   const std::map<std::string, std::string> values{{"4", "std::int32_t"}, {"8", "std::int64_t"}, {"16", "__int128_t"}};
   if (const auto value = values.find(chosen.at("value_bytes")); value != values.end()) {
@@ -27,7 +26,7 @@ std::string sort_source(const detail::choices& chosen, const std::vector<std::st
   return tuner_source(call, chosen, policies);
 }
 
-detail::tuner make_sort_tuner() {
+harness::tuner make_sort_tuner() {
   return {.primitive = "sort",
           .policy_type = "lockstep::sort_policy",
           .call = "sort_keys, or sort_pairs, ascending and over all bits",
@@ -46,8 +45,8 @@ detail::tuner make_sort_tuner() {
                      {"bucket_items"},
                      {"fan_out"},
                      {"bucket_percent"}},
-          // A kernel takes long to compile, so neighbours differ in what it takes as data: `items` for Onesweep, and
-          // the last three fields for the sample sort.
+          // A kernel takes long to compile, so each grid varies fields that are run-time arguments of one kernel:
+          // `items` for Onesweep, and the last three fields for the sample sort.
           .space = {{{"path", {"partitions"}}, {"bucket_items", {"0", "2048", "3072", "6144", "8192"}}},
                     {{"fan_out", {"128", "256"}}},
                     {{"bucket_percent", {"25", "45"}}},
@@ -60,7 +59,7 @@ detail::tuner make_sort_tuner() {
           .set_up = set_up_tuned_sort};
 }
 
-const detail::tuner_registration sort_tuner{make_sort_tuner};
+const harness::tuner_registration sort_tuner{make_sort_tuner};
 
 }  // namespace
 }  // namespace lockstep::experiments

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "type_names.hpp"
+#include "common/types.hpp"
 
 namespace lockstep::experiments {
 namespace {
@@ -47,7 +47,7 @@ extern "C" const char* lockstep_call(int policy, const void* const* pointers, st
 
 }  // namespace
 
-std::string tuner_source(const call_text& call, const detail::choices& chosen,
+std::string tuner_source(const call_text& call, const harness::choices& chosen,
                          const std::vector<std::string>& policies) {
   std::string cases;
   for (std::size_t i = 0; i < policies.size(); ++i) {

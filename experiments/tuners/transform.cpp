@@ -7,8 +7,8 @@
 namespace lockstep::experiments {
 namespace {
 
-detail::tuning_problem set_up_tuned_transform(harness::workspace& memory, const detail::choices& chosen,
-                                              std::int64_t items, std::uint64_t seed) {
+harness::tuning_problem set_up_tuned_transform(harness::workspace& memory, const harness::choices& chosen,
+                                               std::int64_t items, std::uint64_t seed) {
   transform_problem problem{.function = chosen.at("function"),
                             .type = chosen.at("type"),
                             .items = items,
@@ -19,7 +19,7 @@ detail::tuning_problem set_up_tuned_transform(harness::workspace& memory, const 
            problem.inputs[2]}};
 }
 
-std::string transform_source(const detail::choices& chosen, const std::vector<std::string>& policies) {
+std::string transform_source(const harness::choices& chosen, const std::vector<std::string>& policies) {
   struct function_text {
     const char* parameters;
     const char* result;
@@ -43,7 +43,7 @@ std::string transform_source(const detail::choices& chosen, const std::vector<st
       chosen, policies);
 }
 
-detail::tuner make_transform_tuner() {
+harness::tuner make_transform_tuner() {
   const std::vector<std::string> threads{"128", "256", "512"};
   return {.primitive = "transform",
           .policy_type = "lockstep::transform_policy",
@@ -66,7 +66,7 @@ detail::tuner make_transform_tuner() {
           .set_up = set_up_tuned_transform};
 }
 
-const detail::tuner_registration transform_tuner{make_transform_tuner};
+const harness::tuner_registration transform_tuner{make_transform_tuner};
 
 }  // namespace
 }  // namespace lockstep::experiments

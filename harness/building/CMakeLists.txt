@@ -4,6 +4,7 @@ lockstep_add_layer(
   USES support
   SOURCES
     cache.cpp
+    compile.cpp
     compiler.cpp
     flags.cpp
     paths.cpp)

@@ -1,6 +1,5 @@
 #include "building/compiler.hpp"
 
-#include <cuda_runtime_api.h>
 #include <dlfcn.h>
 #include <fmt/core.h>
 #include <unistd.h>
@@ -68,12 +67,6 @@ std::vector<fs::path> lockstep_headers() {
         fmt::format("lockstep's headers are neither in {} nor under {}", installed.string(), sources.string()));
   }
   return {sources / "optimized/include", sources / "reference/include", sources / "harness/include"};
-}
-
-std::optional<std::string> gpu_architecture() {
-  cudaDeviceProp device{};
-  if (cudaGetDeviceProperties(&device, 0) != cudaSuccess || 10 * device.major + device.minor < 75) return std::nullopt;
-  return fmt::format("sm_{}{}", device.major, device.minor);
 }
 
 std::vector<compiled> try_compile(const std::vector<compilation>& jobs, const std::function<bool()>& must_stop) {

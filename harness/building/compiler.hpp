@@ -1,6 +1,8 @@
 // Building CUDA sources while the program runs, and loading what was built. Every error is a std::runtime_error.
 #pragma once
 
+#include <lockstep/harness/compile.hpp>
+
 #include <filesystem>
 #include <functional>
 #include <optional>
@@ -22,8 +24,7 @@ std::string nvcc_version();
 // those of the sources that it was built from.
 std::vector<std::filesystem::path> lockstep_headers();
 
-// The architecture of device 0, such as "sm_90". Nothing if there is no GPU that CUDA 13 compiles for.
-std::optional<std::string> gpu_architecture();
+using harness::gpu_architecture;
 
 enum class product { shared_library, cubin };
 

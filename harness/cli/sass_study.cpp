@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "building/cache.hpp"
+#include "sass/for_studies.hpp"
+#include "sass/read.hpp"
 #include "storage/overwriting.hpp"
 #include "storage/result_files.hpp"
 #include "support/process.hpp"
@@ -19,21 +22,22 @@ namespace {
 namespace fs = std::filesystem;
 
 // Each output also gets a link in the folder, under a name that a person can find.
-std::vector<fs::path> build_and_link(const std::vector<cached_source>& sources, const fs::path& folder,
-                                     const std::function<bool()>& must_stop) {
-  const std::vector<compiled> built = fill_cache(sources, must_stop);
+std::vector<harness::sass::binary> build_and_read(const std::vector<cuda_source>& sources, const fs::path& folder,
+                                                  const std::function<bool()>& must_stop) {
+  const std::vector<fs::path> outputs = compile_cached(sources, must_stop);
   fs::create_directories(folder);
   std::vector<fs::path> links;
   for (std::size_t i = 0; i < sources.size(); ++i) {
-    if (!built[i].succeeded) {
-      throw std::runtime_error(fmt::format("{} does not compile: {}", sources[i].name, built[i].messages));
-    }
-    const fs::path output = path_in_cache(sources[i]);
-    links.push_back(folder / (sources[i].name + output.extension().string()));
-    fs::remove(links.back());
-    fs::create_symlink(output, links.back());
+    const fs::path link = folder / (sources[i].name + outputs[i].extension().string());
+    if (std::ranges::count(links, link) > 0)
+      throw std::runtime_error(fmt::format("two sources are named {}", sources[i].name));
+    fs::remove(link);
+    fs::create_symlink(outputs[i], link);
+    links.push_back(link);
   }
-  return links;
+  std::vector<harness::sass::binary> binaries;
+  for (sass::binary& read : sass::read_binaries(links)) binaries.push_back(sass::for_studies(std::move(read)));
+  return binaries;
 }
 
 // The result to add to when nothing is timed: the earlier file with --resume, and otherwise a blank one.
@@ -49,11 +53,6 @@ result untimed_result(const harness::study& study, const study_arguments& argume
 
 }  // namespace
 
-std::map<std::string, sass_study>& sass_studies() {
-  static std::map<std::string, sass_study> all;
-  return all;
-}
-
 std::optional<result> run_sass_study(const harness::study& study, const row_indices& rows,
                                      const study_arguments& arguments, moment deadline) {
   const auto must_stop = [=] { return was_interrupted() || std::chrono::steady_clock::now() >= deadline; };
@@ -65,12 +64,13 @@ std::optional<result> run_sass_study(const harness::study& study, const row_indi
   std::optional<result> found;
   if (!is_timed) found = untimed_result(study, arguments, toolkit);
 
-  sass_study_request request{.is_whole = rows.size() == study.rows.size(),
-                             .architectures = {"sm_90", "sm_100", "sm_120"},
-                             .timed_on = is_timed ? *gpu : "",
-                             .build = [&](const std::vector<cached_source>& sources) {
-                               return build_and_link(sources, fs::path(arguments.out) / (name + ".builds"), must_stop);
-                             }};
+  harness::sass::request request{.has_every_row = rows.size() == study.rows.size(),
+                                 .architectures = {"sm_90", "sm_100", "sm_120"},
+                                 .timed_architecture = is_timed ? *gpu : "",
+                                 .compile = [&](const std::vector<cuda_source>& sources) {
+                                   return build_and_read(sources, fs::path(arguments.out) / (name + ".builds"),
+                                                         must_stop);
+                                 }};
   if (arguments.quick) request.architectures = {gpu.value_or("sm_90")};
   if (is_timed && std::ranges::count(request.architectures, *gpu) == 0) request.architectures.push_back(*gpu);
   for (const std::size_t row : rows) request.rows.push_back(study.rows[row].description);
@@ -80,11 +80,14 @@ std::optional<result> run_sass_study(const harness::study& study, const row_indi
   bar.begin_part();
   code_report code;
   try {
-    code = sass_studies().at(name)(request);
+    const harness::sass::findings read = study.read_sass(request);
+    code = {.answer = read.answer, .tables = read.tables};
   } catch (const stopped_while_compiling&) {
     return std::nullopt;
   }
   code.made = fmt::format("Compiled with {}, {}, at commit {}.", toolkit, utc_now().substr(0, 10), this_build.commit);
+
+  validate({.study = study.description, .code = code});
 
   bar.begin_part();
   if (is_timed) found = time_study(study, rows, arguments, deadline);

@@ -127,9 +127,7 @@ void measure_in_this_process(const harness::study& study, const study_arguments&
 }
 
 std::vector<result> measure(std::vector<harness::study> studies, const study_arguments& arguments) {
-  const auto only_times = [&](const harness::study& study) {
-    return !arguments.sides.empty() || !sass_studies().contains(study.description.name);
-  };
+  const auto only_times = [&](const harness::study& study) { return !arguments.sides.empty() || !study.read_sass; };
   // SASS studies go last, so that a machine without nvcc still gets the times of the others.
   std::ranges::stable_partition(studies, only_times);
   const moment deadline = in_seconds(arguments.time_limit);

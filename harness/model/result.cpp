@@ -32,6 +32,7 @@ void validate_study(const harness::study_description& study) {
     require_named(study.variants, pair.contender, "variant");
   };
   if (!study.answer_by.empty()) require_axis(study.answer_by);
+  for (const auto& [axis, values] : study.mean_over) require_axis(axis);
   std::ranges::for_each(study.comparisons, require_variants);
   for (const harness::target& target : study.targets) {
     require_variants(target);

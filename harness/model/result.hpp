@@ -111,13 +111,7 @@ struct row_result {
   bool operator==(const row_result&) const = default;
 };
 
-struct table {
-  std::string title;
-  std::vector<std::string> header;
-  std::vector<std::vector<std::string>> lines;
-
-  bool operator==(const table&) const = default;
-};
+using harness::table;
 
 // What a study found in machine code.
 struct code_report {

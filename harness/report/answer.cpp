@@ -24,7 +24,7 @@ void append(sentences& all, const sentences& more) { all.insert(all.end(), more.
 std::optional<mean_speed_up> speed_up_of(const result& contents, const harness::comparison& pair,
                                          const harness::selection& where = {}) {
   const flush mode = main_flush(contents);
-  mean_speed_up found{.pair = pair};
+  mean_speed_up found{.pair = pair, .where = where};
   std::vector<double> ratios;
   for (const row_result& row : contents.rows) {
     if (!selects(where, contents.study, row.description)) continue;
@@ -43,7 +43,9 @@ std::optional<mean_speed_up> speed_up_of(const result& contents, const harness::
 std::vector<mean_speed_up> every_speed_up(const result& contents) {
   std::vector<mean_speed_up> all;
   for (const harness::comparison& pair : contents.study.comparisons) {
-    if (const auto found = speed_up_of(contents, pair)) all.push_back(*found);
+    std::optional<mean_speed_up> found = speed_up_of(contents, pair, contents.study.mean_over);
+    if (!found) found = speed_up_of(contents, pair);  // a filter may have left none of those rows
+    if (found) all.push_back(*found);
   }
   return all;
 }
@@ -87,12 +89,13 @@ std::string mean_sentence(const mean_speed_up& found) {
   return fmt::format("{}, on average over {} rows.", claim_of(found), found.rows);
 }
 
-std::string verdict_sentence(const result& contents, const harness::comparison& pair) {
+std::string verdict_sentence(const result& contents, const mean_speed_up& found) {
   std::map<verdict, std::size_t> counts;
   std::size_t rows = 0;
-  for (const std::optional<row_verdict>& given : paired_verdicts(contents, pair, main_flush(contents))) {
-    if (!given) continue;
-    ++counts[given->said];
+  const std::vector<std::optional<row_verdict>> verdicts = paired_verdicts(contents, found.pair, main_flush(contents));
+  for (std::size_t row = 0; row < verdicts.size(); ++row) {
+    if (!verdicts[row] || !selects(found.where, contents.study, contents.rows[row].description)) continue;
+    ++counts[verdicts[row]->said];
     ++rows;
   }
   const std::size_t unsure = counts[verdict::unsure];
@@ -112,10 +115,16 @@ std::string verdict_sentence(const result& contents, const harness::comparison& 
 }
 
 std::string comparison_paragraph(const result& contents, const mean_speed_up& found) {
-  const std::string text = mean_sentence(found) + " " + verdict_sentence(contents, found.pair);
-  if (found.most - found.least < 0.01) return text;
-  return text + fmt::format(" Its speed-up runs from {:.2f} ({}) to {:.2f} ({}).", found.least,
-                            row_in_words(contents, *found.worst), found.most, row_in_words(contents, *found.best));
+  std::string text = mean_sentence(found) + " " + verdict_sentence(contents, found);
+  if (found.most - found.least >= 0.01) {
+    text += fmt::format(" Its speed-up runs from {:.2f} ({}) to {:.2f} ({}).", found.least,
+                        row_in_words(contents, *found.worst), found.most, row_in_words(contents, *found.best));
+  }
+  if (const mean_speed_up all = speed_up_of(contents, found.pair).value_or(found); all.rows > found.rows) {
+    text += fmt::format(" Counting the {} that the study leaves out, the mean is {:.2f} and the lowest {:.2f}.",
+                        rows_text(all.rows - found.rows), all.mean, all.least);
+  }
+  return text;
 }
 
 // The means for each value of the axis that the study names. It starts with a space, or is empty.

@@ -14,6 +14,7 @@ namespace lockstep::detail {
 // One comparison's speed-ups over the rows that timed both sides.
 struct mean_speed_up {
   harness::comparison pair;
+  harness::selection where;
   double mean = 0;  // geometric
   double least = 0;
   double most = 0;

@@ -11,6 +11,7 @@ lockstep_add_layer(
     elf.cpp
     elf_dump.cpp
     flow.cpp
+    for_studies.cpp
     grade.cpp
     images.cpp
     json.cpp

@@ -1,6 +1,8 @@
 // How far apart two kernels are. docs/sass.md defines the grades.
 #pragma once
 
+#include <lockstep/harness/sass.hpp>
+
 #include <array>
 #include <string>
 
@@ -8,11 +10,9 @@
 
 namespace lockstep::detail::sass {
 
-enum class grade { identical, scheduling, renamed, reordered, changed, added, removed };
-inline constexpr std::array grade_names{"identical", "scheduling", "renamed", "reordered",
-                                        "changed",   "added",      "removed"};
-
-inline const char* name_of(grade given) { return grade_names.at(static_cast<std::size_t>(given)); }
+using harness::sass::grade;
+using harness::sass::grade_names;
+using harness::sass::name_of;
 
 struct grading {
   grade given = grade::identical;

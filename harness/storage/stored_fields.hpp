@@ -68,6 +68,7 @@ void fields(harness::study_description& value, auto&& field) {
   field("shows_scratch", value.shows_scratch, may_be_absent{});
   field("shows_rates", value.shows_rates, may_be_absent{});
   field("states_work", value.states_work, may_be_absent{});
+  field("mean_over", value.mean_over, may_be_absent{});
 }
 
 void fields(platform& value, auto&& field) {

@@ -29,6 +29,7 @@ lockstep_add_layer(
     schedule.cpp
     simulated_case.cpp
     stopping.cpp
+    stopwatch.cpp
     trial.cpp
     workloads.cu
     ${stamp})

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 #include <stdexcept>
 
 #include "storage/json_node.hpp"
@@ -48,12 +47,6 @@ work work_of(const benchmark& given, const point& at) {
   } else if (stated.bytes.value == 0 && has_one_size(given)) {
     stated.bytes = size * static_cast<double>(given.bytes_per_item);
   }
-  for (const auto& [what, amount] :
-       {std::pair{"items", stated.items}, {"bytes", stated.bytes}, {"flops", stated.flops}}) {
-    if (amount.value >= 0 && amount.value < 0x1p63) continue;
-    throw std::invalid_argument(
-        fmt::format("benchmark \"{}\" has a row whose {} are negative or too many", given.name, what));
-  }
   return stated;
 }
 
@@ -65,12 +58,7 @@ point point_at(const benchmark& given, const std::vector<std::string>& values) {
 
 row row_of(const benchmark& given, const std::vector<std::string>& values) {
   const point at = point_at(given, values);
-  const work stated = work_of(given, at);
-  return {.description = {.values = values,
-                          .items = std::llround(stated.items.value),
-                          .bytes = std::llround(stated.bytes.value),
-                          .flops = stated.flops.value,
-                          .arithmetic = stated.arithmetic},
+  return {.description = describe_row(given.name, values, work_of(given, at)),
           .set_up = [set_up = given.set_up, at](workspace& memory) { return set_up(memory, at); }};
 }
 
@@ -78,9 +66,6 @@ study as_study(const benchmark& given) {
   if (given.variants.empty() || !given.set_up) {
     throw std::invalid_argument(
         fmt::format("benchmark \"{}\" needs the names of its variants, and a set-up", given.name));
-  }
-  if (std::set(given.variants.begin(), given.variants.end()).size() < given.variants.size()) {
-    throw std::invalid_argument(fmt::format("benchmark \"{}\" has two variants with one name", given.name));
   }
   study made{.description = {.name = given.name,
                              .question = given.question,
@@ -117,6 +102,20 @@ study as_study(const benchmark& given) {
 }
 
 }  // namespace
+
+row_description describe_row(const std::string& study_name, const std::vector<std::string>& values,
+                             const work& stated) {
+  for (const auto& [what, amount] :
+       {std::pair{"items", stated.items}, {"bytes", stated.bytes}, {"flops", stated.flops}}) {
+    if (amount.value >= 0 && amount.value < 0x1p63) continue;
+    throw std::invalid_argument(fmt::format("\"{}\" has a row whose {} are negative or too many", study_name, what));
+  }
+  return {.values = values,
+          .items = std::llround(stated.items.value),
+          .bytes = std::llround(stated.bytes.value),
+          .flops = stated.flops.value,
+          .arithmetic = stated.arithmetic};
+}
 
 axis powers_of_two(const std::string& name, int first, int last, int step) {
   axis made{name};

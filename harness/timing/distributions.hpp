@@ -1,7 +1,7 @@
 // The value of each generated item, for host and device.
 #pragma once
 
-#include <cuda_runtime_api.h>
+#include <lockstep/harness/random.hpp>
 
 #include <cmath>
 #include <cstdint>
@@ -11,21 +11,9 @@
 
 namespace lockstep::detail {
 
-// A bijection in which every input bit reaches every output bit. The constants are MurmurHash3's.
-__host__ __device__ constexpr std::uint64_t scramble(std::uint64_t word) {
-  word = (word ^ (word >> 33)) * 0xff51afd7ed558ccdULL;
-  word = (word ^ (word >> 33)) * 0xc4ceb9fe1a85ec53ULL;
-  return word ^ (word >> 33);
-}
-
-__host__ __device__ constexpr std::uint64_t random_word(std::uint64_t seed, std::uint64_t index) {
-  return scramble(scramble(~seed) + scramble(index));
-}
-
-// From 0 to limit - 1, using the word's upper half.
-__host__ __device__ constexpr std::uint32_t random_below(std::uint64_t word, std::uint32_t limit) {
-  return static_cast<std::uint32_t>(((word >> 32) * limit) >> 32);
-}
+using harness::random_below;
+using harness::random_word;
+using harness::scramble;
 
 template <class T>
 struct whole_numbers {
@@ -58,7 +46,7 @@ struct scaled_to_range {
   double highest;
 
   __host__ __device__ T operator()(std::uint64_t word) const {
-    const double uniform = static_cast<double>(word >> 11) * 0x1p-53;
+    const double uniform = harness::random_uniform(word);
     // Not (highest - lowest) * uniform, which overflows for the whole range of double.
     if constexpr (std::is_floating_point_v<T>) return static_cast<T>(highest * uniform + lowest * (1 - uniform));
     return static_cast<T>(std::floor((highest - lowest + 1) * uniform + lowest));
@@ -80,14 +68,9 @@ __host__ __device__ auto and_of_draws(Distribution distribution, int draws, std:
   return item;
 }
 
-// Box and Muller's method. The radius comes from (0, 1], so it stays below 8.6.
 template <class T>
 struct normal {
-  __host__ __device__ T operator()(std::uint64_t word) const {
-    const double radius = std::sqrt(-2 * std::log(static_cast<double>((word >> 11) + 1) * 0x1p-53));
-    const double turns = static_cast<double>(scramble(word) >> 11) * 0x1p-53;
-    return static_cast<T>(radius * std::cos(turns * 6.283185307179586));
-  }
+  __host__ __device__ T operator()(std::uint64_t word) const { return static_cast<T>(harness::random_normal(word)); }
 };
 
 }  // namespace lockstep::detail

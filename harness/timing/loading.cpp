@@ -1,6 +1,7 @@
 #include "timing/loading.hpp"
 
 #include <lockstep/harness/benchmark.hpp>
+#include <lockstep/harness/stopwatch.hpp>
 #include <lockstep/harness/workloads.hpp>
 
 #include <stdexcept>
@@ -18,9 +19,10 @@ constexpr std::string_view last_error_entry_point = R"(#include <cuda_runtime_ap
 extern "C" __attribute__((weak)) cudaError_t lockstep_last_error() { return cudaGetLastError(); }
 )";
 
-// A loaded library may call the functions of benchmark.cpp and workloads.cu. These references make the linker keep them
-// in every program.
+// A loaded library may call the functions of workloads.cu, stopwatch.cpp and benchmark.cpp. These references make the
+// linker keep them in every program.
 [[gnu::used]] const auto link_workloads = &harness::fill_random_bits;
+[[gnu::used]] const auto link_stopwatch = &harness::stopwatch::clock_mhz;
 [[gnu::used]] const auto link_benchmarks = &harness::powers_of_two;
 
 harness::row reporting_refusals(harness::row row, cudaError_t (*last_error)()) {

@@ -37,7 +37,13 @@ void set_axis(harness::study& study, std::size_t axis, const std::vector<std::st
 
 std::vector<harness::study> registered_studies() {
   std::vector<harness::study> studies;
-  for (const auto& make : study_makers()) validate(blank_result(studies.emplace_back(make())));
+  for (const auto& make : study_makers()) {
+    const harness::study& made = studies.emplace_back(make());
+    const std::vector<std::string>& variants = made.description.variants;
+    if (std::set(variants.begin(), variants.end()).size() < variants.size())
+      throw std::invalid_argument(fmt::format("\"{}\" has two variants with one name", made.description.name));
+    validate(blank_result(made));
+  }
   std::ranges::sort(studies, {}, [](const harness::study& study) { return study.description.name; });
   const auto twin =
       std::ranges::adjacent_find(studies, {}, [](const harness::study& study) { return study.description.name; });

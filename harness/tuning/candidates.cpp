@@ -17,14 +17,16 @@ candidates::candidates(tuner subject, choices chosen, std::vector<policy_names> 
       groups_(std::move(groups)),
       architecture_(std::move(architecture)) {}
 
-cached_source candidates::source_of(const policy_names& group) const {
+cuda_source candidates::source_of(const policy_names& group) const {
   std::vector<std::string> policies;
   for (const std::string& policy : group)
     policies.push_back(policy == default_policy ? "" : spelling(subject_, policy));
   return {.name = "tune-" + subject_.primitive,
           .text = subject_.source(chosen_, policies),
           .architecture = architecture_,
-          .flags = {"-Xlinker=--strip-all"}};
+          .include_folders = subject_.include_folders,
+          .flags = {"-Xlinker=--strip-all"},
+          .has_host_code = true};
 }
 
 void candidates::build(std::span<candidates> sets, const std::function<bool()>& must_stop) {
@@ -33,7 +35,7 @@ void candidates::build(std::span<candidates> sets, const std::function<bool()>& 
     for (const policy_names& group : set.groups_) wanted.emplace_back(&set, group);
   }
   while (!wanted.empty()) {
-    std::vector<cached_source> sources;
+    std::vector<cuda_source> sources;
     sources.reserve(wanted.size());
     for (const auto& [set, group] : wanted) sources.push_back(set->source_of(group));
     const std::vector<compiled> results = fill_cache(sources, must_stop);
@@ -89,3 +91,29 @@ harness::variant candidates::variant(const std::string& policy, const tuning_pro
 }
 
 }  // namespace lockstep::detail
+
+namespace lockstep::harness {
+
+compiled_policies::compiled_policies(tuner subject, const choices& given, std::vector<policy_names> groups)
+    : subject_(std::move(subject)), chosen_(detail::choose(subject_, given)), groups_(std::move(groups)) {}
+
+tuning_problem compiled_policies::set_up(workspace& memory, std::int64_t items, std::uint64_t seed) {
+  if (!code_) {
+    const std::optional<std::string> architecture = gpu_architecture();
+    if (!architecture) throw std::runtime_error("there is no GPU to compile the policies for");
+    auto built = std::make_shared<detail::candidates>(subject_, chosen_, groups_, *architecture);
+    detail::candidates::build({built.get(), 1});
+    code_ = std::move(built);
+  }
+  return subject_.set_up(memory, chosen_, items, seed);
+}
+
+variant compiled_policies::make_variant(const std::string& name, const std::string& policy,
+                                        const tuning_problem& problem, std::int64_t items) const {
+  if (!code_) throw std::logic_error("compiled_policies::set_up comes before make_variant");
+  variant made = code_->variant(policy, problem, items);
+  made.name = name;
+  return made;
+}
+
+}  // namespace lockstep::harness

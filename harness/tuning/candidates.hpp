@@ -35,7 +35,7 @@ class candidates final : public policy_code {
                                          std::int64_t items) const;
 
  private:
-  [[nodiscard]] cached_source source_of(const policy_names& group) const;
+  [[nodiscard]] cuda_source source_of(const policy_names& group) const;
 
   tuner subject_;
   choices chosen_;

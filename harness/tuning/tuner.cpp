@@ -82,8 +82,6 @@ policy_names combinations_of(const std::vector<std::string>& names, const policy
   return points;
 }
 
-tuner_registration::tuner_registration(tuner (*make)()) { tuner_makers().push_back(make); }
-
 std::vector<tuner> registered_tuners() {
   std::map<std::string, tuner (*)()> by_name;
   for (const auto make : tuner_makers()) by_name[make().primitive] = make;
@@ -93,10 +91,6 @@ std::vector<tuner> registered_tuners() {
   return tuners;
 }
 
-tuner tuner_named(const std::string& primitive) {
-  return item_named(registered_tuners(), &tuner::primitive, primitive, "tuner");
-}
-
 choices choose(const tuner& subject, const choices& given) {
   choices chosen = given;
   for (const auto& [name, value] : given) {
@@ -104,20 +98,6 @@ choices choose(const tuner& subject, const choices& given) {
   }
   for (const tuner_setting& setting : subject.settings) chosen.emplace(setting.name, setting.values.at(0));
   return chosen;
-}
-
-std::vector<policy_names> policy_groups(const tuner& subject, const std::vector<policy_grid>& space) {
-  std::vector<policy_names> groups{{default_policy}};
-  std::set<std::string> seen;
-  for (const policy_grid& grid : space) {
-    std::size_t taken = 0;
-    for (const std::string& policy : points_of(subject, grid)) {
-      if (!seen.insert(policy).second) continue;
-      if (taken++ % subject.policies_per_source == 0) groups.emplace_back();
-      groups.back().push_back(policy);
-    }
-  }
-  return groups;
 }
 
 std::string spelling(const tuner& subject, const std::string& policy) {
@@ -146,3 +126,28 @@ bool is_removed(const tuner& subject, const std::string& policy) {
 }
 
 }  // namespace lockstep::detail
+
+namespace lockstep::harness {
+
+tuner_registration::tuner_registration(tuner (*make)()) { detail::tuner_makers().push_back(make); }
+
+tuner tuner_named(const std::string& primitive) {
+  return detail::item_named(detail::registered_tuners(), &tuner::primitive, primitive, "tuner");
+}
+
+std::vector<policy_names> policy_groups(const tuner& subject, const std::vector<policy_grid>& space) {
+  if (subject.policies_per_source == 0) throw std::invalid_argument("a tuner's policies_per_source is at least 1");
+  std::vector<policy_names> groups{{default_policy}};
+  std::set<std::string> seen;
+  for (const policy_grid& grid : space) {
+    std::size_t taken = 0;
+    for (const std::string& policy : detail::points_of(subject, grid)) {
+      if (!seen.insert(policy).second) continue;
+      if (taken++ % subject.policies_per_source == 0) groups.emplace_back();
+      groups.back().push_back(policy);
+    }
+  }
+  return groups;
+}
+
+}  // namespace lockstep::harness

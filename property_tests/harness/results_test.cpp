@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "report/answer.hpp"
 #include "report/summary.hpp"
 #include "report/text.hpp"
 #include "samples.hpp"
@@ -175,6 +176,21 @@ TEST(tables, show_no_time_for_a_wrong_output) {
   EXPECT_TRUE(flagged(results[0]));
   EXPECT_EQ(tables(results[0])[0].lines[0], (std::vector<std::string>{"I32", "0", "10.00", "wrong", "-", "-"}));
   EXPECT_NE(to_csv(results).find(",ours,median_us,nvbench,,\"wrong: 7, not 8\"\n"), std::string::npos);
+}
+
+TEST(headline, counts_only_the_rows_that_the_study_names) {
+  result contents = empty_result();
+  contents.study.mean_over = {{"Type", {"I32"}}};
+  add_row(contents, "hostile", {{1, 2}, {1, 2}, {1, 2}});
+  EXPECT_DOUBLE_EQ(headline(contents)->mean, 0.5) << "with none of those rows, all count";
+
+  add_row(contents, "I32", {{8, 1}, {8, 1}, {8, 1}});
+  add_row(contents, "I32", {{2, 1}, {2, 1}, {2, 1}});
+  contents = result_from_json(to_json(contents));
+  EXPECT_NEAR(headline(contents)->mean, 4, 1e-9);
+  const std::string said = overview(contents).at(0);
+  EXPECT_TRUE(contains(said, "over 2 rows. It is faster on every row.")) << said;
+  EXPECT_TRUE(said.ends_with("the 1 row that the study leaves out, the mean is 2.00 and the lowest 0.50.")) << said;
 }
 
 TEST(tables, show_scratch_for_a_study_that_asks) {

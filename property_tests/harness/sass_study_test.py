@@ -10,6 +10,11 @@ from program import ProgramTest
 class InParts(ProgramTest):
     program = "scripted_program"
 
+    def setUp(self) -> None:
+        super().setUp()
+        (self.folder / "headers").mkdir()
+        self.write("headers/body.h", "#define BODY\n")
+
     def test_parts_resume_and_merge(self) -> None:
         self.run_program("study", "cubins", "--filter", "first", "--out", "early")
         cubin = self.folder / "early/cubins.builds/first.cubin"
@@ -17,7 +22,7 @@ class InParts(ProgramTest):
         self.run_program("study", "cubins", "--filter", "second", "--out", "late")
         self.run_program("merge", "early", "late", "late", "--out", "merged")
         merged = json.loads((self.folder / "merged/cubins.result.json").read_text())["code"]
-        self.assertEqual(merged["tables"][0]["lines"], [["first", "ELF"], ["second", "ELF"]])
+        self.assertEqual(merged["tables"][0]["lines"], [["first", "identical"], ["second", "identical"]])
         self.assertEqual(merged["answer"], ["They were compiled."])
 
         resumed = self.listing("study", "cubins", "--filter", "first|second", "--out", "early", "--resume")
@@ -25,11 +30,20 @@ class InParts(ProgramTest):
         self.assertIn("Nothing was timed", resumed["studies"][0]["recorded"])
         self.assertEqual(resumed["studies"][0]["notes"], [])
         self.assertEqual(cubin.stat().st_mtime_ns, built)
-        self.assertIn("<td>ELF</td>", (self.folder / "early/report.html").read_text())
+        self.assertIn("<td>identical</td>", (self.folder / "early/report.html").read_text())
 
         # Without --resume, no finding is taken over.
         printed = self.run_program("study", "cubins", "--filter", "first", "--out", "early", "--format", "csv").stdout
-        self.assertEqual([line["note"] for line in csv.DictReader(printed.splitlines())], ["first", "ELF"])
+        self.assertEqual([line["note"] for line in csv.DictReader(printed.splitlines())], ["first", "identical"])
+
+        # A change to a header is not served from the cache.
+        self.write("headers/body.h", "#define BODY *out = 1;\n")
+        changed = self.listing("study", "cubins", "--filter", "first")["studies"][0]
+        self.assertEqual(changed["tables"][0]["lines"], [["first", "changed"]])
+
+    def test_a_missing_include_folder_is_named(self) -> None:
+        (self.folder / "headers").rename(self.folder / "elsewhere")
+        self.assert_refused("there is no include folder headers", "study", "cubins", "--filter", "first")
 
     def test_a_source_that_does_not_compile_is_an_error(self) -> None:
         self.assert_refused("#error on purpose", "study", "cubins", "--filter", "broken")

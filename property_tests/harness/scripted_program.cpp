@@ -1,6 +1,7 @@
 // Benchmarks on a scripted GPU, so that all of `study` and `tune` but the timer itself runs without one. A launch
 // states its own time; the device adds noise, and an error of its own for each variant in each process.
 #include <lockstep/harness/benchmark.hpp>
+#include <lockstep/harness/tuner.hpp>
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -8,13 +9,11 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "cli/sass_study.hpp"
 #include "cli/study_runner.hpp"
 #include "support/files.hpp"
 #include "timing/device.hpp"
 #include "timing/distributions.hpp"
 #include "timing/peaks.hpp"
-#include "tuning/tuner.hpp"
 
 namespace lockstep {
 namespace {
@@ -197,29 +196,32 @@ harness::study make_control() {
 
 const harness::study_registration control{make_control};
 
-// A study of machine code alone. It reports the first bytes of a cubin for each row.
-detail::code_report examine_cubins(const detail::sass_study_request& request) {
-  detail::table found{.title = "Cubins", .header = {"Source", "Magic"}};
+// A study of machine code alone, on the public interface. Each row is a kernel of that name, whose body is BODY from a
+// header in the working folder. It is compared with the same kernel with an empty body.
+harness::sass::findings read_cubins(const harness::sass::request& request) {
+  harness::table found{.title = "Cubins", .header = {"Kernel", "Grade"}};
   for (const harness::row_description& row : request.rows) {
     const std::string& name = row.values[0];
-    const auto built =
-        request.build({{name, name == "broken" ? "#error on purpose\n" : "", detail::product::cubin, "sm_90"}});
-    found.lines.push_back({name, detail::read_file(built[0]).substr(1, 3)});
+    const std::string kernel =
+        name == "broken" ? "#error on purpose\n" : "__global__ void " + name + "(int* out) { BODY }";
+    const auto built = request.compile({{name + "-empty", kernel, "sm_90", {}, {"-DBODY="}},
+                                        {name, "#include <body.h>\n" + kernel, "sm_90", {"headers"}}});
+    const harness::sass::kernel_pair pair = harness::sass::compare(built[0], built[1]).at(0);
+    found.lines.push_back({pair.cmp->short_name, name_of(pair.grade)});
   }
   return {.answer = {"They were compiled."}, .tables = {found}};
 }
 
 harness::study make_cubins() {
-  harness::study study{.description = {.name = "cubins", .axes = {"Source"}}};
+  harness::study study{.description = {.name = "cubins", .axes = {"Source"}}, .read_sass = read_cubins};
   for (const char* source : {"first", "second", "broken"}) study.rows.push_back({.description = {.values = {source}}});
-  detail::sass_studies()["cubins"] = examine_cubins;
   return study;
 }
 
 const harness::study_registration cubins{make_cubins};
 
 // A policy states its time, and how it goes wrong. The quicker it is, the more scratch it takes.
-std::string scripted_source(const detail::choices& /*chosen*/, const std::vector<std::string>& policies) {
+std::string scripted_source(const harness::choices& /*chosen*/, const std::vector<std::string>& policies) {
   std::string all;
   for (const std::string& policy : policies) all += (policy.empty() ? "policy{}" : policy) + ",";
   return R"(
@@ -236,8 +238,8 @@ std::string scripted_source(const detail::choices& /*chosen*/, const std::vector
     })";
 }
 
-detail::tuning_problem set_up_scripted(harness::workspace& /*memory*/, const detail::choices& /*chosen*/,
-                                       std::int64_t /*items*/, std::uint64_t seed) {
+harness::tuning_problem set_up_scripted(harness::workspace& /*memory*/, const harness::choices& /*chosen*/,
+                                        std::int64_t /*items*/, std::uint64_t seed) {
   static int set_ups = 0;
   fmt::print(stderr, "data from seed {}\n", seed);
   if (const char* signal = std::getenv("SCRIPTED_SIGNAL"); signal != nullptr && ++set_ups == 3) {
@@ -247,7 +249,7 @@ detail::tuning_problem set_up_scripted(harness::workspace& /*memory*/, const det
   return {trial_of({}), {&launched.us, &launched.output, &has_faulted}};
 }
 
-detail::tuner make_scripted_tuner() {
+harness::tuner make_scripted_tuner() {
   return {.primitive = "scripted",
           .policy_type = "policy",
           .settings = {{"type", {"I32", "F64"}}},
@@ -258,7 +260,7 @@ detail::tuner make_scripted_tuner() {
           .set_up = set_up_scripted};
 }
 
-const detail::tuner_registration scripted_tuner{make_scripted_tuner};
+const harness::tuner_registration scripted_tuner{make_scripted_tuner};
 
 }  // namespace
 

@@ -24,7 +24,7 @@ tuner make_toy() {
           .space = {{{"number", numbers}}}};
 }
 
-const tuner_registration toy_registration{make_toy};
+const harness::tuner_registration toy_registration{make_toy};
 
 std::string numbered(std::uint64_t number) { return "number=" + std::to_string(number); }
 

@@ -29,29 +29,13 @@ class point {
  public:
   explicit point(std::map<std::string, std::string> values) : values_(std::move(values)) {}
 
-  // All throw std::invalid_argument for an axis that there is not. A number is written as 1024 or as 2^10.
+  // All throw std::invalid_argument for an unknown axis. A number is written as 1024 or as 2^10.
   [[nodiscard]] const std::string& text(const std::string& axis) const;
   [[nodiscard]] std::int64_t number(const std::string& axis) const;
   [[nodiscard]] double real(const std::string& axis) const;  // may also have a fraction, as in 0.544
 
  private:
   std::map<std::string, std::string> values_;
-};
-
-// What one launch does on a row, whichever the variant. Leave out what you do not know.
-struct work {
-  // Braces would refuse to turn an integer into a double, or the reverse. This takes either.
-  struct amount {
-    template <class Number = int>
-      requires std::is_arithmetic_v<Number>
-    amount(Number given = 0) : value(static_cast<double>(given)) {}
-    double value;
-  };
-
-  amount items;
-  amount bytes;  // the least that must be read and written
-  amount flops;  // a multiply-add is two
-  harness::arithmetic arithmetic = arithmetic::f32;
 };
 
 // Write it with designated initialisers: fields are only ever appended.
@@ -61,7 +45,7 @@ struct benchmark {
   std::vector<axis> axes;             // there is a row for each combination. The last is the size, if it is a number
   std::vector<std::string> variants;  // each of the others is compared with the first
   std::function<trial(workspace&, const point&)> set_up;
-  // The least that a variant must read and write, for the bandwidth. It serves where only the last axis is a number.
+  // The least that a variant must read and write, for the bandwidth. It is used if only the last axis is a number.
   std::int64_t bytes_per_item = 0;
   harness::margin margin;
   harness::sampling sampling;
@@ -82,7 +66,7 @@ struct benchmark_registration {
     added.set_up = [set_up, variants](workspace& memory, const point& at) {
       Problem problem{};
       trial made = set_up(memory, at, problem);
-      made.variants = variants.make(problem);
+      made.variants = variants.make(memory, problem);
       return made;
     };
     const benchmark_registration registered(std::move(added));
@@ -91,7 +75,7 @@ struct benchmark_registration {
 
 }  // namespace lockstep::harness
 
-// The CMake target says where the simulator is, since a user's program may lie anywhere.
+// The CMake target says where the simulator is, since a user's program may be anywhere.
 namespace lockstep::detail {
 
 bool find_simulator_in(const char* folder);

@@ -53,17 +53,17 @@ std::optional<std::string> mismatch(const std::vector<T>& got, const std::vector
   return text.str();
 }
 
-// A trial with no variants yet. It spoils `output` before every launch, and accepts only the expected items there.
+// A trial with no variants yet. It poisons `output` before every launch, and accepts only the expected items there.
 template <class T>
 trial expecting(workspace& memory, T* output, std::vector<T> expected, tolerance within = {}) {
-  // All ones is a NaN in every floating-point type. It would not do where that is what is expected.
+  // The poison is all ones, which is a NaN in every floating-point type, unless that is the expected value.
   T all_ones;
   std::memset(static_cast<void*>(&all_ones), 0xff, sizeof(T));
   const bool would_pass = !expected.empty() && !mismatch<T>({all_ones}, {expected[0]}, within);
-  const auto spoil = [output, bytes = expected.size() * sizeof(T), byte = would_pass ? 0x5a : 0xff](
-                         cudaStream_t stream) { throw_on_error(cudaMemsetAsync(output, byte, bytes, stream)); };
+  const auto poison = [output, bytes = expected.size() * sizeof(T), byte = would_pass ? 0x5a : 0xff](
+                          cudaStream_t stream) { throw_on_error(cudaMemsetAsync(output, byte, bytes, stream)); };
   trial made;
-  made.reset = spoil;
+  made.reset = poison;
   made.check = [&memory, output, expected = std::move(expected), within] {
     return mismatch(memory.download(output, expected.size()), expected, within);
   };

@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 namespace lockstep::harness {
@@ -29,7 +30,7 @@ enum class cache {
   hot,      // as a launch of the same variant, and the reset after it, left it
 };
 
-// About the contender's time: beyond the margin below the baseline's, inside it, beyond it above, or not known.
+// Whether the contender is faster than the baseline by more than the margin, within it, slower, or too noisy to tell.
 enum class verdict { fast, same, slow, unsure };
 
 // The largest change that counts as none: a share of the baseline's time or a fixed time, whichever is larger.
@@ -48,7 +49,7 @@ struct target {
   selection where;
   // The least geometric mean of the rows' ratios.
   std::optional<double> mean;
-  // The limit for each row: a least ratio, a most extra time, or with both the more generous.
+  // A limit for each row: the least ratio, or the most extra time. With both, a row need only meet one.
   std::optional<double> floor;
   std::optional<double> extra_us;
 
@@ -99,12 +100,29 @@ struct study_description {
   bool shows_scratch = false;                  // whether the table of times also has each variant's scratch size
   bool shows_rates = false;                    // whether a table has each row's work over each variant's time
   bool states_work = false;                    // whether `items` is a row's whole count, and not just its last axis
+  selection mean_over;                         // the rows that count towards the report's mean speed-ups
 
   bool operator==(const study_description&) const = default;
 };
 
 // The units that do a row's floating-point operations, which decides the peak that its rate is set beside.
 enum class arithmetic { f32, f64, f16, tf32_tensor, f16_tensor, f8_tensor };
+
+// What one launch does on a row, whichever the variant. Leave out what you do not know.
+struct work {
+  // Any number. A plain double would make an integer in braces a narrowing error.
+  struct amount {
+    template <class Number = int>
+      requires std::is_arithmetic_v<Number>
+    amount(Number given = 0) : value(static_cast<double>(given)) {}
+    double value;
+  };
+
+  amount items;
+  amount bytes;  // the least that must be read and written
+  amount flops;  // a multiply-add is two
+  harness::arithmetic arithmetic = arithmetic::f32;
+};
 
 struct row_description {
   std::vector<std::string> values;  // one for each of the study's axes
@@ -115,6 +133,15 @@ struct row_description {
   harness::arithmetic arithmetic = arithmetic::f32;
 
   bool operator==(const row_description&) const = default;
+};
+
+// A table of text, for the report.
+struct table {
+  std::string title;
+  std::vector<std::string> header;
+  std::vector<std::vector<std::string>> lines;  // each has a cell for every column
+
+  bool operator==(const table&) const = default;
 };
 
 }  // namespace lockstep::harness

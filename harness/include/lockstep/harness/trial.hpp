@@ -41,11 +41,12 @@ struct variant {
   std::string name;
   std::function<void(const launch_context&)> launch;  // only enqueues; throws when it cannot
   std::size_t scratch_bytes = 0;
-  output_check check;       // in place of the trial's, for a variant that promises something else
+  output_check check;       // in place of the trial's, for a variant with another right result
   std::string unavailable;  // when not empty, why this variant cannot run here
 };
 
-// How many rounds are kept under each flush, when stopping by time. Between the two limits, the row's time decides.
+// How many rounds are kept in each cache mode, when stopping by time. Within these limits, as many as fit the row's
+// time.
 struct round_limits {
   int least = 9;
   int most = 49;
@@ -72,7 +73,7 @@ class workspace {
   // The stream of the set-up and of every launch.
   [[nodiscard]] cudaStream_t stream() const { return stream_; }
 
-  // The memory of this name, holding anything. Asking again for more moves it. Throws std::bad_alloc.
+  // The buffer of this name, uninitialised. Asking again for more bytes reallocates it. Throws std::bad_alloc.
   void* bytes(const std::string& name, std::size_t size);
 
   template <class T>

@@ -1,1 +1,0 @@
-lockstep_add_study(second.cu LOCKSTEP first.cu)
