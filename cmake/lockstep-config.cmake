@@ -60,7 +60,7 @@ foreach(lockstep_component IN LISTS lockstep_FIND_COMPONENTS)
   if(lockstep_FIND_REQUIRED_${lockstep_component} AND NOT lockstep_${lockstep_component}_FOUND)
     set(lockstep_FOUND FALSE)
     set(lockstep_NOT_FOUND_MESSAGE "There is no lockstep::${lockstep_component}. The components are lockstep, \
-reference, simulator, harness and testing. The last three must have been installed. The simulator needs GCC, Boost.Context and CUDA 13's \
-headers; the harness needs CUDA 13, Google Benchmark, fmt and libelf; testing needs GCC, CUDA 13, GoogleTest and RapidCheck.")
+reference, simulator, harness and testing. The last three must have been installed. The simulator needs GCC and CUDA 13; \
+the harness needs CUDA 13, Google Benchmark, fmt and libelf; testing needs GCC, CUDA 13, GoogleTest and RapidCheck.")
   endif()
 endforeach()

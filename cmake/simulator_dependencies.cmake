@@ -1,11 +1,8 @@
 # Sets lockstep_can_simulate. A consumer that lacks what the simulator needs still gets the other libraries.
 set(lockstep_can_simulate OFF)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  if(NOT TARGET Boost::context)
-    find_package(Boost 1.74 CONFIG QUIET COMPONENTS context)
-  endif()
   find_package(CUDAToolkit 13 QUIET)
-  if(TARGET Boost::context AND TARGET CUDA::toolkit)
+  if(TARGET CUDA::cudart)
     find_package(Threads QUIET)
     set(lockstep_can_simulate ON)
   endif()

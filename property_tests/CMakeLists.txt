@@ -1,6 +1,9 @@
-# Each primitive's tests are built twice from the same files: for the simulator, and by nvcc for a GPU.
+# nvcc compiles each primitive's tests once, into a program that runs in the simulator or on a GPU.
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
+
+# nvcc's own -O3 would override the level that a target gives the host compiler. Kernels are optimised either way.
+string(REPLACE -O3 "" CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
 
 lockstep_find_gpu(gpu)
 if(NOT gpu_capability AND NOT LOCKSTEP_FULL)
@@ -12,24 +15,15 @@ if(NOT DEFINED LOCKSTEP_GPU_TESTS)
   set(LOCKSTEP_GPU_TESTS ${gpu_tests_by_default})
 endif()
 
-# What the tests link: those without kernels, those that the host compiler builds for the simulator, and those for a GPU.
-foreach(support host_support simulated_support gpu_support)
-  add_library(${support} INTERFACE)
-  target_include_directories(${support} INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(${support} INTERFACE lockstep_warnings)
-endforeach()
+add_library(host_support INTERFACE)  # for tests without kernels
+target_include_directories(host_support INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 foreach(part host devices)
   add_library(support_${part} OBJECT support/${part}.cpp)
   target_include_directories(support_${part} PRIVATE ${PROJECT_SOURCE_DIR}/harness/testing)
   target_link_libraries(support_${part} PRIVATE lockstep_device_testing lockstep_warnings)
 endforeach()
 target_sources(host_support INTERFACE $<TARGET_OBJECTS:support_host>)
-target_link_libraries(host_support INTERFACE lockstep_properties)
-target_sources(simulated_support INTERFACE $<TARGET_OBJECTS:support_devices>)
-target_link_libraries(simulated_support INTERFACE lockstep_device_testing lockstep::simulator)
-target_link_options(simulated_support INTERFACE LINKER:--undefined=main,--undefined=lockstep_simulator_controls
-                    LINKER:--export-dynamic-symbol=lockstep_simulator_controls)
-target_link_libraries(gpu_support INTERFACE lockstep_device_testing CUDA::cudart_static)
+target_link_libraries(host_support INTERFACE lockstep_properties lockstep_warnings)
 
 # The seed is fixed, so that a commit passes or fails for good. RC_PARAMS in the environment overrides these settings.
 function(add_properties_test name program)
@@ -47,23 +41,45 @@ function(need_compute_80_ptx)
   endif()
 endfunction()
 
+# The simulator's usual device is sm_90. With LOCKSTEP_FULL, the cases that draw an sm_86 run its code too.
+set(tested_architectures 90-virtual)
+if(LOCKSTEP_FULL)
+  list(APPEND tested_architectures 80-virtual)
+endif()
+# The simulator's cases are so small that optimising the host's part would cost more time than it saves.
+set(host_optimisation -O0)
+if(LOCKSTEP_GPU_TESTS)
+  list(APPEND tested_architectures ${CMAKE_CUDA_ARCHITECTURES})
+  set(host_optimisation -O1)
+endif()
+
+# lockstep_add_properties with this folder's headers and devices. The program is bin/NAME_test.
+function(add_properties name)
+  set(kernel_sources ${ARGN})
+  list(FILTER kernel_sources INCLUDE REGEX "\\.cu$")
+  list(FILTER ARGN EXCLUDE REGEX "\\.cu$")
+  lockstep_add_properties(${name} ${ARGN} $<TARGET_OBJECTS:support_devices> CASES ${cases_per_property})
+  if(kernel_sources)
+    lockstep_add_cuda_unit(${name} ${name} ${kernel_sources})
+  endif()
+  set_target_properties(${name} PROPERTIES OUTPUT_NAME ${name}_test CUDA_ARCHITECTURES "${tested_architectures}")
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/property_tests)
+  target_link_libraries(${name} PRIVATE lockstep_warnings)
+  target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>${host_optimisation})
+endfunction()
+
+# For what the simulator cannot show. Without a GPU the program is not built.
 function(add_gpu_properties name)
   if(LOCKSTEP_GPU_TESTS)
     add_executable(${name}_gpu ${ARGN})
-    target_link_libraries(${name}_gpu PRIVATE gpu_support)
-    target_compile_options(${name}_gpu PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
-    add_properties_test(${name}.gpu ${name}_gpu)
+    target_include_directories(${name}_gpu PRIVATE ${PROJECT_SOURCE_DIR}/property_tests)
+    target_link_libraries(${name}_gpu PRIVATE lockstep_device_testing CUDA::cudart_static lockstep_warnings)
+    target_compile_options(${name}_gpu PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;-Xcompiler=-O1>")
+    add_properties_test(${name}.gpu ${name}_gpu --gpu)
   else()
     add_test(NAME ${name}.gpu COMMAND ${CMAKE_COMMAND} -E echo "Skipped: there is no GPU to run on")
     set_tests_properties(${name}.gpu PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
   endif()
-endfunction()
-
-function(add_properties name)
-  lockstep_add_simulated_executable(${name}_simulated ${ARGN})
-  target_link_libraries(${name}_simulated PRIVATE simulated_support)
-  add_properties_test(${name}.simulated ${name}_simulated)
-  add_gpu_properties(${name} ${ARGN})
 endfunction()
 
 add_executable(reference_tests reference/reduce_test.cpp reference/scan_test.cpp reference/select_test.cpp
@@ -72,25 +88,21 @@ target_link_libraries(reference_tests PRIVATE host_support)
 target_compile_options(reference_tests PRIVATE -O1)
 add_properties_test(reference reference_tests)
 
-add_properties(call call/options_test.cu call/outputs_test.cu call/pool_test.cu)
-add_properties_test(call.simulated.from_cold call_simulated --gtest_filter=first_calls.*)
-if(LOCKSTEP_GPU_TESTS)
-  target_sources(call_gpu PRIVATE call/conditional_test.cu call/static_shared_test.cu)
-  add_properties_test(call.gpu.from_cold call_gpu --gtest_filter=first_calls.*)
-endif()
+add_properties(call call/options_test.cu call/outputs_test.cu call/pool_test.cu call/conditional_test.cu
+               call/static_shared_test.cu)
+add_properties_test(call.simulated.from_cold call --gtest_filter=first_calls.*)
+add_properties_test(call.gpu.from_cold call --gpu --gtest_filter=first_calls.*)
 
 add_gpu_properties(reset call/reset_test.cu)
 
-lockstep_add_simulated_executable(call_without_pools call/without_pools_test.cu)
-target_link_libraries(call_without_pools PRIVATE simulated_support)
-target_link_options(call_without_pools PRIVATE LINKER:--wrap=cudaDeviceGetAttribute)
-add_properties_test(call.simulated.without_pools call_without_pools)
+add_properties(without_pools call/without_pools_test.cu)
+target_link_options(without_pools PRIVATE LINKER:--wrap=cudaDeviceGetAttribute)
 
 add_properties(reduce reduce/sum_test.cu reduce/exact_sum_test.cu reduce/extremum_test.cu reduce/custom_test.cu
                reduce/policy_test.cu)
 
-add_properties(transform transform/variants_test.cu transform/ranges_test.cu transform/cases_test.cu)
-target_sources(transform_simulated PRIVATE transform/traffic_test.cpp)
+add_properties(transform transform/variants_test.cu transform/ranges_test.cu transform/cases_test.cu
+               transform/traffic_test.cu)
 
 if(LOCKSTEP_FULL)
   add_subdirectory(abuse)

@@ -39,9 +39,7 @@ has_header() {
   printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | "${CXX:-g++}" -E -x c++ - &>/dev/null
 }
 
-has_library() { "${CXX:-g++}" -shared -o /dev/null -x c++ /dev/null "-l$1" &>/dev/null; }
-
-# provide_libraries SIMULATOR TESTS, each ON or OFF
+# provide_libraries TESTS, which is ON or OFF
 provide_libraries() {
   local missing=()
   has_header benchmark/benchmark.h || missing+=(libbenchmark-dev)
@@ -53,9 +51,6 @@ provide_libraries() {
   has_header nlohmann/json.hpp || missing+=(nlohmann-json3-dev)
   has_header xxhash.h || missing+=(libxxhash-dev)
   if [[ $1 == ON ]]; then
-    has_library boost_context || missing+=(libboost-context-dev)
-  fi
-  if [[ $2 == ON ]]; then
     has_header gtest/gtest.h || missing+=(libgtest-dev)
     has_header gmock/gmock.h || missing+=(libgmock-dev)
     has_header rapidcheck.h || missing+=(librapidcheck-dev)
@@ -142,10 +137,10 @@ provide_peer() {
   peer_include_dir=
 }
 
-# provide_dependencies SIMULATOR TESTS, each ON or OFF
+# provide_dependencies TESTS, which is ON or OFF
 provide_dependencies() {
   provide_tools
-  provide_libraries "$1" "$2"
+  provide_libraries "$1"
   provide_toolkit
   provide_disassembler
   provide_plotting

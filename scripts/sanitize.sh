@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# compute-sanitizer's tools on the GPU's property tests: scripts/sanitize.sh [PROGRAM...]
+# compute-sanitizer's tools on the property tests: scripts/sanitize.sh [PROGRAM...]
 # All of them run, and the status is a failure if any finds something. TOOLS and RC_PARAMS narrow or widen the run.
 set -euo pipefail
 
 root=$(dirname "$0")/..
 programs=("$@")
-if (($# == 0)); then programs=("$root"/build/bin/{call,reduce,transform,scan,segments,sort,segmented_sort,top_k,drop_in}_gpu); fi
+if (($# == 0)); then programs=("$root"/build/bin/{call,reduce,transform,scan,segments,sort,segmented_sort,top_k,drop_in}_test); fi
 read -ra tools <<<"${TOOLS:-memcheck racecheck initcheck synccheck}"
 # The tools slow a kernel down by up to hundreds of times.
 large_cases='*beyond_32*:sort_large.*:*millions*:*busy_gpu*:*2_to_the_32*:*overlapping_segments*'
@@ -27,7 +27,7 @@ for tool in "${tools[@]}"; do
     # Some tests provoke the runtime's errors.
     RC_PARAMS=${RC_PARAMS:-seed=1 max_success=$cases} \
       "$sanitizer" --tool "$tool" --error-exitcode 1 --report-api-errors no "${options[@]}" \
-      "$program" --in-process --gtest_brief=1 "--gtest_filter=-$large_cases" || failed+=("$tool on $program")
+      "$program" --gpu --in-process --gtest_brief=1 "--gtest_filter=-$large_cases" || failed+=("$tool on $program")
   done
 done
 if ((${#failed[@]} > 0)); then printf 'Failed: %s\n' "${failed[@]}" && exit 1; fi

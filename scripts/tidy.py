@@ -1,7 +1,6 @@
 """Runs clang-tidy on every file that the build compiles: tidy.py BUILD_DIR [REGEX] [--since REVISION]
 
-The build's commands are for GCC and nvcc, so only what they say about the source is passed on. Kernels are checked in
-the files that are built for the simulator, and as CUDA in those that are not.
+The build's commands are for GCC and nvcc, so only what they say about the source is passed on.
 """
 
 import argparse
@@ -61,18 +60,18 @@ def cuda_flags(toolkit: Path, stand_ins: str) -> list[str]:
 
 
 def sources_in(file: str) -> set[str]:
-    """A shared unit, or a simulated .cu file, is a generated file that includes the sources."""
-    if "/Unity/" in file or ".simulated/" in file:
+    """A shared unit is a generated file that includes the sources."""
+    if "/Unity/" in file:
         included = re.findall(r'^#include "(.*)"$', Path(file).read_text(), re.MULTILINE)
         return {source for each in included for source in sources_in(each)}
     return {file}
 
 
 def units_to_check(entries: list[dict[str, str]], pattern: str) -> dict[str, str]:
-    """A source that several targets compile is checked once, and as C++ if any target compiles it so."""
+    """A source that several targets compile is checked once."""
     commands = {}
     covered: set[str] = set()
-    for entry in sorted(entries, key=lambda entry: " -x cu " in entry["command"]):
+    for entry in entries:
         wanted = {source for source in sources_in(entry["file"]) if re.search(pattern, source)}
         if not wanted <= covered:
             commands[entry["file"]] = entry["command"]

@@ -1,16 +1,28 @@
 # lockstep_add_simulated_executable(<name> <source>...)
-# A program whose kernels run in the simulator. A .cu source is compiled as C++ through a file that includes it, so
-# another target may still give the same source to nvcc.
-function(lockstep_add_simulated_executable name)
+# A program whose kernels run in the simulator. nvcc compiles all of its sources, to PTX alone.
+# It is a macro, because a function cannot enable a language.
+macro(lockstep_add_simulated_executable name)
+  if(NOT CMAKE_CUDA_COMPILER_LOADED)
+    if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+      set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+    endif()
+    enable_language(CUDA)
+  endif()
+  lockstep_define_simulated_executable(${name} ${ARGN})
+endmacro()
+
+function(lockstep_define_simulated_executable name)
   add_executable(${name})
   foreach(source IN LISTS ARGN)
-    if(source MATCHES "\\.cu$")
+    # Through a file that includes it, since a source's language would change for every target of the directory.
+    if(source MATCHES "\\.(cpp|cc|cxx)$")
       cmake_path(ABSOLUTE_PATH source NORMALIZE OUTPUT_VARIABLE included)
       string(MAKE_C_IDENTIFIER "${source}" stem)
-      set(source ${CMAKE_CURRENT_BINARY_DIR}/${name}.simulated/${stem}.cpp)
+      set(source ${CMAKE_CURRENT_BINARY_DIR}/${name}.simulated/${stem}.cu)
       file(CONFIGURE OUTPUT ${source} CONTENT "#include \"@included@\"\n" @ONLY)
     endif()
     target_sources(${name} PRIVATE ${source})
   endforeach()
+  set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES 90-virtual CUDA_RUNTIME_LIBRARY None)
   target_link_libraries(${name} PRIVATE lockstep::simulator)
 endfunction()

@@ -9,7 +9,7 @@ target_include_directories(lockstep_properties PUBLIC $<BUILD_INTERFACE:${CMAKE_
 target_link_libraries(lockstep_properties PUBLIC lockstep::reference PRIVATE lockstep::detail::test_libraries)
 target_compile_options(lockstep_properties PRIVATE ${own_options})
 
-# Buffers and main(), for whichever runtime a program links.
+# Buffers and main().
 add_library(lockstep_device_testing STATIC buffer.cpp call_form.cpp device.cpp simulator_calls.cpp)
 target_include_directories(lockstep_device_testing PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/harness/include>)
 target_link_libraries(lockstep_device_testing PUBLIC lockstep_properties lockstep::lockstep lockstep::detail::cuda_headers

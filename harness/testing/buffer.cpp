@@ -20,9 +20,7 @@ void check_refused(const status& result, const std::string& cause, std::source_l
 
 raw_buffer::raw_buffer(std::size_t bytes, std::size_t offset_bytes, bool guard_after) : bytes_(bytes) {
   require(bytes <= PTRDIFF_MAX && offset_bytes <= PTRDIFF_MAX, "a buffer's size or offset is negative");
-  // Kernels that the host compiler has built for the simulator keep the guards.
-  const detail::simulator_controls* simulated = detail::find_simulator();
-  if (simulated != nullptr && detail::testing::simulator_runtime != nullptr) {
+  if (const detail::simulator_controls* simulated = detail::find_simulator()) {
     allocation_ =
         static_cast<unsigned char*>(simulated->allocate(bytes, offset_bytes, poison, __builtin_return_address(0)));
     require(allocation_ != nullptr, "the simulator cannot allocate " + std::to_string(bytes) + " bytes");

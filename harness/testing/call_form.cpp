@@ -45,14 +45,15 @@ void call_form::run_erased(const std::function<status(const arguments&)>& call,
 
   std::optional<raw_buffer> scratch;
   if (draw_bool("caller's scratch")) {
+    std::size_t bytes = 0;
     arguments query = given;
-    query.query = &given.scratch_bytes;
+    query.scratch.query = query_scratch{&bytes};
     check(call(query));
-    REQUIRE(given.scratch_bytes > 0);
+    REQUIRE(bytes > 0);
     const placement where = placement::drawn();
-    scratch.emplace(given.scratch_bytes, where.offset, where.guard_after);
+    scratch.emplace(bytes, where.offset, where.guard_after);
     fill_with_garbage(*scratch);
-    given.scratch = scratch->address();
+    given.scratch.given.emplace(scratch->address(), bytes);
   }
 
   const std::int64_t queueing = draw("queueing: plain, graph, count from another stream", 0, 2);

@@ -37,12 +37,10 @@ void prepare_case(std::uint64_t seed) {
   simulator::take_launches();
 }
 
-// So that a fault belongs to the case that made it. A launch with <<<>>> returns nothing, so in a user's program the
-// last error counts too. The library's own tests check each call, and provoke some errors.
+// So that a fault belongs to the case that made it. A launch with <<<>>> returns nothing, so the last error counts too.
 void finish_case() {
-  cudaError_t error = cudaDeviceSynchronize();
-  if (simulator_runtime != nullptr) error = cudaGetLastError();
-  if (error != cudaSuccess)
+  cudaDeviceSynchronize();
+  if (const cudaError_t error = cudaGetLastError(); error != cudaSuccess)
     throw std::runtime_error(std::string("a launch or a call of CUDA has failed: ") + cudaGetErrorString(error));
 }
 

@@ -160,7 +160,7 @@ int run_session(session& run, std::vector<char*> arguments) {
   // `lockstep simulate` takes the reports itself, and would show one for each step of the shrinking.
   run.in_process |= !has_kernels || std::getenv("LOCKSTEP_SIM_LOG") != nullptr;
   if (has_kernels && !device.is_simulated && !::testing::GTEST_FLAG(list_tests)) {
-    if (!run.on_gpu && device.simulator_runtime != nullptr) {
+    if (!run.on_gpu) {
       if (const char* preloaded = std::getenv("LD_PRELOAD"); preloaded && std::strstr(preloaded, "/proc/self/fd/"))
         throw std::runtime_error(std::string("the simulator does not load from ") + device.simulator_runtime);
       preload_simulator(device.simulator_runtime);

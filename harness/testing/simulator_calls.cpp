@@ -1,5 +1,4 @@
 // <lockstep/simulator.hpp> for a program that links CUDA's own runtime. On a GPU, a test that calls these is skipped.
-// They are weak, so that a program that links the simulator itself keeps the simulator's.
 #include <lockstep/simulator/controls.hpp>
 #include <lockstep/testing/property.hpp>
 
@@ -13,12 +12,12 @@ const detail::simulator_controls& controls() {
 
 }  // namespace
 
-[[gnu::weak]] void set_device(const device& properties) { controls().set_device(properties); }
-[[gnu::weak]] device current_device() { return controls().current_device(); }
-[[gnu::weak]] void set_seed(std::uint64_t seed) { controls().set_seed(seed); }
-[[gnu::weak]] std::uint64_t current_seed() { return controls().current_seed(); }
-[[gnu::weak]] void set_schedule(schedule order) { controls().set_schedule(order); }
-[[gnu::weak]] void set_step_limit(std::uint64_t steps) { controls().set_step_limit(steps); }
-[[gnu::weak]] std::vector<launch_record> take_launches() { return controls().take_launches(); }
+void set_device(const device& properties) { controls().set_device(properties); }
+device current_device() { return controls().current_device(); }
+void set_seed(std::uint64_t seed) { controls().set_seed(seed); }
+std::uint64_t current_seed() { return controls().current_seed(); }
+void set_schedule(schedule order) { controls().set_schedule(order); }
+void set_step_limit(std::uint64_t steps) { controls().set_step_limit(steps); }
+std::vector<launch_record> take_launches() { return controls().take_launches(); }
 
 }  // namespace lockstep::simulator

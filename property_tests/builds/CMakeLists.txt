@@ -28,11 +28,9 @@ if(LOCKSTEP_PEER_INCLUDE_DIR AND LOCKSTEP_FULL)
                         PROPERTIES CUDA_ARCHITECTURES "75-virtual;80-virtual;90-virtual;100-virtual;120-virtual")
 endif()
 
-# The host compiler reports every failed assertion of a file, and is quicker.
 add_library(misuse OBJECT EXCLUDE_FROM_ALL misuse.cu)
-set_source_files_properties(misuse.cu PROPERTIES LANGUAGE CXX)
-set_target_properties(misuse PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-target_link_libraries(misuse PRIVATE lockstep::simulator)
+set_target_properties(misuse PROPERTIES EXPORT_COMPILE_COMMANDS OFF CUDA_ARCHITECTURES 90-virtual)
+target_link_libraries(misuse PRIVATE lockstep::lockstep)
 add_test(NAME misuse_does_not_compile
          COMMAND ${CMAKE_COMMAND} -DBUILD_DIR=${PROJECT_BINARY_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/check_misuse.cmake)
 
@@ -65,7 +63,8 @@ add_gpu_properties(legacy_first default_stream_test.cpp $<TARGET_OBJECTS:legacy_
 add_gpu_properties(per_thread_first default_stream_test.cpp $<TARGET_OBJECTS:per-thread_stream> $<TARGET_OBJECTS:legacy_stream>)
 
 add_executable(plugins_gpu plugins_test.cpp)
-target_link_libraries(plugins_gpu PRIVATE gpu_support ${CMAKE_DL_LIBS})
+target_include_directories(plugins_gpu PRIVATE ..)
+target_link_libraries(plugins_gpu PRIVATE lockstep_device_testing CUDA::cudart_static lockstep_warnings)
 foreach(plugin native ptx more)
   add_library(plugin_${plugin} MODULE plugin.cu)
   target_link_libraries(plugin_${plugin} PRIVATE lockstep::lockstep lockstep_warnings)
@@ -76,6 +75,6 @@ foreach(plugin native ptx more)
 endforeach()
 set_target_properties(plugin_ptx PROPERTIES CUDA_ARCHITECTURES 80-virtual)
 target_compile_definitions(plugin_more PRIVATE PLUGIN_OWN_KERNEL)
-add_properties_test(plugins.gpu.native_first plugins_gpu --gtest_filter=*.native_first)
-add_properties_test(plugins.gpu.ptx_first plugins_gpu --gtest_filter=*.ptx_first)
+add_properties_test(plugins.gpu.native_first plugins_gpu --gpu --gtest_filter=*.native_first)
+add_properties_test(plugins.gpu.ptx_first plugins_gpu --gpu --gtest_filter=*.ptx_first)
 need_compute_80_ptx(flags_ptx.gpu plugins.gpu.native_first plugins.gpu.ptx_first)

@@ -50,6 +50,7 @@ std::int64_t free_bytes() {
 }
 
 CASE(conditional_body, takes_calls_with_default_scratch) {
+  if (is_simulated()) skip("the simulator has no conditional nodes");
   constexpr unsigned n = 5'000'003;
   const buffer<unsigned> data(std::vector(n, 1U)), total;
   const buffer<int> rounds(std::vector{2});
@@ -71,6 +72,7 @@ CASE(conditional_body, takes_calls_with_default_scratch) {
 }
 
 CASE(conditional_node, may_come_before_a_captured_call) {
+  if (is_simulated()) skip("the simulator has no conditional nodes");
   constexpr int n = 5'000'003;
   const buffer<int> ones(std::vector(n, 1));
   const owned_stream stream;
@@ -88,6 +90,7 @@ CASE(conditional_node, may_come_before_a_captured_call) {
 }
 
 CASE(conditional_body, keeps_its_scratch_as_long_as_the_executable) {
+  if (is_simulated()) skip("the simulator has no conditional nodes");
   constexpr std::int64_t bytes = 1 << 30;
   const buffer<int> rounds(std::vector{1});
   const owned_stream stream;

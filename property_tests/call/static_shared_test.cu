@@ -1,4 +1,4 @@
-// Kernels and operators with __shared__ variables, which the simulator does not offer. These count towards the 48 KiB
+// Kernels and operators with __shared__ variables. These count towards the 48 KiB
 // that a kernel may use without asking for more.
 #include <numeric>
 
@@ -39,7 +39,7 @@ struct add_through_static_memory {
 };
 
 CASE(static_shared, operators_may_have_it) {
-  for (const int n : {1000, 1 << 22}) {
+  for (const int n : {1000, is_simulated() ? 50'000 : 1 << 22}) {
     const buffer<int> ones(std::vector(n, 1)), out(n);
     std::vector<int> expected(n);
     std::iota(expected.begin(), expected.end(), 1);
@@ -54,6 +54,7 @@ CASE(static_shared, operators_may_have_it) {
 }
 
 CASE(static_shared, a_call_whose_tiles_leave_no_room_for_it_is_refused) {
+  needs_gpu_with(1 << 28);
   constexpr int n = 1 << 24;
   const std::vector ones(n, 1);
   const buffer<int> items(ones);

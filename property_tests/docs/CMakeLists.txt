@@ -11,7 +11,7 @@ foreach(library simulator reference harness testing)
   list(APPEND headers $<JOIN:$<TARGET_PROPERTY:lockstep::${library},INTERFACE_INCLUDE_DIRECTORIES>,:>)
 endforeach()
 list(JOIN headers : headers)
-set_property(TEST docs.samples PROPERTY ENVIRONMENT CXX=${CMAKE_CXX_COMPILER} CPATH=${headers})
+set_property(TEST docs.samples PROPERTY ENVIRONMENT CUDACXX=${CMAKE_CUDA_COMPILER} CPATH=${headers})
 
 # The tutorial, against the package that the test `install` makes.
 if(LOCKSTEP_INSTALL)

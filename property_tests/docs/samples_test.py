@@ -1,8 +1,9 @@
-"""Compiles the manual's C++ samples as one file, for the simulator. CMakeLists.txt sets CXX and CPATH."""
+"""Compiles the manual's C++ samples as one file. CMakeLists.txt sets CUDACXX and CPATH."""
 
 import os
 import re
 import subprocess
+import tempfile
 import unittest
 from pathlib import Path
 
@@ -12,7 +13,7 @@ HERE = Path(__file__).resolve().parent
 
 # A whole file for nvcc, which the installation test builds and runs.
 BUILT_ELSEWHERE = ("docs/properties.md", "cuda")
-OTHER_LANGUAGES = {"", "cmake", "diff", "json", "python", "sh"}
+OTHER_LANGUAGES = {"", "cmake", "diff", "json", "mermaid", "python", "sh"}
 LOOKS_LIKE_CPP = re.compile(r"#include|\bls::|lockstep_cub::|harness::\w+[ ({]|__global__")
 # What cannot stand inside a function, or must not for nvcc.
 DEFINITION = re.compile(r"(class|enum|namespace|struct|template|__\w+__) |[\w:<>]+ \w+\(.*\) \{")
@@ -51,9 +52,10 @@ def errors_in(pages: list[Page], surroundings: str = "") -> str:
     samples = [as_source(page, block) for page in pages for block in page.blocks if is_sample(page, block)]
     includes, bodies = zip(*samples, strict=True)
     # A sample need not use what a call returns, so there are no warnings.
-    command = [os.environ["CXX"], "-std=c++20", "-fsyntax-only", "-w", "-xc++", "-"]
-    source = "\n".join([surroundings, *includes, *bodies])
-    done = subprocess.run(command, input=source, capture_output=True, text=True)
+    flags = ["-std=c++20", "-arch=compute_90", "--extended-lambda", "-ptx", "--fdevice-syntax-only", "-w"]
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "samples.cu").write_text("\n".join([surroundings, *includes, *bodies]))
+        done = subprocess.run([os.environ["CUDACXX"], *flags, "samples.cu"], cwd=folder, capture_output=True, text=True)
     return (done.stderr or "the compiler failed") if done.returncode != 0 else ""
 
 
@@ -65,7 +67,7 @@ class Samples(unittest.TestCase):
     def test_an_error_names_its_line(self) -> None:
         text = "Prose\n```cpp\nint twice(int x) {\n  return 2 * x;\n}\n%s(1);\n```"
         self.assertEqual(errors_in([Page("a.md", text % "twice")]), "")
-        self.assertRegex(errors_in([Page("a.md", text % "thrice")]), r"a\.md:6:\d+: error: .*thrice")
+        self.assertRegex(errors_in([Page("a.md", text % "thrice")]), r"a\.md\(6\): error: .*thrice")
 
     def test_no_sample_is_passed_over(self) -> None:
         for text in ("```cuda\nf();\n```", "```\nls::sum(in, out, n);\n```", "```cpp\nf();"):

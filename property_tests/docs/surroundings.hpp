@@ -2,8 +2,6 @@
 // share their kernels.
 #pragma once
 
-#include <lockstep/simulator/prelude.hpp>
-
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
@@ -30,10 +28,18 @@ extern std::size_t bytes;
 extern std::vector<float> floats, sorted;
 
 constexpr cuda::std::plus<> op;
-constexpr auto f = [](float item) { return -item; };
-constexpr auto g = [](float left, float right) { return cuda::std::tuple(right, left); };
-constexpr auto predicate = [](float item) { return item > 0; };
-constexpr auto generator = [] { return 1.0F; };
+constexpr struct negation {
+  __host__ __device__ float operator()(float item) const { return -item; }
+} f;
+constexpr struct exchange {
+  __host__ __device__ auto operator()(float left, float right) const { return cuda::std::tuple(right, left); }
+} g;
+constexpr struct is_positive {
+  __host__ __device__ bool operator()(float item) const { return item > 0; }
+} predicate;
+constexpr struct one {
+  __host__ __device__ float operator()() const { return 1; }
+} generator;
 
 void check(const ls::status& result);
 void use(const float* items);

@@ -99,7 +99,6 @@ CASE(thrust, zipped_permuted_and_reversed_ranges) {
   });
 }
 
-#ifdef __CUDACC__
 // Here each item passes through a device_reference, which is right only in device code.
 CASE(thrust, adaptors_of_a_device_vector) {
   through_each(items, [&]<class Cub>(Cub, const cub_form& form) {
@@ -112,7 +111,6 @@ CASE(thrust, adaptors_of_a_device_vector) {
     REQUIRE(count[0] == items / 2 + 1 && chosen[1] == 3 * (items - 2));
   });
 }
-#endif
 
 }  // namespace
 }  // namespace lockstep::testing

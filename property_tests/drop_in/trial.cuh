@@ -64,7 +64,7 @@ template <class Test>
 void through_each(std::int64_t n, Test test) {
   in_each_form("lockstep_cub", n, [&](const cub_form& form) { test(ours{}, form); });
 #ifdef LOCKSTEP_BESIDE_CUB
-  in_each_form("CUB", n, [&](const cub_form& form) { test(theirs{}, form); });
+  if (!is_simulated()) in_each_form("CUB", n, [&](const cub_form& form) { test(theirs{}, form); });
 #endif
 }
 

@@ -144,6 +144,14 @@ class Installation(unittest.TestCase):
         self.configure_consumer(installed, "-Down_copies=before")
         self.configure_consumer(installed, "-Down_copies=after", "-Dcomponents=lockstep;reference")
 
+    def test_release_simulator(self) -> None:
+        self.call(CMAKE, "--install", BUILD, "--prefix", self.prefix)
+        self.call(CMAKE, "-S", HERE / "release_simulator", "-B", "consumer", f"-DCMAKE_PREFIX_PATH={self.prefix}")
+        self.assertEqual(self.output_of("rotate"), "8000 sectors\nsum 2016000 in 1 blocks\nsum 2016000 in 2 blocks\n")
+        racing = subprocess.run([self.folder / "consumer/rotate", "races"], capture_output=True, text=True)
+        self.assertEqual(racing.returncode, 1)
+        self.assertRegex(racing.stderr, r"(?s)^lockstep simulator: .*shared.memory.*rotate\.cpp:18")
+
     def test_archive(self) -> None:
         self.call(CMAKE.with_name("cpack"), "--config", BUILD / "CPackConfig.cmake", "-B", "packed")
         [archive] = self.folder.glob("packed/lockstep-*.tar.gz")

@@ -32,6 +32,7 @@ class trial {
   // make(count) gives items. Those past `n` are there to be ignored.
   template <class Make>
   trial(std::int64_t n, Make make) : n_(n), form_(n), items_(make(n)), input_(form_.capacity(), placement::drawn()) {
+    input_.fill(poison);  // a graph's first replay may read the spare items
     input_.upload(items_);
   }
 

@@ -42,6 +42,7 @@ PROPERTY(inclusive_sum, f32_is_close_and_repeatable) {
   const auto sums = [&] {
     const call_form form(n);
     const buffer<float> input(form.capacity(), placement::drawn()), output(form.capacity(), placement::drawn());
+    input.fill(poison);  // a graph's first replay may read the spare items
     input.upload(items);
     form.run<true>(
         [&](auto count, const auto& options) {

@@ -24,14 +24,6 @@ target_compile_options(ptx_reading_test PRIVATE -O0)
 target_compile_definitions(ptx_reading_test PRIVATE SAMPLE_PROGRAM="$<TARGET_FILE:simulate_features>")
 add_test(NAME simulate.reading COMMAND ptx_reading_test --gtest_brief=1 --gtest_random_seed=1)
 
-if(LOCKSTEP_FULL)
-  add_program_to_simulate(simulate_corpus ../simulator/corpus/bug_corpus.cu -lineinfo)
-  target_link_libraries(simulate_corpus PRIVATE lockstep::lockstep)
-  add_test(NAME simulate.bug_corpus
-           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/../simulator/corpus/check_corpus.sh $<TARGET_FILE:simulate_corpus>)
-  set_tests_properties(simulate.bug_corpus PROPERTIES ENVIRONMENT LD_PRELOAD=$<TARGET_SONAME_FILE:lockstep_cudart>)
-endif()
-
 add_test(NAME simulate.command COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/simulate_test.py
                                        $<TARGET_FILE:lockstep_program> $<TARGET_FILE_DIR:simulate_cases>)
 add_test(NAME simulate.arithmetic

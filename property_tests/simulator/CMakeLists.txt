@@ -1,8 +1,8 @@
 find_package(GTest REQUIRED)
-find_package(benchmark REQUIRED)
 
-lockstep_add_simulated_executable(simulator_test faults_test.cpp kernels_test.cu runtime_test.cu schedule_test.cpp
-                                  traffic_test.cpp)
+lockstep_add_simulated_executable(simulator_test)
+lockstep_add_cuda_unit(simulator_test simulator_test faults_test.cu kernels_test.cu runtime_test.cu schedule_test.cu traffic_test.cu)
+target_compile_options(simulator_test PRIVATE -Xcompiler=-O0)
 target_link_libraries(simulator_test PRIVATE GTest::gmock GTest::gtest_main lockstep_warnings)
 add_test(NAME simulator.all COMMAND simulator_test --gtest_brief=1)
 # These are quick, and each repetition meets other schedules.
@@ -10,27 +10,21 @@ add_test(NAME simulator.more_schedules COMMAND simulator_test --gtest_brief=1 --
                                                --gtest_repeat=10)
 add_test(NAME simulator.example COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_example.sh $<TARGET_FILE:find_a_race>)
 add_test(NAME simulator.simulated_check COMMAND simulated_check)
-add_test(NAME simulator.median_and_sum COMMAND median_and_sum_simulated)
-set_tests_properties(simulator.median_and_sum PROPERTIES PASS_REGULAR_EXPRESSION
-                                                         "10001 readings, largest 20001, median 10001, sum 100020001")
 
-add_test(NAME simulator.bin_splats COMMAND bin_splats_simulated)
-set(nearest "pairs, and splat 2500 is nearest in the first tile\n")
-set_tests_properties(simulator.bin_splats PROPERTIES PASS_REGULAR_EXPRESSION
-                                                     "^5000 ${nearest}20000 ${nearest}45000 pairs overflow")
-
-set(headers "$<TARGET_PROPERTY:lockstep_simulator,INTERFACE_INCLUDE_DIRECTORIES>")
-add_test(NAME simulator.refuses_static_shared
-         COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only "-I$<JOIN:${headers},;-I>" -include
-                 lockstep/simulator/prelude.hpp -xc++ ${CMAKE_CURRENT_SOURCE_DIR}/static_shared.cu COMMAND_EXPAND_LISTS)
-set_tests_properties(simulator.refuses_static_shared PROPERTIES PASS_REGULAR_EXPRESSION "error: [^\n]*simt::shared")
+if(LOCKSTEP_FULL)
+  add_test(NAME simulator.median_and_sum COMMAND median_and_sum_simulated)
+  set_tests_properties(simulator.median_and_sum PROPERTIES PASS_REGULAR_EXPRESSION
+                                                           "10001 readings, largest 20001, median 10001, sum 100020001")
+  add_test(NAME simulator.bin_splats COMMAND bin_splats_simulated)
+  set(nearest "pairs, and splat 2500 is nearest in the first tile\n")
+  set_tests_properties(simulator.bin_splats PROPERTIES PASS_REGULAR_EXPRESSION
+                                                       "^5000 ${nearest}20000 ${nearest}45000 pairs overflow")
+endif()
 
 lockstep_add_simulated_executable(bug_corpus corpus/bug_corpus.cu)
 target_link_libraries(bug_corpus PRIVATE lockstep_warnings)
-add_test(NAME simulator.bug_corpus COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/corpus/check_corpus.sh $<TARGET_FILE:bug_corpus>)
-
-lockstep_add_simulated_executable(simulator_benchmark simulator_benchmark.cpp)
-target_link_libraries(simulator_benchmark PRIVATE benchmark::benchmark lockstep_warnings)
+add_test(NAME simulator.bug_corpus COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/corpus/check_corpus.sh $<TARGET_FILE:bug_corpus>
+         WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # The same sources for a GPU, to hold the simulator against it. They are built on request.
 add_executable(simulator_test_gpu EXCLUDE_FROM_ALL kernels_test.cu runtime_test.cu)

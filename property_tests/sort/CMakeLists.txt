@@ -4,11 +4,7 @@ if(LOCKSTEP_FULL)
   set(cases_per_property 20)
   add_compile_definitions(LOCKSTEP_FULL)
 endif()
-add_properties(sort keys_test.cu pairs_test.cu decomposer_test.cu policy_test.cu paths_test.cu neighbour_test.cu cases_test.cpp
-               refusals_test.cpp scratch_test.cpp shapes_test.cpp keys.cpp subject.cpp trial.cpp)
+add_properties(sort keys_test.cu pairs_test.cu decomposer_test.cu policy_test.cu paths_test.cu neighbour_test.cu large_test.cu
+               cases_test.cpp choices_test.cpp launches_test.cpp refusals_test.cpp scratch_test.cpp shapes_test.cpp keys.cpp
+               subject.cpp trial.cpp)
 set_tests_properties(sort.simulated PROPERTIES COST 1000)  # the longest, so it starts first
-set_target_properties(sort_simulated PROPERTIES LOCKSTEP_KERNELS_APART ON)  # one unit would outlast the rest of the build
-target_sources(sort_simulated PRIVATE choices_test.cpp launches_test.cpp)
-if(LOCKSTEP_GPU_TESTS)
-  target_sources(sort_gpu PRIVATE large_test.cu)
-endif()

@@ -120,14 +120,15 @@ CASE(sort_choices, nothing_is_done_twice_and_a_frequent_key_leaves_early) {
 CASE(sort_choices, no_kind_of_keys_overflows_the_buckets_unless_the_policy_overfills_them) {
   simulator::set_schedule(simulator::schedule::in_order);
   random_bits random(1);
-  const auto finished_copies = [](const char* name, const bytes& keys) {
-    const subject& sort = subject_named(name);
-    return copies_by("finish_buckets_kernel", launches_of(sort, keys, {}), keys.size() / 8 * (8 + sort.value.size));
+  const auto sectors_of_finish = [](const char* name, const bytes& keys) {
+    return copies_by("finish_buckets_kernel", launches_of(subject_named(name), keys, {}), 32);
   };
+  const bytes uniform = keys_from(5000, [&](std::uint64_t) { return random(); });
+  const std::uint64_t once = sectors_of_finish("partitioned_pairs", uniform);
   const bytes clumps = keys_from(5000, [&](std::uint64_t) { return random() >> random.below(64); });
   const bytes periodic = keys_from(5000, [&](std::uint64_t i) { return i % 8 == 0 ? random() : random() >> 40; });
-  for (const bytes& keys : {clumps, periodic}) REQUIRE(finished_copies("partitioned_pairs", keys) == 1);
-  REQUIRE(finished_copies("overflowing_pairs", keys_from(5000, [&](std::uint64_t) { return random(); })) >= 2);
+  for (const bytes& keys : {clumps, periodic}) REQUIRE(sectors_of_finish("partitioned_pairs", keys) < once * 5 / 4);
+  REQUIRE(sectors_of_finish("overflowing_pairs", uniform) > once * 3 / 2);
 }
 
 CASE(sort_choices, a_small_deferred_count_skips_the_levels_that_its_capacity_would_need) {

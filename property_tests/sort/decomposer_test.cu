@@ -82,11 +82,11 @@ constexpr sort_policy small_buckets{.threads = 256, .items = 2, .path = sort_pat
 
 SORT_PROPERTY(sort_decomposed, float_then_i64, keys_of<scored>)
 SORT_PROPERTY(sort_decomposed, float_then_i64_in_small_tiles, tuned<keys_of<scored>, small_tiles>)
-SORT_PROPERTY(sort_decomposed, wide_with_4_bytes, pairs_of<wide, std::int32_t>)
-SORT_PROPERTY(sort_decomposed, layout_1, tuned<keys_of<random_layout<1>>, small_tiles>)
 SORT_PROPERTY(sort_decomposed, layout_2, tuned<argsort_of<random_layout<2>, std::int64_t>, small_buckets>)
 
 #ifdef LOCKSTEP_FULL
+SORT_PROPERTY(sort_decomposed, wide_with_4_bytes, pairs_of<wide, std::int32_t>)
+SORT_PROPERTY(sort_decomposed, layout_1, tuned<keys_of<random_layout<1>>, small_tiles>)
 SORT_PROPERTY(sort_decomposed, layout_3, keys_of<random_layout<3>>)
 SORT_PROPERTY(sort_decomposed, layout_4, keys_of<random_layout<4>>::through_iterators)
 SORT_PROPERTY(sort_decomposed, layout_5, pairs_of<random_layout<5>, opaque<3>>)

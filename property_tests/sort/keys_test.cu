@@ -4,16 +4,16 @@
 namespace lockstep::testing {
 namespace {
 
-SORT_PROPERTY(sort_keys, bool_keys, keys_of<bool>)
 SORT_PROPERTY(sort_keys, char_keys, keys_of<char>)
 SORT_PROPERTY(sort_keys, u16_keys, keys_of<std::uint16_t>)
 SORT_PROPERTY(sort_keys, u32_keys, keys_of<std::uint32_t>)
 SORT_PROPERTY(sort_keys, i64_keys, keys_of<std::int64_t>)
 SORT_PROPERTY(sort_keys, i128_keys, keys_of<__int128_t>)
-SORT_PROPERTY(sort_keys, half_keys, keys_of<__half>)
 SORT_PROPERTY(sort_keys, f64_keys, keys_of<double>)
 
 #ifdef LOCKSTEP_FULL
+SORT_PROPERTY(sort_keys, bool_keys, keys_of<bool>)
+SORT_PROPERTY(sort_keys, half_keys, keys_of<__half>)
 SORT_PROPERTY(sort_keys, bfloat16_keys, keys_of<__nv_bfloat16>)
 SORT_PROPERTY(sort_keys, u128_keys, keys_of<__uint128_t>)
 SORT_PROPERTY(sort_keys, u64_keys, keys_of<std::uint64_t>)

@@ -41,7 +41,7 @@ void require_formula(const buffer<T>& items, Formula formula) {
 void run(const char* name, sort_call& call) {
   const subject& sort = subject_named(name);
   const raw_buffer storage(scratch_needed(sort, call), 0, true);
-  call.bundle = env{cudaStream_t{}, scratch{storage.address(), storage.bytes()}};
+  call.give(scratch{storage.address(), storage.bytes()});
   check(sort.call(call));
   storage.check_guards();
 }

@@ -13,7 +13,7 @@ void check_sort_beside(const neighbour& shape, const char* name, std::int64_t n)
   sort_call call = trial.call();
   const buffer<unsigned char> storage(static_cast<std::int64_t>(scratch_needed(sort, call)));
   const auto enqueue = [&](cudaStream_t stream) {
-    call.bundle = env{stream, scratch{storage.data(), storage.bytes()}};
+    call.give(scratch{storage.data(), storage.bytes()}, stream);
     check(sort.call(call));
   };
   require(finishes_beside(

@@ -12,18 +12,18 @@ struct copied_by_hand {
 };
 
 SORT_PROPERTY(sort_pairs, u8_with_1_byte, pairs_of<std::uint8_t, std::uint8_t>)
-SORT_PROPERTY(sort_pairs, i16_with_3_bytes, pairs_of<std::int16_t, opaque<3>>)
 SORT_PROPERTY(sort_pairs, i32_with_4_bytes, pairs_of<std::int32_t, std::int32_t>)
 SORT_PROPERTY(sort_pairs, f32_with_4_bytes, pairs_of<float, std::int32_t>)
 SORT_PROPERTY(sort_pairs, i64_with_16_bytes, pairs_of<std::int64_t, opaque<16, 16>>)
 SORT_PROPERTY(sort_pairs, u16_with_320_over_aligned_bytes, pairs_of<std::uint16_t, opaque<320, 64>>)
 SORT_PROPERTY(sort_pairs, u32_with_8_bytes_through_iterators, pairs_of<std::uint32_t, double>::through_iterators)
-SORT_PROPERTY(sort_pairs, i8_with_a_copy_constructor, pairs_of<std::int8_t, copied_by_hand>)
 
 SORT_PROPERTY(argsort, f32_into_i32, argsort_of<float, std::int32_t>)
 SORT_PROPERTY(argsort, i16_into_u16, argsort_of<std::int16_t, std::uint16_t>)
 
 #ifdef LOCKSTEP_FULL
+SORT_PROPERTY(sort_pairs, i16_with_3_bytes, pairs_of<std::int16_t, opaque<3>>)
+SORT_PROPERTY(sort_pairs, i8_with_a_copy_constructor, pairs_of<std::int8_t, copied_by_hand>)
 SORT_PROPERTY(sort_pairs, i32_with_8_bytes, pairs_of<std::int32_t, std::int64_t>)
 SORT_PROPERTY(sort_pairs, i32_with_12_bytes, pairs_of<std::int32_t, opaque<12, 4>>)
 SORT_PROPERTY(sort_pairs, i32_with_16_unaligned_bytes, pairs_of<std::int32_t, opaque<16>>)

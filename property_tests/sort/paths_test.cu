@@ -5,11 +5,12 @@
 namespace lockstep::testing {
 namespace {
 
-constexpr sort_path partitions = sort_path::partitions;
-constexpr sort_policy many_levels{.threads = 256, .items = 1, .path = partitions, .bucket_items = 256, .fan_out = 8};
-constexpr sort_policy two_levels{.threads = 256, .items = 4, .path = partitions, .bucket_items = 700, .fan_out = 4};
+constexpr sort_policy many_levels{
+    .threads = 256, .items = 1, .path = sort_path::partitions, .bucket_items = 256, .fan_out = 8};
+constexpr sort_policy two_levels{
+    .threads = 256, .items = 4, .path = sort_path::partitions, .bucket_items = 700, .fan_out = 4};
 constexpr sort_policy overflowing{
-    .threads = 288, .items = 1, .path = partitions, .bucket_items = 256, .bucket_percent = 250};
+    .threads = 288, .items = 1, .path = sort_path::partitions, .bucket_items = 256, .bucket_percent = 250};
 constexpr sort_policy small_slices{.threads = 256, .items = 1, .path = sort_path::slices, .bucket_items = 256};
 constexpr sort_policy by_counting{.threads = 256, .items = 1, .path = sort_path::counting};
 
@@ -35,7 +36,7 @@ CASE(sort_paths, no_bucket_shrinks_to_nothing_on_a_small_gpu) {
 }
 
 #ifdef LOCKSTEP_FULL
-constexpr sort_policy by_partitions{.path = partitions};
+constexpr sort_policy by_partitions{.path = sort_path::partitions};
 
 SORT_PROPERTY(sort_paths, sliced_argsort, tuned<argsort_of<float, std::int32_t>, small_slices>)
 SORT_PROPERTY(sort_paths, sliced_bytes, tuned<pairs_of<std::uint8_t, opaque<3>>, small_slices>)

@@ -5,13 +5,12 @@ namespace lockstep::testing {
 namespace {
 
 using enum sort_ranking;
-constexpr sort_path stable = sort_path::stable, partitions = sort_path::partitions;
-constexpr sort_policy by_ballot{.threads = 256, .items = 2, .ranking = ballot, .path = stable};
-constexpr sort_policy by_match{.threads = 256, .items = 2, .ranking = ballot, .path = partitions};
-constexpr sort_policy odd_block{.threads = 288, .items = 3, .path = stable};
+constexpr sort_policy by_ballot{.threads = 256, .items = 2, .ranking = ballot, .path = sort_path::stable};
+constexpr sort_policy by_match{.threads = 256, .items = 2, .ranking = ballot, .path = sort_path::partitions};
+constexpr sort_policy odd_block{.threads = 288, .items = 3, .path = sort_path::stable};
 constexpr sort_policy by_atomic_add{
-    .threads = 320, .items = 1, .ranking = checked_atomic_add, .ring_slots = 64, .path = stable};
-constexpr sort_policy largest_block{.threads = 1024, .items = 1, .path = stable};
+    .threads = 320, .items = 1, .ranking = checked_atomic_add, .ring_slots = 64, .path = sort_path::stable};
+constexpr sort_policy largest_block{.threads = 1024, .items = 1, .path = sort_path::stable};
 
 SORT_PROPERTY(sort_policy, ballot_pairs, tuned<pairs_of<float, std::int32_t>, by_ballot>)
 SORT_PROPERTY(sort_policy, ballot_argsort, tuned<argsort_of<float, std::int32_t>, by_match>)

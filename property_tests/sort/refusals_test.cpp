@@ -101,7 +101,7 @@ PROPERTY(sort_refusals, the_count_and_the_scratch_overlap_no_output) {
   call.n = narrow_count{static_cast<const std::int32_t*>(output) + draw("at", 0, n - 1), n};
   require_refused(sort, trial, call, "overlap");
   call.n = n;
-  call.bundle = env{cudaStream_t{}, scratch{output, scratch_needed(sort, call)}};
+  call.give(scratch{output, scratch_needed(sort, call)});
   require_refused(sort, trial, call, "overlap");
 }
 
@@ -144,9 +144,7 @@ PROPERTY(sort_refusals, negative_counts_bad_bit_ranges_and_short_scratch) {
   }
 
   const buffer<unsigned char> storage(static_cast<std::int64_t>(scratch_needed(sort, trial.call())) - 1);
-  require_refused_after(
-      [&](sort_call& call) { call.bundle = env{cudaStream_t{}, scratch{storage.data(), storage.bytes()}}; },
-      "too small");
+  require_refused_after([&](sort_call& call) { call.give(scratch{storage.data(), storage.bytes()}); }, "too small");
   REQUIRE(storage.download() == bytes(storage.bytes(), poison));
 }
 

@@ -89,7 +89,7 @@ PROPERTY(sort_scratch, depends_on_no_address_and_a_query_changes_nothing) {
     std::size_t needed = 0;
     sort_call call = trial.call();
     call.n = n;
-    call.bundle = env{query_scratch{&needed}};
+    call.ask(query_scratch{&needed});
     check(sort.call(call));
     REQUIRE(needed == scratch_needed(sort, {.double_buffers = call.double_buffers, .options = options, .n = n}));
     REQUIRE(call.key_selector == trial.call().key_selector && call.value_selector == trial.call().value_selector);
@@ -105,7 +105,7 @@ PROPERTY(sort_scratch, may_be_left_over_from_another_sort) {
   for (const std::int64_t n : {most, draw("size", 0, most)}) {
     const sort_trial trial(sort, draw_keys(sort, n), {.options = {.descending = draw_bool("descending")}});
     sort_call call = trial.call();
-    call.bundle = env{cudaStream_t{}, scratch{storage.data(), storage.bytes()}};
+    call.give(scratch{storage.data(), storage.bytes()});
     check(sort.call(call));
     trial.require_sorted(call);
   }

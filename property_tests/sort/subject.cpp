@@ -32,7 +32,7 @@ bool register_subject(const char* name, subject described) {
 
 std::size_t scratch_needed(const subject& sort, sort_call call) {
   std::size_t needed = 0;
-  call.bundle = env{query_scratch{&needed}};
+  call.ask(query_scratch{&needed});
   check(sort.call(call));
   return needed;
 }

@@ -147,19 +147,14 @@ status with_direction(sort_call& call, const Arguments&... arguments) {
 template <class Types>
 status call_sort(sort_call& call) {
   using key = typename Types::key;
-  const auto in_form = [&](const auto& n, const auto& bundle) {
+  const auto with_count = [&](const auto& n) {
     if constexpr (decomposed<key>) {
-      return with_direction<Types>(call, n, bundle, typename Types::tuning{}, decompose(typename key::fields{}));
+      return with_direction<Types>(call, n, call.bundle, typename Types::tuning{}, decompose(typename key::fields{}));
     } else {
-      return with_direction<Types>(call, n, bundle, typename Types::tuning{});
+      return with_direction<Types>(call, n, call.bundle, typename Types::tuning{});
     }
   };
-#ifdef __clang_analyzer__
-  // The nine forms share their source lines, and each would cost the linter as much time again.
-  return in_form(std::get<1>(call.n), std::get<1>(call.bundle));
-#else
-  return std::visit(in_form, call.n, call.bundle);
-#endif
+  return std::visit(with_count, call.n);
 }
 
 template <class Key>

@@ -45,7 +45,10 @@ struct sort_call {
   int value_selector = 0;
   sort_options options;
   std::variant<std::int64_t, narrow_count, wide_count> n = std::int64_t{0};
-  std::variant<env<cudaStream_t>, env<cudaStream_t, scratch>, env<query_scratch>> bundle = env{cudaStream_t{}};
+  env<cudaStream_t, detail::scratch_choice> bundle{cudaStream_t{}, detail::scratch_choice{}};
+
+  void give(scratch storage, cudaStream_t stream = nullptr) { bundle = env{stream, detail::scratch_choice{storage}}; }
+  void ask(query_scratch query) { bundle = env{cudaStream_t{}, detail::scratch_choice{std::nullopt, query}}; }
 };
 
 enum class sort_entry : std::uint8_t { keys, pairs, argsort };

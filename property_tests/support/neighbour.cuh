@@ -67,8 +67,8 @@ bool finishes_beside(const neighbour& shape, Prepare prepare, Enqueue enqueue, R
   *all_have_started = 0;
   check(simt::launch(wait_for_release, {static_cast<unsigned>(shape.blocks), shape.threads, shape.shared_bytes, other},
                      state.data(), all_have_started));
-  while (*all_have_started == 0) {
-  }
+  while (*all_have_started == 0) cudaStreamQuery(other);  // the simulator runs while the host asks
+  cudaGetLastError();
   call_and_release();
   return state.value().gave_up == 0;
 }

@@ -25,7 +25,7 @@ struct device {
   friend bool operator==(const device&, const device&) = default;
 };
 
-// The order in which blocks start, and in which warps and lanes take turns.
+// The order in which blocks start, and in which warps take turns, and in which a warp's lanes make their atomics.
 enum class schedule {
   mixed,     // the seed picks one of the others for each launch
   in_order,  // ascending
@@ -88,8 +88,8 @@ void set_seed(std::uint64_t seed);
 
 void set_schedule(schedule order);
 
-// After this many steps (accesses, collectives and barriers) in which no thread ends and no new global memory is
-// touched, the kernels are reported as deadlocked. Waiting loops are recognised much sooner. The default is 10^8.
+// After this many warp instructions in which no thread ends and no new global memory is touched, the kernels are
+// reported as deadlocked. Waiting loops are recognised much sooner. The default is 10^9.
 void set_step_limit(std::uint64_t steps);
 
 // Finishes the work already enqueued, and returns the launches that ended since the last call: at most the last 65,536.

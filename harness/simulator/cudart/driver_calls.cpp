@@ -4,9 +4,9 @@
 
 #include <cstring>
 
+#include "cudart/runtime.hpp"
 #include "interpreter/findings.hpp"
 #include "interpreter/tensor_map.hpp"
-#include "src/runtime.hpp"
 
 namespace lockstep::detail::ptx {
 namespace {

@@ -4,8 +4,8 @@
 #include <cstring>
 #include <span>
 
-#include "src/allocations.hpp"
-#include "src/runtime.hpp"
+#include "cudart/runtime.hpp"
+#include "device/allocations.hpp"
 
 namespace lockstep::detail::engine {
 namespace {

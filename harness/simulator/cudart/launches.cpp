@@ -6,11 +6,12 @@
 #include <span>
 
 #include "cudart/registry.hpp"
+#include "cudart/runtime.hpp"
+#include "device/scheduler.hpp"
+#include "device/settings.hpp"
 #include "interpreter/clusters.hpp"
 #include "interpreter/findings.hpp"
 #include "interpreter/memory.hpp"
-#include "src/runtime.hpp"
-#include "src/settings.hpp"
 
 namespace lockstep::detail::ptx {
 namespace {
@@ -70,8 +71,9 @@ bool is_within_limits(const operation& work, const kernel& code) {
 }
 
 std::size_t most_dynamic_bytes(const registered_kernel& named) {
-  const std::size_t unasked = std::min(shared_bytes_without_opt_in, chosen.device.shared_bytes_per_block);
-  return named.most_dynamic_shared_bytes.value_or(unasked - std::min(unasked, named.code->static_shared_bytes));
+  const std::size_t most = chosen.device.shared_bytes_per_block, own = std::min(most, named.code->static_shared_bytes);
+  return std::min(most - own,
+                  named.most_dynamic_shared_bytes.value_or(std::max(shared_bytes_without_opt_in, own) - own));
 }
 
 int most_threads_of(const function& entry) {

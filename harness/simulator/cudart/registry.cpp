@@ -7,12 +7,12 @@
 #include <deque>
 #include <span>
 
+#include "cudart/runtime.hpp"
+#include "device/settings.hpp"
 #include "interpreter/findings.hpp"
 #include "interpreter/host_races.hpp"
 #include "interpreter/memory.hpp"
 #include "ptx/fat_binary.hpp"
-#include "src/runtime.hpp"
-#include "src/settings.hpp"
 
 namespace lockstep::detail::ptx {
 
@@ -24,7 +24,10 @@ struct fat_binary_wrapper {
 
 struct registered_binary {
   const fat_binary_wrapper* wrapper;
-  std::unique_ptr<program> linked = nullptr;
+  // simulator::set_device() can change which PTX runs. Like another GPU's, that has variables of its own.
+  std::map<int, std::unique_ptr<program>> by_architecture = {};
+  std::map<int, program*> by_capability = {};
+  bool has_managed_variables = false;
 };
 
 namespace {
@@ -77,7 +80,8 @@ std::string_view loaded_bytes_from(const void* start) {
 }
 
 program& program_of(registered_binary& binary) {
-  if (binary.linked) return *binary.linked;
+  program*& known = binary.by_capability[chosen.device.compute_capability];
+  if (known != nullptr) return *known;
   constexpr std::uint32_t wrapper_magic = 0x466243b1;
   if (binary.wrapper->magic != wrapper_magic)
     throw malformed("the program registers something that is not a fat binary");
@@ -85,14 +89,18 @@ program& program_of(registered_binary& binary) {
   for (const char* const* next = binary.wrapper->unlinked; binary.wrapper->version == 2 && *next != nullptr; ++next)
     parts.push_back(*next);
   if (parts.empty()) parts.push_back(binary.wrapper->fat_binary);
-  binary.linked = std::make_unique<program>(allocate_variable);
+  std::unique_ptr<program>& linked =
+      binary.by_architecture[architecture_of_ptx(loaded_bytes_from(parts.front()), chosen.device.compute_capability)];
+  if (linked) return *(known = linked.get());
+  if (binary.has_managed_variables)
+    throw unsupported("a change to the PTX of another architecture, in a file with a managed variable");
+  linked = std::make_unique<program>(allocate_variable);
   for (const char* part : parts) {
     std::optional<std::string> text = ptx_of_fat_binary(loaded_bytes_from(part), chosen.device.compute_capability);
     // The device runtime, which nvcc links into all relocatable code, is what defines this.
-    if (text && text->find("__cudaCDP2GetErrorName(") == std::string::npos)
-      binary.linked->add(parse_module(std::move(*text)));
+    if (text && text->find("__cudaCDP2GetErrorName(") == std::string::npos) linked->add(parse_module(std::move(*text)));
   }
-  return *binary.linked;
+  return *(known = linked.get());
 }
 
 std::byte* address_of_variable(const registered_variable& named) {
@@ -123,15 +131,17 @@ registered_kernel* find_kernel(const void* host_function) {
   const auto found = registered().kernels.find(host_function);
   if (found == registered().kernels.end()) return nullptr;
   registered_kernel& named = found->second;
-  if (named.code) return &named;
   reading_ptx([&] {
     program& linked = program_of(*named.binary);
+    named.code = named.code_by_program[&linked];
+    if (named.code != nullptr) return;
     const function* entry = linked.find_function(nullptr, named.symbol);
     if (entry == nullptr || !entry->is_entry) {
       throw unsupported("machine code. The program holds no PTX for the kernel " + demangled(named.symbol.c_str()) +
                         ": build it with -arch=compute_90");
     }
-    named.code = std::make_unique<kernel>(linked, *entry);
+    // Never freed: a launch that has ended may still be asked for the name of an unloaded library's kernel.
+    named.code = named.code_by_program[&linked] = new kernel(linked, *entry);
     named.required_cluster = {entry->required_cluster[0], entry->required_cluster[1], entry->required_cluster[2]};
   });
   return &named;
@@ -166,10 +176,7 @@ void __cudaUnregisterFatBinary(registered_binary* /*binary*/) { shut_down(); }
 void __cudaRegisterFunction(registered_binary* binary, const void* host_function, char* /*device_function*/,
                             const char* symbol) {
   const device_lock lock;
-  registered_kernel& entry = registered().kernels[host_function];
-  // Launches that have ended may still be asked for the name of an unloaded library's kernel.
-  std::ignore = entry.code.release();
-  entry = {binary, symbol};
+  registered().kernels[host_function] = {binary, symbol};
 }
 
 void __cudaRegisterVar(registered_binary* binary, const void* host_variable, char* /*device_address*/,
@@ -182,6 +189,7 @@ void __cudaRegisterManagedVar(registered_binary* binary, void** host_pointer, ch
                               const char* symbol) {
   const device_lock lock;
   *host_pointer = address_of_variable({binary, symbol});
+  binary->has_managed_variables = true;
 }
 
 }  // extern "C"

@@ -3,8 +3,8 @@
 
 #include <optional>
 
+#include "device/allocations.hpp"
 #include "interpreter/program.hpp"
-#include "src/allocations.hpp"
 
 namespace lockstep::detail::ptx {
 
@@ -13,7 +13,8 @@ struct registered_binary;
 struct registered_kernel {
   registered_binary* binary = nullptr;
   std::string symbol;
-  std::unique_ptr<kernel> code = nullptr;
+  kernel* code = nullptr;  // from the PTX that the current device runs
+  std::map<const program*, kernel*> code_by_program = {};
   std::optional<std::size_t> most_dynamic_shared_bytes = std::nullopt;  // if the program has set it
   dim3 required_cluster = {0, 0, 0};
 };

@@ -6,11 +6,12 @@
 
 #include <cstring>
 
+#include "device/scheduler.hpp"
+#include "device/traffic.hpp"
 #include "interpreter/atomics.hpp"
 #include "interpreter/findings.hpp"
 #include "interpreter/proxies.hpp"
 #include "interpreter/races.hpp"
-#include "src/scheduler.hpp"
 
 namespace lockstep::detail::ptx {
 namespace {
@@ -161,6 +162,13 @@ started_copy copy_to_shared(executor& x, unsigned lane, const places& to, const 
   return {target, bytes, x.site(), x.state.copy_groups[lane][0], false};
 }
 
+// A bulk copy is one request, whatever its size.
+void count_bulk_copy(executor& x, const places& global, unsigned lane, std::uint32_t bytes, bool is_store) {
+  if (global.global == 0 || bytes == 0) return;
+  const request made{1, {static_cast<std::uint32_t>(offset_of(global.at[lane]))}};
+  count_request(made, {bytes, false, is_store}, x.launch.counted);
+}
+
 void decode_small_copy(decoder& d) {
   d.take_one_of({"ca", "cg"});
   const std::size_t operands = d.operand_count() - (d.take("L2::cache_hint") ? 1 : 0);
@@ -279,6 +287,7 @@ void copy_bulk_to_shared(executor& x, unsigned lane, const places& to, const pla
   require_proxy_fences(x, lane, to, bytes, access_kind::write);
   copy_to_shared(x, lane, to, from, bytes, source_bytes);
   require_proxy_fences(x, lane, from, source_bytes, access_kind::read);
+  count_bulk_copy(x, from, lane, source_bytes, false);
 }
 
 void copy_bulk_to_global(executor& x, unsigned lane, const places& to, const places& from, std::uint32_t bytes) {
@@ -287,6 +296,7 @@ void copy_bulk_to_global(executor& x, unsigned lane, const places& to, const pla
   require_proxy_fences(x, lane, to, bytes, access_kind::write);
   check_fully(x, access_kind::write, to, lane, 0, bytes);
   std::memcpy(to.at[lane], from.at[lane], bytes);
+  count_bulk_copy(x, to, lane, bytes, true);
   for (std::uint32_t done = 0; done < bytes; done += 4) {
     const std::uint32_t piece = std::min(4U, bytes - done);
     set_origin_of_bytes(x, to, lane, done, piece, origin_of_bytes(x, from, lane, done, piece));

@@ -3,16 +3,16 @@
 #include <cmath>
 #include <cstring>
 
+#include "device/settings.hpp"
+#include "device/stale_reads.hpp"
 #include "interpreter/float_formats.hpp"
 #include "interpreter/proxies.hpp"
 #include "interpreter/races.hpp"
-#include "src/settings.hpp"
-#include "src/stale_reads.hpp"
 
 namespace lockstep::detail::ptx {
 namespace {
 
-// The shared parts take a shared address to be one block's alone. A cluster's gets a number beyond all memory.
+// order_read() takes a shared address to be one block's alone. So a cluster's gets a number beyond all memory.
 const void* channel_of(const executor& x, const void* place) {
   return offset_of(place) < shared_span && x.header.cluster_size() > 1 ? pointer_to(number_of(place) + checked_span)
                                                                        : place;
@@ -90,7 +90,7 @@ struct atomic_instruction {
       for (const slot output : self.out) mark(x, output, lane, 0);
       if (apply(x, self, found, lane)) changed |= 1U << lane;
     }
-    note_poll(x, found, mask, changed);
+    note_poll(x, found, mask, shape.bytes, changed != 0);
   }
 };
 
@@ -158,23 +158,28 @@ access_kind atomic_kind(bool is_write, simt::scope within) {
 }
 
 void acquire_through(executor& x, unsigned lane, const void* place, const memory_order& how) {
-  if (x.header.is_checked) order_read(x.thread_at(lane), channel_of(x, place), {0, how.order, how.scope});
+  if (x.header.is_checked) order_read(x.thread_at(lane), channel_of(x, place), {how.order, how.scope});
 }
 
 void release_through(executor& x, unsigned lane, const void* place, const memory_order& how) {
-  if (x.header.is_checked) order_write(x.thread_at(lane), channel_of(x, place), {0, how.order, how.scope});
+  if (x.header.is_checked) order_write(x.thread_at(lane), channel_of(x, place), {how.order, how.scope});
 }
 
-void note_poll(executor& x, const places& found, lane_mask mask, lane_mask changed) {
-  bool all_wait = true;
-  for_each_bit(mask, [&](unsigned lane) {
-    thread& self = x.thread_at(lane);
-    const bool is_repeated = std::exchange(self.last_polled, found.at[lane]) == found.at[lane];
-    self.polls = is_repeated && changed == 0 ? self.polls + 1 : 0;
-    all_wait &= self.polls >= 4;
-  });
-  if (changed != 0) note_change();
-  if (all_wait) x.pause(mask);
+void note_poll(executor& x, const places& found, lane_mask mask, std::uint32_t bytes, bool has_changed_memory) {
+  if (has_changed_memory) {
+    x.state.polls = {};
+    note_change();
+  } else {
+    std::uint64_t hash = number_of(x.site());
+    for_each_bit(mask, [&](unsigned lane) {
+      for (std::uint32_t done = 0; done < bytes; done += 4) {
+        std::uint32_t value = 0;
+        bytes >= 4 ? std::memcpy(&value, found.at[lane] + done, 4) : std::memcpy(&value, found.at[lane], bytes);
+        hash = hash * 0x9e3779b97f4a7c15 + number_of(found.at[lane]) + (word{value} << 32 | value);
+      }
+    });
+    if (x.state.polls.repeats_with(hash)) x.pause(mask);
+  }
   if (found.shared == 0 || cpu.yield_at_shared_atomics) x.yield();
 }
 

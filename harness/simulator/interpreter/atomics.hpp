@@ -1,8 +1,8 @@
 // What atomic, volatile and asynchronous accesses share.
 #pragma once
 
+#include "device/ordering.hpp"
 #include "interpreter/memory.hpp"
-#include "src/ordering.hpp"
 
 namespace lockstep::detail::ptx {
 
@@ -19,9 +19,9 @@ access_kind atomic_kind(bool is_write, simt::scope within);
 void acquire_through(executor& x, unsigned lane, const void* place, const memory_order& how);
 void release_through(executor& x, unsigned lane, const void* place, const memory_order& how);
 
-// After an atomic or volatile access by which the lanes of `changed` changed memory. Lanes that keep finding the same
-// address unchanged are waiting, whether or not they say so.
-void note_poll(executor& x, const places& found, lane_mask mask, lane_mask changed);
+// After an atomic or volatile access. A warp whose loads keep finding what they found before is waiting for another,
+// and pauses once in each turn of its loop.
+void note_poll(executor& x, const places& found, lane_mask mask, std::uint32_t bytes, bool has_changed_memory);
 
 // The new value from the old one and the operand. Null if the instruction names no operation.
 using atomic_function = std::function<word(word, word)>;

@@ -1,10 +1,10 @@
 // A block's 16 barriers.
 #include <span>
 
+#include "device/scheduler.hpp"
 #include "interpreter/atomics.hpp"
 #include "interpreter/findings.hpp"
 #include "interpreter/synchronisation.hpp"
-#include "src/scheduler.hpp"
 
 namespace lockstep::detail::ptx {
 namespace {
@@ -93,8 +93,8 @@ struct barrier_instruction {
       const thread& other = *barrier.first_aligned;
       if (other.site != first.site && are_apart(other.site, first.site)) {
         report_unless_accepted("divergent barrier", first.site, other.site, [&] {
-          return kernel_line(other) + deed_of(other, "waits at a barrier", other.site) +
-                 deed_of(first, "arrives at another", first.site);
+          return kernel_line(other) + action_lines(other, "waits at a barrier", other.site) +
+                 action_lines(first, "arrives at another", first.site);
         });
       }
     }
@@ -137,14 +137,14 @@ bool decode_barrier(decoder& d) {
     d.read(d.operand_at(i), reduces && i + 1 == d.operand_count() ? pred : b32);
   const bool has_count = d.made.in.size() == (reduces ? 3U : 2U);
   d.require_counts(0, std::size_t{1} + has_count + reduces);
-  const slot tally = d.temporary();
-  if (reduces) d.made.out = {tally};
+  const slot counts = d.temporary();
+  if (reduces) d.made.out = {counts};
   d.made.only_arrives = action == 1;
   d.made.undefined_flow = flow::own;
   d.emit(barrier_instruction{is_aligned, has_count, reduces});
   if (!reduces) return true;
   d.write(d.operand_at(0));
-  d.made.in = {tally};
+  d.made.in = {counts};
   d.emit_lanewise([reduction](word both) {
     const word votes = both & low_bits(32);
     return reduction == 0 ? votes : reduction == 1 ? word{votes == both >> 32} : word{votes != 0};

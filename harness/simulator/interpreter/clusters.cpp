@@ -1,9 +1,9 @@
 #include "interpreter/clusters.hpp"
 
+#include "device/report.hpp"
+#include "device/scheduler.hpp"
 #include "interpreter/addresses.hpp"
 #include "interpreter/atomics.hpp"
-#include "src/report.hpp"
-#include "src/scheduler.hpp"
 
 namespace lockstep::detail::ptx {
 namespace {

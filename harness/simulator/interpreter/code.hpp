@@ -6,8 +6,8 @@
 #include <functional>
 #include <vector>
 
+#include "device/threads.hpp"
 #include "ptx/syntax.hpp"
-#include "src/threads.hpp"
 
 namespace lockstep::detail::ptx {
 

@@ -1,11 +1,11 @@
 // Branches, calls and returns, and the instructions by which a thread sleeps or waits for another kernel.
+#include "device/ordering.hpp"
+#include "device/scheduler.hpp"
+#include "device/streams.hpp"
 #include "interpreter/addresses.hpp"
 #include "interpreter/decoder.hpp"
 #include "interpreter/findings.hpp"
 #include "interpreter/undefined.hpp"
-#include "src/ordering.hpp"
-#include "src/scheduler.hpp"
-#include "src/streams.hpp"
 
 namespace lockstep::detail::ptx {
 namespace {

@@ -109,7 +109,7 @@ void decoder::emit_lanewise(Compute compute) {
     [&]<std::size_t... Index>(std::index_sequence<Index...>) {
       const Compute local = compute;  // what it captured then stays in registers
       const word* const from[] = {x[self.in[Index]].data()...};
-      x.assign(self.out[0], mask, [&](std::size_t lane) -> word { return local(from[Index][lane]...); });
+      x.compute(self.out[0], mask, [&](std::size_t lane) -> word { return local(from[Index][lane]...); });
     }(std::make_index_sequence<inputs>{});
   });
 }

@@ -1,17 +1,23 @@
 #include "interpreter/executor.hpp"
 
+#include "device/scheduler.hpp"
+#include "device/settings.hpp"
 #include "interpreter/clusters.hpp"
 #include "interpreter/findings.hpp"
 #include "interpreter/memory.hpp"
 #include "interpreter/races.hpp"
 #include "interpreter/synchronisation.hpp"
 #include "interpreter/undefined.hpp"
-#include "src/fibers.hpp"
-#include "src/scheduler.hpp"
-#include "src/settings.hpp"
 
 namespace lockstep::detail::ptx {
 namespace {
+
+// As a table, so that loops over the lanes need no shift by a different amount in each.
+constexpr row lane_bits = [] {
+  row bits{};
+  for (std::size_t lane = 0; lane < 32; ++lane) bits[lane] = word{1} << lane;
+  return bits;
+}();
 
 // The path that is furthest behind runs first, so that it catches up with the others where their branches join.
 bool is_behind(const path& first, const path& second) {
@@ -40,6 +46,7 @@ void begin_block(block_state& made, const block& owner) {
     each.local_marks.clear();
     each.copies.clear();
     each.lacks_grid_workspace = false;
+    each.polls = {};
     for (recent_load& load : each.recent_loads) load.lanes = 0;
     if (header.has_clusters) each.cluster_arrivals = {};
   }
@@ -64,6 +71,12 @@ block_state& state_of(const block& owner) {
   block_state& found = (*by_slot)[number];
   if (found.actor != owner.actor) begin_block(found, owner);
   return found;
+}
+
+[[gnu::noinline]] void copy_lanes(row& to, const row& from, lane_mask mask) {
+#pragma GCC ivdep
+  for (std::size_t lane = 0; lane < 32; ++lane)
+    to[lane] ^= (to[lane] ^ from[lane]) & ((lane_bits[lane] & mask) != 0 ? ~word{0} : 0);
 }
 
 executor::executor(warp& running)
@@ -120,9 +133,9 @@ void executor::take_path(lane_mask runnable) {
 lane_mask executor::lanes_of(const op& guarded) {
   if (tracks_undefined()) check_guard(*this, guarded, running_.lanes);
   const row& guard = (*this)[guarded.guard];
-  lane_mask holds = 0;
-#pragma GCC unroll 32
-  for (unsigned lane = 0; lane < 32; ++lane) holds |= static_cast<lane_mask>(guard[lane] & 1) << lane;
+  word bits = 0;
+  for (std::size_t lane = 0; lane < 32; ++lane) bits |= -(guard[lane] & 1) & lane_bits[lane];
+  const auto holds = static_cast<lane_mask>(bits);
   return running_.lanes & (guarded.guard_negated ? ~holds : holds);
 }
 
@@ -199,9 +212,9 @@ void executor::pause(lane_mask mask) {
   interrupted_ = true;
 }
 
-}  // namespace lockstep::detail::ptx
-
-void lockstep::detail::engine::run_round(warp& lanes) {
-  ptx::executor(lanes).run_slice();
-  ptx::show_progress(*lanes.lanes->its_block->launch);
+void run_round(warp& lanes) {
+  executor(lanes).run_slice();
+  show_progress(*lanes.lanes->its_block->launch);
 }
+
+}  // namespace lockstep::detail::ptx

@@ -4,8 +4,8 @@
 #include <deque>
 #include <unordered_map>
 
-#include "interpreter/places.hpp"
 #include "interpreter/program.hpp"
+#include "interpreter/source_lines.hpp"
 
 namespace lockstep::detail::ptx {
 
@@ -66,6 +66,33 @@ struct started_copy {
 // 16 bytes of each lane's local memory, so that no aligned access straddles two.
 using local_chunk = std::array<std::array<std::byte, 16>, 32>;
 
+// Finds a cycle in a warp's atomic and volatile loads, by Brent's method. Each load is a hash of its instruction, its
+// addresses and the values that it found.
+class poll_history {
+ public:
+  // True once in each turn of a loop that has found just what it found in the turn before.
+  bool repeats_with(std::uint64_t load) {
+    turn_ = turn_ * 31 + load;
+    if (load == anchor_) {
+      length_ = 0;
+      is_waiting_ = std::exchange(last_turn_, turn_) == turn_;
+      turn_ = 0;
+      return is_waiting_;
+    }
+    if (++length_ < window_) return false;
+    window_ = std::exchange(is_waiting_, false) ? 1 : std::min(2 * window_, 1024U);
+    anchor_ = load;
+    length_ = 0;
+    turn_ = 0;
+    return false;
+  }
+
+ private:
+  std::uint64_t anchor_ = 0, turn_ = 0, last_turn_ = 0;
+  std::uint32_t length_ = 0, window_ = 1;
+  bool is_waiting_ = false;
+};
+
 struct warp_state {
   std::vector<path> paths;
   std::vector<row> registers;
@@ -80,6 +107,7 @@ struct warp_state {
 
   std::array<recent_load, 4> recent_loads;
   std::uint32_t loads = 0;
+  poll_history polls;
 
   std::vector<std::vector<started_copy>> copies;               // for each lane, once there is any
   std::array<std::array<std::uint32_t, 2>, 32> copy_groups{};  // plain and bulk
@@ -131,6 +159,8 @@ struct block_state {
 
 block_state& state_of(const block& owner);
 
+void copy_lanes(row& to, const row& from, lane_mask mask);
+
 class executor {
  public:
   explicit executor(warp& running);
@@ -157,6 +187,19 @@ class executor {
     if (mask != all_lanes) return for_each_bit(mask, [&](unsigned lane) { to[lane] = value(lane); });
 #pragma GCC ivdep
     for (std::size_t lane = 0; lane < 32; ++lane) to[lane] = value(lane);
+  }
+
+  // The same for a value() that is safe in every lane. Unless few lanes run, it is quicker to compute all with vector
+  // instructions and to keep some.
+  template <class Value>
+  [[gnu::always_inline]] void compute(slot destination, lane_mask mask, Value value) const {
+    row& to = registers_[destination];
+    if (std::popcount(mask) <= 4) return for_each_bit(mask, [&](unsigned lane) { to[lane] = value(lane); });
+    row all;
+    word* const results = mask == all_lanes ? to.data() : all.data();
+#pragma GCC ivdep
+    for (std::size_t lane = 0; lane < 32; ++lane) results[lane] = value(lane);
+    if (mask != all_lanes) copy_lanes(to, all, mask);
   }
 
   [[nodiscard]] thread& thread_at(unsigned lane) const { return lanes.lanes[lane]; }

@@ -9,6 +9,7 @@
 #include <sstream>
 #include <tuple>
 
+#include "device/interpreter_calls.hpp"
 #include "interpreter/executor.hpp"
 
 namespace lockstep::detail::ptx {
@@ -55,6 +56,8 @@ bool write_record(std::string_view record_type, std::string_view title, std::str
   close(file);
   return is_written;
 }
+
+bool log_finding(const char* title, const std::string& details) { return write_record(finding_record, title, details); }
 
 bool is_accepted(const char* title, const void* site, const void* other_site,
                  const std::function<std::string()>& details) {

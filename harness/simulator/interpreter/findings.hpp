@@ -4,8 +4,8 @@
 #include <functional>
 #include <string>
 
+#include "device/report.hpp"
 #include "interpreter/finding_kinds.hpp"
-#include "src/report.hpp"
 
 namespace lockstep::detail::ptx {
 

@@ -4,10 +4,10 @@
 #include <cstring>
 #include <set>
 
+#include "cudart/runtime.hpp"
+#include "device/streams.hpp"
 #include "interpreter/findings.hpp"
 #include "interpreter/protection.hpp"
-#include "src/runtime.hpp"
-#include "src/streams.hpp"
 
 namespace lockstep::detail::ptx {
 namespace {
@@ -56,10 +56,11 @@ void compare_range(const task& work, const memory_range& range, bool is_write, c
     const host_access& made = next->second;
     if ((!is_write && !host_writes) || work.position > made.enqueued.of(work.queue)) continue;
     const allocation_state& home = *allocation_at(range.start);
-    const std::string deed =
+    const std::string action =
         formatted("  but the host, without waiting for that, has %s offset %zu of the allocation\n",
                   host_writes ? "written" : "read", address - number_of(home.address()));
-    report_unless_accepted(host_race_title, site, made.site, [&] { return lines() + deed + source_lines(made.site); });
+    report_unless_accepted(host_race_title, site, made.site,
+                           [&] { return lines() + action + source_lines(made.site); });
   }
 }
 
@@ -67,7 +68,7 @@ void compare_range(const task& work, const memory_range& range, bool is_write, c
 
 void watch_variable(const allocation_state& managed) { watch().variables.push_back(&managed); }
 
-void watch_memory_of(const operation& enqueued) {
+void before_enqueueing(const operation& enqueued) {
   if (!watch().is_on) return;
   watch_address(enqueued.read.start);
   watch_address(enqueued.written.start);

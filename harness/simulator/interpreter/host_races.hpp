@@ -11,7 +11,6 @@
 namespace lockstep::detail::ptx {
 
 void watch_variable(const allocation_state& managed);
-void watch_memory_of(const operation& enqueued);
 
 // For when the host's code runs again.
 void close_watched_memory();

@@ -1,11 +1,11 @@
 // ld and st, and the instructions that move values and addresses between registers.
 #include <cstring>
 
+#include "device/settings.hpp"
+#include "device/stale_reads.hpp"
 #include "interpreter/addresses.hpp"
 #include "interpreter/atomics.hpp"
 #include "interpreter/races.hpp"
-#include "src/settings.hpp"
-#include "src/stale_reads.hpp"
 
 namespace lockstep::detail::ptx {
 namespace {
@@ -56,7 +56,7 @@ struct load_instruction : transfer {
   void read_item(executor& x, slot destination, const places& found, std::size_t skipped, lane_mask mask) const {
     bool is_defined = !x.tracks_undefined() || found.local == 0;
     with_word_of(item_bytes, [&]<class T>(T) {
-      const std::uintptr_t to_states = number_of(byte_states) - space.checked;
+      const std::uintptr_t to_states = number_of(space.states) - space.checked;
       const word flip = sign;
       word* const values = x.target(destination).data();
       T differences = 0;
@@ -104,7 +104,7 @@ struct load_instruction : transfer {
       word& value = x.target(self.out[0])[lane];
       value = possibly_stale(x.thread_at(lane), found.at[lane], item_bytes, value);
     });
-    if (!self.is_volatile || self.polls != decides::nothing) note_poll(x, found, mask, 0);
+    if (!self.is_volatile || self.polls != decides::nothing) note_poll(x, found, mask, items * item_bytes, false);
   }
 
   void operator()(executor& x, const op& self, lane_mask mask) const {
@@ -133,7 +133,7 @@ struct store_instruction : transfer {
       with_word_of(item_bytes, [&]<class T>(T) {
         for_each_bit(mask, [&](unsigned lane) { std::memcpy(found.at[lane] + skipped, &values[lane], sizeof(T)); });
         if (x.tracks_undefined()) return;
-        const std::uintptr_t to_states = number_of(byte_states) - space.checked + skipped;
+        const std::uintptr_t to_states = number_of(space.states) - space.checked + skipped;
         for_each_bit(mask & found.checked(), [&](unsigned lane) {
           std::memcpy(pointer_to(number_of(found.at[lane]) + to_states), &all_written<T>, sizeof(T));
         });
@@ -171,7 +171,7 @@ struct store_instruction : transfer {
                        x[self.in[1]][lane] & low_bits(8 * item_bytes));
       release_through(x, lane, found.at[lane], how);
     });
-    if (is_atomic) note_poll(x, found, mask, mask);
+    if (is_atomic) note_poll(x, found, mask, shape.bytes, true);
   }
 };
 

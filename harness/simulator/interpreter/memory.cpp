@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "device/traffic.hpp"
 #include "interpreter/addresses.hpp"
 #include "interpreter/clusters.hpp"
 #include "interpreter/findings.hpp"
@@ -10,7 +11,11 @@
 namespace lockstep::detail::ptx {
 namespace {
 
-constinit origin_id* shared_origins = nullptr;  // for each byte that holds an undefined value
+// For each byte of shared memory that holds an undefined value.
+origin_id* shared_origins() {
+  static auto* const origins = static_cast<origin_id*>(reserve(shared_span * sizeof(origin_id)));
+  return origins;
+}
 
 std::string variable_text(const launch_header& header, std::size_t number, std::int64_t offset) {
   const shared_variable& its = header.code->shared[number];
@@ -59,8 +64,8 @@ class locator {
     const char* verb = writes(shape_.kind) ? "writes" : "reads";
     fail(title,
          kernel_line(self) +
-             deed_of(self, formatted("%s %u byte%s at ", verb, shape_.bytes, shape_.bytes == 1 ? "" : "s") + place,
-                     x_.site()) +
+             action_lines(self, formatted("%s %u byte%s at ", verb, shape_.bytes, shape_.bytes == 1 ? "" : "s") + place,
+                          x_.site()) +
              more);
   }
 
@@ -224,14 +229,8 @@ void count_traffic(executor& x, const access_shape& shape, const places& found) 
     if (made.lanes == 0) continue;
     for_each_bit(made.lanes,
                  [&](unsigned lane) { made.addresses[lane] = static_cast<std::uint32_t>(offset_of(found.at[lane])); });
-    count_request(made, {0, shape.bytes & 0x3fffffff, is_shared, writes(shape.kind)}, counted);
+    count_request(made, {shape.bytes, is_shared, writes(shape.kind)}, counted);
   }
-}
-
-void reserve_byte_states() {
-  if (byte_states != nullptr) return;
-  byte_states = static_cast<byte_state*>(reserve(checked_span));
-  shared_origins = static_cast<origin_id*>(reserve(shared_span * sizeof(origin_id)));
 }
 
 void clear_memory(void* start, std::size_t bytes) {
@@ -239,7 +238,7 @@ void clear_memory(void* start, std::size_t bytes) {
   std::fill_n(states_at(start), bytes, byte_state::written);
 }
 
-void forget_writes(std::size_t offset, std::size_t bytes) { std::memset(byte_states + offset, 0, bytes); }
+void forget_writes(std::size_t offset, std::size_t bytes) { std::memset(space.states + offset, 0, bytes); }
 
 void forget_accesses(std::size_t offset, std::size_t bytes) {
   std::fill_n(space.words + offset / 4, (bytes + 3) / 4, cell{});
@@ -254,7 +253,7 @@ origin_id origin_of_bytes(executor& x, const places& found, unsigned lane, std::
   if ((found.checked() >> lane & 1) == 0 || !x.header.is_checked) return 0;
   const byte_state* states = states_at(place);
   if (std::find(states, states + bytes, byte_state::written) != states + bytes) return 0;
-  if (*states == byte_state::holds_undefined) return shared_origins[offset_of(place)];
+  if (*states == byte_state::holds_undefined) return shared_origins()[offset_of(place)];
   const cause why = *states == byte_state::awaits_copy ? cause::unfinished_copy
                     : (found.shared >> lane & 1) != 0  ? cause::unwritten_shared
                                                        : cause::unwritten_global;
@@ -274,7 +273,7 @@ void set_origin_of_bytes(executor& x, const places& found, unsigned lane, std::s
     if (x.tracks_undefined()) std::fill_n(&x.state.local_marks[local_index(x, place)], bytes, origin);
   } else if ((found.shared >> lane & 1) != 0) {
     std::fill_n(states_at(place), bytes, origin != 0 ? byte_state::holds_undefined : byte_state::written);
-    if (origin != 0) std::fill_n(shared_origins + offset_of(place), bytes, origin);
+    if (origin != 0) std::fill_n(shared_origins() + offset_of(place), bytes, origin);
   } else {
     if (origin != 0 && !is_padding)
       report_use(x, lane, origin, "stores it, or what it computes from it, in global memory");

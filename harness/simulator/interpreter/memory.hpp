@@ -1,9 +1,9 @@
 // From the addresses of a warp's lanes to checked places in memory.
 #pragma once
 
+#include "device/interpreter_calls.hpp"
 #include "interpreter/decoder.hpp"
 #include "interpreter/undefined.hpp"
-#include "src/allocations.hpp"
 
 namespace lockstep::detail::ptx {
 
@@ -32,13 +32,6 @@ places locate_one(executor& x, const access_shape& shape, std::uint64_t address,
 // Adds the request to the launch's counters.
 void count_traffic(executor& x, const access_shape& shape, const places& found);
 
-// What is known of each byte of shared and global memory.
-enum class byte_state : std::uint8_t { unwritten, written, awaits_copy, holds_undefined };
-
-inline constinit byte_state* byte_states = nullptr;
-inline byte_state* states_at(const volatile void* address) { return byte_states + offset_of(address); }
-
-void reserve_byte_states();
 // Zeros, as the driver writes them.
 void clear_memory(void* start, std::size_t bytes);
 void forget_writes(std::size_t offset, std::size_t bytes);
@@ -49,9 +42,6 @@ origin_id origin_of_bytes(executor& x, const places& found, unsigned lane, std::
 // For a store of a value with this origin.
 void set_origin_of_bytes(executor& x, const places& found, unsigned lane, std::size_t skipped, std::size_t bytes,
                          origin_id origin);
-
-// Such as "offset 8 of the shared variable tile, of 64 bytes".
-std::string place_text(const block& owner, const volatile void* address);
 
 // Host memory that cudaHostRegister has opened to kernels: the size for each start.
 std::map<std::uintptr_t, std::size_t>& registered_host_memory();

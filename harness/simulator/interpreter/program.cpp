@@ -3,9 +3,9 @@
 #include <cstring>
 #include <unordered_set>
 
+#include "device/symbols.hpp"
 #include "interpreter/addresses.hpp"
-#include "interpreter/places.hpp"
-#include "src/symbols.hpp"
+#include "interpreter/source_lines.hpp"
 
 namespace lockstep::detail::ptx {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <signal.h>  // POSIX
 #include <sys/mman.h>
+#include <ucontext.h>
 
 #include <vector>
 
+#include "device/report.hpp"
 #include "interpreter/host_races.hpp"
-#include "src/report.hpp"
-#include "src/signals.hpp"
 
 namespace lockstep::detail::ptx {
 namespace {
@@ -21,6 +21,17 @@ std::vector<allocation_state*>& opened() {
 
 int set_protection(const allocation_state& memory, int protection) {
   return mprotect(pointer_to(space.checked + memory.first_page * page_bytes), memory.pages * page_bytes, protection);
+}
+
+// The site at which a signal has interrupted the program.
+const void* instruction_of(void* context) {
+  const mcontext_t& registers = static_cast<ucontext_t*>(context)->uc_mcontext;
+#if defined(__x86_64__)
+  const auto address = static_cast<std::uintptr_t>(registers.gregs[REG_RIP]);
+#else
+  const std::uintptr_t address = registers.pc;
+#endif
+  return pointer_to(address + 1);  // a site is a return address, which lies after its instruction
 }
 
 // Elsewhere the context does not tell, so a write is first taken for a read, and faults again.

@@ -2,7 +2,7 @@
 // while the simulator works on them.
 #pragma once
 
-#include "src/allocations.hpp"
+#include "device/allocations.hpp"
 
 namespace lockstep::detail::ptx {
 

@@ -1,7 +1,7 @@
 #include "interpreter/proxies.hpp"
 
+#include "device/shadow.hpp"
 #include "interpreter/findings.hpp"
-#include "src/shadow.hpp"
 
 namespace lockstep::detail::ptx {
 namespace {
@@ -95,8 +95,10 @@ void require_source_unchanged(executor& x, unsigned lane, const started_copy& co
     if (store.rank != self.rank || store.time < copy.time) return;
     report_unless_accepted("unfinished copy", sites[store.site], copy.site, [&] {
       return kernel_line(self) +
-             deed_of(self, "writes at " + place_text(x.owner, pointer_to(space.checked + offset)), sites[store.site]) +
-             "  before its wait for the bulk copy that reads there:\n" + deed_of(self, "starts that copy", copy.site);
+             action_lines(self, "writes at " + place_text(x.owner, pointer_to(space.checked + offset)),
+                          sites[store.site]) +
+             "  before its wait for the bulk copy that reads there:\n" +
+             action_lines(self, "starts that copy", copy.site);
     });
   });
 }

@@ -6,10 +6,10 @@
 #include <sstream>
 #include <tuple>
 
+#include "device/shadow.hpp"
+#include "device/streams.hpp"
 #include "interpreter/findings.hpp"
 #include "interpreter/host_races.hpp"
-#include "src/shadow.hpp"
-#include "src/streams.hpp"
 
 namespace lockstep::detail::ptx {
 namespace {
@@ -162,7 +162,7 @@ void enter_logged_reads(block_state& data, const block& owner) {
     for_each_bit(each.lanes, [&](unsigned lane) {
       const memory_access made{pointer_to(space.checked + each.offsets[lane]), each.bytes, 1, access_kind::read,
                                each.site};
-      std::ignore = full_check<true>(each.reader->lanes[lane], made, site, 0).run(each.offsets[lane]);
+      full_check<true>(each.reader->lanes[lane], made, site, 0).run(each.offsets[lane]);
     });
     each.reader->now = now;
   }
@@ -235,7 +235,7 @@ lane_mask check_quickly(executor& x, const access_shape& shape, const places& fo
     return (shape.kind == read ? check_lanes<true, read>(x, shape.bytes, found, found.shared)
                                : check_lanes<true, write>(x, shape.bytes, found, found.shared));
   }
-  if (found.shared != 0 || found.global == 0 || !x.launch.rivals.empty()) return found.checked();
+  if (found.shared != 0 || found.global == 0 || !x.launch.unordered_copies.empty()) return found.checked();
   return shape.kind == read ? check_lanes<false, read>(x, shape.bytes, found, found.global)
                             : check_lanes<false, write>(x, shape.bytes, found, found.global);
 }
@@ -248,14 +248,13 @@ void check_fully(executor& x, access_kind kind, const places& found, unsigned la
   const std::size_t offset = offset_of(made.address);
   value_being_stored = stored;
   if ((found.global >> lane & 1) != 0) {
-    if (!x.launch.rivals.empty()) check_rivals(self, made);
-    std::ignore =
-        full_check<false>(self, made, site_of(made.site), std::max(self.floor, found.oldest_actor)).run(offset);
+    if (!x.launch.unordered_copies.empty()) check_unordered_copies(self, made);
+    full_check<false>(self, made, site_of(made.site), std::max(self.floor, found.oldest_actor)).run(offset);
   } else if (is_private(x)) {
     if (writes(kind)) enter_logged_reads(x.block_data, x.owner);
-    std::ignore = full_check<true>(self, made, site_of(made.site), 0).run(offset);
+    full_check<true>(self, made, site_of(made.site), 0).run(offset);
   } else {
-    std::ignore = full_check<false>(self, made, site_of(made.site), x.launch.first_actor).run(offset);
+    full_check<false>(self, made, site_of(made.site), x.launch.first_actor).run(offset);
   }
 }
 

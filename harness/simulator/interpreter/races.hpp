@@ -22,6 +22,4 @@ void remember_load(executor& x, const places& found);
 void note_purpose_of_loads(executor& x, const places& found, read_purpose purpose);
 void judge_deferred_races(const task& launch);
 
-bool excuses_race(const thread& self, const memory_access& made, const access_record& earlier);
-
 }  // namespace lockstep::detail::ptx

@@ -1,8 +1,8 @@
 // The registers that tell a thread where it is.
+#include "device/report.hpp"
+#include "device/settings.hpp"
 #include "interpreter/clusters.hpp"
 #include "interpreter/decoder.hpp"
-#include "src/report.hpp"
-#include "src/settings.hpp"
 
 namespace lockstep::detail::ptx {
 namespace {

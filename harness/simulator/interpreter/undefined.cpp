@@ -30,16 +30,16 @@ std::string origin_lines(const executor& x, const origin_record& from) {
   reader.index = from.thread_index;
   const cause why = cause_of(from.id);
   if (why == cause::absent_lane) {
-    return deed_of(reader, formatted("shuffles a value from lane %zu", from.bytes), from.site) +
+    return action_lines(reader, formatted("shuffles a value from lane %zu", from.bytes), from.site) +
            "  which takes no part, and\n";
   }
   constexpr const char* clauses[] = {"  which nothing has written, and\n",
                                      "  which no thread of the block has written yet, and\n",
                                      "  before any wait for the asynchronous copy that writes there, and\n"};
-  return deed_of(reader,
-                 formatted("reads %zu byte%s at ", from.bytes, from.bytes == 1 ? "" : "s") +
-                     place_text(x.owner, from.address),
-                 from.site) +
+  return action_lines(reader,
+                      formatted("reads %zu byte%s at ", from.bytes, from.bytes == 1 ? "" : "s") +
+                          place_text(x.owner, from.address),
+                      from.site) +
          clauses[static_cast<std::size_t>(why)];
 }
 
@@ -108,7 +108,7 @@ void report_use(const executor& x, unsigned lane, origin_id origin, const char* 
       titles[static_cast<std::size_t>(cause_of(origin))], x.site(), is_remembered ? from.site : nullptr, [&] {
         return kernel_line(user) +
                (is_remembered ? origin_lines(x, from) : "  a thread has long since got such a value, and\n") +
-               deed_of(user, use, x.site());
+               action_lines(user, use, x.site());
       });
 }
 

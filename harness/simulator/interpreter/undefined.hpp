@@ -4,8 +4,8 @@
 // undefined value came from, and the report follows when that value reaches global memory, an address or a branch.
 #pragma once
 
+#include "device/access.hpp"
 #include "interpreter/executor.hpp"
-#include "src/access.hpp"
 
 namespace lockstep::detail::ptx {
 

@@ -1,10 +1,9 @@
 // Shuffles, votes, matches and reductions. Lanes may come to one at different times, and from different places.
+#include "device/ordering.hpp"
+#include "device/settings.hpp"
 #include "interpreter/findings.hpp"
 #include "interpreter/synchronisation.hpp"
 #include "interpreter/undefined.hpp"
-#include "src/collectives.hpp"
-#include "src/ordering.hpp"
-#include "src/settings.hpp"
 
 namespace lockstep::detail::ptx {
 namespace {
@@ -76,7 +75,7 @@ void complete(executor& x, lane_mask group, collective kind, lane_mask mask) {
     deliver_common_result(x, group, kind);
   }
   ++x.launch.counted.warp_collectives;
-  x.lanes.meeting &= ~group;
+  x.lanes.in_collective &= ~group;
   x.lanes.ready |= group;
 }
 
@@ -95,7 +94,7 @@ void arrive(executor& x, const op& self, lane_mask mask, collective kind, type a
     x.lanes.values[lane] = extended(values[lane], as);
     if (x.tracks_undefined()) x.state.held[lane].origin = origin_of(x, self.in[0], lane);
   });
-  x.lanes.meeting |= mask;
+  x.lanes.in_collective |= mask;
   complete_collectives(x);
 }
 
@@ -177,7 +176,7 @@ void deliver(executor& x, unsigned lane, std::size_t output, word value, origin_
 // A lane of a mask may still be held by an earlier collective with other lanes, so a mismatch is not yet a fault.
 void complete_collectives(executor& x) {
   warp& lanes = x.lanes;
-  for (lane_mask rest = lanes.meeting; rest != 0;) {
+  for (lane_mask rest = lanes.in_collective; rest != 0;) {
     const auto first = static_cast<unsigned>(std::countr_zero(rest));
     const lane_mask mask = lanes.masks[first];
     const collective kind = lanes.kinds[first];
@@ -219,6 +218,3 @@ bool decode_collective(decoder& d) {
 }
 
 }  // namespace lockstep::detail::ptx
-
-// The executor completes what waits for ended threads itself, once for all the lanes that end together.
-void lockstep::detail::engine::stop_waiting_for(thread& /*ended*/) {}

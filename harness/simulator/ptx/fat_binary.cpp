@@ -56,12 +56,15 @@ std::string text_of_entry(std::string_view header, std::string_view payload) {
   return text;
 }
 
-}  // namespace
+struct entry {
+  std::string_view header, payload;
+};
 
-std::optional<std::string> ptx_of_fat_binary(std::string_view bytes, int compute_capability) {
+// The newest PTX that the device could run, or else the oldest. The header is empty if there is none.
+entry choose_entry(std::string_view bytes, int compute_capability) {
   if (field_at<std::uint32_t>(bytes, 0) != fat_binary_magic) throw malformed("a fat binary does not start as one");
   std::string_view rest = part_of(bytes, field_at<std::uint16_t>(bytes, 6), field_at<std::uint64_t>(bytes, 8));
-  std::string_view best_header, best_payload;
+  entry best;
   std::int64_t best_distance = 0;
   while (!rest.empty()) {
     const std::string_view header = part_of(rest, 0, field_at<std::uint32_t>(rest, 4));
@@ -70,13 +73,24 @@ std::optional<std::string> ptx_of_fat_binary(std::string_view bytes, int compute
     if (field_at<std::uint16_t>(header, 0) != ptx_entry) continue;
     const std::int64_t architecture = field_at<std::uint32_t>(header, 28);
     const std::int64_t distance = architecture <= compute_capability ? compute_capability - architecture : architecture;
-    if (!best_header.empty() && distance >= best_distance) continue;
-    best_header = header;
-    best_payload = payload;
+    if (!best.header.empty() && distance >= best_distance) continue;
+    best = {header, payload};
     best_distance = distance;
   }
-  if (best_header.empty()) return std::nullopt;
-  std::string text = text_of_entry(best_header, best_payload);
+  return best;
+}
+
+}  // namespace
+
+int architecture_of_ptx(std::string_view bytes, int compute_capability) {
+  const std::string_view header = choose_entry(bytes, compute_capability).header;
+  return header.empty() ? 0 : field_at<std::int32_t>(header, 28);
+}
+
+std::optional<std::string> ptx_of_fat_binary(std::string_view bytes, int compute_capability) {
+  const auto [header, payload] = choose_entry(bytes, compute_capability);
+  if (header.empty()) return std::nullopt;
+  std::string text = text_of_entry(header, payload);
   text.resize(std::strlen(text.c_str()));
   return text;
 }

@@ -11,4 +11,7 @@ namespace lockstep::detail::ptx {
 // holds only machine code. `bytes` may go on beyond its end. Throws `malformed` or `unsupported`.
 std::optional<std::string> ptx_of_fat_binary(std::string_view bytes, int compute_capability);
 
+// The compute capability that this PTX is for, or 0.
+int architecture_of_ptx(std::string_view bytes, int compute_capability);
+
 }  // namespace lockstep::detail::ptx

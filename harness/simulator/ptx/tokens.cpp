@@ -122,15 +122,22 @@ std::string tokens::take_string() {
   return text;
 }
 
+// Most functions of a program never run, so their bodies are passed over without being cut into tokens.
 std::string_view tokens::take_braces() {
   const char* first = next_.data();
-  expect("{");
-  for (std::size_t depth = 1;;) {
+  if (next_ != "{") reject("\"{\"");
+  for (std::size_t depth = 1; depth != 0;) {
+    const auto stop = std::find_if(rest_.begin(), rest_.end(), [this](char letter) {
+      line_ += letter == '\n' ? 1 : 0;
+      return letter == '{' || letter == '}' || letter == '"' || letter == '/';
+    });
+    rest_ = {stop, rest_.end()};
+    advance();
     if (next_.empty()) reject("\"}\"");
-    const std::string_view token = take();
-    if (token == "{") ++depth;
-    if (token == "}" && --depth == 0) return {first, token.end()};
+    if (next_ == "{") ++depth;
+    if (next_ == "}") --depth;
   }
+  return {first, take().end()};
 }
 
 void tokens::skip_past(std::string_view last) {

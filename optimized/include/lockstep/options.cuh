@@ -5,6 +5,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -28,6 +29,16 @@ struct query_scratch {
   using option_kind = query_scratch;
   std::size_t* bytes;
 };
+
+namespace detail {
+// One of these two options or neither, chosen at run time. Code that both queries and calls then instantiates the
+// dispatch once.
+struct scratch_choice {
+  using option_kind = scratch_choice;
+  std::optional<scratch> given = std::nullopt;
+  std::optional<query_scratch> query = std::nullopt;
+};
+}  // namespace detail
 
 // Takes scratch from a stream-ordered allocator: a cudaMemPool_t, or an object with either of these pairs of members:
 //   allocate(stream, bytes, alignment)        deallocate(stream, pointer, bytes, alignment)

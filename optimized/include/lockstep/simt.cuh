@@ -1,15 +1,14 @@
-// The parts of CUDA that have no host spelling: launches, shared memory, scoped atomics and inline PTX.
-// This is the only layer with two implementations. Linking lockstep::simulator puts the host one on the include path.
+// A thin layer over CUDA and PTX: launches, dynamic shared memory, scoped atomics and asynchronous copies.
 #pragma once
 
-#if __has_include(<lockstep/simt/simulated.hpp>)
-#include <lockstep/simt/simulated.hpp>
-#elif defined(__CUDACC__)
-#include <lockstep/simt/native/atomic.cuh>
-#include <lockstep/simt/native/device.cuh>
-#include <lockstep/simt/native/launch.cuh>
-#include <lockstep/simt/native/memory.cuh>
-#include <lockstep/simt/native/waiting.cuh>
-#else
-#error "lockstep's kernels need nvcc, or the host compiler together with the CMake target lockstep::simulator"
+#ifndef __CUDACC__
+#error "lockstep's kernels need nvcc. For the simulator, give this file to lockstep_add_simulated_executable()."
 #endif
+
+#include <lockstep/simt/async_copies.cuh>
+#include <lockstep/simt/atomic.cuh>
+#include <lockstep/simt/device.cuh>
+#include <lockstep/simt/instructions.cuh>
+#include <lockstep/simt/launch.cuh>
+#include <lockstep/simt/shared_memory.cuh>
+#include <lockstep/simt/waiting.cuh>

@@ -9,7 +9,7 @@ function(add_own_copies when)
   if(NOT own_copies STREQUAL when)
     return()
   endif()
-  foreach(target benchmark::benchmark Boost::context Boost::headers CLI11::CLI11 Eigen3::Eigen fmt::fmt GTest::gtest
+  foreach(target benchmark::benchmark Boost::headers CLI11::CLI11 Eigen3::Eigen fmt::fmt GTest::gtest
                  nlohmann_json::nlohmann_json)
     string(MAKE_C_IDENTIFIER ${target} own)
     add_library(${own} INTERFACE)

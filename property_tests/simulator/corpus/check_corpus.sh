@@ -17,7 +17,7 @@ names_marked_line() {
 is_reported() {
   local name=$1 title=$2
   if report=$("$corpus" "$name" 2>&1); then return 1; fi
-  # Built by nvcc, simt::launch refuses this launch before the runtime sees it.
+  # simt::launch refuses this launch before the runtime sees it.
   if [[ $name == too_much_shared_memory && $report == "failed: the kernel needs more shared memory"* ]]; then return 0; fi
   [[ ${report%%$'\n'*} == "lockstep simulator: "*"$title"* && $report == *"  kernel corpus::"* ]] &&
     [[ $title == "invalid launch" || $report == *"  block ("*") thread ("* ]] && names_marked_line "$report"

@@ -45,6 +45,10 @@ void apply_direct([[maybe_unused]] const Option& option, [[maybe_unused]] settin
   if constexpr (of_kind<Option, null_if_unused_option>) call.allows_null_if_unused = true;
   if constexpr (of_kind<Option, query_scratch>) call.query = option;
   if constexpr (of_kind<Option, scratch>) call.given_scratch = option;
+  if constexpr (of_kind<Option, scratch_choice>) {
+    call.given_scratch = option.given;
+    call.query = option.query;
+  }
   if constexpr (std::is_same_v<Option, pool_option>) {
     call.resource = {};
     call.pool = option.pool;

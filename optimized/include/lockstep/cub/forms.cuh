@@ -79,8 +79,9 @@ inline namespace LOCKSTEP_DETAIL_BUILD {
 // Converts the environment to options, and returns the error code of call(options).
 template <class Call>
 cudaError_t run(const two_phase& form, Call call) {
-  if (form.storage == nullptr) return call(env{query_scratch{&form.bytes}}).code();
-  return call(env{scratch{form.storage, form.bytes}, form.stream, null_if_unused_option{}}).code();
+  const auto phase = form.storage == nullptr ? scratch_choice{.query = query_scratch{&form.bytes}}
+                                             : scratch_choice{.given = scratch{form.storage, form.bytes}};
+  return call(env{phase, form.stream, null_if_unused_option{}}).code();
 }
 
 template <class Env, class Call>

@@ -1,4 +1,4 @@
-// The vocabulary that both implementations of simt/ share.
+// The types of simt/, which host code can include without nvcc.
 #pragma once
 
 #include <cuda_runtime_api.h>

@@ -25,11 +25,7 @@ class call_form {
   // may first run with another count: reset() then puts back what it changed.
   template <bool NeedsCapacity = false, class Call>
   void run(Call call, const std::function<void()>& reset) const {
-    const auto with_options = [&](const arguments& given, auto n) {
-      if (given.query != nullptr) return call(n, env{query_scratch{given.query}});
-      if (given.scratch != nullptr) return call(n, env{given.stream, scratch{given.scratch, given.scratch_bytes}});
-      return call(n, env{given.stream});
-    };
+    const auto with_options = [&](const arguments& given, auto n) { return call(n, env{given.stream, given.scratch}); };
     run_erased(
         [&](const arguments& given) {
           if (count_ == count_kind::immediate) return with_options(given, n_);
@@ -54,9 +50,7 @@ class call_form {
     cudaStream_t stream = nullptr;
     const void* count = nullptr;
     short* flag = nullptr;
-    std::size_t* query = nullptr;
-    void* scratch = nullptr;
-    std::size_t scratch_bytes = 0;
+    detail::scratch_choice scratch = {};
   };
 
   void run_erased(const std::function<status(const arguments&)>& call, const std::function<void()>& reset) const;

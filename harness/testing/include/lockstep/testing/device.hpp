@@ -20,8 +20,7 @@ void needs_gpu_with(std::int64_t free_bytes);
 
 namespace lockstep::detail::testing {
 
-// Where the stand-in for CUDA's runtime lies. Linking lockstep::testing defines the macro. A program without it runs on
-// a GPU.
+// Where the stand-in for CUDA's runtime lies. Linking lockstep::testing defines the macro.
 inline constinit const char* simulator_runtime = nullptr;
 #ifdef LOCKSTEP_SIMULATOR_RUNTIME
 static const bool knows_simulator_runtime = (simulator_runtime = LOCKSTEP_SIMULATOR_RUNTIME) != nullptr;

@@ -1,0 +1,39 @@
+// Happens-before between the threads of kernels.
+//
+// Barriers are the common case, and cost one comparison: a warp and a block each keep the time before which all their
+// accesses are known to all their threads. What travels by release and acquire is `knowledge`, a node in a graph of
+// facts such as "the accesses of this warp before that time". Joining two is one new node, and the graph is searched
+// only for a conflict that nothing cheaper explains.
+#pragma once
+
+#include <span>
+
+#include "device/threads.hpp"
+
+namespace lockstep::detail::engine {
+
+struct atomic_form {
+  simt::order order;
+  simt::scope scope;
+};
+
+void order_lanes(warp& lanes, lane_mask mask);
+void order_block(block& owner);
+void order_after_previous_kernel(thread& self);
+
+// The effects of an atomic access on what threads know. A read-modify-write reads and then writes.
+void order_read(thread& self, const volatile void* address, atomic_form form);
+void order_write(thread& self, const volatile void* address, atomic_form form);
+
+void order_fence(thread& self, simt::scope within);
+
+// For threads that meet at a barrier: what any of them has fenced, a relaxed write by any of them then releases.
+void share_fences(std::span<thread> met, lane_mask lanes = ~lane_mask{0});
+
+// The slow and complete test, for an access by another thread.
+bool happened_before(const access_record& earlier, const thread& self);
+
+// For when no kernel is running.
+void forget_knowledge();
+
+}  // namespace lockstep::detail::engine
