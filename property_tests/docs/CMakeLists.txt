@@ -1,11 +1,13 @@
-# The manual: its C++ samples compile, its links lead somewhere, it lists every public
+# The manual: its C++ samples compile, its links lead somewhere, its figures are the recorded ones, it lists every public
 # name, and its tutorial works.
 find_package(Python3 3.10 REQUIRED)
 
-foreach(subject api links samples)
+foreach(subject api figures links samples)
   add_test(NAME docs.${subject} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${subject}_test.py)
 endforeach()
-set_property(TEST docs.api PROPERTY ENVIRONMENT LOCKSTEP=$<TARGET_FILE:lockstep_program>)
+set_property(TEST docs.api docs.figures PROPERTY ENVIRONMENT LOCKSTEP=$<TARGET_FILE:lockstep_program>)
+set_property(TEST docs.figures PROPERTY ENVIRONMENT_MODIFICATION
+             PYTHONPATH=path_list_prepend:${PROJECT_SOURCE_DIR}/plots:${PROJECT_BINARY_DIR}/share/lockstep/python)
 
 foreach(library simulator reference harness testing)
   list(APPEND headers $<JOIN:$<TARGET_PROPERTY:lockstep::${library},INTERFACE_INCLUDE_DIRECTORIES>,:>)
