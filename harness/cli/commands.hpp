@@ -62,6 +62,7 @@ struct study_arguments {
 struct report_arguments {
   std::vector<std::string> places;
   std::string out;
+  bool no_report = false;
   std::string format = "markdown";
   report_options shown;
 };

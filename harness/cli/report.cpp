@@ -71,6 +71,7 @@ int present(std::span<const result> results, const std::string& format, const re
 int run_report(const report_arguments& arguments) {
   std::vector<result> results;
   for (const fs::path& file : files_in(arguments.places)) results.push_back(read_result(file));
+  if (arguments.no_report) return present(results, arguments.format, arguments.shown, {});
 
   const fs::path first = arguments.places.front();
   const fs::path folder = fs::is_directory(first) ? first : first.parent_path();

@@ -10,6 +10,7 @@
 #include "sass/read.hpp"
 #include "storage/overwriting.hpp"
 #include "storage/result_files.hpp"
+#include "support/configuration.hpp"
 #include "support/process.hpp"
 #include "support/progress.hpp"
 #include "support/strings.hpp"
@@ -44,7 +45,8 @@ std::vector<harness::sass::binary> build_and_read(const std::vector<cuda_source>
 result untimed_result(const harness::study& study, const study_arguments& arguments, const std::string& toolkit) {
   const fs::path file = result_path(arguments.out, study.description.name);
   result blank = blank_result(study);
-  blank.measured_on = {.toolkit = toolkit, .commit = this_build.commit};
+  blank.measured_on = {
+      .toolkit = toolkit, .libraries = {{"lockstep", configuration.version}}, .commit = this_build.commit};
   if (!arguments.resume || !fs::exists(file)) return blank;
   result earlier = read_result(file);
   require_resumable(file, [&] { require_compatible(earlier, blank); });

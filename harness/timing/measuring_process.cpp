@@ -9,6 +9,7 @@
 
 #include "statistics/medians.hpp"
 #include "storage/result_files.hpp"
+#include "support/configuration.hpp"
 #include "support/progress.hpp"
 #include "timing/call_counter.hpp"
 #include "timing/device.hpp"
@@ -31,6 +32,7 @@ result starting_point(const harness::study& study, const process_settings& setti
   result blank = blank_result(study);
   blank.measured_on = gpu.describe();
   blank.measured_on.libraries = study.libraries;
+  blank.measured_on.libraries["lockstep"] = configuration.version;
   if (!settings.audits) {
     blank.runs = {{.started = utc_now(), .gpu_uuid = gpu.uuid(), .seed = settings.seed, .repeat = settings.repeat}};
   }

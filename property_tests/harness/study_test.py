@@ -38,6 +38,10 @@ class Studies(ProgramTest):
             len(taken["variants"]["new"]["ns"][cache]["steps"]) for taken in self.saved()["rows"][0]["measurements"]
         }
 
+    def test_records_the_version_that_it_prints(self) -> None:
+        version = self.study("sizes", "--quick", status=1)["platform"]["libraries"]["lockstep"]
+        self.assertTrue(self.run_program("--version").stdout.startswith(f"lockstep {version}, "), version)
+
     def test_takes_no_one_axis_for_the_size_of_a_matrix(self) -> None:
         with mock.patch.dict(os.environ, SCRIPTED_MATRICES="1"):
             per_item, per_row = (self.study(name, "--quick") for name in ["per_item", "per_row"])

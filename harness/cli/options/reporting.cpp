@@ -7,6 +7,7 @@ CLI::App* add_report(CLI::App& program, report_arguments& arguments) {
   CLI::App* command = program.add_subcommand("report", "Print recorded results, and write them as one HTML page");
   command->add_option("DIR", arguments.places, "Folders of result files, or the files themselves")->required();
   command->add_option("--out", arguments.out, "The page; report.html in the first DIR by default")->type_name("FILE");
+  command->add_flag("--no-report", arguments.no_report, "Write no HTML page")->excludes("--out");
   add_report_options(*command, arguments.format, arguments.shown);
   return command;
 }
