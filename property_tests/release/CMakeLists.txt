@@ -3,6 +3,7 @@ find_package(Python3 3.10 REQUIRED)
 
 lockstep_add_simulated_executable(release_library library.cu)
 target_link_libraries(release_library PRIVATE lockstep::reference)
+target_compile_options(release_library PRIVATE --Ofast-compile=max -Xcompiler=-O0)
 add_test(NAME release.library COMMAND release_library)
 
 add_executable(release_benchmark benchmark.cu)
