@@ -6,10 +6,10 @@ find_package(CUDAToolkit 13 REQUIRED) # for its variables
 include(${PROJECT_SOURCE_DIR}/cmake/cupti.cmake)
 set(harness_folder ${CMAKE_CURRENT_SOURCE_DIR})
 
-# Optimisation is most of the time to compile the harness. So it has none, except in the layers that loop over samples,
-# cells or instructions, which add ${optimised}.
+# -Og compiles fastest: -O0 emits every inline function, and -O3 takes twice as long. The layers that loop over samples or
+# instructions, or that run beside a timer, add ${optimised}.
 set(is_release_cxx $<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>)
-add_compile_options($<${is_release_cxx}:-O0>)
+add_compile_options($<${is_release_cxx}:-Og>)
 set(optimised $<${is_release_cxx}:-O1>)
 
 # The simulator can take the place of CUDA's shared runtime, and not of the static one. So a program of benchmarks gets

@@ -13,7 +13,7 @@
 #include "sass/names.hpp"
 #include "statistics/medians.hpp"
 #include "statistics/paired.hpp"
-#include "storage/json.hpp"
+#include "storage/json_text.hpp"
 #include "support/strings.hpp"
 
 namespace lockstep::detail::ab {
@@ -60,14 +60,10 @@ class comment {
   }
 
   [[nodiscard]] std::string json(const sass::render_options& shown) const {
-    const auto list = [](words sentences) {
-      for (std::string& sentence : sentences) sentence = json_string(sentence);
-      return join(sentences, ",");
-    };
-    return fmt::format(R"({{"format":"lockstep-ab","version":1,"file":{},"ref":{},"cmp":{},"answer":[{}],"notes":[{}],)"
+    return fmt::format(R"({{"format":"lockstep-ab","version":1,"file":{},"ref":{},"cmp":{},"answer":{},"notes":{},)"
                        "\n\"sass\":{},\"timing\":{}}}\n",
                        json_string(found_.file), json_string(found_.sides[0].name), json_string(found_.sides[1].name),
-                       list(answer_), list(found_.notes), sass_ ? sass::to_json(*sass_, shown) : "null",
+                       json_strings(answer_), json_strings(found_.notes), sass_ ? sass::to_json(*sass_, shown) : "null",
                        found_.timings.empty() ? "null" : summary_json(found_.timings));
   }
 

@@ -24,4 +24,3 @@ lockstep_add_layer(
     text_tables.cpp
     timings.cpp
     wanted_rows.cpp)
-target_compile_options(lockstep_compare PRIVATE ${optimised})

@@ -70,7 +70,7 @@ class figure_reader {
 
     // A word such as "OOM" stands for a figure that the authors did not get.
     const std::string& text = row.cells[column.place];
-    if (std::ranges::none_of(text, is_digit)) return made;
+    if (std::ranges::none_of(with_ascii_digits(text), is_digit)) return made;
     std::optional<printed_figure> found = read_figure(text, commas_, usual);
     if (column.holds_changes && found && found->in->of == dimension::percentage) {
       found = {{1 + found->value.low / 100, 1 + found->value.high / 100}, column.in};

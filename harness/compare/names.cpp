@@ -115,7 +115,8 @@ std::string plain_value(const std::string& text) {
 }
 
 std::string loose_value(const std::string& text, multiples sizes) {
-  std::string loose = lower(trimmed(replaced(text, {{"\\_", "_"}, {"\u00A0", " "}, {"$", ""}, {"`", ""}})));
+  std::string loose =
+      lower(trimmed(replaced(with_ascii_digits(text), {{"\\_", "_"}, {"\u00A0", " "}, {"$", ""}, {"`", ""}})));
   if (loose.starts_with("2^{") && loose.ends_with('}')) loose = replaced(loose, {{"{", ""}, {"}", ""}});
   loose = plain_value(with_caret_for_power(loose));
   if (loose.empty() || !is_digit(loose[0])) return usual_type(loose);

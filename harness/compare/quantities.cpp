@@ -188,22 +188,41 @@ std::optional<printed_figure> read_worded_ratio(view text, comma commas, const s
 
 }  // namespace
 
+std::string with_ascii_digits(view text) {
+  if (!contains(text, "\xEF\xBC")) return std::string(text);
+  return replaced(text, {{"０", "0"},
+                         {"１", "1"},
+                         {"２", "2"},
+                         {"３", "3"},
+                         {"４", "4"},
+                         {"５", "5"},
+                         {"６", "6"},
+                         {"７", "7"},
+                         {"８", "8"},
+                         {"９", "9"},
+                         {"．", "."},
+                         {"，", ","},
+                         {"％", "%"},
+                         {"－", "-"},
+                         {"＋", "+"}});
+}
+
 std::string plain_figure(view text) {
-  return replaced(text, {{"\u00A0", " "},
-                         {"\u202F", " "},
-                         {"\u2009", " "},
-                         {"&nbsp;", " "},
-                         {"\u2212", "-"},
-                         {"\u2013", "-"},
-                         {"\u2014", "-"},
-                         {"\u00B5", "u"},
-                         {"\u03BC", "u"},
-                         {"\u00D7", "x"},
-                         {"\u00B1", "+-"},
-                         {"+/-", "+-"},
-                         {"\uFF08", "("},
-                         {"\uFF09", ")"},
-                         {"**", ""}});
+  return replaced(with_ascii_digits(text), {{"\u00A0", " "},
+                                            {"\u202F", " "},
+                                            {"\u2009", " "},
+                                            {"&nbsp;", " "},
+                                            {"\u2212", "-"},
+                                            {"\u2013", "-"},
+                                            {"\u2014", "-"},
+                                            {"\u00B5", "u"},
+                                            {"\u03BC", "u"},
+                                            {"\u00D7", "x"},
+                                            {"\u00B1", "+-"},
+                                            {"+/-", "+-"},
+                                            {"\uFF08", "("},
+                                            {"\uFF09", ")"},
+                                            {"**", ""}});
 }
 
 std::optional<unit> unit_named(view name) {

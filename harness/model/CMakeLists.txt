@@ -4,4 +4,3 @@ lockstep_add_layer(
   USES support
   SOURCES
     result.cpp)
-target_compile_options(lockstep_model PRIVATE ${optimised})

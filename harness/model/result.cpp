@@ -6,15 +6,17 @@
 #include <set>
 #include <stdexcept>
 
+#include "support/strings.hpp"
+
 namespace lockstep::detail {
 namespace {
 
-bool contains(const std::vector<std::string>& names, const std::string& name) {
+bool is_among(const std::vector<std::string>& names, const std::string& name) {
   return std::ranges::find(names, name) != names.end();
 }
 
 void require_named(const std::vector<std::string>& names, const std::string& name, const char* kind) {
-  if (!contains(names, name)) throw std::invalid_argument(fmt::format("the study has no {} \"{}\"", kind, name));
+  if (!is_among(names, name)) throw std::invalid_argument(fmt::format("the study has no {} \"{}\"", kind, name));
 }
 
 void validate_study(const harness::study_description& study) {
@@ -80,9 +82,9 @@ void validate_row(const result& contents, const row_result& row) {
 }
 
 std::string list_libraries(const platform& where) {
-  std::string list;
-  for (const auto& [name, version] : where.libraries) list += (list.empty() ? "" : ", ") + name + " " + version;
-  return list;
+  std::vector<std::string> list;
+  for (const auto& [name, version] : where.libraries) list.push_back(name + " " + version);
+  return join(list, ", ");
 }
 
 }  // namespace
@@ -104,7 +106,7 @@ bool selects(const harness::selection& where, const harness::study_description& 
              const harness::row_description& row) {
   for (std::size_t i = 0; i < study.axes.size(); ++i) {
     const auto wanted = where.find(study.axes[i]);
-    if (wanted != where.end() && !contains(wanted->second, row.values.at(i))) return false;
+    if (wanted != where.end() && !is_among(wanted->second, row.values.at(i))) return false;
   }
   return true;
 }

@@ -18,9 +18,9 @@ inline constexpr std::array every_flush{flush::nvbench, flush::clean, flush::hot
 
 constexpr const char* name_of(flush mode) { return std::array{"nvbench", "clean", "hot"}[static_cast<int>(mode)]; }
 
-constexpr const char* name_of(harness::verdict said) {
-  return std::array{"FAST", "SAME", "SLOW", "UNSURE"}[static_cast<int>(said)];
-}
+inline constexpr std::array verdict_names{"FAST", "SAME", "SLOW", "UNSURE"};
+
+constexpr const char* name_of(harness::verdict said) { return verdict_names.at(static_cast<std::size_t>(said)); }
 
 inline constexpr std::array arithmetic_names{"F32", "F64", "F16", "TF32 tensor", "F16 tensor", "F8 tensor"};
 

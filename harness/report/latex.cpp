@@ -11,22 +11,38 @@
 namespace lockstep::detail {
 namespace {
 
+// pdfLaTeX stops at Greek letters and most mathematical signs, which are common in the names of axes and units.
+std::string with_math_commands(std::string text) {
+  constexpr std::string_view commands =
+      "α alpha β beta γ gamma δ delta ε varepsilon ζ zeta η eta θ theta ι iota κ kappa λ lambda μ mu ν nu ξ xi π pi "
+      "ρ rho σ sigma τ tau υ upsilon φ phi χ chi ψ psi ω omega Γ Gamma Δ Delta Θ Theta Λ Lambda Ξ Xi Π Pi Σ Sigma "
+      "Φ Phi Ψ Psi Ω Omega ≤ leq ≥ geq ≠ neq ≈ approx ∞ infty √ surd";
+  if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) return text;
+  for (std::string_view rest = commands; !rest.empty();) {
+    const std::string_view sign = take_until(rest, ' ');
+    text = replaced(text, {{sign, fmt::format("\\ensuremath{{\\{}}}", take_until(rest, ' '))}});
+  }
+  return replaced(text, {{"\u2212", "\\ensuremath{-}"}});
+}
+
 std::string latex_cell(const std::string& text) {
   if (text.starts_with("2^") && is_digits(text.substr(2))) return "$2^{" + text.substr(2) + "}$";
-  const std::string escaped = replaced(printable(text), {{"\\", "\\textbackslash{}"},
-                                                         {"^", "\\textasciicircum{}"},
-                                                         {"~", "\\textasciitilde{}"},
-                                                         {"<", "\\textless{}"},
-                                                         {">", "\\textgreater{}"},
-                                                         {"|", "\\textbar{}"},
-                                                         {"{", "\\{"},
-                                                         {"}", "\\}"},
-                                                         {"$", "\\$"},
-                                                         {"&", "\\&"},
-                                                         {"#", "\\#"},
-                                                         {"%", "\\%"},
-                                                         {"_", "\\_"},
-                                                         {"--", "-{}-"}});
+  std::string escaped = with_math_commands(replaced(printable(text), {{"\\", "\\textbackslash{}"},
+                                                                      {"^", "\\textasciicircum{}"},
+                                                                      {"~", "\\textasciitilde{}"},
+                                                                      {"`", "\\textasciigrave{}"},
+                                                                      {"<", "\\textless{}"},
+                                                                      {">", "\\textgreater{}"},
+                                                                      {"|", "\\textbar{}"},
+                                                                      {"{", "\\{"},
+                                                                      {"}", "\\}"},
+                                                                      {"$", "\\$"},
+                                                                      {"&", "\\&"},
+                                                                      {"#", "\\#"},
+                                                                      {"%", "\\%"},
+                                                                      {"_", "\\_"}}));
+  // LaTeX would join hyphens into a dash.
+  for (std::size_t at = 0; (at = escaped.find("--", at)) != std::string::npos;) escaped.insert(++at, "{}");
   // LaTeX would read a leading [ or * as an argument of the \\ that ends the row before.
   const std::string_view start = trimmed(escaped);
   return start.starts_with('[') || start.starts_with('*') ? "{}" + escaped : escaped;

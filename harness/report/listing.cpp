@@ -8,7 +8,7 @@
 
 #include "report/latex.hpp"
 #include "report/text.hpp"
-#include "storage/json.hpp"
+#include "storage/json_text.hpp"
 #include "support/strings.hpp"
 
 namespace lockstep::detail {
@@ -29,12 +29,12 @@ std::string json_cell(const cell& value) {
   if (const auto* axes = std::get_if<axis_values>(&value)) {
     // A reader of JSON would keep only one of two members with the same name.
     std::map<std::string, int> seen;
-    const auto member = [&](const axis_value& axis) {
-      const int count = ++seen[axis.name];
-      return json_string(count > 1 ? fmt::format("{} ({})", axis.name, count) : axis.name) + ":" +
-             json_string(axis.text);
-    };
-    return "{" + joined(*axes, ",", member) + "}";
+    json_members members;
+    for (const auto& [name, text] : *axes) {
+      const int count = ++seen[name];
+      members.emplace_back(count > 1 ? fmt::format("{} ({})", name, count) : name, json_string(text));
+    }
+    return json_object(members);
   }
   return number_text(std::get<0>(value), "null");
 }

@@ -28,7 +28,6 @@ lockstep_add_layer(
     source_lines.cpp
     tools.cpp
     uncompiled.cpp)
-target_link_libraries(lockstep_sass PRIVATE lockstep::detail::libelf $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+target_link_libraries(lockstep_sass PRIVATE lockstep::detail::libelf)
 target_include_directories(lockstep_sass SYSTEM PRIVATE ${LIBELF_INCLUDE_DIR} ${CUDAToolkit_INCLUDE_DIRS})
-set_source_files_properties(json.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_compile_options(lockstep_sass PRIVATE ${optimised})

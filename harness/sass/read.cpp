@@ -53,6 +53,8 @@ void open_input(const std::vector<std::string>& architectures, input& file) {
     return;
   }
   file.bytes = as_utf8(file.bytes);
+  // A listing that was copied from a web page is aligned with non-breaking spaces.
+  if (contains(file.bytes, "\u00A0")) file.bytes = replaced(file.bytes, {{"\u00A0", " "}});
   file.result.kernels = parse_listing(file.bytes);
   file.why_empty = "it is neither a binary with device code nor a listing of kernels from `cuobjdump -sass`";
   for (const uncompiled_code& code : uncompiled_in_listing(file.bytes)) {

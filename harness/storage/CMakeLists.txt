@@ -5,6 +5,7 @@ lockstep_add_layer(
   SOURCES
     json.cpp
     json_node.cpp
+    json_text.cpp
     overwriting.cpp
     result_files.cpp)
 target_link_libraries(lockstep_storage PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

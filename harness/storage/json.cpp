@@ -110,6 +110,4 @@ result result_from(const json_node& root) {
   return contents;
 }
 
-std::string json_string(const std::string& text) { return stored::dump(text); }
-
 }  // namespace lockstep::detail

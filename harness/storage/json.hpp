@@ -16,7 +16,4 @@ std::string to_json(const result& contents);
 result result_from_json(std::string_view text);
 result result_from(const json_node& root);
 
-// In quotes, and escaped.
-std::string json_string(const std::string& text);
-
 }  // namespace lockstep::detail

@@ -172,7 +172,7 @@ void fields(packed_samples& value, auto&& field) {
 
 constexpr auto names(harness::arithmetic) { return arithmetic_names; }
 constexpr std::array<const char*, 2> names(harness::quantity) { return {"time", "ratio"}; }
-constexpr std::array<const char*, 4> names(harness::verdict) { return {"FAST", "SAME", "SLOW", "UNSURE"}; }
+constexpr auto names(harness::verdict) { return verdict_names; }
 constexpr std::array<const char*, 4> names(outcome) { return {"timed", "unavailable", "failed", "wrong"}; }
 
 }  // namespace lockstep::detail::stored

@@ -12,6 +12,7 @@
 #include "report/listing.hpp"
 #include "statistics/paired.hpp"
 #include "storage/json.hpp"
+#include "storage/json_text.hpp"
 #include "support/strings.hpp"
 #include "tuning/macros.hpp"
 
@@ -55,7 +56,7 @@ std::string source_members(const tuning& contents) {
   if (!contents.source) return "";
   std::vector<std::string> rows;
   for (const auto& [row, reason] : contents.rows_left_out)
-    rows.push_back(fmt::format(R"({{"row":{},"reason":{}}})", json_string(row), json_string(reason)));
+    rows.push_back(json_object({{"row", json_string(row)}, {"reason", json_string(reason)}}));
   const auto& [file, benchmark, variant, digest] = *contents.source;
   return fmt::format(R"("source":{{"file":{},"benchmark":{},"variant":{},"digest":{}}},"rows_left_out":[{}],)",
                      json_string(file), json_string(benchmark), json_string(variant), json_string(digest),
@@ -133,7 +134,7 @@ int capability_of(const tuning& contents) {
 std::string to_json(const tuning& contents) {
   std::vector<std::string> settings;
   for (const auto& [name, value] : contents.chosen) {
-    settings.push_back(fmt::format(R"({{"name":{},"value":{}}})", json_string(name), json_string(value)));
+    settings.push_back(json_object({{"name", json_string(name)}, {"value", json_string(value)}}));
   }
   std::vector<std::string> dropped;
   for (const auto& [policy, why] : contents.dropped) {

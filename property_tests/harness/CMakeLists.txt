@@ -4,7 +4,7 @@ find_package(Python3 3.10 REQUIRED)
 
 add_executable(harness_tests progress_test.cpp readers_test.cpp results_test.cpp study_of_test.cpp timing_test.cpp tuning_test.cpp verdicts_test.cpp)
 target_link_libraries(harness_tests PRIVATE lockstep_compare lockstep_tuning GTest::gtest_main rapidcheck lockstep_warnings)
-target_compile_options(harness_tests PRIVATE -O0)
+target_compile_options(harness_tests PRIVATE -Og)
 target_compile_definitions(harness_tests PRIVATE TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 add_test(NAME harness COMMAND harness_tests)
 

@@ -148,11 +148,11 @@ class Building(Sides):
             for name in ("libk.so", f"lib{side}.so"):
                 self.tool(os.environ["CXX"], "-shared", "k.o", f"-Wl,-soname,{name}", "-o", f"{side}/{name}")
 
-        namesakes = ["ab", "bench.cu", "--ref=flags:-La -lk", "--cmp=flags:-Lb -lk"]
-        comment = self.listing(*namesakes, "--sass-only")
+        same_names = ["ab", "bench.cu", "--ref=flags:-La -lk", "--cmp=flags:-Lb -lk"]
+        comment = self.listing(*same_names, "--sass-only")
         self.assertEqual(comment["answer"], ["SASS, by kernel: 1 identical, 1 changed."])
         with mock.patch.dict(os.environ, LD_LIBRARY_PATH=f"{self.folder}/a:{self.folder}/b"):
-            self.assert_refused("because one process loads only one libk.so", *namesakes)
+            self.assert_refused("because one process loads only one libk.so", *same_names)
             self.assert_refused(
                 "would share one value()::n", "ab", "bench.cu", "--ref=flags:-La -la", "--cmp=flags:-Lb -lb"
             )

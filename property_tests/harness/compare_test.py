@@ -239,7 +239,7 @@ class Pairing(ProgramTest):
         rows = self.rows(nvbench(state(10)), nvbench(state(10, tag="cpu_only/time/cpu")), "--rule", "nvbench")
         self.assertEqual(rows[0]["verdict"], "UNSURE")
 
-    def test_keeps_googles_namesakes_apart(self) -> None:
+    def test_keeps_google_benchmarks_of_one_name_apart(self) -> None:
         def sides(*marks: dict) -> list[str]:
             return [
                 google(*(timed("f", time, "us", **mark) for time, mark in zip(times, marks, strict=True)))

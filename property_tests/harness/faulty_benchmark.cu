@@ -24,7 +24,7 @@ __global__ void copy(const int* input, int* output, int n, int stride) {
   }
 }
 
-// The race spoils no output, so only the simulator can see it.
+// The race changes no output, so only the simulator can see it.
 __global__ void copy_with_race(const int* input, int* output) {
   __shared__ volatile unsigned latest;
   latest = threadIdx.x;

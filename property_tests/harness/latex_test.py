@@ -27,6 +27,11 @@ class Latex(ProgramTest):
             ],
         )
 
+    def test_pdflatex_needs_no_package_for_greek_and_makes_no_ligature(self) -> None:
+        self.write("t", "Name,Time\n\u0394\u03bc \u2265 \u22121 \u00e9 a---b !`,4.0 us\n")
+        cell = r"\ensuremath{\Delta}\ensuremath{\mu} \ensuremath{\geq} \ensuremath{-}1 é a-{}-{}-b !\textasciigrave{} &"
+        self.assertIn(cell, self.latex("table", "t"))
+
     def test_a_result_and_a_comparison(self) -> None:
         text = self.latex("report", self.write("duel.result.json", part(1, 3000)))
         self.assertRegex(text, r"\\textless\{\}script.* & \$2\^\{4\}\$ & .*9\.00 & .*3\.00")

@@ -11,6 +11,7 @@
 #include "compare/rederive.hpp"
 #include "samples.hpp"
 #include "storage/json.hpp"
+#include "storage/json_text.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
 

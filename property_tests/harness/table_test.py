@@ -192,6 +192,11 @@ class Rederiving(ProgramTest):
         (self.folder / "cut.txt").write_bytes(text.encode("utf-16")[:-1])
         self.assert_refused("cut.txt: line 2: it is not text in UTF-16", "table", "cut.txt")
 
+    def test_reads_full_width_digits(self) -> None:
+        wide = "12.5".translate({code: code + 0xFEE0 for code in range(33, 127)})
+        (row,) = self.listing("table", self.write("t", f"N,Old (us),New (us)\n1024,{wide},10\n"))["rows"]
+        self.assertEqual((row["ref_us"], row["cmp_us"]), (12.5, 10))
+
     def test_names_the_encoding_wherever_latin_1_appears(self) -> None:
         for line, text in [
             (1, "N,Time (\u00b5s)\n1024,4.5\n"),

@@ -81,7 +81,7 @@ struct plan {
   std::size_t families;
   std::size_t rows;
   std::size_t processes;
-  std::size_t most_processes = 0;  // for rows that are still in doubt
+  std::size_t most_processes = 0;  // for rows that are still inconclusive
 };
 
 struct score {

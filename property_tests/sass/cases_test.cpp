@@ -141,7 +141,7 @@ CASE(order, accesses_that_may_meet_keep_it) {
   check_swap(changed, shared_store, "LDGSTS.E [R6], desc[UR4][R2.64]");
 }
 
-CASE(order, spills_to_other_bytes_may_pass) {
+CASE(order, spills_to_other_bytes_may_be_reordered) {
   check_swap(reordered, "STL.64 [R1], R2", "LDL R4, [R1+0x8]");
   check_swap(changed, "STL.64 [R1], R2", "LDL R4, [R1+0x4]");
   check_swap(changed, "STL [R1], R2", "LDL R4, [R0+0x8]");

@@ -196,9 +196,9 @@ class Inputs(unittest.TestCase):
         self.assertIn("differ in parts that are only PTX", done.stdout)
         self.assertEqual([sass(name, name).returncode for name in ("data1.a", "ptx1.a")], [0, 0])
 
-    def test_a_listing_that_powershell_saved(self) -> None:
+    def test_a_listing_from_a_web_page_that_powershell_saved(self) -> None:
         text = listing(FIRST)
-        wide = work("wide.txt", text.decode().replace("\n", "\r\n").encode("utf-16"))
+        wide = work("wide.txt", text.decode().replace("\n", "\r\n").replace("  ", "\u00a0 ").encode("utf-16"))
         self.assertEqual(set(grades(report(work("narrow.txt", text), wide)).values()), {"identical"})
 
     def test_errors(self) -> None:
@@ -330,7 +330,7 @@ class NothingIsOverlooked(unittest.TestCase):
         self.assertEqual([entry["grade"] for entry in report(*files)["kernels"]], ["added", "identical"])
         self.assertEqual([entry["grade"] for entry in report(*files, "--filter", "#2")["kernels"]], ["identical"])
 
-    def test_a_namesake_that_changes_into_a_copy_of_another(self) -> None:
+    def test_a_kernel_of_the_same_name_that_changes_into_a_copy_of_another(self) -> None:
         tool("ar", "qc", "mostly_first.a", FIRST, FIRST, SECOND)
         tool("ar", "qc", "mostly_second.a", FIRST, SECOND, SECOND)
         document = report("mostly_first.a", "mostly_second.a", "--arch", "sm_90", "--filter", "other_immediate")

@@ -42,7 +42,7 @@ void add_sampling(CLI::App& command, study_arguments& arguments) {
   add_count("--samples", arguments.samples, 1, 100'000, "How many each process takes, with --stop count");
   add_count("--processes", arguments.processes, 1, 1000, "How many fresh processes measure each row");
   add_count("--most-processes", arguments.most_processes, 1, 1000,
-            "And at most for a row in doubt, with --stop precision");
+            "And at most for an inconclusive row, with --stop precision");
   add_count("--allocations", arguments.allocations, 1, 1000, "How often a process sets a row up in new memory");
   add_count("--repeats", arguments.repeats, 1, 1000, "How often all of that is done, for a study of the verdicts");
   add_count("--runs-alone", arguments.runs_alone, 0, 1000, "How many processes then time each variant by itself");
