@@ -1,9 +1,12 @@
 """What does one call cost to compile, beside CUB's? Prints the CPU time of each of nvcc's steps. It needs no GPU.
 
-The exit status is 1 if a target is missed, and 2 on an error.
+recorded.md is its output, which the manual quotes. The exit status is 1 for a missed target with --judge-targets, and 2
+on an error.
 """
 
 import argparse
+import os
+import re
 import resource
 import shlex
 import statistics
@@ -50,14 +53,35 @@ def compile_once(nvcc: list[str]) -> Counter[str]:
     return seconds
 
 
-def measure(nvcc: list[str], source: str, rounds: int) -> bool:
+def conditions(nvcc: list[str], rounds: int, cccl: Path | None) -> str:
+    """A sentence on what is measured, and where."""
+
+    def find(pattern: str, text: str) -> str:
+        return found[1] if (found := re.search(pattern, text)) else "unknown"
+
+    version = find(r"project\(lockstep VERSION (\S+)", (HERE.parents[1] / "CMakeLists.txt").read_text())
+    compiler = find(r", V(\S+)", subprocess.run([nvcc[0], "--version"], capture_output=True, text=True).stdout)
+    processor = find(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    peer = "the toolkit's CUB"
+    if cccl:
+        number = int(find(r"#define CUB_VERSION (\d+)", (cccl / "cub" / "version.cuh").read_text()))
+        peer = f"CUB {number // 100000}.{number // 100 % 1000}.{number % 100}"
+    flags = " ".join(flag for flag in nvcc[1:] if not flag.startswith("-I"))
+    return (
+        f"lockstep {version} and {peer}, by nvcc {compiler} with `{flags}`, on {os.cpu_count()} cores of {processor}. "
+        f"A time is the median of {rounds} rounds, and a ratio the median of the rounds' own ratios."
+    )
+
+
+def measure(nvcc: list[str], source: str, rounds: int, judges_target: bool) -> bool:
     """Prints a row for each library, from its run with the median total. The libraries take turns."""
     sides = {"CUB": "-DWITH_CUB", "lockstep": f"-I{LIBRARY}"}
     runs = [[compile_once([*nvcc, flag, str(HERE / f"{source}.cu")]) for flag in sides.values()] for _ in range(rounds)]
     middles = [sorted(own, key=Counter.total)[rounds // 2] for own in zip(*runs, strict=True)]
     ratio = statistics.median(ours.total() / theirs.total() for theirs, ours in runs)
-    is_met = ratio <= TARGETS[source]
-    verdicts = ("", f"{ratio:.2f}, {'within' if is_met else 'above'} {TARGETS[source]}")
+    is_met = ratio <= TARGETS[source] or not judges_target
+    target = f", {'within' if is_met else 'above'} {TARGETS[source]}" if judges_target else ""
+    verdicts = ("", f"{ratio:.2f}{target}")
     for side, seconds, verdict in zip(sides, middles, verdicts, strict=True):
         steps = " | ".join(f"{seconds[step]:.1f}" for step in STEPS)
         print(f"| {source} | {side} | {steps} | {seconds.total():.1f} | {verdict} |", flush=True)
@@ -70,6 +94,7 @@ def main() -> int:
     parser.add_argument("--nvcc", default="nvcc")
     parser.add_argument("--arch", default="sm_90")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--judge-targets", action="store_true", help="exit with 1 if a ratio is above its target")
     given = parser.parse_args()
     if given.rounds < 1:
         parser.error("--rounds is at least 1")
@@ -79,10 +104,11 @@ def main() -> int:
             parser.error(f"{given.cccl} has no cub/version.cuh")
         nvcc.append(f"-I{given.cccl.resolve()}")
 
-    print(f"| Call | Library | {' | '.join(STEPS)} | CPU seconds | Ours over CUB's |")
-    print("|---|---|" + "--:|" * (len(STEPS) + 1) + "---|")
     try:
-        results = [measure(nvcc, source, given.rounds) for source in TARGETS]
+        print(conditions(nvcc, given.rounds, given.cccl), end="\n\n")
+        print(f"| Call | Library | {' | '.join(STEPS)} | CPU seconds | Ours over CUB's |")
+        print("|---|---|" + "--:|" * (len(STEPS) + 1) + "---|")
+        results = [measure(nvcc, source, given.rounds, given.judge_targets) for source in TARGETS]
     except subprocess.CalledProcessError as error:
         parser.exit(2, f"The compiler failed:\n{error.stderr}")
     except OSError as error:
