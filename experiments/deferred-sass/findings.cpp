@@ -40,9 +40,12 @@ std::string effect_on(const std::string& library, const changes& found) {
   const auto that_many = [](int count, const char* verb) {
     return fmt::format("{} {}{}", count == 0 ? "none" : std::to_string(count), verb, count > 1 ? "" : "s");
   };
-  return fmt::format("changes {} of the {} {} kernels compared: {} more registers, and {} occupancy", found.different,
-                     found.kernels, library, that_many(found.more_registers, "use"),
-                     that_many(found.lower_occupancy, "lose"));
+  const std::string which = found.different < found.kernels
+                                ? fmt::format("{} of {}'s {}", found.different, library, found.kernels)
+                            : found.kernels == 2 ? fmt::format("both of {}'s", library)
+                                                 : fmt::format("all {} of {}'s", found.kernels, library);
+  return fmt::format("changes {} kernels: {} more registers, and {} occupancy", which,
+                     that_many(found.more_registers, "use"), that_many(found.lower_occupancy, "lose"));
 }
 
 }  // namespace
@@ -85,7 +88,7 @@ std::string findings::overview() const {
   for (const auto& [i, found] : by_build_) {
     if (builds_[i].graded_against != immediate_only) continue;
     sentences.push_back(
-        fmt::format("Having the code for a count on the device at all {}.", effect_on(builds_[i].library, found)));
+        fmt::format("Compiling in the support for such counts {}.", effect_on(builds_[i].library, found)));
   }
   return fmt::format("{}", fmt::join(sentences, " "));
 }

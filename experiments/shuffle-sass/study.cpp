@@ -74,12 +74,18 @@ std::string counts_text(const grade_counts& counts) {
   return parts.empty() ? "none" : fmt::format("{}", fmt::join(parts, ", "));
 }
 
+// Such as "a, b and c".
+std::string listed(const words& parts) {
+  if (parts.size() == 1) return parts[0];
+  return fmt::format("{} and {}", fmt::join(parts.begin(), parts.end() - 1, ", "), parts.back());
+}
+
 // Such as "3 are identical and 1 is changed".
 std::string counts_clause(const grade_counts& counts) {
   words parts;
   for (const auto& [given, count] : counts)
     parts.push_back(fmt::format("{} {} {}", count, count == 1 ? "is" : "are", name_of(given)));
-  return parts.empty() ? "there are none" : fmt::format("{}", fmt::join(parts, " and "));
+  return parts.empty() ? "there are none" : listed(parts);
 }
 
 // Compiles both forms for each key and architecture, in that order, and compares them.
@@ -121,7 +127,7 @@ sass::findings read_sass(const sass::request& request) {
   words every_key;
   for (const std::string& first : keys) {
     const std::string key = fmt::format("{}", fmt::join(keys_built_with(first), ", "));
-    every_key.push_back(key);
+    for (const std::string& name : keys_built_with(first)) every_key.push_back(name);
     by_key.lines.push_back({key});
     for (const std::string& architecture : request.architectures) {
       grade_counts counts;
@@ -140,8 +146,7 @@ sass::findings read_sass(const sass::request& request) {
   }
 
   sass::findings report{.tables = {by_key, kernels}};
-  const std::string which_keys =
-      request.has_every_row ? "every type of key" : fmt::format("{} keys", fmt::join(every_key, ", "));
+  const std::string which_keys = request.has_every_row ? "every type of key" : listed(every_key) + " keys";
   for (const std::string& architecture : request.architectures) {
     report.answer.push_back(fmt::format("Of the kernels that shuffle, for {} on {}, {}. Of the others, {}.", which_keys,
                                         architecture, counts_clause(with_shuffles[architecture]),
