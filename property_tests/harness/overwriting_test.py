@@ -47,6 +47,8 @@ class Overwriting(ProgramTest):
         (self.folder / "results").mkdir()
         self.write("results/cubins.result.json", "times from a GPU")
         self.write("results/report.html", "notes")
+        (self.folder / "headers").mkdir()
+        self.write("headers/body.h", "#define BODY\n")
         self.run_program("study", "cubins", "--filter=first")
         self.assertEqual(self.files()["cubins.result.1.json"], b"times from a GPU")
         self.assertEqual((self.folder / "results/report.html").read_text(), "notes")
