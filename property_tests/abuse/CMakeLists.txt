@@ -1,7 +1,7 @@
 # A million random calls at once, and running out of memory. The simulator rehearses the program with a few.
 find_package(CLI11 2.1 REQUIRED)
 find_package(Threads REQUIRED)
-set(host_sources main.cpp lane.cpp problem.cpp storm.cpp trials.cpp)
+set(host_sources main.cpp checked_stream.cpp problem.cpp stress.cpp steps.cpp)
 set(kernel_sources device.cu reduce.cu scan.cu segmented_sort.cu segments.cu select.cu sort_keys.cu sort_pairs.cu
                    sort_wide_keys.cu transform.cu)
 include_directories(..)

@@ -9,7 +9,7 @@
 #include <optional>
 #include <thread>
 
-#include "abuse/trials.hpp"
+#include "abuse/steps.hpp"
 
 namespace lockstep::abuse {
 namespace {
@@ -59,7 +59,7 @@ std::vector<std::optional<problem>> solve_problems(const std::vector<operation>&
 }
 
 // Running out of memory may fail and leave the device usable, so the random calls still follow.
-bool run(const problem_settings& sizes, const storm_settings& settings, bool spares_memory) {
+bool run(const problem_settings& sizes, const stress_settings& settings, bool spares_memory) {
   const auto report = [start = std::chrono::steady_clock::now()](const std::string& done) {
     const std::chrono::duration<double> since = std::chrono::steady_clock::now() - start;
     std::printf("%6.1f s  %s\n", since.count(), done.c_str());
@@ -89,7 +89,7 @@ bool run(const problem_settings& sizes, const storm_settings& settings, bool spa
     survives_exhaustion = false;
   }
 
-  storm(problems, settings);
+  stress(problems, settings);
   for (const problem* each : problems.all) {
     if (!each->input_is_intact()) throw std::runtime_error("an input was changed: " + each->description());
   }
@@ -103,7 +103,7 @@ bool run(const problem_settings& sizes, const storm_settings& settings, bool spa
 
 int main(int argc, char** argv) {
   lockstep::abuse::problem_settings sizes;
-  lockstep::abuse::storm_settings settings;
+  lockstep::abuse::stress_settings settings;
   bool spares_memory = false;
   CLI::App app("Random calls from several threads on a busy GPU, each checked against the reference.");
   app.option_defaults()->always_capture_default();

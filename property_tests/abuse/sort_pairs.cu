@@ -10,7 +10,7 @@ namespace {
 // Its look-back ring is short enough to be lapped.
 constexpr sort_policy small_tiles{
     .threads = 256, .items = 4, .ranking = sort_ranking::ballot, .ring_slots = 64, .path = sort_path::stable};
-// These take a large slice in parts, and need several levels of the sample sort.
+// These take a large bucket in parts, and need several levels of the sample sort.
 constexpr sort_policy small_slices{.path = sort_path::slices, .bucket_items = 1024};
 constexpr sort_policy small_buckets{.path = sort_path::partitions, .bucket_items = 1024, .fan_out = 32};
 

@@ -1,9 +1,10 @@
 # Tests of how the library is built, rather than of what it computes.
 
-# Without LOCKSTEP_FULL, sm_90 stands for sm_100 too, and sm_80 is compiled only to PTX, by the default streams' test.
-set(every_architecture 75-real 90-real 120-real)
+# Without LOCKSTEP_FULL, the older architectures are compiled only to PTX: sm_80 by the default streams' test, and sm_75
+# by the tests of sharing.
+set(every_architecture 90-real)
 if(LOCKSTEP_FULL)
-  list(APPEND every_architecture 80-real 100-real)
+  list(APPEND every_architecture 75-real 80-real 100-real 120-real)
 endif()
 
 function(add_every_architecture name)

@@ -112,11 +112,11 @@ class drawn_segments {
         std::swap(made.begins[i - 1], made.begins[other]), std::swap(made.ends[i - 1], made.ends[other]);
       }
     }
-    if (!lengths.empty() && draw("bad offsets", 0, 3) == 3) spoil(made, sharing, random);
+    if (!lengths.empty() && draw("bad offsets", 0, 3) == 3) corrupt(made, sharing, random);
     return made;
   }
 
-  static void spoil(layout& made, overlap sharing, random_bits& random) {
+  static void corrupt(layout& made, overlap sharing, random_bits& random) {
     const std::int64_t shift = draw("items cut from the front", 0, made.capacity / 4);
     made.capacity = draw("items kept", made.capacity / 4, made.capacity - shift);
     if constexpr (std::is_signed_v<Offset>) {

@@ -217,9 +217,9 @@ __global__ void rotate_through_grid(int* false_at_line) {
 }
 
 __constant__ int factor;
-__device__ int tally;
+__device__ int total;
 
-__global__ void add_factor(int* /*unused*/) { atomicAdd(&tally, factor); }
+__global__ void add_factor(int* /*unused*/) { atomicAdd(&total, factor); }
 
 TEST(kernels, shuffle) { expect_claims(shuffles, {.block = 64}); }
 TEST(kernels, vote_match_and_reduce) { expect_claims(votes, {.block = 64}); }
@@ -236,9 +236,9 @@ TEST(kernels, sync_the_grid) { expect_claims(rotate_through_grid, {.grid = 5, .b
 TEST(kernels, use_device_variables) {
   int value = 3;
   require(cudaMemcpyToSymbol(factor, &value, sizeof(int)));
-  require(cudaMemcpyToSymbol(tally, &value, sizeof(int)));
+  require(cudaMemcpyToSymbol(total, &value, sizeof(int)));
   expect_claims(add_factor, {.grid = 2, .block = 10});
-  require(cudaMemcpyFromSymbol(&value, tally, sizeof(int)));
+  require(cudaMemcpyFromSymbol(&value, total, sizeof(int)));
   EXPECT_EQ(value, 63);
 }
 

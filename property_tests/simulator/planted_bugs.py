@@ -114,8 +114,8 @@ BUGS = {
     "neighbour_overwritten": ("select/job.cuh", "left_out = 1", "left_out = !BUG"),
     "buffer_reused_too_soon": ("transform/bulk.cuh", "__syncthreads();\n    }", "if (!BUG) @"),
     "margin_forgotten": ("transform/alignment.cuh", "head() < shift_margin", "!BUG && @"),
-    "counts_not_awaited": ("histogram/kernel.cuh", "simt::wait_for_previous_kernel();\n    table.flush", "if (!BUG) @"),
     "flushed_while_counting": ("histogram/kernel.cuh", "__syncthreads();\n    simt::wait", "if (!BUG) @"),
+    "counts_not_awaited": ("histogram/kernel.cuh", "simt::wait_for_previous_kernel();\n    table.flush", "if (!BUG) @"),
     "last_bin_not_flushed": ("histogram/tables.cuh", "step < size_;", "step + BUG < size_;"),
     "warp_totals_read_too_soon": ("segmented/direct.cuh", "__syncthreads();\n#pragma", "if (!BUG) @"),
     "shares_joined_too_soon": (

@@ -55,7 +55,7 @@ CASE(sort_choices, a_double_buffer_ends_in_the_same_half_whichever_algorithm_the
   }
 }
 
-CASE(sort_choices, a_middle_size_takes_slices) {
+CASE(sort_choices, a_middle_size_takes_the_one_level_sample_sort) {
   simulator::set_device({.multiprocessors = 9});
   const subject& sort = subject_named("u32_keys");
   REQUIRE(has_launch(launches_of(sort, random_keys(sort, tile_of(sort) + 1), {}), "sort_buckets_kernel"));

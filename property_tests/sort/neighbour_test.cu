@@ -21,7 +21,8 @@ void check_sort_beside(const neighbour& shape, const char* name, std::int64_t n)
           sort.name + " of " + std::to_string(n) + " items waited for the neighbour");
 }
 
-// By default these are few keys, counting, slices on a GPU, Onesweep and the sample sort.
+// By default these are the rank sort, the counting sort, on a GPU the one-level sample sort, Onesweep and the sample
+// sort.
 CASE(sort_beside_a_waiting_kernel, that_leaves_one_multiprocessor) {
   const neighbour shape{multiprocessors() - 1, 1024, attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)};
   check_sort_beside(shape, "u32_keys", 1000);

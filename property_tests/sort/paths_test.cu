@@ -1,5 +1,5 @@
 // Each path that a policy can force. Small tiles, buckets and fan-outs give the sample sort several levels for few
-// items, and slices that are taken in parts.
+// items, and the one-level sample sort buckets that it takes in parts.
 #include "sort/subject.cuh"
 
 namespace lockstep::testing {

@@ -127,9 +127,9 @@ PROPERTY(sort_refusals, negative_counts_bad_bit_ranges_and_short_scratch) {
   const subject& sort = draw_subject();
   const std::int64_t n = draw_count(sort);
   const sort_trial trial(sort, draw_keys(sort, n), {.form = draw_form(sort)});
-  const auto require_refused_after = [&](const std::function<void(sort_call&)>& spoil, const std::string& cause) {
+  const auto require_refused_after = [&](const std::function<void(sort_call&)>& corrupt, const std::string& cause) {
     sort_call call = trial.call();
-    spoil(call);
+    corrupt(call);
     require_refused(sort, trial, call, cause);
   };
 

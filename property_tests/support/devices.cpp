@@ -4,8 +4,7 @@
 namespace lockstep::testing {
 namespace {
 
-// Most cases get a small Hopper. Some get a consumer GPU, one so cramped that no wave is resident at once, or one
-// without cooperative launch.
+// Most cases get a small Hopper. Some get a consumer GPU, or one so cramped that no wave is resident at once.
 simulator::device any_supported_device(random_bits& random) {
   simulator::device device;
   device.multiprocessors = 1 + static_cast<int>(random.below(4));
@@ -18,9 +17,6 @@ simulator::device any_supported_device(random_bits& random) {
       break;
     case 1:
       device.blocks_per_multiprocessor = 1;
-      break;
-    case 2:
-      device.cooperative_launch = false;
       break;
     default:
       break;

@@ -17,8 +17,8 @@ void* reserve(std::size_t bytes) {
 }
 
 void reserve_address_space() {
-  space.words = static_cast<cell*>(reserve(checked_span / 4 * sizeof(cell)));
-  space.bytes = static_cast<cell*>(reserve(checked_span * sizeof(cell)));
+  space.words = static_cast<shadow_cell*>(reserve(checked_span / 4 * sizeof(shadow_cell)));
+  space.bytes = static_cast<shadow_cell*>(reserve(checked_span * sizeof(shadow_cell)));
   space.pages = static_cast<allocation_state**>(reserve(checked_span / page_bytes * sizeof(void*)));
   space.states = static_cast<byte_state*>(reserve(checked_span));
   space.checked = number_of(reserve(checked_span));
@@ -26,9 +26,9 @@ void reserve_address_space() {
 
 void release_pages(std::size_t offset, std::size_t bytes) {
   madvise(pointer_to(space.checked + offset), bytes, MADV_DONTNEED);
-  madvise(space.words + offset / 4, bytes / 4 * sizeof(cell), MADV_DONTNEED);
+  madvise(space.words + offset / 4, bytes / 4 * sizeof(shadow_cell), MADV_DONTNEED);
   madvise(space.states + offset, bytes, MADV_DONTNEED);
-  madvise(space.bytes + offset, bytes * sizeof(cell), MADV_DONTNEED);
+  madvise(space.bytes + offset, bytes * sizeof(shadow_cell), MADV_DONTNEED);
 }
 
 }  // namespace lockstep::detail::engine

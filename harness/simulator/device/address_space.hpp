@@ -27,13 +27,14 @@ enum class access_kind : std::uint8_t {
   atomic_write,
   block_atomic_read,
   block_atomic_write,
-  split  // in a word's cell: see the cells of its bytes
+  split  // only in a word's cell: each of its bytes has a cell of its own
 };
 
 constexpr bool writes(access_kind kind) { return (static_cast<unsigned>(kind) & 1) != 0; }
 constexpr bool is_plain(access_kind kind) { return kind <= access_kind::write; }
 
-// Every block of every launch, and every copy, is an actor. They are numbered as their operations start; 0 is nobody.
+// An actor is whatever makes accesses: a block of a launch, a copy or a fill. Actors are numbered in the order in which
+// their operations start, so one comparison with a `floor` shows that all earlier ones have ended. 0 is nobody.
 using actor_id = std::uint32_t;
 
 struct access_record {
@@ -45,7 +46,7 @@ struct access_record {
 };
 
 // What is remembered of one word or byte: the last plain write, and two of the reads and atomics since.
-struct cell {
+struct shadow_cell {
   access_record write;
   access_record since[2];
 };
@@ -58,8 +59,8 @@ struct allocation_state;
 struct address_space {
   // Until the reservation is made this lies outside of user space, so no address matches.
   std::uintptr_t checked = std::uintptr_t{1} << 63;
-  cell* words = nullptr;
-  cell* bytes = nullptr;
+  shadow_cell* words = nullptr;
+  shadow_cell* bytes = nullptr;
   byte_state* states = nullptr;
   allocation_state** pages = nullptr;
 };

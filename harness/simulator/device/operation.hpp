@@ -58,8 +58,8 @@ class progress {
   std::vector<std::uint64_t> counts_;
 };
 
-// A set of accesses that a thread knows to lie in its past: see ordering.hpp. 0 is the empty set.
-using knowledge = std::uint32_t;
+// The accesses that happen before some point: see ordering.hpp. 0 is the empty clock.
+using vector_clock = std::uint32_t;
 
 struct task {
   std::shared_ptr<const operation> work;
@@ -70,7 +70,7 @@ struct task {
   bool finished = false;
   actor_id first_actor = 0;
   std::uint32_t actors = 1;
-  actor_id floor = 0;             // all actors below this are in its past
+  actor_id floor = 0;             // all actors below this happen before it
   actor_id floor_after_wait = 0;  // and after wait_for_previous_kernel()
   std::vector<std::shared_ptr<const operation>>
       unordered_copies;  // copies, fills and frees that nothing orders with it
@@ -80,7 +80,7 @@ struct task {
   std::vector<std::uint32_t> start_order;
   std::uint32_t started_blocks = 0, ended_blocks = 0, yielded_blocks = 0;
   std::uint32_t starved_block = 0;
-  knowledge has_waited = 0;
+  vector_clock has_waited = 0;
   simulator::counters counted;
 
   [[nodiscard]] bool is_kernel() const { return work->kernel != nullptr; }

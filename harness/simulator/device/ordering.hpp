@@ -1,9 +1,9 @@
 // Happens-before between the threads of kernels.
 //
-// Barriers are the common case, and cost one comparison: a warp and a block each keep the time before which all their
-// accesses are known to all their threads. What travels by release and acquire is `knowledge`, a node in a graph of
-// facts such as "the accesses of this warp before that time". Joining two is one new node, and the graph is searched
-// only for a conflict that nothing cheaper explains.
+// Barriers are the common case, and cost one comparison: a warp and a block each keep the time of their latest.
+// Release and acquire use vector clocks, as in FastTrack (Flanagan and Freund). An array with an entry for each thread
+// would be far too large, so a clock is a node in a graph. Each node adds one epoch, such as "this warp, before that
+// time", and joining two clocks adds one node. The graph is searched only for a conflict that no barrier explains.
 #pragma once
 
 #include <span>
@@ -21,7 +21,7 @@ void order_lanes(warp& lanes, lane_mask mask);
 void order_block(block& owner);
 void order_after_previous_kernel(thread& self);
 
-// The effects of an atomic access on what threads know. A read-modify-write reads and then writes.
+// The effects of an atomic access on the vector clocks. A read-modify-write reads and then writes.
 void order_read(thread& self, const volatile void* address, atomic_form form);
 void order_write(thread& self, const volatile void* address, atomic_form form);
 
@@ -34,6 +34,6 @@ void share_fences(std::span<thread> met, lane_mask lanes = ~lane_mask{0});
 bool happened_before(const access_record& earlier, const thread& self);
 
 // For when no kernel is running.
-void forget_knowledge();
+void forget_clocks();
 
 }  // namespace lockstep::detail::engine

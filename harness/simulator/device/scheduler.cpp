@@ -73,7 +73,7 @@ void start_warp(block& owner, unsigned index) {
   lanes.now = 1;
   lanes.synced = 0;
   lanes.partly_synced.clear();
-  lanes.learned = false;
+  lanes.has_acquired = false;
   uint3 place = coordinates(32 * index, size);
   for (unsigned lane = 0; lane < count; ++lane) {
     lanes.lanes[lane] = {&lanes, &owner, place, 32 * index + lane, owner.actor, owner.launch->floor};
@@ -107,7 +107,7 @@ void start_block(task& launch, std::size_t multiprocessor) {
   started.turns_until_starved = starved ? static_cast<int>(random_below(4 * std::size_t{started.warp_count})) : -1;
   started.starved_turns_left = 512;
   started.synced = 1;
-  started.learned = started.released = false;
+  started.has_acquired = started.released = false;
   state().resident.push_back(&started);
   note_progress();
 }
@@ -133,7 +133,7 @@ void end_kernel(task& launch) {
   if (state().ended.size() == 65536) state().ended.pop_front();
   state().ended.push_back({launch.work->kernel, launch.work->config, launch.counted});
   std::erase(state().running, &launch);
-  if (state().running.empty()) forget_knowledge();
+  if (state().running.empty()) forget_clocks();
   launch.start_order = {};
   end_task(launch);
 }

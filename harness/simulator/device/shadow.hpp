@@ -1,4 +1,5 @@
-// Compares an access with what the shadow remembers of the memory it touches, and enters it there.
+// The race detector's shadow memory. Each access is compared with the earlier ones that its word's cell holds, and is
+// then recorded there.
 #pragma once
 
 #include <algorithm>
@@ -19,10 +20,11 @@ constexpr bool conflict(access_kind first, access_kind second, bool same_block) 
 
 inline access_kind kind_of(const access_record& record) { return static_cast<access_kind>(record.kind); }
 
-// A word that has been accessed in parts keeps a cell for each byte. Its own then names only its newest user.
-inline bool is_split(const cell& word) { return kind_of(word.write) == access_kind::split; }
+// A word that has been accessed in parts keeps a cell for each byte. The word's own cell then holds only the latest
+// actor.
+inline bool is_split(const shadow_cell& word) { return kind_of(word.write) == access_kind::split; }
 
-// What barriers alone can tell about an access. That settles nearly all, in a few comparisons and without a call.
+// The fast path, for an access that barriers alone order with the earlier ones. Nearly all are such.
 template <bool Shared>
 class quick_check {
  public:
@@ -37,13 +39,13 @@ class quick_check {
   // For a plain, aligned access. False if it needs the full check, which may safely enter it a second time.
   template <std::size_t Bytes>
   [[nodiscard, gnu::always_inline]] bool settles(std::size_t offset) const {
-    cell* places = space.words + offset / 4;
+    shadow_cell* places = space.words + offset / 4;
     if constexpr (Bytes < 4) {
       if (!is_split(*places) || places->write.actor != record_.actor) return false;
       places = space.bytes + offset;
     }
     for (std::size_t i = 0; i < (Bytes < 4 ? Bytes : Bytes / 4); ++i) {
-      cell& place = places[i];
+      shadow_cell& place = places[i];
       if (is_split(place) || distance(place.write) != 0) return false;
       if (Shared && kind_ == access_kind::read && !is_written(place)) return false;
       const int newer = distance(place.since[0]), older = distance(place.since[1]);
@@ -55,7 +57,7 @@ class quick_check {
 
  protected:
   [[nodiscard]] bool is_stale(actor_id actor) const { return Shared ? actor != record_.actor : actor < floor_; }
-  [[nodiscard]] bool is_written(const cell& place) const { return place.write.actor == record_.actor; }
+  [[nodiscard]] bool is_written(const shadow_cell& place) const { return place.write.actor == record_.actor; }
 
   // 0 if barriers order the earlier access with this one. Otherwise 1 within a warp, 2 within a block, 3 beyond.
   [[nodiscard, gnu::always_inline]] int distance(const access_record& earlier) const {
@@ -69,7 +71,7 @@ class quick_check {
     return apart != 0 && conflict(kind_of(earlier), kind_, apart < 3);
   }
 
-  [[gnu::always_inline]] void enter(cell& place, int newer, int older) const {
+  [[gnu::always_inline]] void enter(shadow_cell& place, int newer, int older) const {
     if (kind_ == access_kind::write) {
       place.write = record_;
       place.since[0].actor = place.since[1].actor = 0;
@@ -91,7 +93,7 @@ class quick_check {
   std::uint32_t block_synced_, warp_synced_;
 };
 
-// For any access. Reports a race if there is one.
+// The slow path, for any access. Reports a race if there is one.
 template <bool Shared>
 class full_check : quick_check<Shared> {
  public:
@@ -101,7 +103,7 @@ class full_check : quick_check<Shared> {
   void run(std::size_t offset) const {
     for (const std::size_t end = offset + made_.bytes; offset < end;) {
       const std::size_t stop = std::min(end, offset / 4 * 4 + 4);
-      cell& word = space.words[offset / 4];
+      shadow_cell& word = space.words[offset / 4];
       if (is_split(word) && this->is_stale(word.write.actor)) word = {};
       stop - offset == 4 && !is_split(word) ? visit(word) : visit_bytes(word, offset, stop);
       offset = stop;
@@ -114,7 +116,7 @@ class full_check : quick_check<Shared> {
     if (!ptx::excuses_race(self_, made_, earlier)) report_race(self_, made_, earlier);
   }
 
-  [[gnu::always_inline]] void visit(cell& place) const {
+  [[gnu::always_inline]] void visit(shadow_cell& place) const {
     const int newer = this->distance(place.since[0]), older = this->distance(place.since[1]);
     if (this->distance(place.write) != 0) require_order(place.write);
     if (this->may_race(place.since[0], newer)) require_order(place.since[0]);
@@ -122,7 +124,7 @@ class full_check : quick_check<Shared> {
     this->enter(place, newer, older);
   }
 
-  [[gnu::noinline]] void visit_bytes(cell& word, std::size_t begin, std::size_t end) const {
+  [[gnu::noinline]] void visit_bytes(shadow_cell& word, std::size_t begin, std::size_t end) const {
     if (!is_split(word)) {
       std::fill_n(space.bytes + begin / 4 * 4, 4, word);
       word.write.actor = std::max({word.write.actor, word.since[0].actor, word.since[1].actor});

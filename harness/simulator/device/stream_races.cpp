@@ -23,9 +23,9 @@ void check_range(const task& copy, const memory_range& range, access_kind kind) 
   if (begin >= checked_span) return;
   const actor_id floor = std::max(copy.floor, space.pages[begin / page_bytes]->first_actor);
   for (std::size_t offset = begin; offset < begin + range.bytes;) {
-    const cell& word = space.words[offset / 4];
+    const shadow_cell& word = space.words[offset / 4];
     const bool split = is_split(word);
-    const cell& place = split ? space.bytes[offset] : word;
+    const shadow_cell& place = split ? space.bytes[offset] : word;
     for (const access_record& earlier : {place.write, place.since[0], place.since[1]}) {
       const access_kind earlier_kind = kind_of(earlier);
       if (earlier.actor < floor || !(writes(earlier_kind) || (writes(kind) && is_plain(earlier_kind)))) continue;

@@ -41,9 +41,9 @@ struct thread {
   actor_id actor = 0;
   actor_id floor = 0;
   const void* site = nullptr;  // where it last waited
-  knowledge acquired = 0;
-  knowledge observed_in_block = 0, observed_in_device = 0;  // by relaxed reads; a fence acquires them
-  knowledge fenced_in_block = 0, fenced_in_device = 0;      // relaxed writes release them
+  vector_clock acquired = 0;
+  vector_clock observed_in_block = 0, observed_in_device = 0;  // by relaxed reads; a fence acquires them
+  vector_clock fenced_in_block = 0, fenced_in_device = 0;      // relaxed writes release them
   bool let_next_start = false;
 
   [[nodiscard]] unsigned lane() const { return rank % 32; }
@@ -63,11 +63,11 @@ struct warp {
   std::array<std::uint8_t, 32> sources{};
   std::array<std::uint64_t, 32> values{};
 
-  std::uint32_t now = 1;     // advances whenever a lane publishes its accesses
-  std::uint32_t synced = 0;  // every lane knows the warp's accesses before this time
-  // After a __syncwarp of some lanes: lane i knows the accesses of lane j before [i][j].
+  std::uint32_t now = 1;     // the warp's clock, which advances at each barrier and release
+  std::uint32_t synced = 0;  // a __syncwarp orders the warp's accesses before this time with all later ones
+  // After a __syncwarp of some lanes: lane j's accesses before [i][j] happen before lane i's next.
   std::vector<std::array<std::uint32_t, 32>> partly_synced;
-  bool learned = false;  // the lanes' knowledge may differ
+  bool has_acquired = false;  // so the lanes' vector clocks may differ
 };
 
 struct block {
@@ -88,9 +88,9 @@ struct block {
   int turns_until_starved = -1;
   int starved_turns_left = 0;
 
-  std::uint32_t synced = 1;  // every thread knows the block's accesses before this time
-  bool learned = false;
-  bool released = false;  // it has published something through its shared memory
+  std::uint32_t synced = 1;  // the time of the latest barrier
+  bool has_acquired = false;
+  bool released = false;  // it has made a release on its shared memory
 };
 
 template <class Action>

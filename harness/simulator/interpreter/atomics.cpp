@@ -13,7 +13,7 @@ namespace lockstep::detail::ptx {
 namespace {
 
 // order_read() takes a shared address to be one block's alone. So a cluster's gets a number beyond all memory.
-const void* channel_of(const executor& x, const void* place) {
+const void* sync_variable_of(const executor& x, const void* place) {
   return offset_of(place) < shared_span && x.header.cluster_size() > 1 ? pointer_to(number_of(place) + checked_span)
                                                                        : place;
 }
@@ -158,11 +158,11 @@ access_kind atomic_kind(bool is_write, simt::scope within) {
 }
 
 void acquire_through(executor& x, unsigned lane, const void* place, const memory_order& how) {
-  if (x.header.is_checked) order_read(x.thread_at(lane), channel_of(x, place), {how.order, how.scope});
+  if (x.header.is_checked) order_read(x.thread_at(lane), sync_variable_of(x, place), {how.order, how.scope});
 }
 
 void release_through(executor& x, unsigned lane, const void* place, const memory_order& how) {
-  if (x.header.is_checked) order_write(x.thread_at(lane), channel_of(x, place), {how.order, how.scope});
+  if (x.header.is_checked) order_write(x.thread_at(lane), sync_variable_of(x, place), {how.order, how.scope});
 }
 
 void note_poll(executor& x, const places& found, lane_mask mask, std::uint32_t bytes, bool has_changed_memory) {

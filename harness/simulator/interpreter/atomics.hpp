@@ -15,7 +15,7 @@ struct memory_order {
 memory_order take_memory_order(decoder& d, simt::order otherwise = simt::order::relaxed);
 access_kind atomic_kind(bool is_write, simt::scope within);
 
-// The effects of a lane's access on what threads know of each other's accesses.
+// The effects of a lane's access on the vector clocks.
 void acquire_through(executor& x, unsigned lane, const void* place, const memory_order& how);
 void release_through(executor& x, unsigned lane, const void* place, const memory_order& how);
 

@@ -13,7 +13,7 @@ constexpr memory_order releasing{true, simt::order::release, simt::scope::block}
     acquiring{true, simt::order::acquire, simt::scope::block};
 
 // An address in the margin before the block's shared memory.
-const void* barrier_channel(const executor& x, std::size_t number) {
+const void* barrier_variable(const executor& x, std::size_t number) {
   return pointer_to(space.checked + x.owner.shared_offset - 1 - number);
 }
 
@@ -44,7 +44,7 @@ void open_barrier(executor& x, named_barrier& barrier, std::size_t number, bool 
     executor other(lanes);
     if (!is_whole_block) order_lanes(lanes, lanes.members);
     if (!is_whole_block)
-      release_through(other, static_cast<unsigned>(std::countr_zero(waiting)), barrier_channel(x, number), releasing);
+      release_through(other, static_cast<unsigned>(std::countr_zero(waiting)), barrier_variable(x, number), releasing);
     for_each_bit(waiting, [&](unsigned lane) {
       if (!other.state.held[lane].by->out.empty()) deliver(other, lane, 0, word{barrier.threads} << 32 | barrier.votes);
     });
@@ -53,7 +53,7 @@ void open_barrier(executor& x, named_barrier& barrier, std::size_t number, bool 
     if (is_whole_block) return;
     executor other(x.owner.warps[index]);
     for_each_bit(barrier.arrived[index],
-                 [&](unsigned lane) { acquire_through(other, lane, barrier_channel(x, number), acquiring); });
+                 [&](unsigned lane) { acquire_through(other, lane, barrier_variable(x, number), acquiring); });
   });
   // A warp that has come only in part belongs to the barrier's next use.
   for_each_bit(barrier.whole_warps, [&](unsigned index) { barrier.arrived[index] = 0; });
@@ -71,7 +71,7 @@ void update_barrier(executor& x, std::size_t number) {
     barrier.whole_warps |= bit;
     if (x.state.held[static_cast<unsigned>(std::countr_zero(arrived))].by->only_arrives) {
       order_lanes(x.lanes, x.lanes.members);
-      release_through(x, static_cast<unsigned>(std::countr_zero(arrived)), barrier_channel(x, number), releasing);
+      release_through(x, static_cast<unsigned>(std::countr_zero(arrived)), barrier_variable(x, number), releasing);
       barrier.passing_warps |= bit;
       x.lanes.ready |= std::exchange(arrived, 0);
     }

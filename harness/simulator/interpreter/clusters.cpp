@@ -28,7 +28,7 @@ std::unordered_map<actor_id, cluster_barrier>& cluster_barriers() {
 }
 
 // Beyond all memory, where no atomic can be.
-const void* cluster_channel(const executor& x) { return pointer_to(space.checked + 3 * checked_span + cluster_of(x)); }
+const void* cluster_variable(const executor& x) { return pointer_to(space.checked + 3 * checked_span + cluster_of(x)); }
 
 void complete_if_all_arrived(const executor& x, cluster_barrier& barrier) {
   const std::size_t threads = x.owner.threads.size() * x.header.cluster_size();
@@ -54,9 +54,9 @@ void decode_cluster_barrier(decoder& d) {
       if (!waits) {
         arrivals = barrier.completed + 1;
         ++barrier.arrived;
-        release_through(x, lane, cluster_channel(x), how);
+        release_through(x, lane, cluster_variable(x), how);
       } else if (arrivals <= barrier.completed) {
-        acquire_through(x, lane, cluster_channel(x), how);
+        acquire_through(x, lane, cluster_variable(x), how);
       } else {
         early |= 1U << lane;
       }

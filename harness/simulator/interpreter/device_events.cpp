@@ -45,7 +45,7 @@ void before_allocation(allocation_state& memory) {
   // unused.
   if (memory.bytes >= std::size_t{1} << 20 && memory.bytes <= std::size_t{128} << 20) {
     const std::uintptr_t shadow = number_of(space.words + memory.offset / 4) / page_bytes * page_bytes;
-    madvise(pointer_to(shadow), memory.bytes / 4 * sizeof(cell), MADV_HUGEPAGE);
+    madvise(pointer_to(shadow), memory.bytes / 4 * sizeof(shadow_cell), MADV_HUGEPAGE);
   }
   // The host's writes cannot be seen, so memory that it can reach counts as written.
   const bool is_shared_with_host = memory.kind != cudaMemoryTypeDevice;

@@ -241,7 +241,7 @@ void clear_memory(void* start, std::size_t bytes) {
 void forget_writes(std::size_t offset, std::size_t bytes) { std::memset(space.states + offset, 0, bytes); }
 
 void forget_accesses(std::size_t offset, std::size_t bytes) {
-  std::fill_n(space.words + offset / 4, (bytes + 3) / 4, cell{});
+  std::fill_n(space.words + offset / 4, (bytes + 3) / 4, shadow_cell{});
 }
 
 origin_id origin_of_bytes(executor& x, const places& found, unsigned lane, std::size_t skipped, std::size_t bytes) {

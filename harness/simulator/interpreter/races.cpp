@@ -39,7 +39,7 @@ constinit const void* value_being_stored = nullptr;
 bool is_private(const executor& x) { return x.header.cluster_size() == 1; }
 
 void note_global_access(const task& launch, const std::byte* place, access_kind kind) {
-  const cell& its = space.words[offset_of(place) / 4];
+  const shadow_cell& its = space.words[offset_of(place) / 4];
   if (std::max(its.write.actor, its.since[0].actor) < launch.first_actor) note_progress();
   if (kind == access_kind::write) note_change();
 }
@@ -50,7 +50,7 @@ struct [[gnu::may_alias]] packed_record {
   std::uint32_t time, fields;
 };
 
-struct [[gnu::may_alias]] packed_cell {
+struct [[gnu::may_alias]] packed_shadow_cell {
   packed_record write, newer, older;
 };
 
@@ -66,8 +66,8 @@ class warp_check {
         floor_(floor),
         first_fields_(fields_of({0, 0, static_cast<unsigned>(Kind), 32 * x.lanes.index & 1023, site & 0x7ffff})) {}
 
-  [[gnu::always_inline]] bool settles(cell& place, unsigned lane) const {
-    auto& [write, newer, older] = *reinterpret_cast<packed_cell*>(&place);
+  [[gnu::always_inline]] bool settles(shadow_cell& place, unsigned lane) const {
+    auto& [write, newer, older] = *reinterpret_cast<packed_shadow_cell*>(&place);
     const std::uint32_t own = first_fields_ + lane * one_rank_;
     if ((write.fields & kind_bits_) > written_ || distance(write, own) != 0) return false;
     if (Shared && Kind == access_kind::read && write.actor != actor_) return false;
@@ -109,7 +109,7 @@ lane_mask check_lanes(executor& x, const places& found, lane_mask mask) {
   const actor_id floor = std::max(x.launch.floor, found.oldest_actor);
   const warp_check<Shared, Kind> check(x, site, floor);
   const std::uintptr_t first_checked = space.checked;
-  cell* const cells = space.words;
+  shadow_cell* const cells = space.words;
   // The shadow of global memory is seldom in the cache.
   if (!Shared && mask == all_lanes) {
     for (std::size_t lane = 0; lane < 32; lane += Bytes > 4 ? 1 : 2)

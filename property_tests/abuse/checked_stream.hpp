@@ -21,15 +21,15 @@ struct planned_call {
   [[nodiscard]] std::string description() const;
 };
 
-class lane {
+class checked_stream {
  public:
   // More than this must not be submitted between two calls of finish().
   static constexpr int most_pending = 64;
 
-  explicit lane(const std::vector<const problem*>& problems);
-  lane(const lane&) = delete;
-  lane& operator=(const lane&) = delete;
-  ~lane();
+  explicit checked_stream(const std::vector<const problem*>& problems);
+  checked_stream(const checked_stream&) = delete;
+  checked_stream& operator=(const checked_stream&) = delete;
+  ~checked_stream();
 
   // If the call fails, finish() requires that it wrote nothing.
   status submit(const planned_call& call);

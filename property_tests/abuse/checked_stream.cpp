@@ -1,4 +1,4 @@
-#include "abuse/lane.hpp"
+#include "abuse/checked_stream.hpp"
 
 #include <algorithm>
 #include <climits>
@@ -12,7 +12,7 @@ std::string planned_call::description() const {
          (uses_pool ? ", pool" : ", own scratch");
 }
 
-lane::lane(const std::vector<const problem*>& problems) {
+checked_stream::checked_stream(const std::vector<const problem*>& problems) {
   for (const problem* each : problems) {
     arena_words_ = std::max(arena_words_, 2 * (each->output_words() + 32));
     scratch_bytes_ = std::max(scratch_bytes_, each->scratch_bytes());
@@ -24,12 +24,12 @@ lane::lane(const std::vector<const problem*>& problems) {
   check(cudaMemsetAsync(first_wrong_.get(), 0xff, most_pending * sizeof(unsigned), stream_));
 }
 
-lane::~lane() {
+checked_stream::~checked_stream() {
   cudaStreamSynchronize(stream_);
   cudaStreamDestroy(stream_);
 }
 
-status lane::submit(const planned_call& call) {
+status checked_stream::submit(const planned_call& call) {
   const std::size_t words = call.given->output_words();
   if (batch_.size == calls_per_batch || used_words_ + call.misalignment + words > arena_words_) check_batch();
   unsigned char* output = arena_.get() + 8 * (used_words_ + call.misalignment);
@@ -47,14 +47,14 @@ status lane::submit(const planned_call& call) {
   return result;
 }
 
-void lane::check_batch() {
+void checked_stream::check_batch() {
   compare_and_poison(batch_, reinterpret_cast<unsigned*>(first_wrong_.get()) + (std::ssize(pending_) - batch_.size),
                      stream_);
   batch_.size = 0;
   used_words_ = 0;
 }
 
-void lane::finish() {
+void checked_stream::finish() {
   check_batch();
   check(cudaStreamSynchronize(stream_));
   unsigned first_wrong[most_pending];

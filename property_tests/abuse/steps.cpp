@@ -1,14 +1,14 @@
 // The steps that need only one thread.
-#include "abuse/trials.hpp"
+#include "abuse/steps.hpp"
 
 #include <stdexcept>
 
-#include "abuse/lane.hpp"
+#include "abuse/checked_stream.hpp"
 
 namespace lockstep::abuse {
 
 void call_each_once(const problem_set& problems) {
-  lane calls(problems.all);
+  checked_stream calls(problems.all);
   for (const problem* given : problems.all) {
     for (const variant& policy : given->what().variants) {
       for (const bool is_deferred : {false, true}) check(calls.submit({given, &policy, is_deferred}));
@@ -19,7 +19,7 @@ void call_each_once(const problem_set& problems) {
 
 void require_checks_can_fail(const problem_set& problems) {
   const variant idle{"none", [](const arguments&, const call_form&) { return status{}; }};
-  lane calls(problems.all);
+  checked_stream calls(problems.all);
   check(calls.submit({problems.large.front(), &idle}));
   try {
     calls.finish();
@@ -30,7 +30,7 @@ void require_checks_can_fail(const problem_set& problems) {
 }
 
 int run_out_of_memory(const problem_set& problems) {
-  lane calls(problems.all);
+  checked_stream calls(problems.all);
   const auto by_pool = [](const problem* given) {
     return planned_call{.given = given, .policy = &given->what().variants.front(), .uses_pool = true};
   };

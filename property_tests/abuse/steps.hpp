@@ -12,7 +12,7 @@ struct problem_set {
   std::vector<const problem*> small, large, all;
 };
 
-struct storm_settings {
+struct stress_settings {
   std::int64_t calls = 1'000'000;
   int threads = 8, streams = 2;
   int patience_seconds = 20;
@@ -29,6 +29,6 @@ void require_checks_can_fail(const problem_set& problems);
 int run_out_of_memory(const problem_set& problems);
 
 // Random calls from several threads, while another keeps the device busy. Ends the process if they stop finishing.
-void storm(const problem_set& problems, const storm_settings& settings);
+void stress(const problem_set& problems, const stress_settings& settings);
 
 }  // namespace lockstep::abuse

@@ -8,8 +8,8 @@
 #include <stdexcept>
 #include <utility>
 
-#include "abuse/lane.hpp"
-#include "abuse/trials.hpp"
+#include "abuse/checked_stream.hpp"
+#include "abuse/steps.hpp"
 
 namespace lockstep::abuse {
 namespace {
@@ -25,13 +25,13 @@ const T& any_of(const std::vector<T>& choices, random_engine& random) {
 }
 
 // A thread waits for one of its streams while the others still have work.
-void make_calls(const problem_set& problems, const storm_settings& settings, std::uint64_t seed, progress& shared) {
+void make_calls(const problem_set& problems, const stress_settings& settings, std::uint64_t seed, progress& shared) {
   random_engine random(seed);
-  std::deque<lane> lanes;
-  for (int i = 0; i < settings.streams; ++i) lanes.emplace_back(problems.all);
-  std::vector<int> pending(lanes.size());
+  std::deque<checked_stream> streams;
+  for (int i = 0; i < settings.streams; ++i) streams.emplace_back(problems.all);
+  std::vector<int> pending(streams.size());
   const auto finish = [&](std::size_t which) {
-    lanes[which].finish();
+    streams[which].finish();
     shared.checked += std::exchange(pending[which], 0);
   };
 
@@ -39,13 +39,13 @@ void make_calls(const problem_set& problems, const storm_settings& settings, std
     const problem* given = any_of(index % 3 == 0 ? problems.large : problems.small, random);
     const planned_call call{given, &any_of(given->what().variants, random), random() % 2 == 0, random() % 4 == 0,
                             random() % 32};
-    const std::size_t which = random() % lanes.size();
-    if (const status result = lanes[which].submit(call); !result.ok()) {
+    const std::size_t which = random() % streams.size();
+    if (const status result = streams[which].submit(call); !result.ok()) {
       throw std::runtime_error(std::string(result.message()) + ": " + call.description());
     }
-    if (++pending[which] == lane::most_pending) finish(which);
+    if (++pending[which] == checked_stream::most_pending) finish(which);
   }
-  for (std::size_t which = 0; which < lanes.size(); ++which) finish(which);
+  for (std::size_t which = 0; which < streams.size(); ++which) finish(which);
 }
 
 // Short kernels of changing shapes, one after another, so that the calls' blocks find any part of the device taken.
@@ -66,7 +66,7 @@ void keep_busy(std::uint64_t seed, const progress& shared) {
 }
 
 // A thread that waits for a hung kernel cannot be joined.
-void wait_for(const std::future<void>& worker, const storm_settings& settings, const progress& shared) {
+void wait_for(const std::future<void>& worker, const stress_settings& settings, const progress& shared) {
   using namespace std::chrono_literals;
   int idle_seconds = 0;
   for (std::int64_t seen = -1, seconds = 1; worker.wait_for(1s) != std::future_status::ready; ++seconds) {
@@ -82,7 +82,7 @@ void wait_for(const std::future<void>& worker, const storm_settings& settings, c
 
 }  // namespace
 
-void storm(const problem_set& problems, const storm_settings& settings) {
+void stress(const problem_set& problems, const stress_settings& settings) {
   progress shared;
   const auto start = [&](auto work) {
     return std::async(std::launch::async, [&shared, work] {
