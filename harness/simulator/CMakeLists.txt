@@ -60,7 +60,7 @@ add_library(lockstep_simulator_archive STATIC $<TARGET_OBJECTS:lockstep_interpre
 target_link_libraries(lockstep_simulator_archive PRIVATE ${system_libraries})
 add_library(lockstep_simulator INTERFACE)
 add_library(lockstep::simulator ALIAS lockstep_simulator)
-target_link_libraries(lockstep_simulator INTERFACE $<LINK_LIBRARY:WHOLE_ARCHIVE,lockstep_simulator_archive>
+target_link_libraries(lockstep_simulator INTERFACE $<LINK_LIBRARY:WHOLE_ARCHIVE,$<TARGET_NAME:lockstep_simulator_archive>>
                                                    lockstep::lockstep lockstep::detail::cuda_headers)
 target_include_directories(lockstep_simulator INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/harness/include>
                                                         $<INSTALL_INTERFACE:include>)
