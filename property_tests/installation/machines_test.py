@@ -102,7 +102,7 @@ class Machines(unittest.TestCase):
 
         said = self.call(".ci/run")
         self.assertRegex(
-            said, r"(?s)61 s  slow.o.*run test -- --exclude-regex .* with seed=1 \[ON\]\nlint \[--since HEAD~1\]"
+            said, r"(?s)61 s  slow.o.*run test -- --exclude-regex .* with seed=255 \[ON\]\nlint \[--since HEAD~1\]"
         )
         self.assertIn("BOOL=OFF", cache.read_text())
         self.assertIn("run test --full -- with seed=255 []\nlint []\n", self.call(".ci/run", "--full"))
