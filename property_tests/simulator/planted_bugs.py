@@ -15,7 +15,8 @@ BUGS = {
     "lost_vector_load": (
         INPUT,
         "pack<item>{vectors[i]}",
-        "BUG ? pack<item>{{vectors[i].x, vectors[i].y, vectors[i].z, vectors[i].w}} : @",
+        # Without `volatile`, nvcc would merge the four loads again.
+        "BUG ? [](const volatile uint4& v) { return pack<item>{{v.x, v.y, v.z, v.w}}; }(vectors[i]) : @",
     ),
     "total_not_cleared": (KERNEL, "clear_sectors<int>(totals + block", "if (!BUG) @"),
     "clearing_not_released": (
