@@ -3,7 +3,7 @@
 import math
 import statistics
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import product
 
@@ -126,7 +126,7 @@ def check() -> None:
     check_refusal(torch.zeros(2, device="cuda", dtype=torch.float64), "float32 and int64")
 
 
-def microseconds(calls: list[Callable[[], object]], rounds: int = 21) -> list[float]:
+def microseconds(calls: Sequence[Callable[[], object]], rounds: int = 21) -> list[float]:
     """Each call's median time between two events. The calls are interleaved, and the cache is flushed before each."""
     flush = torch.empty(2**28, dtype=torch.uint8, device="cuda")
     start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)

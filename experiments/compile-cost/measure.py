@@ -13,7 +13,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections import Counter
+from collections import defaultdict
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -36,9 +36,9 @@ def seconds_of_children() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def compile_once(nvcc: list[str]) -> Counter[str]:
+def compile_once(nvcc: list[str]) -> dict[str, float]:
     """Runs the commands that nvcc would, one by one. Its own --time gives wall time, which a busy machine distorts."""
-    seconds: Counter[str] = Counter()
+    seconds: dict[str, float] = defaultdict(float)
     with tempfile.TemporaryDirectory() as folder:
         plan = subprocess.run([*nvcc, "--dryrun", "--keep"], cwd=folder, check=True, capture_output=True, text=True)
         environment = {}
@@ -51,6 +51,10 @@ def compile_once(nvcc: list[str]) -> Counter[str]:
             subprocess.run(line, shell=True, cwd=folder, env=environment, check=True, capture_output=True, text=True)
             seconds[step_of(line)] += seconds_of_children() - before
     return seconds
+
+
+def total(seconds: dict[str, float]) -> float:
+    return sum(seconds.values())
 
 
 def conditions(nvcc: list[str], rounds: int, cccl: Path | None) -> str:
@@ -77,14 +81,14 @@ def measure(nvcc: list[str], source: str, rounds: int, judges_target: bool) -> b
     """Prints a row for each library, from its run with the median total. The libraries take turns."""
     sides = {"CUB": "-DWITH_CUB", "lockstep": f"-I{LIBRARY}"}
     runs = [[compile_once([*nvcc, flag, str(HERE / f"{source}.cu")]) for flag in sides.values()] for _ in range(rounds)]
-    middles = [sorted(own, key=Counter.total)[rounds // 2] for own in zip(*runs, strict=True)]
-    ratio = statistics.median(ours.total() / theirs.total() for theirs, ours in runs)
+    middles = [sorted(own, key=total)[rounds // 2] for own in zip(*runs, strict=True)]
+    ratio = statistics.median(total(ours) / total(theirs) for theirs, ours in runs)
     is_met = ratio <= TARGETS[source] or not judges_target
     target = f", {'within' if is_met else 'above'} {TARGETS[source]}" if judges_target else ""
     verdicts = ("", f"{ratio:.2f}{target}")
     for side, seconds, verdict in zip(sides, middles, verdicts, strict=True):
         steps = " | ".join(f"{seconds[step]:.1f}" for step in STEPS)
-        print(f"| {source} | {side} | {steps} | {seconds.total():.1f} | {verdict} |", flush=True)
+        print(f"| {source} | {side} | {steps} | {total(seconds):.1f} | {verdict} |", flush=True)
     return is_met
 
 
