@@ -16,11 +16,15 @@ lockstep_add_layer(
     names.cpp
     nvbench_format.cpp
     outcome.cpp
+    outcome_listing.cpp
     published.cpp
     quantities.cpp
     readers.cpp
     rederive.cpp
     row_matcher.cpp
+    row_shapes.cpp
+    table_context.cpp
     text_tables.cpp
     timings.cpp
+    variant_names.cpp
     wanted_rows.cpp)

@@ -3,154 +3,23 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 #include <stdexcept>
 
 #include "compare/outcome.hpp"
+#include "compare/outcome_listing.hpp"
 #include "compare/row_matcher.hpp"
-#include "compare/words.hpp"
-#include "report/numbers.hpp"
+#include "compare/variant_names.hpp"
 #include "support/strings.hpp"
 
 namespace lockstep::detail {
 namespace {
 
-using number = std::optional<double>;
-using variant_place = std::optional<std::size_t>;
-
 std::string listed(const std::set<std::string>& names) { return join({names.begin(), names.end()}, ", "); }
 
-// Which measured variants a table's figures are about.
-class variant_names {
+class table_judge {
  public:
-  variant_names(const measured_set& measured, const against_options& options)
-      : measured_(measured), names_(options.names), option_(options.variants_option), usual_(measured.usual) {
-    for (const std::string& name : options.variants) {
-      const auto found = std::ranges::find(measured.variants, name);
-      if (found == measured.variants.end()) refuse();
-      chosen_.push_back(found - measured.variants.begin());
-    }
-    if (chosen_.size() == 2 && chosen_[0] == chosen_[1]) {
-      throw std::runtime_error(fmt::format("--variants names \"{}\" twice, and a variant is always the same as itself",
-                                           options.variants[0]));
-    }
-    if (chosen_.size() == 2) usual_ = {chosen_[0], chosen_[1]};
-  }
-
-  [[nodiscard]] variant_place find(const std::string& theirs) const {
-    const std::vector<std::string>& variants = measured_.variants;
-    const std::string& name = names_.our_name(theirs);
-    auto found = std::ranges::find(variants, name);
-    if (found == variants.end())
-      found = std::ranges::find(variants, loose_value(name), [](auto& one) { return loose_value(one); });
-    // Google Benchmark's functions are by custom called BM_three_pass or BM_ThreePass.
-    if (found == variants.end() && name.starts_with("BM_")) {
-      const auto is_meant = [words = words_of(name.substr(3))](const std::string& one) {
-        return words_of(one) == words;
-      };
-      if (std::ranges::count_if(variants, is_meant) == 1) found = std::ranges::find_if(variants, is_meant);
-    }
-    return found == variants.end() ? variant_place() : variant_place(found - variants.begin());
-  }
-
-  // The only variant whose words a table's heading has, or else nothing.
-  [[nodiscard]] std::string named_in(const std::string& heading) const {
-    if (!measured_.is_a_study) return "";
-    if (find(heading)) return heading;
-    const std::vector<std::string> words = words_of(names_.our_name(heading));
-    const auto is_named = [&](const std::string& variant) {
-      return !std::ranges::search(words, words_of(variant)).empty();
-    };
-    const std::vector<std::string>& variants = measured_.variants;
-    return std::ranges::count_if(variants, is_named) == 1 ? *std::ranges::find_if(variants, is_named) : "";
-  }
-
-  // The variant's place in order of preference. Those named by --variants come first.
-  [[nodiscard]] variant_place rank(const std::string& theirs) const {
-    const variant_place found = find(theirs);
-    const auto place = static_cast<std::size_t>(std::ranges::find(chosen_, found) - chosen_.begin());
-    return !found ? found : place < chosen_.size() ? place : chosen_.size() + *found;
-  }
-
-  // The measured variants that a row's two figures are about. Nothing if the row names other variants. `has_two` is
-  // whether its table has no third variant.
-  [[nodiscard]] std::optional<variant_pair> pair_for(const published_row& row, bool has_two) const {
-    variant_place reference = find(row.reference.name);
-    variant_place compared = find(row.compared.name);
-    // A name that matches no variant is accepted only if it is a word such as "Before", or if --variants gives the
-    // pair.
-    const bool is_given = has_two && (chosen_.size() == 2 || !measured_.is_a_study);
-    const auto may_stand_in = [&](const std::string& name, auto names_its_side) {
-      return name.empty() || is_given || names_its_side(name);
-    };
-    if ((!reference && !may_stand_in(row.reference.name, names_the_reference)) ||
-        (!compared && !may_stand_in(row.compared.name, names_the_compared))) {
-      return std::nullopt;
-    }
-    if (reference && compared)
-      return reference == compared ? std::nullopt : std::optional(variant_pair{*reference, *compared});
-
-    if (!usual_) refuse();
-    const auto other = [&](std::size_t one) {
-      return one == usual_->first    ? variant_place(usual_->second)
-             : one == usual_->second ? usual_->first
-                                     : variant_place();
-    };
-    if (!reference && !compared) return usual_;
-    if (!reference) reference = other(*compared);
-    if (!compared) compared = other(*reference);
-    return reference && compared ? std::optional(variant_pair{*reference, *compared}) : std::nullopt;
-  }
-
-  // The variants that a single figure may be about: one if it is known, and otherwise all or none.
-  [[nodiscard]] std::vector<std::size_t> candidates_for(const std::string& name, bool is_only_name) const {
-    if (const variant_place found = find(name)) return {*found};
-    if (usual_ && names_the_reference(name)) return {usual_->first};
-    if (usual_ && names_the_compared(name)) return {usual_->second};
-    if (!is_only_name) return {};
-    if (!chosen_.empty()) return chosen_;
-    if (!name.empty() && measured_.is_a_study) return {};
-    std::vector<std::size_t> all(measured_.variants.size());
-    std::iota(all.begin(), all.end(), 0);
-    return all;
-  }
-
-  [[nodiscard]] std::string why_unknown(const published_row& row) const {
-    const std::string& name = row.form != row_form::single && (find(row.reference.name) || row.reference.name.empty())
-                                  ? row.compared.name
-                                  : row.reference.name;
-    return fmt::format(
-        R"("{}" is none of the variants left to compare, of "{}"; rename it with --map, name the variants )"
-        "with {}, or choose the columns with --value",
-        name, join(measured_.variants, "\", \""), option_);
-  }
-
- private:
-  [[noreturn]] void refuse() const {
-    throw std::runtime_error(fmt::format("{} must name the two that stand for Ref and Cmp, of \"{}\"", option_,
-                                         join(measured_.variants, "\", \"")));
-  }
-
-  const measured_set& measured_;
-  const matching& names_;
-  const char* option_;
-  std::vector<std::size_t> chosen_;
-  std::optional<variant_pair> usual_;
-};
-
-// One line of the output: the measurement that matches a published row, and the outcome.
-struct matched_row {
-  const measured_row* row = nullptr;
-  variant_place reference;
-  variant_place compared;
-  const row_verdict* measured_verdict = nullptr;
-  row_outcome judged;
-};
-
-class reproduction_listing {
- public:
-  reproduction_listing(const published_tables& published, const measured_set& measured, const against_options& options)
+  table_judge(const published_tables& published, const measured_set& measured, const against_options& options)
       : published_(published),
         measured_(measured),
         options_(options),
@@ -276,67 +145,7 @@ class reproduction_listing {
   }
 
   void add(const published_row& row, const matched_row& found) {
-    const auto published_value = [&](const published_side& side) {
-      return side.value && !row.in.is_relative() ? number(side.value->middle()) : number();
-    };
-    const auto measured_value = [&](variant_place variant) {
-      const bool has_time = variant && !found.row->times[*variant].runs.empty();
-      return has_time ? in_unit(found.row->times[*variant].us, row.in, found.row->work) : number();
-    };
-    const auto text = [&](number value) { return value ? figure_text(*value, row.in) : "-"; };
-    const auto name = [&](variant_place variant) { return variant ? measured_.variants[*variant] : ""; };
-    const auto figure = [&](double row_verdict::* which) {
-      return found.measured_verdict ? number(found.measured_verdict->*which) : number();
-    };
-    const rederived published = rederive(row);
-    const number theirs = row.has_both() ? number(time_ratio(row, published)) : number();
-
-    axis_values cells;
-    if (row.form == row_form::single) {
-      cells = {{"Variant", found.reference && measured_.is_a_study ? name(found.reference) : row.reference.name},
-               {"Published", text(published_value(row.reference))},
-               {"Measured", text(measured_value(found.reference))}};
-    } else {
-      if (row.form == row_form::pair && !(row.reference.name + row.compared.name).empty()) {
-        cells = {{"Ref", row.reference.name}, {"Cmp", row.compared.name}};
-      }
-      if ((row.form == row_form::pair || options_.absolute) && !row.in.is_relative()) {
-        cells.insert(cells.end(), {{"Published Ref", text(published_value(row.reference))},
-                                   {"Measured Ref", text(measured_value(found.reference))},
-                                   {"Published Cmp", text(published_value(row.compared))},
-                                   {"Measured Cmp", text(measured_value(found.compared))}});
-      }
-      cells.push_back({"Published Cmp/Ref", ratio_text(theirs)});
-      if (row.form != row_form::pair) cells.push_back({"Published verdict", name_of(published.said)});
-      const std::string interval =
-          ratio_text(figure(&row_verdict::low)) + " to " + ratio_text(figure(&row_verdict::high));
-      cells.insert(cells.end(), {{"Measured Cmp/Ref", ratio_text(figure(&row_verdict::ratio))},
-                                 {"95% interval", found.measured_verdict != nullptr ? interval : "-"}});
-    }
-    cells.insert(cells.end(), {{"Outcome", name_of(found.judged.said)}, {"Why", found.judged.why}});
-    shown_.add_line(title_of(row), shown_axes(row), cells);
-    shown_.records.push_back({static_cast<double>(row.line),
-                              row.benchmark,
-                              shown_axes(row),
-                              row.gpu,
-                              found.row != nullptr ? found.row->gpu : "",
-                              theirs,
-                              row.form == row_form::single ? "" : name_of(published.said),
-                              figure(&row_verdict::ratio),
-                              figure(&row_verdict::low),
-                              figure(&row_verdict::high),
-                              found.measured_verdict != nullptr ? name_of(found.measured_verdict->said) : "",
-                              name_of(found.judged.said),
-                              found.judged.why,
-                              found.row != nullptr ? found.row->axes : axis_values{},
-                              name(found.reference),
-                              name(found.compared),
-                              row.in.standard,
-                              published_value(row.reference),
-                              published_value(row.compared),
-                              measured_value(found.reference),
-                              measured_value(found.compared)});
-    shown_.count(name_of(found.judged.said));
+    add_outcome_line(shown_, row, found, measured_, options_.absolute);
     const auto lacks_time = [&](variant_place variant) { return variant && found.row->times[*variant].runs.empty(); };
     const bool is_unmeasured = found.row == nullptr || lacks_time(found.reference) || lacks_time(found.compared);
     const bool has_figures = row.form == row_form::single ? row.reference.value.has_value() : row.has_both();
@@ -381,29 +190,7 @@ class reproduction_listing {
   std::set<std::string> subjects_;
   std::string unknown_variant_;
 
-  listing shown_{.format = "lockstep-reproduction",
-                 .fields = {"line",
-                            "benchmark",
-                            "axes",
-                            "published_gpu",
-                            "measured_gpu",
-                            "published_ratio",
-                            "published_verdict",
-                            "measured_ratio",
-                            "low",
-                            "high",
-                            "measured_verdict",
-                            "outcome",
-                            "why",
-                            "measured_axes",
-                            "ref_variant",
-                            "cmp_variant",
-                            "unit",
-                            "published_ref",
-                            "published_cmp",
-                            "measured_ref",
-                            "measured_cmp"},
-                 .counts = {{"reproduced", 0}, {"same direction", 0}, {"contradicted", 0}, {"unsure", 0}}};
+  listing shown_ = empty_outcome_listing();
 };
 
 }  // namespace
@@ -425,7 +212,7 @@ void describe_measurement(const measured_set& measured, const against_options& o
 }
 
 listing judge_table(const published_tables& published, const measured_set& measured, const against_options& options) {
-  return reproduction_listing(published, measured, options).make();
+  return table_judge(published, measured, options).make();
 }
 
 }  // namespace lockstep::detail

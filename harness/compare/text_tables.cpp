@@ -9,6 +9,7 @@
 #include "compare/markup_tables.hpp"
 #include "compare/names.hpp"
 #include "compare/quantities.hpp"
+#include "compare/row_shapes.hpp"
 #include "compare/words.hpp"
 #include "storage/json_node.hpp"
 #include "support/strings.hpp"
@@ -16,8 +17,6 @@
 
 namespace lockstep::detail {
 namespace {
-
-using row_cells = std::vector<std::string>;
 
 constexpr separator every_separator[] = {separator::console,   separator::bar,   separator::tab,
                                          separator::semicolon, separator::comma, separator::spaces};
@@ -36,61 +35,6 @@ view unquoted(view line) {
   return line;
 }
 
-std::optional<printed_figure> any_figure(const std::string& cell) {
-  const std::string number = cell.substr(0, cell.find('['));  // the robust script's range follows its time
-  const std::optional<printed_figure> found = read_figure(number);
-  return found ? found : read_figure(number, comma::decimal);
-}
-
-bool has_number(const row_cells& row) {
-  return std::ranges::any_of(row, [](const std::string& cell) { return any_figure(cell) || cell.starts_with('['); });
-}
-
-std::ptrdiff_t count_measuring(const row_cells& row, dimension wanted) {
-  return std::ranges::count_if(row, [&](const std::string& cell) {
-    const std::optional<printed_figure> found = any_figure(cell);
-    return found && found->in && found->in->of == wanted;
-  });
-}
-
-std::ptrdiff_t count_filled(const row_cells& row) { return std::ssize(row) - std::ranges::count(row, ""); }
-
-bool has_verdict(const row_cells& row) {
-  return std::ranges::any_of(row, [](const std::string& cell) {
-    return cell.size() < 10 && (cell.ends_with("SLOW") || cell.ends_with("FAST") || cell.ends_with("SAME") ||
-                                cell.ends_with("AMBG") || cell.ends_with("????"));
-  });
-}
-
-// Whether a line looks so much like a row of a comparison that skipping it as prose would lose data. A line split at
-// spaces must also end in a verdict.
-bool looks_like_a_comparison(const row_cells& row, separator by) {
-  if (row.size() < 3) return false;
-  const bool has_times = count_measuring(row, dimension::time) >= 2;
-  if (by == separator::spaces) return has_times && has_verdict({row.back()});
-  return (has_times && count_measuring(row, dimension::percentage) > 0) || (has_verdict(row) && has_number(row));
-}
-
-// No figure, no verdict and no mark for a missing one.
-bool is_all_names(const row_cells& row) {
-  const auto is_gap = [](const std::string& cell) { return !cell.empty() && is_missing(cell); };
-  return count_filled(row) >= 2 && !has_number(row) && !has_verdict(row) && std::ranges::none_of(row, is_gap);
-}
-
-// Whether it has as many cells as the model, and numbers where that has them.
-bool is_like(const row_cells& row, const row_cells& model) {
-  const auto fits = [](const std::string& cell, const std::string& above) {
-    return is_missing(cell) || is_missing(above) || has_number({cell}) == has_number({above});
-  };
-  return has_number(row) && std::ranges::equal(row, model, fits);
-}
-
-// Such as "Kernel, 1024, 4096".
-bool names_sizes(const row_cells& row) {
-  const auto is_size = [](const std::string& cell) { return is_digits(loose_value(cell)); };
-  return row.size() >= 3 && !is_size(row[0]) && std::all_of(row.begin() + 1, row.end(), is_size);
-}
-
 // pandas numbers the rows from 0, in a column without a name, and leaves out the middle of a long table. People count
 // from 1, under "#".
 void remove_row_numbers(text_table& table) {
@@ -106,93 +50,6 @@ void remove_row_numbers(text_table& table) {
   table.header.cells.erase(table.header.cells.begin());
   for (text_row& row : table.rows) row.cells.erase(row.cells.begin());
 }
-
-// Such as the comment "# Source: ..." at the top of a CSV file.
-bool is_about_the_file(const std::string& words) {
-  const std::vector<std::string> all = words_of(words);
-  return all.size() > 1 && (is_one_of(all[0], {"generated", "exported", "created", "copyright"}) ||
-                            (words[all[0].size()] == ':' && is_one_of(all[0], {"source", "date", "author", "host",
-                                                                               "commit", "license", "unit", "units"})));
-}
-
-// A line that is all bold, one name before a colon as Triton prints it, or PyTorch's "4 threads:" is a heading too.
-bool is_a_label(view line, const std::string& words) {
-  const bool is_bold = line.starts_with("**") && trimmed(line, ":").ends_with("**");
-  return (is_bold || contains(words, " threads: -") || (words.ends_with(':') && !contains(words, " "))) &&
-         !distinctive_words(words).empty();
-}
-
-// Follows the headings and the prose, to know what each table is about.
-class context_reader {
- public:
-  void take_prose(view line) {
-    line = trimmed(line, " \t,;");
-    if (line.starts_with("```") || line.starts_with("~~~")) return;
-    // PyTorch's benchmark module prints its title as "[---- name ----]".
-    if (line.starts_with("[-") && line.ends_with("-]")) return take_prose("# " + std::string(trimmed(line, "[]- ")));
-    const std::size_t level = std::min(line.find_first_not_of('#'), line.size());
-    const std::string words = cell_text(
-        replaced(line.substr(level), {{"<details>", ""}, {"</details>", ""}, {"<summary>", ""}, {"</summary>", ""}}));
-    const std::size_t close = words.find_first_not_of("0123456789", 1);
-    if (words.starts_with('[') && close > 1 && close != nowhere && words.substr(close, 2) == "] ") {
-      return take_gpu(cell_text(words.substr(close + 1)), level);
-    }
-    // NVBench names the benchmark and the GPU above each of its tables, so neither holds for what comes after one.
-    if (follows_table_ && now_.is_benchmark) now_ = {.side = now_.side};
-    if (follows_table_ || (level > 0 && level <= gpu_level_) || gpu_level_ == 0) now_.gpu.clear();
-    follows_table_ = false;
-    label_.clear();
-    // CUB's benchmarks are all called "base".
-    if (words != "base" && (names_the_reference(words) || names_the_compared(words))) {
-      now_.side = trimmed(words, " :*");
-    } else if (level == 0 && is_a_label(line, words)) {
-      label_ = trimmed(words, " :*-");
-    } else if (level > 0 && !is_only_a_section(words, level) && !is_about_the_file(words)) {
-      now_ = {.heading = words, .gpu = now_.gpu, .side = now_.side};
-      heading_level_ = level;
-    }
-    if (!words.empty()) now_.caption = words;
-    may_be_heading_ = level == 0 ? words : "";
-  }
-
-  table_context for_next_table() {
-    follows_table_ = true;
-    may_be_heading_.clear();
-    table_context context = now_;
-    if (!label_.empty() && !context.is_benchmark) {
-      context.heading = distinctive_words(context.heading).empty() ? label_ : context.heading + ": " + label_;
-    }
-    return context;
-  }
-
- private:
-  // Such as "Results" below the benchmark's heading, or the heading for the machine that CCCL's script puts there.
-  [[nodiscard]] bool is_only_a_section(const std::string& words, std::size_t level) const {
-    if (level <= heading_level_ || now_.heading.empty()) return false;
-    if (now_.heading.starts_with("cub.bench.")) return true;
-    const bool follows_a_name = !contains(now_.heading, " ") && !distinctive_words(now_.heading).empty();
-    return follows_a_name && words != "base" && distinctive_words(words).empty();
-  }
-
-  // "## [0] GPU" follows "# benchmark". A copy from a rendered page has lost the marks of both.
-  void take_gpu(const std::string& name, std::size_t level) {
-    if (level == 0 && !may_be_heading_.empty()) now_.heading = may_be_heading_;
-    const bool is_as_nvbench_prints = level == heading_level_ + 1 && now_.caption == now_.heading;
-    now_.is_benchmark = !now_.heading.empty() && (is_as_nvbench_prints || !contains(now_.heading, " "));
-    now_.gpu = name;
-    label_.clear();
-    gpu_level_ = level;
-    follows_table_ = false;
-    may_be_heading_.clear();
-  }
-
-  table_context now_;
-  std::string may_be_heading_;
-  std::string label_;  // in the last line of prose
-  std::size_t heading_level_ = 0;
-  std::size_t gpu_level_ = 0;
-  bool follows_table_ = false;
-};
 
 class table_finder {
  public:

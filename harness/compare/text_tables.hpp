@@ -5,20 +5,13 @@
 #include <string_view>
 #include <vector>
 
+#include "compare/table_context.hpp"
+
 namespace lockstep::detail {
 
 struct text_row {
   std::size_t line = 0;
   std::vector<std::string> cells;
-};
-
-// What the text around a table says about it. Each is empty if it says nothing.
-struct table_context {
-  std::string heading;
-  bool is_benchmark = false;  // whether NVBench printed the heading, so that it is a benchmark's name
-  std::string gpu;
-  std::string caption;  // or the line of prose before the table
-  std::string side;     // such as "Before", where two runs have a table each
 };
 
 struct text_table {
