@@ -147,7 +147,7 @@ class Installation(unittest.TestCase):
     def test_release_simulator(self) -> None:
         self.call(CMAKE, "--install", BUILD, "--prefix", self.prefix)
         self.call(CMAKE, "-S", HERE / "release_simulator", "-B", "consumer", f"-DCMAKE_PREFIX_PATH={self.prefix}")
-        self.assertEqual(self.output_of("rotate"), "8000 sectors\nsum 2016000 in 1 blocks\nsum 2016000 in 2 blocks\n")
+        self.assertEqual(self.output_of("rotate"), "8000 sectors\nsum 2016000 in 2 blocks\nsum 2016000 in 4 blocks\n")
         racing = subprocess.run([self.folder / "consumer/rotate", "races"], capture_output=True, text=True)
         self.assertEqual(racing.returncode, 1)
         self.assertRegex(racing.stderr, r"(?s)^lockstep simulator: .*shared.memory.*rotate\.cpp:18")
