@@ -195,7 +195,7 @@ int check_in_simulator(const std::vector<harness::study>& studies, const std::ve
     for (const harness::study& study : studies) {
       const std::vector<const harness::row*> rows = rows_to_simulate(study, static_cast<double>(*largest));
       if (rows.size() < study.rows.size()) {
-        checker.note(fmt::format("{} of {} left out for their size; --simulate-up-to raises the limit of {}.",
+        checker.note(fmt::format("{} of {} left out as too large; --simulate-up-to raises the limit of {}.",
                                  rows_text(study.rows.size() - rows.size()), study.description.name,
                                  arguments.largest));
       }

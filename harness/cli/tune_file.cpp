@@ -23,6 +23,7 @@
 #include "support/strings.hpp"
 #include "timing/loading.hpp"
 #include "timing/registry.hpp"
+#include "tuning/macro_uses.hpp"
 #include "tuning/macros.hpp"
 
 namespace lockstep::detail {
@@ -142,16 +143,30 @@ class candidate_builder {
     return true;
   }
 
-  // Computes the digest, and refuses a macro that none of the files names.
+  void require_use(const std::string& macro, const std::vector<std::string>& texts) const {
+    macro_uses uses;
+    for (const std::string& text : texts) count_uses(macro, text, uses);
+    if (uses.of_value > 0) return;
+    if (uses.tests <= uses.definitions) {
+      throw std::runtime_error(fmt::format("--vary {}: neither {} nor its headers use that macro{}", macro,
+                                           arguments_.subject,
+                                           uses.definitions > 0 ? ", though it has a default" : ""));
+    }
+    const auto definition_in = [&](const std::string& candidate) {
+      return macro_flags(candidate)[std::ranges::find(macros_, macro) - macros_.begin()];
+    };
+    if (definition_in(candidates_[1]) == definition_in(candidates_.back())) return;
+    throw std::runtime_error(fmt::format(
+        "--vary {0}: the code asks only whether that is defined, so all its values are alike. Test it with #if {0}",
+        macro));
+  }
+
+  // Computes the digest, and refuses a macro that would make no difference.
   void read_sources(std::set<fs::path> files) {
     files.insert(flags_.prebuilt.begin(), flags_.prebuilt.end());
     std::vector<std::string> texts = arguments_.flags;
     for (const fs::path& file : files) texts.push_back(contents_of(file));
-    for (const std::string& macro : macros_) {
-      if (std::ranges::any_of(texts, [&](const std::string& text) { return has_identifier(text, macro); })) continue;
-      throw std::runtime_error(
-          fmt::format("--vary {}: neither {} nor its headers use that macro", macro, arguments_.subject));
-    }
+    for (const std::string& macro : macros_) require_use(macro, texts);
     // The order of the files depends on the temporary folder's name.
     std::sort(texts.begin() + std::ssize(arguments_.flags), texts.end());
     texts.insert(texts.end(), candidates_.begin(), candidates_.end());

@@ -5,6 +5,7 @@ lockstep_add_layer(
   SOURCES
     batches.cpp
     candidates.cpp
+    macro_uses.cpp
     macros.cpp
     successive_halving.cpp
     summary.cpp

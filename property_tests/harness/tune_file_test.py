@@ -110,6 +110,19 @@ class TuneFile(ProgramTest):
         # If the preprocessor refuses the first and the last candidate, the headers are listed after compiling.
         self.assert_refused(cause, *TUNE, "--vary=U=1,2", "--vary=US=404,80,4040")
 
+    def test_refuses_a_macro_that_changes_no_code(self) -> None:
+        for text, cause in [
+            ('// U\n/* U\n U */ const char* name = "\\"U";\n', "nor its headers use that macro"),
+            ("#if !defined(U)\n#define U 4\n#endif\n", "use that macro, though it has a default"),
+            ("#ifdef U\nint u;\n#endif\n", "all its values are alike. Test it with #if U"),
+        ]:
+            with self.subTest(text):
+                self.write("tile.hpp", DEFAULTS + text)
+                self.assert_refused(cause, *TUNE, "--vary=U=0,1")
+        self.run_program(*TUNE, "--vary=U=1", "--compile-only")
+        self.write("tile.hpp", DEFAULTS + "auto a = \"//\"; char b = '\"'; int c = 1'000 * U;\n")
+        self.run_program(*TUNE, "--vary=U=0,1", "--compile-only")
+
     def test_names_the_cause_of_a_search_that_could_tell_nothing(self) -> None:
         for arguments, cause in [
             ([], "name the macros to search"),
