@@ -11,6 +11,7 @@ lockstep_add_layer(
     figure_layout.cpp
     figure_table.cpp
     google_format.cpp
+    latex_text.cpp
     markup_tables.cpp
     measured.cpp
     names.cpp
@@ -21,6 +22,7 @@ lockstep_add_layer(
     quantities.cpp
     readers.cpp
     rederive.cpp
+    reshaping.cpp
     row_matcher.cpp
     row_shapes.cpp
     table_context.cpp

@@ -81,6 +81,15 @@ cell_list split_at_any_space(view line) {
   return cells;
 }
 
+// A copy from a PDF has one space between the cells, and also within a name such as "Block sparse [12]".
+void join_name(cell_list& words, std::size_t columns) {
+  const auto figures = words.end() - static_cast<std::ptrdiff_t>(columns - 1);
+  const auto is_figure = [](const std::string& word) { return is_missing(word) || read_figure(word); };
+  if (read_figure(figures[-1]) || !std::all_of(figures, words.end(), is_figure)) return;
+  words[0] = join({words.begin(), figures}, " ");
+  words.erase(words.begin() + 1, figures);
+}
+
 cell_list split_aligned(view whole_line, std::size_t columns) {
   cell_list cells;
   for (view line = trimmed(whole_line); !line.empty();) {
@@ -90,6 +99,7 @@ cell_list split_aligned(view whole_line, std::size_t columns) {
   }
   if (cells.size() == columns || (columns == 0 && cells.size() > 1)) return cells;
   cell_list words = split_at_any_space(whole_line);
+  if (columns > 2 && cells.size() == 1 && words.size() > columns) join_name(words, columns);
   return columns == 0 || words.size() == columns ? words : cells;
 }
 

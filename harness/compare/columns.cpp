@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compare/names.hpp"
 #include "compare/table_forms.hpp"
 #include "compare/words.hpp"
 #include "support/strings.hpp"
@@ -20,10 +21,35 @@ std::string variant_in(const std::string& name) {
       variant.erase(piece->data() - name.data(), piece->size());
     }
   }
-  return std::string(trimmed(replaced(variant, {{"()", ""}}), " _,:"));
+  return std::string(trimmed(
+      replaced(variant, {{"(\u2191)", ""}, {"(\u2193)", ""}, {"\u2191", ""}, {"\u2193", ""}, {"()", ""}}), " _,:"));
+}
+
+// "0.5x" may divide times or rates, as under "New/Old" or "Run time relative to CUB".
+bool leaves_direction_open(const text_table& table, const std::string& header, const std::vector<view>& cells) {
+  const auto suggests_times = [](const std::string& text) {
+    return has_word(text, {"ratio", "relative", "rel", "overhead", "slower", "time", "times", "normalized",
+                           "normalised", "regression", "cost", "latency", "runtime", "lower", "slowdown"});
+  };
+  if (names_a_speed_up(header) || has_word(header, {"slowdown"})) return false;
+  if (contains(header, "/") || suggests_times(header)) return true;
+  const std::string& caption = table.context.caption;
+  const auto is_worded = [](view cell) { return has_word(cell, {"faster", "slower"}); };
+  return suggests_times(caption) && !names_a_speed_up(caption) && !has_word(caption, {"higher"}) &&
+         !std::ranges::all_of(cells, is_worded);
 }
 
 }  // namespace
+
+std::string variant_in_header(const std::string& header) { return variant_in(split_header(header).name); }
+
+std::optional<axis_value> size_in_header(const std::string& header) {
+  const std::size_t sign = header.find('=');
+  const axis_value size = sign == nowhere ? axis_value{"", header}
+                                          : axis_value{std::string(trimmed(view(header).substr(0, sign))),
+                                                       std::string(trimmed(view(header).substr(sign + 1)))};
+  return is_digits(loose_value(size.text)) ? std::optional(size) : std::nullopt;
+}
 
 bool names_a_speed_up(const std::string& header) {
   const std::string letters = replaced(lower(header), {{" ", ""}, {"-", ""}, {"_", ""}});
@@ -34,6 +60,11 @@ bool names_a_statistic(const std::string& header) {
   return has_word(header,
                   {"min", "max", "std",  "stddev",     "stdev", "sd",     "error", "err",         "noise", "iqr", "p90",
                    "p95", "p99", "diff", "difference", "delta", "change", "saved", "improvement", "δ",     "Δ"});
+}
+
+bool names_a_summary(view name) {
+  return is_one_of(join(words_of(name), ""),
+                   {"geomean", "geometricmean", "mean", "average", "avg", "total", "overall"});
 }
 
 std::string quoted_list(const std::vector<const table_column*>& columns) {
@@ -68,23 +99,20 @@ table_column describe_column(const text_table& table, std::size_t place) {
     column.has_fractions |= contains(cell, commas == comma::decimal ? "," : ".");
   }
   // Under a unit, digits that cannot be read are a fault, and no axis.
-  if (numbers == 0 && parsed.in && std::ranges::any_of(cells, [](view cell) { return is_digit(cell[0]); })) {
+  if (numbers == 0 && parsed.in &&
+      std::ranges::any_of(cells, [](view cell) { return is_digit(cell[0]) || cell[0] == '<' || cell[0] == '>'; })) {
     column.in = parsed.in;
     numbers = cells.size();
   }
   column.is_numeric = numbers > 0 && (column.in || 2 * numbers >= cells.size());
+  column.is_unclear_ratio = column.in && column.in->is_relative() && leaves_direction_open(table, header, cells);
   return column;
 }
 
 bool shows_speed(const table_column& column) {
   if (!column.is_numeric || !column.in) return false;
   if (column.in->of == dimension::percentage) return names_a_share(column.header);
-  // "New/Old" may divide times or rates.
-  const bool is_ambiguous =
-      contains(column.header, "/") ||
-      has_word(column.header, {"ratio", "relative", "rel", "overhead", "slower", "time", "normalized", "normalised",
-                               "regression", "cost", "latency", "runtime"});
-  return !column.in->is_relative() || column.usual.has_value() || !is_ambiguous;
+  return !column.is_unclear_ratio;
 }
 
 }  // namespace lockstep::detail

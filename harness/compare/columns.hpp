@@ -8,6 +8,7 @@
 
 #include "compare/quantities.hpp"
 #include "compare/text_tables.hpp"
+#include "report/listing.hpp"
 
 namespace lockstep::detail {
 
@@ -19,10 +20,17 @@ struct table_column {
   std::optional<unit> in;     // of its figures, if that is known
   bool is_numeric = false;
   bool has_fractions = false;
-  bool holds_changes = false;  // percentages that stand for ratios: +41% for 1.41
+  bool holds_changes = false;     // percentages that stand for ratios: +41% for 1.41
+  bool is_unclear_ratio = false;  // nothing says whether more is faster or slower
 };
 
 table_column describe_column(const text_table& table, std::size_t place);
+
+// Without the unit and the words for the quantity.
+std::string variant_in_header(const std::string& header);
+
+// Of a header such as "1024", whose axis has no name, or "N=1024".
+std::optional<axis_value> size_in_header(const std::string& header);
 
 // Without the missing ones.
 std::vector<std::string_view> cells_of(const text_table& table, std::size_t place);
@@ -34,6 +42,9 @@ bool names_a_speed_up(const std::string& header);
 
 // Whether the header names a statistic of other figures: their spread, their extremes or their difference.
 bool names_a_statistic(const std::string& header);
+
+// Such as "Geomean" or "Avg."
+bool names_a_summary(std::string_view name);
 
 // The headers in quotes, for a message.
 std::string quoted_list(const std::vector<const table_column*>& columns);

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "compare/columns.hpp"
 #include "compare/names.hpp"
 #include "compare/table_forms.hpp"
 #include "compare/words.hpp"
@@ -123,6 +124,14 @@ class comparison_layout {
     return true;
   }
 
+  [[nodiscard]] bool is_empty_or_index(std::size_t column) const {
+    const std::vector<view> cells = cells_of(table_, column);
+    const auto has_letters = [](view cell) { return std::ranges::any_of(cell, is_letter); };
+    const bool are_numbers = std::ranges::all_of(cells, is_digits);
+    return are_numbers ? std::set(cells.begin(), cells.end()).size() == cells.size()
+                       : std::ranges::none_of(cells, has_letters);
+  }
+
   // All columns before the figures, and those after them that are neither figures nor remarks.
   void find_axes() {
     const std::set<place> known{reference_.value, reference_.noise, reference_.span, compared_.value, compared_.noise,
@@ -134,7 +143,7 @@ class comparison_layout {
         return found && found->in;
       };
       const std::string& header = table_.header.cells[column];
-      if (known.contains(column) || header.empty()) continue;
+      if (known.contains(column) || (header.empty() && (column > first || is_empty_or_index(column)))) continue;
       if (column < first || !(is_remark(header) || std::ranges::any_of(table_.rows, is_figure)))
         axes_.push_back(column);
     }

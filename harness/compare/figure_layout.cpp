@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <utility>
 
@@ -23,7 +24,7 @@ class layout_finder {
     if (named({"cputime", "cputime(sec)", "cpu", "cpu(ns)"}) != nullptr) counts_ = named({"samples"});
     if (is_google_output && counts_ == nullptr) counts_ = named({"iterations"});
     if (is_compare_py_output()) counts_ = &columns_[1];
-    unit_column_ = named({"unit", "units", "timeunit"});
+    unit_column_ = named({"unit", "units", "timeunit", "metricunit"});
     status_ = named({"status", "verdict"});
     gpu_ = named({"devicename", "gpu", "device"});
     if (gpu_ != nullptr && (gpu_->is_numeric || is_axis(*gpu_))) gpu_ = nullptr;
@@ -36,7 +37,7 @@ class layout_finder {
     // If only one column has figures, the rest of its header, as in "Memory bandwidth", describes the figure and is not
     // a variant's name.
     std::string& name = columns_[values_[0]->place].variant;
-    if (values_.size() == 1 && !is_variant(name) && !names_a_speed_up(values_[0]->header) && !is_sizes()) name.clear();
+    if (values_.size() == 1 && !is_variant(name) && !names_sides_of_ratio(*values_[0]) && !is_sizes()) name.clear();
     find_axes();
     find_variants();
   }
@@ -74,6 +75,29 @@ class layout_finder {
     return options_.has_axis && options_.has_axis(column.header);
   }
 
+  // A ratio's header may say whose it is or what it is over, and then it must not be taken for that of other variants.
+  [[nodiscard]] static bool names_sides_of_ratio(const table_column& column) {
+    if (names_a_speed_up(column.header)) return true;
+    if (!column.in || !column.in->is_relative() || contains(column.header, "/")) return false;
+    const std::vector<std::string> words = distinctive_words(column.variant);
+    return std::ranges::any_of(words, [](const std::string& word) {
+      return !is_one_of(word, {"ratio", "relative", "rel", "normalized", "normalised", "slowdown", "regression",
+                               "overhead", "gain", "improvement", "factor", "diff", "delta"});
+    });
+  }
+
+  // Several columns of ratios may be over one baseline, or each over its own, as under "F16" and "F32".
+  [[nodiscard]] bool share_a_baseline() const {
+    const auto is_baseline = [&](const table_column* column) {
+      return std::ranges::all_of(cells_of(table_, column->place), [](view cell) {
+        const std::optional<printed_figure> found = read_figure(cell);
+        return found && std::abs(found->value.middle() - 1) < 1e-9;
+      });
+    };
+    return std::ranges::any_of(values_, is_baseline) &&
+           std::ranges::none_of(values_, names_a_speed_up, &table_column::header);
+  }
+
   void choose_values() {
     // NVBench and Google Benchmark print several times for a row, of which one is the result.
     const table_column* time = named({"gputime", "gputime(sec)", "realtime", "time", "time(ns)", "cputime"});
@@ -90,11 +114,14 @@ class layout_finder {
     }
     if (values_.empty() || values_[0]->in->is_relative()) choose_bare_values();
     if (values_.empty()) return;
+    if (values_.size() > 2 && size_in_header(values_[0]->variant) && names_a_summary(values_.back()->header))
+      values_.pop_back();
 
     std::set<std::string> variants;
     for (const table_column* column : values_) variants.insert(column->variant);
     const bool are_variants = variants.size() == values_.size() && !variants.contains("");
-    if (values_.size() > 1 && (!are_variants || (values_[0]->in && values_[0]->in->is_relative() && !is_sizes()))) {
+    if (values_.size() > 1 &&
+        (!are_variants || (values_[0]->in && values_[0]->in->is_relative() && !is_sizes() && !share_a_baseline()))) {
       refuse_choice();
     }
   }
@@ -124,7 +151,7 @@ class layout_finder {
     const bool names_quantity = has_word(column.header, {"time", "runtime", "latency", "bandwidth", "throughput"});
     return names_quantity || (column.variant.empty() && !column.header.empty()) || is_variant(column.variant) ||
            names_the_reference(column.header) || names_the_compared(column.header) ||
-           is_digits(loose_value(column.header));
+           size_in_header(column.header).has_value();
   }
 
   // Chooses among the columns whose numbers have no unit. They are figures only if --unit, the caption or a column of
@@ -223,7 +250,8 @@ class layout_finder {
 
   // Whether the headers of the figures are sizes, as in "Kernel | 1024 | 4096".
   [[nodiscard]] bool is_sizes() const {
-    return std::ranges::all_of(values_, [](const table_column* one) { return is_digits(loose_value(one->variant)); });
+    return std::ranges::all_of(values_,
+                               [](const table_column* one) { return size_in_header(one->variant).has_value(); });
   }
 
   // Whether a column holds other figures or remarks, and so is no axis. In doubt it is an axis, since dropping one
@@ -239,8 +267,20 @@ class layout_finder {
     if (column.is_numeric && heads_figures(column)) return true;
     if (column.place < std::ranges::min(values_, {}, &table_column::place)->place) return false;
     const bool is_a_ratio = contains(column.header, "/") || has_word(column.header, {"vs"});
-    return column.in || is_a_ratio || is_remark(column.header) || (column.is_numeric && column.has_fractions) ||
-           cells_of(table_, column.place).empty();
+    if (column.in || is_a_ratio || is_remark(column.header) || cells_of(table_, column.place).empty()) return true;
+    return column.is_numeric && column.has_fractions && (names_a_statistic(column.header) || !has_rows_alike());
+  }
+
+  // Whether two rows agree in all the axes found so far, so that a later column may be what tells them apart.
+  [[nodiscard]] bool has_rows_alike() const {
+    std::set<std::vector<view>> seen;
+    return std::ranges::any_of(table_.rows, [&](const text_row& row) {
+      std::vector<view> cells;
+      for (const table_column* axis : axes_)
+        cells.push_back(axis->place < row.cells.size() ? view(row.cells[axis->place]) : "");
+      if (gpu_ != nullptr && gpu_->place < row.cells.size()) cells.push_back(row.cells[gpu_->place]);
+      return std::ranges::count(cells, "") == 0 && !seen.insert(cells).second;
+    });
   }
 
   void find_axes() {

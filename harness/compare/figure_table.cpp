@@ -14,6 +14,28 @@
 namespace lockstep::detail {
 namespace {
 
+// As with 1.200 beside 600. Where spreadsheets separate by semicolons, they also part thousands by points.
+bool may_group_with_points(const std::vector<view>& cells) {
+  const auto fits = [](view cell) { return read_figure(cell, comma::decimal).has_value(); };
+  const auto has_point = [](view cell) { return contains(cell, "."); };
+  return std::ranges::any_of(cells, has_point) && std::ranges::all_of(cells, fits) &&
+         std::ranges::any_of(cells, [](view cell) { return cell.size() == 3 && is_digits(cell); });
+}
+
+// Of a caption such as "Speed-up over cuBLAS". In "speed-up over all sizes" there is none.
+std::string baseline_in(const std::string& caption, const table_options& options) {
+  const std::vector<view> words = split(caption, " ,:;.()*");
+  for (std::size_t i = 1; i + 1 < words.size(); ++i) {
+    if (!is_one_of(lower(words[i]), {"over", "vs", "against", "to"}) ||
+        !names_a_speed_up(std::string(caption.data(), words[i].data())))
+      continue;
+    const std::string name(words[i + (words[i + 1] == "the" && i + 2 < words.size() ? 2 : 1)]);
+    const bool is_a_name = is_letter(name[0]) && name.size() > 1 && std::ranges::any_of(name, is_upper);
+    if (is_a_name || (options.place_of_variant && options.place_of_variant(name))) return name;
+  }
+  return "";
+}
+
 class figure_reader {
  public:
   figure_reader(const text_table& table, const table_options& options) : table_(table), options_(options) {
@@ -21,6 +43,13 @@ class figure_reader {
     for (const table_column* column : layout_.values)
       std::ranges::copy(cells_of(table, column->place), std::back_inserter(cells));
     commas_ = comma_in(cells);
+    if (table.has_semicolons && commas_ != comma::decimal && may_group_with_points(cells)) {
+      refuse_line(
+          table.header.line,
+          fmt::format(
+              R"(the point in "{}" could be a decimal point or part the thousands; write the figures without grouping, or all with decimals)",
+              *std::ranges::find_if(cells, [](view cell) { return contains(cell, "."); })));
+    }
   }
 
   [[nodiscard]] table_figures read(bool has_sides) const {
@@ -28,8 +57,8 @@ class figure_reader {
     if (layout_.values.empty()) return found;
     require_whole(table_, table_.header);
     if (!layout_.left_out.empty()) {
-      found.choice = fmt::format("The figures are those of {}; --value chooses others. Left out: {}.",
-                                 quoted_list(layout_.values), quoted_list(layout_.left_out));
+      found.choices.push_back(fmt::format("The figures are those of {}; --value chooses others. Left out: {}.",
+                                          quoted_list(layout_.values), quoted_list(layout_.left_out)));
     }
     found.is_by_side =
         has_sides && !table_.context.side.empty() && layout_.variant == nullptr && layout_.values.size() == 1;
@@ -38,21 +67,28 @@ class figure_reader {
       if (layout_.is_google_comparison && (row.cells[0] == "OVERALL_GEOMEAN" || contains(row.cells[0], "_pvalue")))
         continue;
       require_whole(table_, row);
-      // Empty cells at the start of a row repeat those above them, as merged cells do.
+      if (sums_up_others(row)) {
+        found.choices.push_back(fmt::format("Line {} sums up the others, and was left out.", row.line));
+        continue;
+      }
+      // Empty cells at the start of a row repeat those above them, as merged cells do. But if the first row has one,
+      // the text of a merged cell may be in any of its rows.
       bool is_leading = true;
       for (std::size_t place = 0; place < above.size(); ++place) {
         is_leading &= row.cells[place].empty();
-        if (!is_leading) above[place] = row.cells[place];
+        if (!is_leading || table_.rows[0].cells[place].empty()) above[place] = row.cells[place];
       }
       for (const table_column* column : layout_.values) {
         published_row& made = found.rows.emplace_back(read_cell(row, *column));
-        for (const table_column* axis : layout_.axes) made.axes.push_back(axis_in(axis->header, above[axis->place]));
+        for (const table_column* axis : layout_.axes) add_axes(made.axes, *axis, above[axis->place]);
         if (layout_.gpu != nullptr) made.gpu = above[layout_.gpu->place];
-        if (layout_.is_across_sizes) made.axes.push_back({"", column->variant});
+        if (layout_.is_across_sizes) made.axes.push_back(size_in_header(column->variant).value());
         made.reference.name = layout_.variant != nullptr ? above[layout_.variant->place]
                               : found.is_by_side         ? table_.context.side
                               : layout_.is_across_sizes  ? ""
                                                          : column->variant;
+        if (made.in.is_relative() && !baseline_.empty() && !has_word(made.reference.name, {"vs", "over"}))
+          made.compared.name = baseline_;
       }
     }
     if (layout_.benchmark != nullptr) tidy_benchmark_names(found.rows);
@@ -60,6 +96,34 @@ class figure_reader {
   }
 
  private:
+  // A benchmark may be called "mean", but a size may not.
+  [[nodiscard]] bool sums_up_others(const text_row& row) const {
+    const auto is_blank = [&](const table_column* axis) { return row.cells[axis->place].empty(); };
+    const auto sums_up = [&](const table_column& one) {
+      return &one != layout_.variant && names_a_summary(row.cells[one.place]);
+    };
+    if (std::ranges::all_of(layout_.axes, is_blank)) return std::ranges::any_of(layout_.columns, sums_up);
+    return std::ranges::any_of(layout_.axes, [&](const table_column* axis) {
+      const std::string& cell = row.cells[axis->place];
+      const std::string& first = table_.rows[0].cells[axis->place];
+      const bool holds_sizes = !first.empty() && (is_digit(first[0]) || first[0] == '(');
+      return names_a_summary(cell) && (holds_sizes || lower(cell).starts_with("geo"));
+    });
+  }
+
+  // A shape becomes several axes if the measurement has those, and none for the shape itself.
+  void add_axes(axis_values& axes, const table_column& column, const std::string& cell) const {
+    axis_value axis = axis_in(column.header, cell);
+    if (commas_ == comma::decimal && cell.find_first_not_of("0123456789.,") == nowhere &&
+        read_figure(cell, comma::decimal)) {
+      axis.text = replaced(axis.text, {{".", ""}, {",", "."}});
+    }
+    const axis_values parts = options_.has_axis ? parts_of_shape(axis) : axis_values();
+    const auto is_measured = [&](const axis_value& one) { return options_.has_axis(one.name); };
+    if (parts.empty() || is_measured(axis) || std::ranges::none_of(parts, is_measured)) return axes.push_back(axis);
+    axes.insert(axes.end(), parts.begin(), parts.end());
+  }
+
   [[nodiscard]] published_row read_cell(const text_row& row, const table_column& column) const {
     published_row made = start_row(table_, row);
     made.form = row_form::single;
@@ -68,9 +132,11 @@ class figure_reader {
         layout_.units != nullptr && !column.usual ? unit_named(row.cells[layout_.units->place]) : column.usual;
     made.in = column.holds_changes ? *column.in : usual.value_or(column.in.value_or(unit{}));
 
-    // A word such as "OOM" stands for a figure that the authors did not get.
     const std::string& text = row.cells[column.place];
+    if (made.in.is_relative() && names_the_reference(text)) made.reference.value = bounds{1, 1};
+    // A word such as "OOM", or a bound such as "<0.01", stands for a figure that the authors did not get.
     if (std::ranges::none_of(with_ascii_digits(text), is_digit)) return made;
+    if (contains("<>", text.substr(0, 1)) && read_figure(text.substr(1), commas_, usual)) return made;
     std::optional<printed_figure> found = read_figure(text, commas_, usual);
     if (column.holds_changes && found && found->in->of == dimension::percentage) {
       found = {{1 + found->value.low / 100, 1 + found->value.high / 100}, column.in};
@@ -120,6 +186,7 @@ class figure_reader {
   const text_table& table_;
   const table_options& options_;
   figure_layout layout_ = find_layout(table_, options_);
+  std::string baseline_ = baseline_in(table_.context.caption, options_);
   comma commas_ = comma::unknown;
 };
 

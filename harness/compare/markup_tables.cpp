@@ -1,6 +1,7 @@
 #include "compare/markup_tables.hpp"
 
 #include "compare/cells.hpp"
+#include "compare/latex_text.hpp"
 #include "compare/words.hpp"
 #include "storage/json_node.hpp"
 #include "support/strings.hpp"
@@ -21,16 +22,19 @@ struct marked_row {
 };
 
 // The header is the first row, and the rows below it for as long as one groups the columns of the next.
-std::vector<text_row> with_one_header(std::vector<marked_row> marked) {
-  std::vector<text_row> rows;
+markup_table with_header(std::vector<marked_row> marked, std::size_t length) {
+  markup_table table{.length = length};
+  std::vector<text_row>& rows = table.rows;
   bool is_in_header = true;
   for (std::size_t i = 0; i < marked.size(); ++i) {
     std::vector<std::string>& cells = marked[i].row.cells;
     is_in_header &= i == 0 || marked[i - 1].spans;
     if (i > 0 && is_in_header && cells.size() == rows[0].cells.size()) {
+      table.groups.resize(cells.size());
       for (std::size_t column = 0; column < cells.size(); ++column) {
-        rows[0].cells[column] = trimmed(rows[0].cells[column] + " " + cells[column]);
+        table.groups[column] = trimmed(table.groups[column] + " " + rows[0].cells[column]);
       }
+      rows[0].cells = cells;
       continue;
     }
     // One cell across the whole body is the title of a section.
@@ -39,85 +43,7 @@ std::vector<text_row> with_one_header(std::vector<marked_row> marked) {
     }
     rows.push_back(std::move(marked[i].row));
   }
-  return rows;
-}
-
-// Takes an argument such as {...} off the front, if there is one, and gives its contents.
-view take_argument(view& text, view brackets = "{}") {
-  const std::size_t open = text.find_first_not_of(" \t\n");
-  if (open == nowhere || text[open] != brackets[0]) return "";
-  std::size_t at = open;
-  for (int depth = 0; at < text.size(); ++at) {
-    if (text[at] == '\\') {
-      ++at;
-    } else if ((depth += text[at] == brackets[0] ? 1 : text[at] == brackets[1] ? -1 : 0) == 0) {
-      break;
-    }
-  }
-  const view contents = text.substr(open + 1, at - open - 1);
-  text.remove_prefix(std::min(at + 1, text.size()));
-  return contents;
-}
-
-// After its backslash: a run of letters, or one other character.
-view take_command(view& text) {
-  std::size_t end = 1;
-  while (end < text.size() && is_letter(text[end])) ++end;
-  const view name = text.substr(1, std::max<std::size_t>(end - 1, 1));
-  text.remove_prefix(1 + name.size());
-  return name;
-}
-
-std::optional<view> latex_symbol(view name) {
-  static const std::pair<view, view> symbols[] = {
-      {"times", "x"}, {"cdot", "x"},    {"pm", "+-"},    {"mu", "u"},   {"textmu", "u"}, {"upmu", "u"}, {"micro", "u"},
-      {"milli", "m"}, {"nano", "n"},    {"second", "s"}, {"giga", "G"}, {"tera", "T"},   {"mega", "M"}, {"byte", "B"},
-      {"per", "/"},   {"percent", "%"}, {",", " "},      {";", " "},    {"\\", " "},     {"!", ""},     {"(", ""},
-      {")", ""},      {"sim", "~"},     {"approx", "~"}, {"quad", " "}};
-  const auto* found = std::ranges::find(symbols, name, &std::pair<view, view>::first);
-  if (found != std::end(symbols)) return found->second;
-  const bool prints_nothing =
-      is_one_of(name, {"bf", "it", "tt", "sc", "rm", "em", "bfseries", "itshape", "ttfamily", "small", "footnotesize",
-                       "scriptsize", "centering", "uparrow", "downarrow", "dagger", "ddagger", "boldmath"});
-  return prints_nothing ? std::optional<view>("") : std::nullopt;
-}
-
-// What LaTeX would print. A macro of the author's own, such as \ours, stands for its name.
-std::string latex_text(view text) {
-  std::string plain;
-  while (!text.empty()) {
-    if (text[0] != '\\') {
-      if (text.starts_with("}{")) plain += ' ';
-      if (!contains("{}$", text.substr(0, 1))) plain += contains("~\n\t", text.substr(0, 1)) ? ' ' : text[0];
-      text.remove_prefix(1);
-      continue;
-    }
-    const view name = take_command(text);
-    if (const std::optional<view> symbol = latex_symbol(name)) {
-      plain += *symbol;
-      if (symbol == "u") text.remove_prefix(std::min(text.find_first_not_of(" $}"), text.size()));
-    } else if (is_one_of(name, {"cite", "citep", "citet", "footnote", "tnote", "label", "cellcolor", "color",
-                                "textcolor", "phantom", "hphantom", "hspace", "rotatebox", "multirow", "end"})) {
-      take_argument(text, "[]");
-      take_argument(text);
-      if (name == "multirow" && text.starts_with('*'))
-        text.remove_prefix(1);
-      else if (name == "multirow")
-        take_argument(text);
-    } else if (name == "begin") {  // a tabular within a cell, for a line break
-      take_argument(text);
-      take_argument(text, "[]");
-      take_argument(text);
-    } else if (!name.empty() && is_letter(name[0]) && !text.starts_with("{}") &&
-               (take_argument(text, "[]"), text.starts_with('{'))) {
-      // A style, such as \textbf: its argument follows.
-    } else {
-      plain += name;
-    }
-  }
-  std::vector<std::string> words;
-  for (const view word : split(plain, " ")) words.emplace_back(word);
-  return join(words, " ");
+  return table;
 }
 
 // Skips what lies between two rows: spaces, comments and rules.
@@ -178,15 +104,41 @@ class line_counter {
 
 std::size_t latex_start(view line) { return std::min(line.find("\\begin{tabular"), line.find("\\begin{longtable")); }
 
-markup_table read_latex(const view whole, std::size_t line) {
-  view text = whole.substr(latex_start(whole.substr(0, whole.find('\n'))) + view("\\begin").size());
-  if (is_one_of(take_argument(text), {"tabular*", "tabularx", "tabulary"})) take_argument(text);  // the width
-  take_argument(text, "[]");
-  take_argument(text);
+// Such as "1024 & 1.5 \\ \hline".
+bool is_a_latex_row(view line) {
+  const std::size_t end = line.rfind("\\\\");
+  if (end == nowhere || !contains(line.substr(0, end), " & ") || trimmed(line).starts_with('%')) return false;
+  skip_to_row(line = line.substr(end + 2));
+  return line.empty();
+}
+
+// Rows that were copied without their tabular end at the first line that is neither a row nor a rule.
+view copied_rows(view text) {
+  std::size_t end = 0;
+  for (std::size_t at = 0; at < text.size();) {
+    view line = text.substr(at, text.find('\n', at) - at);
+    at += line.size() + 1;
+    const bool is_a_row = contains(line, "&") || contains(line, "\\\\");
+    if (skip_to_row(line); !is_a_row && !line.empty()) break;
+    if (is_a_row) end = at - 1;
+  }
+  return text.substr(0, end);
+}
+
+markup_table read_latex(view whole, std::size_t line) {
+  const std::size_t start = latex_start(whole.substr(0, whole.find('\n')));
+  if (start == nowhere) whole = copied_rows(whole);
+  view text = whole;
+  if (start != nowhere) {
+    text.remove_prefix(start + view("\\begin").size());
+    if (is_one_of(take_argument(text), {"tabular*", "tabularx", "tabulary"})) take_argument(text);  // the width
+    take_argument(text, "[]");
+    take_argument(text);
+  }
 
   line_counter lines(whole, line);
   std::vector<marked_row> rows;
-  while (skip_to_row(text), !text.starts_with("\\end{")) {
+  while (skip_to_row(text), !text.starts_with("\\end{") && !(text.empty() && start == nowhere)) {
     if (text.empty()) refuse_line(line, "the tabular has no \\end");
     marked_row made{.row = {lines.at(text.data())}};
     for (bool goes_on = true; goes_on;) {
@@ -205,48 +157,100 @@ markup_table read_latex(const view whole, std::size_t line) {
     if (text.starts_with('[')) take_argument(text, "[]");
     if (made.row.cells.size() > 1) rows.push_back(std::move(made));
   }
-  return {with_one_header(std::move(rows)), whole.size() - text.size()};
+  return with_header(std::move(rows), whole.size() - text.size());
 }
+
+view attribute_of(view tag, view name) {
+  const std::vector<view> words = split(tag, " \n=\"'");
+  const auto found = std::ranges::find(words, name);
+  return words.end() - found > 1 ? found[1] : "";
+}
+
+std::string html_text(view cell) {
+  return cell_text(replaced(cell, {{"\n", " "},
+                                   {"&lt;", "<"},
+                                   {"&gt;", ">"},
+                                   {"&amp;", "&"},
+                                   {"&mu;", "\u03BC"},
+                                   {"&micro;", "\u00B5"},
+                                   {"&plusmn;", "\u00B1"},
+                                   {"&times;", "\u00D7"}}));
+}
+
+// HTML leaves out the cells that one above them spans. In the header they become empty, and below it they repeat it.
+class html_rows {
+ public:
+  void start_row(std::size_t line) {
+    is_in_header_ &= rows.empty() || rows.back().spans;
+    rows.push_back({.row = {line}});
+    add_spanned();
+  }
+
+  void add_cell(view tag, const std::string& text) {
+    const std::size_t first = rows.back().row.cells.size();
+    rows.back().add(text, attribute_of(tag, "colspan"));
+    const std::size_t end_row = rows.size() + to_number(attribute_of(tag, "rowspan")).value_or(1);
+    spanned_.resize(std::max(spanned_.size(), rows.back().row.cells.size()));
+    for (std::size_t i = first; i < rows.back().row.cells.size(); ++i)
+      spanned_[i] = {end_row, is_in_header_ ? "" : text};
+    add_spanned();
+  }
+
+  std::vector<marked_row> rows;
+
+ private:
+  void add_spanned() {
+    std::vector<std::string>& cells = rows.back().row.cells;
+    while (cells.size() < spanned_.size() && rows.size() < spanned_[cells.size()].first) {
+      cells.push_back(spanned_[cells.size()].second);
+    }
+  }
+
+  std::vector<std::pair<std::size_t, std::string>> spanned_;  // by column: the row after its last cell, and the text
+  bool is_in_header_ = true;
+};
 
 markup_table read_html(const view whole, std::size_t line) {
   const std::size_t end = whole.find("</table");
   if (end == nowhere) refuse_line(line, "the <table> has no end");
   line_counter lines(whole, line);
-  std::vector<marked_row> rows;
+  html_rows found;
   std::optional<std::string> cell;
-  view columns;
+  view cell_tag;
   for (std::size_t at = whole.find("<table"); at <= end;) {
     const std::size_t close = std::min(whole.find('>', at), end);
     const view tag = whole.substr(at + 1, std::max(close, at + 1) - at - 1);
     const view name = tag.substr(0, tag.find_first_of(" \n"));
     if (cell && (at == end || is_one_of(name, {"td", "th", "tr", "/td", "/th", "/tr"}))) {
-      rows.back().add(cell_text(replaced(*cell, {{"\n", " "}, {"&lt;", "<"}, {"&gt;", ">"}, {"&amp;", "&"}})), columns);
+      found.add_cell(cell_tag, html_text(*cell));
       cell.reset();
     }
-    if (name == "tr") rows.push_back({.row = {lines.at(&whole[at])}});
-    if (is_one_of(name, {"td", "th"}) && !rows.empty()) {
+    if (name == "tr") found.start_row(lines.at(&whole[at]));
+    if (is_one_of(name, {"td", "th"}) && !found.rows.empty()) {
       cell.emplace();
-      const std::vector<view> words = split(tag, " \n=\"'");
-      const auto span = std::ranges::find(words, "colspan");
-      columns = words.end() - span > 1 ? span[1] : "";
+      cell_tag = tag;
     }
     if (at == end) break;
     at = whole.find('<', close);
     if (cell && at > close)
-      cell->append(name == "sup" ? "^" : name == "br" ? " " : "").append(whole, close + 1, at - close - 1);
+      cell->append(name == "sup"                    ? "^"
+                   : is_one_of(name, {"br", "br/"}) ? " "
+                                                    : "")
+          .append(whole, close + 1, at - close - 1);
   }
-  std::erase_if(rows, [](const marked_row& one) { return one.row.cells.empty(); });
-  return {with_one_header(std::move(rows)), end};
+  std::erase_if(found.rows, [](const marked_row& one) { return one.row.cells.empty(); });
+  return with_header(std::move(found.rows), end);
 }
 
 }  // namespace
 
 bool opens_markup_table(view line) {
-  return latex_start(line.substr(0, line.find('%'))) != nowhere || trimmed(line).starts_with("<table");
+  return latex_start(line.substr(0, line.find('%'))) != nowhere || is_a_latex_row(line) ||
+         trimmed(line).starts_with("<table");
 }
 
 markup_table read_markup_table(view text, std::size_t line) {
-  return latex_start(text.substr(0, text.find('\n'))) != nowhere ? read_latex(text, line) : read_html(text, line);
+  return trimmed(text).starts_with("<table") ? read_html(text, line) : read_latex(text, line);
 }
 
 std::string latex_caption(view text) {

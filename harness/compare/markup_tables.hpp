@@ -10,8 +10,9 @@
 namespace lockstep::detail {
 
 struct markup_table {
-  std::vector<text_row> rows;  // the first is the header, joined from all of its lines
-  std::size_t length = 0;      // of the text that it takes
+  std::vector<text_row> rows;       // the first is the header's last line
+  std::vector<std::string> groups;  // the header's other lines, joined
+  std::size_t length = 0;           // of the text that it takes
 };
 
 // Whether a table begins in this line.

@@ -21,6 +21,10 @@ std::string usual_axis(const std::string& plain) {
 }
 
 std::string usual_type(std::string name) {
+  if (name.starts_with("torch.")) name.erase(0, 6);
+  if (is_one_of(name, {"half", "__half"})) return "f16";
+  if (is_one_of(name, {"bfloat16", "__nv_bfloat16"})) return "bf16";
+  if (name == "int") return "i32";
   if (name == "float") return "f32";
   if (name == "double") return "f64";
   const view bare = view(name).substr(0, name.size() - (name.ends_with("_t") ? 2 : 0));
@@ -33,19 +37,28 @@ std::string usual_type(std::string name) {
 
 std::string with_caret_for_power(const std::string& text) {
   if (text.starts_with("2**") || text.starts_with("1<<")) return "2^" + text.substr(3);
-  if (text.starts_with("2<sup>")) return replaced(text, {{"<sup>", "^"}, {"</sup>", ""}});
-  if (!text.starts_with('2') || text.size() < 2 || static_cast<unsigned char>(text[1]) < 0x80) return text;
-  const std::string exponent = replaced(text.substr(1), {{"⁰", "0"},
-                                                         {"¹", "1"},
-                                                         {"²", "2"},
-                                                         {"³", "3"},
-                                                         {"⁴", "4"},
-                                                         {"⁵", "5"},
-                                                         {"⁶", "6"},
-                                                         {"⁷", "7"},
-                                                         {"⁸", "8"},
-                                                         {"⁹", "9"}});
-  return is_digits(exponent) ? "2^" + exponent : text;
+  if (text.empty() || !is_digit(text[0])) return text;
+  const std::string power = replaced(with_carets(text), {{"\u00D7", "x"}, {" x ", "x"}, {" \u00D7 ", "x"}});
+  const std::size_t ten = power.starts_with("10^") ? 0 : power.find("x10^");
+  if (ten == nowhere) return power;
+  const std::string number = (ten == 0 ? "1" : power.substr(0, ten)) + "e" + power.substr(power.find('^', ten) + 1);
+  return parse_number(number) ? number : power;
+}
+
+// Markdown's [text](address).
+std::string without_link(const std::string& text) {
+  const std::size_t end = text.find("](");
+  return text.starts_with('[') && text.ends_with(')') && end != nowhere ? text.substr(1, end - 1) : text;
+}
+
+// Of "M x N", "(M, N)" or "128x256". A small x is a letter unless spaces, digits or capitals stand around it.
+std::vector<std::string> items_of_tuple(view text) {
+  std::string list = replaced(trimmed(text, "()[] "), {{"\u00D7", ","}, {" x ", ","}});
+  const auto parts_at_x = [](char c) { return is_digit(c) || is_upper(c); };
+  for (std::size_t i = 1; i + 1 < list.size(); ++i) {
+    if (list[i] == 'x' && parts_at_x(list[i - 1]) && parts_at_x(list[i + 1])) list[i] = ',';
+  }
+  return pieces_of(list, ',');
 }
 
 std::string side_words(view name) {
@@ -115,8 +128,8 @@ std::string plain_value(const std::string& text) {
 }
 
 std::string loose_value(const std::string& text, multiples sizes) {
-  std::string loose =
-      lower(trimmed(replaced(with_ascii_digits(text), {{"\\_", "_"}, {"\u00A0", " "}, {"$", ""}, {"`", ""}})));
+  std::string loose = lower(trimmed(replaced(with_ascii_digits(without_markup(without_link(text))),
+                                             {{"\\_", "_"}, {"\u00A0", " "}, {"$", ""}, {"`", ""}})));
   if (loose.starts_with("2^{") && loose.ends_with('}')) loose = replaced(loose, {{"{", ""}, {"}", ""}});
   loose = plain_value(with_caret_for_power(loose));
   if (loose.empty() || !is_digit(loose[0])) return usual_type(loose);
@@ -139,7 +152,7 @@ std::string loose_value(const std::string& text, multiples sizes) {
 }
 
 std::string plain_axis(view name) {
-  return replaced(lower(name.substr(0, name.find('{'))), {{" ", ""}, {"\\_", ""}, {"_", ""}});
+  return replaced(lower(name.substr(0, name.find('{'))), {{" ", ""}, {"\\_", ""}, {"_", ""}, {"$", ""}});
 }
 
 const axis_value* find_axis(const axis_values& axes, const std::string& name) {
@@ -160,7 +173,11 @@ std::vector<std::string> distinctive_words(const std::string& name) {
   std::vector<std::string> telling;
   bool may_be_label = false;
   bool follows_telling = false;
-  for (const std::string& word : words_of(name.substr(is_numbered ? start : 0))) {
+  std::vector<std::string> pieces;
+  for (const view piece : split(view(name).substr(is_numbered ? start : 0), " ()[]")) {
+    if (piece.size() < 3 || !unit_named(piece)) pieces.emplace_back(piece);
+  }
+  for (const std::string& word : words_of(join(pieces, " "))) {
     if (is_digits(word) && (may_be_label || (is_a_year(word) && !follows_telling))) continue;
     may_be_label = takes_a_number(word);
     follows_telling = !may_be_label && !is_a_model(word) && !is_ordinary_in_titles(word);
@@ -179,6 +196,28 @@ bool names_the_compared(view name) {
                                       "patched", "optimized", "optimised", "proposed"});
 }
 
+axis_values parts_of_shape(const axis_value& shape) {
+  axis_values parts;
+  if (contains(shape.text, "=")) {
+    const std::string list = replaced(shape.text, {{" = ", "="}});
+    for (view part : split(list, ",; ()")) {
+      if (std::ranges::count(part, '=') != 1) return {};
+      const view name = take_until(part, '=');
+      parts.push_back({std::string(name), std::string(part)});
+    }
+  } else if (contains(shape.name, "=")) {
+    for (const std::string& name : pieces_of(shape.name, '=')) parts.push_back({name, shape.text});
+  } else {
+    // "Shape (M, N)" names them in its brackets.
+    const std::size_t open = shape.name.find_first_of("([");
+    const std::vector<std::string> names = items_of_tuple(view(shape.name).substr(open == nowhere ? 0 : open));
+    const std::vector<std::string> values = items_of_tuple(shape.text);
+    if (names.size() < 2 || names.size() != values.size()) return {};
+    for (std::size_t i = 0; i < names.size(); ++i) parts.push_back({names[i], values[i]});
+  }
+  return parts;
+}
+
 const std::string& matching::our_name(const std::string& theirs) const {
   const auto found = renamed.find(theirs);
   return found == renamed.end() ? theirs : found->second;
@@ -193,7 +232,11 @@ axis_values matching::our_axes(const axis_values& theirs) const {
     }
     const bool is_renamed = entry != renamed.end() && !name.empty();
     const bool is_left_out = is_renamed ? entry->second.empty() : name.empty() && our_name(text).empty();
-    if (!is_left_out) ours.push_back({is_renamed ? entry->second : name, our_name(text)});
+    if (is_left_out) continue;
+    const axis_value axis{is_renamed ? entry->second : name, our_name(text)};
+    axis_values parts = is_renamed && contains(axis.name, ",") ? parts_of_shape(axis) : axis_values();
+    if (parts.empty()) parts = {axis};
+    ours.insert(ours.end(), parts.begin(), parts.end());
   }
   return ours;
 }
@@ -230,22 +273,27 @@ void axis_catalogue::add(const axis_values& axes) {
 
 void axis_catalogue::name_arguments(axis_values& axes) const {
   // If as many numeric arguments as numeric axes are left, they are matched in order: of Rows and Cols, the first
-  // number is Rows.
+  // number is Rows. If there are fewer, the axes with a single value are the ones left unsaid.
   const auto is_number = [](const std::string& text) { return parse_number(text).has_value(); };
   for (axis_value& argument : axes) {
     if (!argument.name.empty()) continue;
     const std::string value = loose_value(argument.text);
     std::vector<const std::string*> numeric;
+    std::vector<const std::string*> varying;
     for (const auto& [name, values] : values_) {
       if (find_axis(axes, name) != nullptr) continue;
-      if (is_number(value) && is_number(*values.begin())) numeric.push_back(&name);
+      if (is_number(value) && is_number(*values.begin())) {
+        numeric.push_back(&name);
+        if (values.size() > 1) varying.push_back(&name);
+      }
       if (argument.name.empty() && values.contains(value)) argument.name = name;
     }
     const auto is_open = [&](const axis_value& one) {
       return (&one == &argument || one.name.empty()) && is_number(loose_value(one.text));
     };
-    if (!numeric.empty() && std::cmp_equal(numeric.size(), std::ranges::count_if(axes, is_open))) {
-      argument.name = *numeric[0];
+    for (const auto* names : {&varying, &numeric}) {
+      if (!names->empty() && std::cmp_equal(names->size(), std::ranges::count_if(axes, is_open)))
+        argument.name = *names->front();
     }
   }
 }

@@ -33,6 +33,9 @@ std::vector<std::string> distinctive_words(const std::string& name);
 bool names_the_reference(std::string_view name);
 bool names_the_compared(std::string_view name);
 
+// The axes in "M x N" with "128x256", in "M=N" with "128", or in a value such as "M=128, N=256". Otherwise none.
+axis_values parts_of_shape(const axis_value& shape);
+
 // What --map and --where say.
 struct matching {
   std::map<std::string, std::string> renamed;  // axes, values, variants and benchmarks; to nothing, to leave one out

@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "compare/names.hpp"
+#include "compare/reshaping.hpp"
 #include "compare/table_forms.hpp"
 #include "compare/words.hpp"
 #include "support/strings.hpp"
@@ -27,11 +28,12 @@ std::string choose_reference(const std::vector<std::string>& names, const table_
   });
 }
 
-// Turns a lone speed-up into a pair. Its reference is whatever the header names after "vs" or "over".
+// Turns a lone speed-up into a pair. Its reference is whatever the header or the caption names after "vs" or "over".
 published_row as_comparison(published_row row) {
   if (!row.in.is_relative()) return row;
   row.form = row_form::pair;
-  row.compared = std::exchange(row.reference, {.value = bounds{1, 1}});
+  std::swap(row.reference, row.compared);
+  row.reference.value = bounds{1, 1};
   const std::string name = " " + row.compared.name;
   for (const view word : {" vs. ", " vs ", " over "}) {
     if (const std::size_t at = lower(name).find(word); at != nowhere) {
@@ -119,7 +121,7 @@ class other_tables {
       if (found.rows.empty() && prints_verdicts(*table) && options.values.empty()) {
         refuse_line(line, "the table has verdicts, but " + (found.why_none.empty() ? "no figures" : found.why_none));
       }
-      if (!wants_pairs && !found.choice.empty()) choices.insert(found.choice);
+      if (!wants_pairs) choices.insert(found.choices.begin(), found.choices.end());
       if (found.is_by_side) {
         by_side.insert(by_side.end(), found.rows.begin(), found.rows.end());
         continue;
@@ -168,19 +170,23 @@ std::string status_in(const std::string& cell) {
 }
 
 bool names_a_share(const std::string& header) {
+  if (has_word(header, {"gain", "increase", "uplift"})) return false;
+  if (has_word(header, {"vs", "relative", "baseline"}) && !has_word(header, {"peak", "sol", "roofline"})) return false;
   return has_word(header, {"bwutil", "bw", "bandwidth", "throughput", "peak", "util", "utilization", "utilisation",
                            "sol", "roofline", "mfu"});
 }
 
 bool is_remark(const std::string& header) {
   return is_one_of(plain_axis(header),
-                   {"note",       "notes",  "comment", "comments", "remark",      "remarks",  "reason",   "change",
-                    "iterations", "iters",  "samples", "runs",     "repetitions", "refnoise", "cmpnoise", "refspan",
-                    "cmpspan",    "%cdiff", "winner",  "faster",   "speedup",     "speed-up", "ratio"});
+                   {"note",     "notes",      "comment", "comments",    "remark",   "remarks",     "reason",
+                    "change",   "iterations", "iters",   "samples",     "runs",     "repetitions", "refnoise",
+                    "cmpnoise", "refspan",    "cmpspan", "%cdiff",      "winner",   "faster",      "speedup",
+                    "speed-up", "ratio",      "correct", "correctness", "verified", "passed",      "maxerror"});
 }
 
 published_tables read_published(view text, const table_options& options) {
-  const std::vector<text_table> tables = find_tables(text);
+  std::vector<text_table> tables = find_tables(text);
+  std::ranges::for_each(tables, reshape);
   published_tables found;
   std::vector<const text_table*> left;
   for (const text_table& table : tables) {
@@ -200,7 +206,11 @@ published_tables read_published(view text, const table_options& options) {
     found.notes.push_back(fmt::format("The table in line {} was not read: {}.", line, why));
   }
   if (found.rows.empty()) {
-    throw std::invalid_argument("it holds no row of an NVBench comparison, and no table of times, rates or speed-ups");
+    const std::string cause = "it holds no row of an NVBench comparison, and no table of times, rates or speed-ups";
+    throw std::invalid_argument(
+        tables.empty() ? cause
+                       : fmt::format("{}. In the table in line {}, no column holds one number in each cell", cause,
+                                     tables[0].header.line));
   }
   return found;
 }

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <utility>
 
+#include "compare/latex_text.hpp"
 #include "compare/words.hpp"
 #include "report/numbers.hpp"
 #include "storage/json_node.hpp"
@@ -45,16 +47,39 @@ std::string with_slash_for_per(view text) {
   return replaced(text, {{"_per_second", "/s"}, {" per second", "/s"}, {"_per_sec", "/s"}, {"_per_s", "/s"}});
 }
 
-// The unit that the piece names, with a multiple before it as in "M keys/s". Widens the piece to hold that.
+// Of "million", "x10^-3" or "1e9".
+std::optional<double> scale_named(view name) {
+  const std::string small = lower(with_carets(trimmed(name, "x*")));
+  double scale = 1;
+  for (const std::string word : {"thousand", "million", "billion", "trillion"}) {
+    scale *= 1000;
+    if (small == word || small == word + "s") return scale;
+  }
+  if (!small.starts_with("10^") && !small.starts_with("1e")) return std::nullopt;
+  const std::optional<double> exponent = parse_number(small.substr(small[1] == 'e' ? 2 : 3));
+  return exponent && std::abs(*exponent) <= 15 ? std::optional(std::pow(10.0, *exponent)) : std::nullopt;
+}
+
+// The unit that the piece names, with a multiple before it as in "M keys/s", "(10^-3 s)" or "billions of keys/s".
+// Widens the piece to hold that.
 std::optional<unit> unit_at(const std::vector<view>& pieces, std::size_t place, view& piece) {
-  if (place > 0 && contains(piece, "/") && pieces[place - 1].size() == 1 && is_upper(pieces[place - 1][0])) {
-    const view both(pieces[place - 1].data(), piece.data() + piece.size());
+  std::optional<unit> named = unit_named(piece);
+  if (place == 0 || !named) return named;
+  const view before = pieces[place - (place > 1 && pieces[place - 1] == "of" ? 2 : 1)];
+  const view both(before.data(), piece.data() + piece.size());
+  // In "10^6 (ms)" the number is a size.
+  if (both.find_first_of("([,:") != nowhere) return named;
+  if (const std::optional<double> scale =
+          before == "B" && named->of == dimension::item_rate ? 1e9 : scale_named(before)) {
+    named->factor *= *scale;
+    piece = both;
+  } else if (contains(piece, "/") && before.size() == 1 && is_upper(before[0])) {
     if (const auto joined = unit_named(both); joined && joined->of != dimension::other_rate) {
       piece = both;
       return joined;
     }
   }
-  return unit_named(piece);
+  return named;
 }
 
 bool is_grouped(view digits) {
@@ -87,6 +112,7 @@ std::string with_point(const std::string& digits, comma commas) {
   const bool shows_it = contains(digits, ".") || std::ranges::count(digits, ',') > 1;
   if (!is_grouped(view(digits).substr(0, digits.find('.'))) || !(shows_it || commas == comma::grouping)) return "";
   const std::size_t point = std::min(digits.find('.'), digits.size());
+  if (contains(digits.substr(point), ",")) return "";
   return replaced(digits.substr(0, point), {{",", ""}}) + digits.substr(point);
 }
 
@@ -119,8 +145,8 @@ std::optional<bounds> take_number(view& text, comma commas) {
 
 // What follows a number, without its spread and remarks: "us" of "± 0.2 us", "us ± 0.2 us", "us (1.2x)" or "(us)".
 view unit_part(view rest) {
-  if (const std::size_t open = rest.find('('); open != nowhere) {
-    const view bracketed = trimmed(rest.substr(open + 1, rest.find(')', open) - open - 1));
+  if (const std::size_t open = rest.find_first_of("(["); open != nowhere) {
+    const view bracketed = trimmed(rest.substr(open + 1, rest.find_first_of(")]", open) - open - 1));
     const view before = unit_part(rest.substr(0, open));
     return before.empty() && unit_named(bracketed) ? bracketed : before;
   }
@@ -145,7 +171,7 @@ view without_marks(view text) {
   if (text.starts_with("~~") && contains(text.substr(2), "~~")) text.remove_prefix(text.find("~~", 2) + 2);
   for (std::size_t before = nowhere; text.size() != before;) {
     before = text.size();
-    text = trimmed(text, " \t*^");
+    text = trimmed(text, " \t*^_");
     for (const std::size_t size : {3U, 4U}) {
       if (is_mark(text.substr(0, size))) text.remove_prefix(size);
       if (text.size() >= size && is_mark(text.substr(text.size() - size))) text.remove_suffix(size);
@@ -156,6 +182,7 @@ view without_marks(view text) {
 
 std::optional<printed_figure> read_unmarked(view text, comma commas, const std::optional<unit>& usual) {
   view rest = trimmed(text, " \t~");
+  if (usual && usual->is_relative()) consume(rest, "x");
   const std::optional<bounds> number = take_number(rest, commas);
   if (!number) return std::nullopt;
 
@@ -207,22 +234,52 @@ std::string with_ascii_digits(view text) {
                          {"＋", "+"}});
 }
 
+std::string with_carets(view text) {
+  constexpr std::pair<view, char> raised[] = {{"⁰", '0'}, {"¹", '1'}, {"²", '2'}, {"³", '3'}, {"⁴", '4'}, {"⁵", '5'},
+                                              {"⁶", '6'}, {"⁷", '7'}, {"⁸", '8'}, {"⁹", '9'}, {"⁻", '-'}};
+  std::string plain;
+  for (bool is_raised = false; !text.empty();) {
+    const auto* found = std::ranges::find_if(raised, [&](const auto& one) { return text.starts_with(one.first); });
+    const bool was_raised = std::exchange(is_raised, found != std::end(raised));
+    if (is_raised && !was_raised) plain += '^';
+    plain += is_raised ? found->second : text[0];
+    text.remove_prefix(is_raised ? found->first.size() : 1);
+  }
+  return contains(plain, "<sup>") ? replaced(plain, {{"<sup>", "^"}, {"</sup>", ""}}) : plain;
+}
+
+std::string without_markup(view text) {
+  if (text.find_first_of("$<") == nowhere) return std::string(text);
+  // Two spaces, since one between digits would part the thousands.
+  return replaced(with_formulas_as_text(text), {{"<br>", "  "},
+                                                {"<br/>", "  "},
+                                                {"<br />", "  "},
+                                                {"<b>", ""},
+                                                {"</b>", ""},
+                                                {"<u>", ""},
+                                                {"</u>", ""},
+                                                {"<strong>", ""},
+                                                {"</strong>", ""}});
+}
+
 std::string plain_figure(view text) {
-  return replaced(with_ascii_digits(text), {{"\u00A0", " "},
-                                            {"\u202F", " "},
-                                            {"\u2009", " "},
-                                            {"&nbsp;", " "},
-                                            {"\u2212", "-"},
-                                            {"\u2013", "-"},
-                                            {"\u2014", "-"},
-                                            {"\u00B5", "u"},
-                                            {"\u03BC", "u"},
-                                            {"\u00D7", "x"},
-                                            {"\u00B1", "+-"},
-                                            {"+/-", "+-"},
-                                            {"\uFF08", "("},
-                                            {"\uFF09", ")"},
-                                            {"**", ""}});
+  return replaced(with_ascii_digits(without_markup(text)), {{"\u2248", "~"},
+                                                            {"\u039C", "u"},
+                                                            {"\u00A0", " "},
+                                                            {"\u202F", " "},
+                                                            {"\u2009", " "},
+                                                            {"&nbsp;", " "},
+                                                            {"\u2212", "-"},
+                                                            {"\u2013", "-"},
+                                                            {"\u2014", "-"},
+                                                            {"\u00B5", "u"},
+                                                            {"\u03BC", "u"},
+                                                            {"\u00D7", "x"},
+                                                            {"\u00B1", "+-"},
+                                                            {"+/-", "+-"},
+                                                            {"\uFF08", "("},
+                                                            {"\uFF09", ")"},
+                                                            {"**", ""}});
 }
 
 std::optional<unit> unit_named(view name) {
@@ -248,15 +305,16 @@ std::optional<unit> unit_named(view name) {
   }
   if (const auto times = multiple_of(small, {"op/s", "ops/s"})) return unit{dimension::other_rate, "ops/s", *times};
   if (is_one_of(small, {"mops", "gops", "tops"})) return unit_named(small + "/s");
-  if (const auto times = multiple_of(small, {"/s"})) return unit{dimension::other_rate, "/s", *times};
+  // A small t is for tokens.
+  if (const auto times = multiple_of(small, {"/s"}); times && spelt[0] != 't')
+    return unit{dimension::other_rate, "/s", *times};
   const bool is_a_rate = small.ends_with("/s") && std::all_of(small.begin(), small.end() - 2, is_letter);
   if (is_a_rate || is_one_of(small, {"fps", "qps"})) return unit{dimension::other_rate, spelt};
   return std::nullopt;
 }
 
 named_unit split_header(view header) {
-  const std::string text =
-      replaced(with_slash_for_per(plain_figure(header)), {{"ime/", "ime "}, {" / ", " "}, {"<br>", " "}});
+  const std::string text = replaced(with_slash_for_per(plain_figure(header)), {{"ime/", "ime "}, {" / ", " "}});
   const std::vector<view> pieces = split(text, " _,:()[]");
   for (std::size_t place = pieces.size(); place-- > 0;) {
     view piece = pieces[place];
@@ -283,9 +341,12 @@ std::optional<unit> unit_stated_in(view sentence) {
     const std::optional<unit> in = unit_at(pieces, place, piece);
     const view before = place > 0 ? pieces[place - 1] : "";
     // After a number it belongs to that number. "us" and "s" are also ordinary words.
-    if (!in || is_one_of(lower(piece), {"%", "pp", "x"}) || (is_digits(before) && *(piece.data() - 1) == ' ')) continue;
+    const bool follows_number =
+        is_digits(before) && before.data() + before.size() + 1 == piece.data() && *(piece.data() - 1) == ' ';
+    if (!in || is_one_of(lower(piece), {"%", "pp", "x"}) || follows_number) continue;
     const bool is_set_off = before == "in" || (piece.data() != text.data() && contains("([", {piece.data() - 1, 1}));
     if (in->of == dimension::time && !is_set_off) continue;
+    if (stated && in->is_relative() && has_word(text, {"parentheses", "brackets"})) continue;
     if (stated && (stated->standard != in->standard || stated->factor != in->factor)) return std::nullopt;
     stated = in;
   }
@@ -315,6 +376,12 @@ std::optional<printed_figure> read_figure(view text, comma commas, const std::op
   const view bare = without_marks(plain);
   if (auto found = read_worded_ratio(bare, commas, usual)) return found;
   if (auto found = read_unmarked(plain, commas, usual)) return found;
+  // "20 us / 400 GB/s" says one thing twice.
+  if (const std::size_t slash = plain.find(" / "); slash != nowhere) {
+    auto first = read_unmarked(bare.substr(0, bare.find(" / ")), commas, {});
+    const auto second = read_unmarked(view(plain).substr(slash + 3), comma::grouping, {});
+    if (first && second && first->in && second->in && first->in->of != second->in->of) return first;
+  }
 
   // Beside a ratio or a percentage, an arrow or a red dot may stand for the sign.
   const std::optional<printed_figure> found = read_unmarked(bare, commas, usual);

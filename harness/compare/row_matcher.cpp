@@ -150,9 +150,11 @@ row_match row_matcher::find(const published_row& row) {
   }
   within.axes.name_arguments(axes);
   if (const auto nameless = std::ranges::find(axes, "", &axis_value::name); nameless != axes.end()) {
-    return {
-        {},
-        within.why_none.empty() ? fmt::format("no measured row has the value {}", nameless->text) : within.why_none};
+    return {{},
+            within.why_none.empty() ? fmt::format("no measured row has the value {0}; rename it with --map '{0}=OURS', "
+                                                  "or leave it out with --map '{0}='",
+                                                  nameless->text)
+                                    : within.why_none};
   }
 
   std::vector<std::string> names;

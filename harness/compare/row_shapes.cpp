@@ -14,7 +14,9 @@ std::optional<printed_figure> any_figure(const std::string& cell) {
 }
 
 bool has_number(const row_cells& row) {
-  return std::ranges::any_of(row, [](const std::string& cell) { return any_figure(cell) || cell.starts_with('['); });
+  return std::ranges::any_of(row, [](const std::string& cell) {
+    return any_figure(cell) || (cell.starts_with('[') && std::ranges::any_of(cell, is_digit));
+  });
 }
 
 std::ptrdiff_t count_measuring(const row_cells& row, dimension wanted) {
@@ -52,9 +54,20 @@ bool is_like(const row_cells& row, const row_cells& model) {
   return has_number(row) && std::ranges::equal(row, model, fits);
 }
 
-bool names_sizes(const row_cells& row) {
-  const auto is_size = [](const std::string& cell) { return is_digits(loose_value(cell)); };
-  return row.size() >= 3 && !is_size(row[0]) && std::all_of(row.begin() + 1, row.end(), is_size);
+bool heads_groups(const row_cells& above, const row_cells& header) {
+  if (above.size() != header.size() || !is_all_names(header)) return false;
+  for (std::size_t i = 1; i < header.size(); ++i) {
+    const bool repeats = !header[i].empty() && std::ranges::count(header, header[i]) > 1;
+    if (repeats && above[i].empty() && !above[i - 1].empty()) return true;
+  }
+  return false;
+}
+
+bool is_size(const std::string& cell) { return is_digits(loose_value(cell)); }
+
+bool names_sizes(const row_cells& row, std::ptrdiff_t names) {
+  return std::ssize(row) >= names + 2 && std::none_of(row.begin(), row.begin() + names, is_size) &&
+         std::all_of(row.begin() + names, row.end(), is_size);
 }
 
 }  // namespace lockstep::detail

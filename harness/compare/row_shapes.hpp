@@ -31,7 +31,13 @@ bool is_all_names(const row_cells& row);
 // Whether it has as many cells as the model, and numbers where that has them.
 bool is_like(const row_cells& row, const row_cells& model);
 
-// Such as "Kernel, 1024, 4096".
-bool names_sizes(const row_cells& row);
+// Whether the first is a line of merged cells, such as ",F16,,F32,", above a header such as "N,old,new,old,new".
+bool heads_groups(const row_cells& above, const row_cells& header);
+
+// A whole number in any spelling, such as 2^20 or 1M.
+bool is_size(const std::string& cell);
+
+// Such as "Kernel, 1024, 4096", with that many names before the sizes.
+bool names_sizes(const row_cells& row, std::ptrdiff_t names = 1);
 
 }  // namespace lockstep::detail

@@ -25,6 +25,13 @@ bool is_a_label(view line, const std::string& words) {
 
 }  // namespace
 
+bool may_be_caption_below(view line) {
+  const std::vector<std::string> words = words_of(line);
+  if (words.size() < 2 || trimmed(line, " \t*_,;").ends_with(':') || trimmed(line).starts_with('#')) return false;
+  if (words[0] == "table") return contains(line, words[1] + ":") || contains(line, words[1] + ". ");
+  return is_one_of(words[words[0] == "all" ? 1 : 0], {"times", "timings", "unit", "units"});
+}
+
 void context_reader::take_prose(view line) {
   line = trimmed(line, " \t,;");
   if (line.starts_with("```") || line.starts_with("~~~")) return;
@@ -40,6 +47,8 @@ void context_reader::take_prose(view line) {
   // NVBench names the benchmark and the GPU above each of its tables, so neither holds for what comes after one.
   if (follows_table_ && now_.is_benchmark) now_ = {.side = now_.side};
   if (follows_table_ || (level > 0 && level <= gpu_level_) || gpu_level_ == 0) now_.gpu.clear();
+  // Words such as "And with unrolling:" bring in another run than that of the table before them.
+  if (follows_table_ && level == 0 && words.ends_with(':') && !is_a_label(line, words)) now_.side.clear();
   follows_table_ = false;
   label_.clear();
   // CUB's benchmarks are all called "base".

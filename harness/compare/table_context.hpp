@@ -12,8 +12,12 @@ struct table_context {
   bool is_benchmark = false;  // whether NVBench printed the heading, so that it is a benchmark's name
   std::string gpu;
   std::string caption;  // or the line of prose before the table
-  std::string side;     // such as "Before", where two runs have a table each
+  std::string caption_below;
+  std::string side;  // such as "Before", where two runs have a table each
 };
+
+// Such as "Table 2: ..." or "Times are in ms."
+bool may_be_caption_below(std::string_view line);
 
 class context_reader {
  public:

@@ -14,12 +14,13 @@ namespace lockstep::detail {
 // A table of NVBench's comparison scripts, or one with other names and units in their form. Nothing for any other.
 std::optional<std::vector<published_row>> read_comparison(const text_table& table, const table_options& options);
 
-// One figure a row, each as a single reference.
+// One figure a row, each as a single reference. A speed-up has its baseline's name as `compared`, if the caption gives
+// it.
 struct table_figures {
   std::vector<published_row> rows;  // empty if the table holds none
   std::string why_none;
-  std::string choice;       // a note on the columns that were read, if others were left out
-  bool is_by_side = false;  // the variant is the one that the text above the table names
+  std::vector<std::string> choices;  // notes on the columns and rows that were left out
+  bool is_by_side = false;           // the variant is the one that the text above the table names
 };
 table_figures read_figures(const text_table& table, const table_options& options, bool has_sides);
 

@@ -4,14 +4,13 @@
 
 #include <optional>
 #include <stdexcept>
+#include <utility>
 
 #include "compare/cells.hpp"
 #include "compare/markup_tables.hpp"
-#include "compare/names.hpp"
 #include "compare/quantities.hpp"
 #include "compare/row_shapes.hpp"
 #include "compare/words.hpp"
-#include "storage/json_node.hpp"
 #include "support/strings.hpp"
 #include "support/unicode.hpp"
 
@@ -35,20 +34,18 @@ view unquoted(view line) {
   return line;
 }
 
-// pandas numbers the rows from 0, in a column without a name, and leaves out the middle of a long table. People count
-// from 1, under "#".
-void remove_row_numbers(text_table& table) {
-  if (table.header.cells.size() < 2 || !is_one_of(table.header.cells[0], {"", "#"})) return;
-  const std::size_t first = table.header.cells[0].empty() ? 0 : 1;
-  for (std::size_t i = 0; i < table.rows.size(); ++i) {
-    const row_cells& cells = table.rows[i].cells;
-    if (cells.empty() || !is_digits(cells[0]) || (i < 2 && cells[0] != std::to_string(first + i))) return;
-    const bool follows_gap = i > 0 && table.rows[i].line > table.rows[i - 1].line + 1;
-    if (i > 0 && !follows_gap && parse_number(cells[0]) != parse_number(table.rows[i - 1].cells[0]).value_or(0) + 1)
-      return;
+// Whether captions stand above or below their tables shows only at the first table and the last.
+void take_captions_below(std::vector<text_table>& tables) {
+  if (tables.empty() || tables.back().context.caption_below.empty()) return;
+  if (tables[0].header.line != tables.back().header.line && may_be_caption_below(tables[0].context.caption)) return;
+  for (std::size_t i = tables.size(); i-- > 0;) {
+    table_context& context = tables[i].context;
+    const bool is_a_section = i + 1 < tables.size() && tables[i + 1].header.line == tables[i].header.line;
+    if (is_a_section && context.caption_below.empty()) context.caption_below = tables[i + 1].context.caption_below;
+    // What stands above a table may be the caption of the one before it.
+    const bool follows_another = i > 0 && !tables[i - 1].context.caption_below.empty();
+    if (follows_another || unit_stated_in(context.caption_below)) context.caption = context.caption_below;
   }
-  table.header.cells.erase(table.header.cells.begin());
-  for (text_row& row : table.rows) row.cells.erase(row.cells.begin());
 }
 
 class table_finder {
@@ -68,8 +65,7 @@ class table_finder {
       if (opens_markup_table(lines_[at_])) {
         take_markup_table();
       } else if (!(is_open_ && take_row(*by_)) && !take_header() && !take_stray_row()) {
-        // PyTorch's benchmark module states the unit below the table.
-        if (is_open_ && trimmed(lines_[at_]).starts_with("Times are in ")) tables_.back().context.caption = lines_[at_];
+        if (is_open_ && may_be_caption_below(lines_[at_])) tables_.back().context.caption_below = lines_[at_];
         is_open_ = false;
         around_.take_prose(unquoted(lines_[at_]));
       }
@@ -94,7 +90,11 @@ class table_finder {
     if (by == separator::console || row.size() < 2) return row.size() >= 2;
     const auto [next_line, is_underlined] = look_ahead();
     if (by == separator::bar && is_underlined && !looks_like_a_comparison(row, by)) return true;
-    if (!is_all_names(row) && !names_sizes(row)) return false;
+    // "A100, old, 40, 20" looks like "GPU, Kernel, 1024, 4096", so after a table that is a header only if it repeats
+    // one.
+    const bool may_name_two = tables_.empty() || row == tables_.back().header.cells;
+    if (!is_all_names(row) && !names_sizes(row) && !(may_name_two && by != separator::spaces && names_sizes(row, 2)))
+      return false;
     const auto has_name = [&](view name) {
       return std::ranges::any_of(row, [&](const std::string& cell) { return lower(cell).starts_with(name); });
     };
@@ -102,14 +102,17 @@ class table_finder {
     // Words with one space between them are a sentence, unless a rule or figures below show them to be columns.
     const row_cells next = split_cells(next_line, by, row.size());
     if (by == separator::spaces && !contains(trimmed(lines_[at_]), "  ") &&
-        std::ranges::count_if(next, [](auto& cell) { return any_figure(cell).has_value(); }) + 1 < std::ssize(next)) {
+        std::ranges::count_if(next, [](auto& cell) { return any_figure(cell) || is_missing(cell); }) + 1 <
+            std::ssize(next)) {
       return false;
     }
-    if (ends_in_quotation(next_line, by)) return true;
+    if (ends_in_quotation(next_line, by) || heads_groups(row, next)) return true;
     const auto is_unit_or_gap = [](const std::string& cell) {
       return is_missing(cell) || split_header(cell).in.has_value();
     };
-    return next.size() == row.size() && (has_number(next) || std::all_of(next.begin() + 1, next.end(), is_unit_or_gap));
+    return next.size() == row.size() &&
+           (has_number(next) || (by != separator::spaces && std::ranges::any_of(next, is_size)) ||
+            std::all_of(next.begin() + 1, next.end(), is_unit_or_gap));
   }
 
   // As pandas does: the header starts to the right of the first word of the row below it.
@@ -133,6 +136,7 @@ class table_finder {
       if (is_pytorchs && starts_with_bar(line)) header.insert(header.begin(), "");
       if (!(is_pytorchs && !header.empty() && header[0].empty()) && !is_header(header, by)) continue;
       tables_.push_back({around_.for_next_table(), {at_ + 1, std::move(header)}});
+      tables_.back().has_semicolons = by == separator::semicolon;
       by_ = by;
       is_open_ = true;
       is_quoted_ = line.size() != lines_[at_].size();
@@ -193,15 +197,22 @@ class table_finder {
     text_table& table = tables_.back();
     row_cells& header = table.header.cells;
     const row_cells& cells = row.cells;
-    const auto is_unit = [](const std::string& cell) { return cell.empty() || split_header(cell).in.has_value(); };
+    const auto is_unit = [](const std::string& cell) {
+      return cell.empty() || (!is_digit(cell[0]) && split_header(cell).in);
+    };
     if (cells.size() != header.size() || has_number(cells)) {
       table.rows.push_back(std::move(row));
-    } else if (count_filled(cells) == 1 && !cells[0].empty() && !is_digits(loose_value(cells[0]))) {
+    } else if (count_filled(cells) == 1 && !cells[0].empty() && !is_size(cells[0])) {
       // The title of a section, whose rows are a table of their own.
-      text_table section{table.context, table.header};
+      text_table section = table.without_rows();
       section.context.heading = cells[0];
       section.context.is_benchmark = false;
       tables_.push_back(std::move(section));
+    } else if (table.rows.empty() && table.groups.empty() && heads_groups(header, cells)) {
+      table.groups = std::exchange(header, cells);
+      for (std::size_t i = 1; i < cells.size(); ++i) {
+        if (table.groups[i].empty() && !cells[i].empty()) table.groups[i] = table.groups[i - 1];
+      }
     } else if (table.rows.empty() && std::all_of(cells.begin() + 1, cells.end(), is_unit)) {
       // A second line of the header, which gives the units.
       for (std::size_t i = 0; i < cells.size(); ++i) header[i] = trimmed(header[i] + " " + cells[i]);
@@ -217,7 +228,7 @@ class table_finder {
       const text_table& last = tables_.back();
       row_cells row = split_cells(line, *by_, last.header.cells.size());
       if (looks_like_a_comparison(row, *by_) || (!last.rows.empty() && is_like(row, last.rows.back().cells))) {
-        if (!is_open_) tables_.push_back({around_.for_next_table(), last.header});
+        if (!is_open_) tables_.emplace_back(last.without_rows()).context = around_.for_next_table();
         tables_.back().rows.push_back({at_ + 1, std::move(row)});
         return is_open_ = true;
       }
@@ -246,7 +257,8 @@ class table_finder {
     is_open_ = false;
     by_.reset();
     if (found.rows.empty()) return;
-    tables_.push_back({std::move(context), std::move(found.rows[0])});
+    tables_.push_back(
+        {.context = std::move(context), .header = std::move(found.rows[0]), .groups = std::move(found.groups)});
     for (std::size_t i = 1; i < found.rows.size(); ++i) add_row(std::move(found.rows[i]));
   }
 
@@ -281,7 +293,7 @@ std::vector<text_table> find_tables(view bytes) {
   const std::string plain = without_terminal_codes(text);
   std::vector<text_table> tables = table_finder(plain).find_all();
   std::erase_if(tables, [](const text_table& table) { return table.rows.empty(); });
-  std::ranges::for_each(tables, remove_row_numbers);
+  take_captions_below(tables);
   return tables;
 }
 

@@ -17,7 +17,11 @@ struct text_row {
 struct text_table {
   table_context context;
   text_row header;
-  std::vector<text_row> rows;  // not always with as many cells as the header
+  std::vector<text_row> rows;       // not always with as many cells as the header
+  std::vector<std::string> groups;  // empty, or for each column what a line above the header says, often of several
+  bool has_semicolons = false;
+
+  [[nodiscard]] text_table without_rows() const { return {context, header, {}, groups, has_semicolons}; }
 };
 
 // Markdown, CSV, tabs, columns aligned by spaces, LaTeX's tabular, HTML and Google Benchmark's console output.

@@ -10,6 +10,23 @@
 #include "support/strings.hpp"
 
 namespace lockstep::detail {
+namespace {
+
+// Without the "(ours)", "(baseline)" or "[12]" that a paper puts after a name.
+std::string without_credit(const std::string& name) {
+  const std::size_t open = name.find_last_of("([");
+  if (open == nowhere) return name;
+  const std::string credit(trimmed(view(name).substr(open), "()[]"));
+  const bool is_credit = name[open] == '[' ? is_digits(credit) && open > 0 && name[open - 1] == ' '
+                                           : is_one_of(lower(credit), {"ours", "this work", "baseline"});
+  return is_credit ? name.substr(0, open) : name;
+}
+
+std::string run_together(const std::string& name) {
+  return replaced(loose_value(name), {{" ", ""}, {"-", ""}, {"_", ""}});
+}
+
+}  // namespace
 
 variant_names::variant_names(const measured_set& measured, const against_options& options)
     : measured_(measured), names_(options.names), option_(options.variants_option), usual_(measured.usual) {
@@ -31,6 +48,12 @@ variant_place variant_names::find(const std::string& theirs) const {
   auto found = std::ranges::find(variants, name);
   if (found == variants.end())
     found = std::ranges::find(variants, loose_value(name), [](auto& one) { return loose_value(one); });
+  if (found == variants.end()) {
+    const auto is_meant = [bare = run_together(without_credit(name))](const std::string& one) {
+      return !bare.empty() && run_together(one) == bare;
+    };
+    if (std::ranges::count_if(variants, is_meant) == 1) found = std::ranges::find_if(variants, is_meant);
+  }
   // Google Benchmark's functions are by custom called BM_three_pass or BM_ThreePass.
   if (found == variants.end() && name.starts_with("BM_")) {
     const auto is_meant = [words = words_of(name.substr(3))](const std::string& one) { return words_of(one) == words; };

@@ -60,17 +60,43 @@ TIMES = {
     "CCCL's script": "### cub.bench.duel.base\n\n#### CTK 13 on a card\n\n"
     "| Elements{io}[pow2] | NoiseRef | MeanRef | NoiseCmp | MeanCmp | Diff | FDiff |\n"
     "| 20 | 0.5 | 4.000e-05 | 0.5 | 2.000e-05 | -2.000e-05 | -50.0 |",
+    "arrows in the header": "N,peer (us) \u2193,mine (us) \u2193\n2^20,40.0,20.0\n",
+    "units in square brackets": "N,peer,mine,Speedup\n,[us],[us],\n2^20,40.0,20.0,2.00\n,,Average,2.00\n",
+    "the axis above its sizes": r"""\begin{table}\caption{Time (us), with speed-ups in parentheses}
+        \begin{tabular}{lrrr} & \multicolumn{3}{c}{$N$} \\ Code & 1M & 4M & Avg. \\
+        peer & 40.0 & 9.0 & 9.0 \\ mine & 20.0 (2x) & 9.0 & 9.0 \end{tabular}\end{table}""",
+    "a line for each quantity": "Size,1M,4M\npeer (ms),0.0400,n/a\nmine (us),20.0,n/a\nSpeed-up,2.00,n/a\n",
+    "named sizes": "Time (us),N=2^20,N=5\npeer,40.0,n/a\nmine,20.0,n/a\n",
+    "arrows": "| N | Time |\n|-|-|\n| 2^20 | 40.0 \u2192 20.0 us (2x) |",
+    "a time and a rate": "N,peer,mine\n2^20,40.0 us / 209 GB/s,20.0 us / 419 GB/s\n",
+    "merged cells in the header": "\tTime (us)\t\tGB/s\t\nN\tpeer\tmine\tpeer\tmine\n2^20\t40.0\t20.0\t1.0\t1.0\n",
+    "a power of ten in the unit": "N,peer (\u00d710\u207b\u2076 s),mine (10^-3 s)\n2^20,40.0,0.0200\n",
+    "capitals": "N,PEER (\u039cS),MINE (\u039cS)\n2^20,40.0,20.0\n",
+    "points for thousands": "N;peer (ns);mine (ns)\n1.048.576;40.000,0;20.000,0\n",
+    "a caption below": "N,peer,mine\n2^20,40.0,20.0\n\nTable 1: Time in us.\n",
+    "from a PDF": "Time in us\nMethod 1M 4M\npeer [12] 40.0 -\nMine (ours) 20.0 -\n",
+    "links and tags": "| Code | N | us |\n|-|-|-|\n| [peer](a.cu) | 2^20 | __40.0__ |\n"
+    "| <b>mine</b> | 2^20 | <b>20.0</b><br>[2x] |",
+    "formulas": r"$N$,peer ($\mu s$),mine ($\mu s$)" "\n" r"$2^{20}$,$40.0 \pm 0.1$,$\mathbf{20.0}$",
+    "LaTeX's rows alone": "N & peer (us) & mine (us) \\\\ \\hline\n$2^{20}$ & 40.0 & 20.0 \\\\\nSee above.",
+    "HTML with spans": "<table><tr><th rowspan=2>N<th rowspan=2>Code<th colspan=2>Time (&mu;s)<tr><th>mean<th>max"
+    "<tr><td rowspan=2>2^20<td>peer<td>40.0<td>50.0<tr><td>mine<td>20.0<td>50.0</table>",
 }
 RATES = {
     "bandwidth": "N,peer GB/s,mine GB/s\n2^20,209.7,419.4\n",
     "binary bandwidth": "N,peer,mine\n2^20,195.3 GiB/s,0.3815 TiB/s\n",
     "FLOP/s": "N,peer TFLOPS,mine TFLOPS\n2^20,1.50,3.00\n",
     "items": "N,peer (M keys/s),mine (M keys/s)\n2^20,26214,52429\n",
+    "items in words": "Table 1: Billions of keys/s\n\nN,peer,mine\n2^20,26.21,52.43\n",
+    "a title with the unit": "<table><tr><th colspan=3>Throughput (GB/s)<tr><th>N<th>peer<th>mine"
+    "<tr><td>2^20<td>209.7<td>419.4</table>",
     "share of the peak": "| Kernel | N | % of peak |\n|-|-|-|\n| peer | 2^20 | 20.97 |\n| mine | 2^20 | 41.94 |",
 }
 RATIOS = {
     "a speed-up": "| N | Speedup |\n|-|-|\n| 2^20 | 2.00 |",
     "a speed-up over a variant": "| N | Speed-up vs peer |\n|-|-|\n| 2^20 | 2.00\u00d7 |",
+    "a baseline in words": "Code,N,Speedup\npeer,2^20,baseline\nmine,2^20,x2.00\n",
+    "a column for the baseline": "Speed-up over peer\n\nN,peer,mine\n2^20,1.00,2.00\n",
     "a slowdown": "N,Slowdown\n2^20,0.500x\n",
     "a ratio in words": "N,Result\n2^20,2.00x faster\n",
     "words against the header": "N,Slowdown\n2^20,2.00x (faster)\n",
@@ -154,6 +180,9 @@ class Published(ProgramTest):
             ("N,Ratio\n2^20,0.500x\n", "--value", ["--value", "Ratio", "--unit", "slowdown"]),
             ("N,New/Old\n2^20,0.500x\n", "--value", ["--value", "New/Old", "--unit", "slowdown"]),
             ("N,Regression\n2^20,0.500x\n", "--value", ["--value", "Regression", "--unit", "slowdown"]),
+            ("N,Time (x)\n2^20,0.500\n", "--value", ["--value", "Time", "--unit", "slowdown"]),
+            ("Lower is better\n\nN,mine\n2^20,0.500x\n", "--value", ["--value", "mine", "--unit", "slowdown"]),
+            ("N,Throughput gain\n2^20,+100%\n", "--value", ["--value", "Throughput gain", "--unit", "speed-up"]),
             ("N,Change\n2^20,-50.0%\n", "--value", ["--value", "Change", "--unit", "slowdown"]),
             ("N,Speedup (%)\n2^20,+100\n", "--value", ["--value", "Speedup", "--unit", "speed-up"]),
             (
@@ -191,6 +220,15 @@ class Published(ProgramTest):
         options = ["--value", "Gain", "--unit", "speed-up"]
         self.assert_refused("write a change as +41%", "table", self.write("t", "N,Gain\n8,200%\n"), *options)
 
+    def test_takes_no_speed_up_for_that_of_other_variants(self) -> None:
+        for text in ["N,vs cuBLAS\n", "N,cuBLAS\n", "Table 1: Speed-up over cuBLAS.\n\nN,mine\n"]:
+            with self.subTest(text):
+                self.write("t", text + "2^20,2.00x\n")
+                self.assert_refused('"cuBLAS" is none of the variants', "table", "t", "--against", self.measure())
+        self.assertEqual(self.first("Speed-up over all sizes\n\nN,mine\n2^20,2.00x\n")["outcome"], "reproduced")
+        row = self.first("Speed-up over mine\n\nN,Speed-up\n2^20,2.00x\n", status=1)
+        self.assertEqual((row["ref_variant"], row["outcome"]), ("mine", "contradicted"))
+
     def test_options_may_come_before_the_file(self) -> None:
         self.write("t", TIMES["by lines"].replace("peer", "cuBLAS"))
         for options in (["--map", "cuBLAS=peer"], ["--map=cuBLAS=peer", "--where", "Items=2^20"]):
@@ -220,6 +258,67 @@ class Published(ProgramTest):
                 )
                 self.assertEqual(self.first(text, *options, "--map", f"{axis}=")["outcome"], "reproduced")
 
+    def figures(self, text: str) -> list[tuple]:
+        rows = self.listing("table", self.write("t", text))["rows"]
+        return [(*row["axes"].values(), row["ref_value"], row["cmp_value"], row["unit"]) for row in rows]
+
+    def test_gives_each_figure_its_own_row_and_unit(self) -> None:
+        by_type = [("8", "F16", 4, 2, "us"), ("8", "F32", 8, 6, "us")]
+        for text, figures in [
+            (",F16,,F32,\nN,a (us),b (us),a (us),b (us)\n8,4,2,8,6\n", by_type),
+            (
+                r"\begin{tabular}{l} N & \multicolumn{2}{c}{F16 (us)} & \multicolumn{2}{c}{F32 (us)} \\"
+                r" & a & b & a & b \\ 8 & 4 & 2 & 8 & 6 \end{tabular}",
+                by_type,
+            ),
+            (
+                "N,old,new\n8,4,2\n\nTable 1: Time in us.\n\nN,old,new\n9,8,6\n\nTable 2: GB/s reached.\n",
+                [("8", 4, 2, "us"), ("9", 8, 6, "GB/s")],
+            ),
+            (
+                "Table 1: GB/s\nN,old,new\n8,4,2\n\nTable 2: Time in us\nN,old,new\n9,8,6\n\nTable 3: Time in s\n",
+                [("8", 4, 2, "GB/s"), ("9", 8, 6, "us")],
+            ),
+            (
+                "Time in us\nT,Code,8,9\nF16,a,4,2\n",
+                [("F16", "a", "8", 4, None, "us"), ("F16", "a", "9", 2, None, "us")],
+            ),
+            ("N,a t/s,b t/s\n8,4,2\nGeomean,4,2\n,Total,2\n", [("8", 4, 2, "t/s")]),
+            ("Op,us\nsum,4\nmean,2\n", [("sum", 4, None, "us"), ("mean", 2, None, "us")]),
+            ("N,a (us),b (us)\n8,<0.5,\u22482\n", [("8", None, 2, "us")]),
+            ("N;Share;us\n1.024;0,5;4,0\n", [("1024", "0.5", 4, None, "us")]),
+            ("N,us,Sparsity\n8,4,0.5\n8,2,0.9\n", [("8", "0.5", 4, None, "us"), ("8", "0.9", 2, None, "us")]),
+            (
+                "T,N,us\n,8,4\nF16,9,2\n,8,6\nF32,9,3\n",  # as from \multirow{-2}
+                [(t, n, us, None, "us") for t, n, us in [("", "8", 4), ("F16", "9", 2), ("", "8", 6), ("F32", "9", 3)]],
+            ),
+            (
+                "Before:\nN,us\n8,4\n\nAfter:\nN,us\n8,2\n\nAnd with unrolling:\nN,us\n8,1\n",
+                [("8", 4, 2, "us"), ("8", 1, None, "us")],
+            ),
+            (",N,Ref Time,Cmp Time\nF16,8,4 us,2 us\n", [("F16", "8", 4, 2, "us")]),
+        ]:
+            with self.subTest(text):
+                self.assertEqual(self.figures(text), figures)
+
+    def test_matches_a_shape_to_its_axes(self) -> None:
+        document = json.loads((self.folder / self.measure()).read_text())
+        document["study"]["axes"] = ["M", "K"]
+        document["rows"] = [document["rows"][0] | {"values": ["1000", k]} for k in ("1000", "64")]
+        self.write("shapes", json.dumps(document))
+        for header, cell, k, *options in [
+            ("M x K", "1000\u00d764", "64"),
+            ("Shape (K, M)", "(64, 10^3)", "64"),
+            ("Config", "M=1000, K=64", "64"),
+            ("M=K", "1000", "1000"),
+            ("Shape", "1000x64", "64", "--map", "Shape=M,K"),
+            ("", "1000", "1000"),
+        ]:
+            with self.subTest(header):
+                self.write("t", f"| {header} | peer (us) | mine (us) |\n|-|-|-|\n| {cell} | 40.0 | 20.0 |")
+                [row] = self.listing("table", "t", "--against", "shapes", *options)["rows"]
+                self.assertEqual((row["measured_axes"], row["outcome"]), ({"M": "1000", "K": k}, "reproduced"))
+
     def test_loses_no_row_after_an_interruption(self) -> None:
         for text in [
             "Benchmark Time CPU Iterations\nf/1 5.0 us 5.0 us 9\nWarming up\nf/2 7.0 us 7.0 us 9\n",
@@ -235,6 +334,8 @@ class Published(ProgramTest):
     def test_guesses_at_no_number(self) -> None:
         for text, cause in [
             ("N;a (us);b (us)\n8;1,200;1,100\n", 'line 2: a (us) is "1,200", whose comma could be'),
+            ("| N | Time |\n|-|-|\n| 2^8 | 1.5-2.5 us |\n| 2^9 | 3.0 us |", 'line 3: Time is "1.5-2.5 us"'),
+            ("N;a (us);b (us)\n8;1.200;600\n", 'line 1: the point in "1.200" could be'),
             ("N,Time\n8,1.5 us\n9,1.5 GB/s\n", 'line 3: Time is "1.5 GB/s"'),
             ("N,Time\n8,1.5 us\n9,1.5-2.5 us\n", 'line 3: Time is "1.5-2.5 us"'),
             ("N,a (us),b (us)\n8,1.5,1.5..2.5\n", 'line 2: b (us) is "1.5..2.5"'),
