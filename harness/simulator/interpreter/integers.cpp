@@ -38,19 +38,20 @@ word saturated_32(word sum) {
   return static_cast<word>(std::clamp<signed_word>(static_cast<signed_word>(sum), INT32_MIN, INT32_MAX));
 }
 
-// add, sub and mad with a carry in or out. The last input and the last output are the flag.
+// add, sub and mad with a carry in or out. The last input and the last output are the flag. A subtraction adds the
+// complement, and so leaves the flag set if it does not borrow: nvcc's division of 128 bits reads that with addc.
 void decode_with_carry(decoder& d, integer n, bool carries_in, bool carries_out) {
   const bool subtracts = d.name.starts_with("sub"), multiplies = d.name.starts_with("mad");
   const bool high = multiplies && d.take_one_of({"lo", "hi"}) == 1;
-  d.made.in.push_back(carries_in ? d.carry_flag() : d.constant(0));
+  d.made.in.push_back(carries_in ? d.carry_flag() : d.constant(subtracts ? 1 : 0));
   d.made.out.push_back(carries_out ? d.carry_flag() : d.temporary());
   d.require_counts(2, multiplies ? 4 : 3);
   d.emit([=](executor& x, const op& self, lane_mask mask) {
     for_each_bit(mask, [&](unsigned lane) {
       word a = x[self.in[0]][lane];
       if (multiplies) a = high ? n.high_product(a, x[self.in[1]][lane]) : a * x[self.in[1]][lane];
-      const wide_word b = wide_word{n.raw(x[self.in[multiplies ? 2 : 1]][lane])} + (x[self.in.back()][lane] & 1);
-      const wide_word result = subtracts ? n.raw(a) - b : n.raw(a) + b;
+      const word b = x[self.in[multiplies ? 2 : 1]][lane];
+      const wide_word result = wide_word{n.raw(a)} + n.raw(subtracts ? ~b : b) + (x[self.in.back()][lane] & 1);
       x.target(self.out[0])[lane] = static_cast<word>(result);
       x.target(self.out[1])[lane] = static_cast<word>(result >> n.width) & 1;
     });
