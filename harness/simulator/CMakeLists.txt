@@ -47,7 +47,7 @@ target_link_libraries(lockstep_interpreter PUBLIC lockstep::lockstep lockstep::d
 
 # What `lockstep simulate`, properties and benchmarks load in place of the real runtime. It has a folder of its own,
 # where no program finds it by accident.
-add_library(lockstep_cudart SHARED)
+add_library(lockstep_cudart SHARED cudart/file_calls.cpp)
 target_link_libraries(lockstep_cudart PRIVATE lockstep_interpreter)
 target_link_options(lockstep_cudart PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/cudart/exports.map
                     LINKER:--no-undefined LINKER:-Bsymbolic)

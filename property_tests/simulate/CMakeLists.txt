@@ -11,7 +11,8 @@ add_custom_command(OUTPUT recorder.cu COMMAND Python3::Interpreter ${CMAKE_CURRE
 
 add_program_to_simulate(simulate_cases cases.cu -lineinfo)
 add_program_to_simulate(simulate_cases_debug cases.cu -G --no-compress)
-add_program_to_simulate(simulate_asynchronous asynchronous_cases.cu -lineinfo)
+add_program_to_simulate(simulate_asynchronous asynchronous_cases.cu -lineinfo
+                        -Xptxas=--suppress-async-bulk-multicast-advisory-warning)
 add_program_to_simulate(simulate_features features.cu -lineinfo)
 add_program_to_simulate(simulate_thrust with_thrust.cu -lineinfo)
 add_program_to_simulate(arithmetic_recorder ${CMAKE_CURRENT_BINARY_DIR}/recorder.cu)

@@ -5,6 +5,7 @@
 
 #include <cstdio>
 #include <cstring>
+#include <fstream>
 
 __device__ unsigned shared_address(const void* place) { return static_cast<unsigned>(__cvta_generic_to_shared(place)); }
 __device__ void fence_shared() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
@@ -76,6 +77,31 @@ __global__ void load_after_stores(int* data, bool fences_shared, bool fences_glo
   *data = tile[0];
 }
 
+// Thread 32 hands the tile back to thread 0, which refills it.
+__global__ void refill_tile(int* data, bool fences) {
+  __shared__ __align__(16) int tile[4];
+  __shared__ long long full, empty;
+  if (threadIdx.x == 0) {
+    tile[0] = 3;
+    expect_bytes(&full, 16);
+    asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(shared_address(&empty)) : "memory");
+    fence_shared();
+  }
+  __syncthreads();
+  if (threadIdx.x == 32) {
+    *data = tile[0];  // fault: unfenced_refill
+    if (fences) fence_shared();
+    asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(shared_address(&empty)) : "memory");
+  } else if (threadIdx.x == 0) {
+    wait_for_load(&empty);
+    asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], 16, [%2];" ::"r"(
+                     shared_address(tile)),
+                 "l"(data + 4), "r"(shared_address(&full))
+                 : "memory");
+    wait_for_load(&full);
+  }
+}
+
 // Tensor maps. The tensor has 2 planes of 12 rows of 38 floats, and a box has 2 planes of 8 rows.
 
 constexpr int columns = 38, pitch = 40, rows = 12, tensor_items = 2 * rows * pitch;
@@ -83,16 +109,25 @@ constexpr int columns = 38, pitch = 40, rows = 12, tensor_items = 2 * rows * pit
 __global__ void number_items(float* tensor) { tensor[threadIdx.x] = threadIdx.x + 1; }
 
 // Loads a box, and stores it at another corner. The digest tells what lay where in shared memory.
-__global__ void move_box(const __grid_constant__ CUtensorMap map, int* digest, int items, int x, int y, bool waits) {
+__global__ void move_box(const __grid_constant__ CUtensorMap map, int* digest, int items, int x, int y, bool waits,
+                         bool multicasts) {
   __shared__ __align__(1024) unsigned box[512];
   __shared__ long long barrier;
   expect_bytes(&barrier, 4 * items);
   fence_shared();
-  asm volatile(
-      "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3, 0}], "
-      "[%4];" ::"r"(shared_address(box)),
-      "l"(&map), "r"(x), "r"(y), "r"(shared_address(&barrier))
-      : "memory");
+  if (multicasts) {
+    asm volatile(
+        "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster "
+        "[%0], [%1, {%2, %3, 0}], [%4], 1;" ::"r"(shared_address(box)),
+        "l"(&map), "r"(x), "r"(y), "r"(shared_address(&barrier))
+        : "memory");
+  } else {
+    asm volatile(
+        "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3, 0}], "
+        "[%4];" ::"r"(shared_address(box)),
+        "l"(&map), "r"(x), "r"(y), "r"(shared_address(&barrier))
+        : "memory");
+  }
   if (waits) wait_for_load(&barrier);
   unsigned mixed = *digest;
   for (int i = 0; i < items; ++i) mixed = (mixed ^ mixed >> 15) * 31 + box[i];  // fault: unawaited_box
@@ -111,7 +146,7 @@ __global__ void digest_tensor(const unsigned* tensor, int* digest) {
 
 struct box_copy {
   unsigned swizzle = 0, step = 1;
-  bool fills_with_nan = false, waits = true;
+  bool fills_with_nan = false, waits = true, multicasts = false;
   int x = 0, y = 0;
   cuuint64_t planes = 2;
 };
@@ -128,8 +163,52 @@ void copy_box(int* digest, box_copy how) {
   reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(encode)(
       &map, CU_TENSOR_MAP_DATA_TYPE_FLOAT32, 3, tensor, sizes, strides, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
       CUtensorMapSwizzle(how.swizzle), CU_TENSOR_MAP_L2_PROMOTION_NONE, CUtensorMapFloatOOBfill(how.fills_with_nan));
-  move_box<<<1, 1>>>(map, digest, box[0] * ((8 + how.step - 1) / how.step) * 2, how.x, how.y, how.waits);
+  move_box<<<1, 1>>>(map, digest, box[0] * ((8 + how.step - 1) / how.step) * 2, how.x, how.y, how.waits,
+                     how.multicasts);
   digest_tensor<<<1, 1>>>(reinterpret_cast<unsigned*>(tensor), digest);
+}
+
+// Between blocks.
+
+__device__ void meet_in_cluster() { asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory"); }
+
+__device__ unsigned in_block(unsigned rank, const void* place) {
+  unsigned address = 0;
+  asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(address) : "r"(shared_address(place)), "r"(rank));
+  return address;
+}
+
+// Block 0 sends four numbers to blocks 1 and 3, and block 3 sends two to block 2. Each adds what it has got.
+__global__ void __cluster_dims__(4, 1, 1) send_in_cluster(const float* numbers, int* data, bool waits) {
+  __shared__ __align__(16) float got[4];
+  __shared__ long long barrier;
+  expect_bytes(&barrier, blockIdx.x == 2 ? 8 : 16);
+  meet_in_cluster();
+  if (blockIdx.x == 0) {
+    asm volatile(
+        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [%0], [%1], 16, [%2], "
+        "10;" ::"r"(shared_address(got)),
+        "l"(numbers), "r"(shared_address(&barrier))
+        : "memory");
+  } else if (blockIdx.x == 3) {
+    asm volatile("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v2.f32 [%0], {%1, %2}, [%3];" ::"r"(
+                     in_block(2, got)),
+                 "f"(1.0F), "f"(7.0F), "r"(in_block(2, &barrier))
+                 : "memory");
+  }
+  meet_in_cluster();
+  if (blockIdx.x != 0 && (waits || blockIdx.x != 2)) wait_for_load(&barrier);
+  if (blockIdx.x != 0) atomicAdd(data, got[1] * (blockIdx.x == 2 ? 100 : blockIdx.x));  // fault: unawaited_store
+}
+
+__global__ void add_in_bulk(int* data) {
+  __shared__ __align__(16) int tile[4];
+  for (int i = 0; i < 4; ++i) tile[i] = 10 * blockIdx.x + i;
+  fence_shared();
+  asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.s32 [%0], [%1], 16;" ::"l"(data),
+               "r"(shared_address(tile))
+               : "memory");
+  wait_for_stores();
 }
 
 // Graphs.
@@ -177,6 +256,23 @@ __global__ void read_after_flag(volatile int* flag, const int* value, int* data)
   *data = *value;
 }
 
+// One half of a pinned buffer goes to a file and back, while a copy of the other half is pending.
+int pass_through_file(int* data, bool overwrites_source) {
+  constexpr int half = 8192;
+  int* pinned = nullptr;
+  cudaMallocHost(&pinned, 8 * half);
+  for (int i = 0; i < 2 * half; ++i) pinned[i] = i;
+  std::FILE* file = std::tmpfile();
+  cudaMemcpyAsync(data, pinned, 4, cudaMemcpyHostToDevice);  // fault: file_read_early
+  if (!std::ofstream("/dev/null").write(reinterpret_cast<char*>(pinned), 4 * half)) return -1;
+  if (std::fwrite(pinned + half, 4, half, file) != half) return -2;
+  std::fseek(file, 4096, SEEK_SET);
+  int* const target = pinned + (overwrites_source ? 0 : half);
+  if (std::fread(target, 4, half / 2, file) != half / 2) return -3;  // fault: file_read_early
+  cudaDeviceSynchronize();
+  return pinned[half + 1];
+}
+
 int main(int count, char** words) {
   const auto is = [&](const char* name) { return count == 2 && std::strcmp(words[1], name) == 0; };
   int *data = nullptr, *managed = nullptr, *pinned = nullptr, first = 0;
@@ -194,15 +290,23 @@ int main(int count, char** words) {
   }
   if (is("fenced_load") || is("unfenced_target") || is("unfenced_source"))
     load_after_stores<<<1, 1>>>(data, !is("unfenced_target"), !is("unfenced_source"));
+  if (is("fenced_refill") || is("unfenced_refill")) refill_tile<<<1, 64>>>(data, is("fenced_refill"));
 
   if (is("box_over_edges")) copy_box(data, {.x = -4, .y = -2}), copy_box(data, {.x = 32, .y = 7});
   if (is("box_with_nans")) copy_box(data, {.fills_with_nan = true, .x = 32, .y = 7});
   if (is("box_of_every_third_row")) copy_box(data, {.step = 3, .y = 1});
+  if (is("multicast_box")) copy_box(data, {.step = 3, .multicasts = true, .y = 1});
   for (unsigned swizzle = 1; swizzle <= 3 && is("swizzled_boxes"); ++swizzle)
     copy_box(data, {.swizzle = swizzle, .x = 4});
   if (is("unawaited_box")) copy_box(data, {.waits = false});
   if (is("misaligned_box")) copy_box(data, {.x = 1});
   if (is("tensor_beyond_allocation")) copy_box(data, {.planes = 1});
+
+  if (is("sent_in_cluster") || is("unawaited_store")) {
+    number_items<<<1, 4>>>(reinterpret_cast<float*>(data + 4));
+    send_in_cluster<<<4, 1>>>(reinterpret_cast<float*>(data + 4), data, is("sent_in_cluster"));
+  }
+  if (is("added_in_bulk")) add_in_bulk<<<4, 1>>>(data);
 
   if (is("graph") || is("missing_edge") || is("updated_graph"))
     run_graph(data, !is("missing_edge"), is("updated_graph"));
@@ -224,6 +328,8 @@ int main(int count, char** words) {
     cudaMemcpyAsync(pinned, data, 64, cudaMemcpyDeviceToHost);  // fault: pinned_read_early
     return std::printf("%d\n", pinned[3]), 0;                   // fault: pinned_read_early
   }
+  if (is("file_beside_copy") || is("file_read_early"))
+    return std::printf("%d\n", pass_through_file(data, is("file_read_early"))), 0;
   if (is("host_raises_flag")) {
     pinned[0] = 0;
     read_after_flag<<<1, 1>>>(pinned, pinned + 1, data);

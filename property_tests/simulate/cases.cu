@@ -1,9 +1,11 @@
 // Ordinary CUDA, with a fault or without: `cases NAME` runs one case and prints the first int of its data.
 // A report on a case must name the lines that are marked "// fault: NAME".
+#include <atomic>
 #include <cassert>
 #include <cmath>
 #include <cstdio>
 #include <cstring>
+#include <thread>
 
 constexpr unsigned everyone = 0xffffffffU;
 
@@ -51,6 +53,21 @@ __global__ void three_of_four(int* data) {
   if (threadIdx.x < 3) point[threadIdx.x] = threadIdx.x + 1;
   __syncthreads();
   data[threadIdx.x] = point[0] + point[1] + point[2];
+}
+
+// Only the optimiser aligns these arrays.
+__global__ void cast_to_vectors(int* data) {
+  __shared__ int before;
+  __shared__ int passed[4];
+  char tag[1] = {1};
+  short halves[8];
+  before = data[1] + tag[0];
+  for (int i = 0; i < 4; ++i) data[4 + i] = 10 * i + before;
+  *reinterpret_cast<int4*>(passed) = *reinterpret_cast<int4*>(data + 4);
+  __syncthreads();
+  *reinterpret_cast<int4*>(halves) = *reinterpret_cast<int4*>(passed);
+  halves[2] += halves[6] + before;
+  *data = reinterpret_cast<int2*>(halves)->y;
 }
 
 // Races.
@@ -160,6 +177,17 @@ __global__ void copy_padded(padded* fresh, int* data) {
   *data = data[6];
 }
 
+struct particle {
+  float4 place;
+  int number;
+};
+
+__global__ void make_particle(particle* fresh) { fresh->place = {1, 2, 3, 4}, fresh->number = 6; }
+__global__ void copy_particle(const particle* fresh, int* data) {
+  reinterpret_cast<particle*>(data)[1] = *fresh;
+  *data = fresh->number;
+}
+
 __global__ void read_before_landing(int* data, bool waits) {
   __shared__ __align__(16) int landed[4];
   data[4] = 9;
@@ -209,6 +237,10 @@ __global__ void part_at_barriers(int* data) {
   }
 }
 
+__global__ void part_within_line(int* data) {
+  threadIdx.x < 32 ? (__syncthreads(), atomicOr(data, 1)) : (atomicMax(data, 5), __syncthreads(), 0);
+}
+
 __global__ void vote_in_branch(int* data) {
   if (threadIdx.x < 8) data[threadIdx.x] = __ballot_sync(everyone, 1);  // fault: wrong_mask
   __syncthreads();
@@ -217,6 +249,20 @@ __global__ void vote_in_branch(int* data) {
 __global__ void wait_for_ever(volatile int* data) {
   while (*data == 0) {  // fault: deadlock
   }
+}
+
+__global__ void search_until_found(volatile int* data) {
+  unsigned hash = 1;
+  for (int tried = 0; *data == 0; ++tried) {
+    for (int round = 0; round < 16; ++round) hash = (hash ^ hash >> 15) * 0x2c1b3c6d;
+    if (tried == 60'000) data[1] = hash, *data = tried;
+  }
+}
+
+__global__ void count_naps(volatile int* data) {
+  int naps = 0;
+  for (; *data == 0; ++naps) __nanosleep(20);
+  data[1] = naps;
 }
 
 __global__ void wait_for_predecessor(int* data) {
@@ -239,7 +285,7 @@ int main(int count, char** words) {
   int *data = nullptr, *fresh = nullptr, first = 0;
   cudaStream_t apart = nullptr;
   cudaMalloc(&data, 1024);
-  cudaMalloc(&fresh, 1024);
+  cudaMalloc(&fresh, 1024);  // fault: after_free
   cudaMemset(data, 0, 1024);
   cudaStreamCreateWithFlags(&apart, cudaStreamNonBlocking);
   cudaDeviceSynchronize();
@@ -255,6 +301,20 @@ int main(int count, char** words) {
   if (is("dynamic_shared")) past_dynamic<<<1, 33, 128>>>(data);
   if (is("local_array")) index_local<<<1, 1>>>(data, 8);
   if (is("widened_load")) three_of_four<<<1, 32>>>(data);
+  if (is("vector_casts")) cast_to_vectors<<<1, 1>>>(data);
+  if (is("managed_after_free")) {
+    cudaMallocManaged(&fresh, 64);  // fault: managed_after_free
+    cudaFree(fresh);                // fault: managed_after_free
+    return *fresh;                  // fault: managed_after_free
+  }
+  if (is("failed_calls")) {
+    cudaMemcpy(data + 1, fresh, 1024, cudaMemcpyDefault);         // fault: failed_calls
+    cudaMemcpy(in_host_memory, data, 4, cudaMemcpyHostToDevice);  // fault: failed_calls
+    cudaMemcpyToSymbol(steps, in_host_memory, 16);                // fault: failed_calls
+    for (int i = 0; i < 3; ++i) cudaFree(fresh);                  // fault: failed_calls
+    cudaMalloc(&fresh, 1ULL << 32);                               // fault: failed_calls
+    double_each<<<1, 8>>>(data);
+  }
   if (is("host_reads_device")) return *static_cast<volatile int*>(data);
   if (is("long_symbol_copy")) return std::puts(cudaGetErrorName(cudaMemcpyToSymbol(steps, in_host_memory, 16))), 0;
   if (is("large_block")) double_each<<<1, 2048>>>(data);  // fault: large_block
@@ -288,13 +348,20 @@ int main(int count, char** words) {
   if (is("unwritten_copy")) copy_ints<<<1, 8>>>(fresh, data);
   if (is("unwritten_shared")) mirror_half<<<1, 64>>>(data);
   if (is("padding")) copy_padded<<<1, 1>>>(reinterpret_cast<padded*>(fresh), data);
+  if (is("wide_padding")) {
+    make_particle<<<1, 1>>>(reinterpret_cast<particle*>(fresh));
+    copy_particle<<<1, 1>>>(reinterpret_cast<particle*>(fresh), data);
+  }
   if (is("awaited_copy") || is("unawaited_copy")) read_before_landing<<<1, 1>>>(data, is("awaited_copy"));
 
   if (is("active_lanes")) count_active<<<1, 32>>>(data, 75);
   if (is("long_loop")) rotate_often<<<1, 256>>>(data, 6000);
   if (is("divergent_barrier")) part_at_barriers<<<1, 64>>>(data);
+  if (is("barriers_in_one_line")) part_within_line<<<1, 64>>>(data);
   if (is("wrong_mask")) vote_in_branch<<<1, 32>>>(data);
   if (is("deadlock")) wait_for_ever<<<1, 1>>>(data);
+  if (is("long_search")) search_until_found<<<1, 1>>>(data);
+  if (is("counted_naps")) count_naps<<<1, 1>>>(data);
   if (is("chain_of_blocks")) wait_for_predecessor<<<60, 1>>>(data);
   if (is("assertion")) insist<<<1, 1>>>(data);
   if (is("host_polls")) {
@@ -304,6 +371,12 @@ int main(int count, char** words) {
     while (*static_cast<volatile int*>(fresh) == 0) {
     }
     return std::printf("%d\n", *fresh), 0;
+  }
+  if (is("host_awaits_function")) {
+    static std::atomic<int> answer;
+    cudaLaunchHostFunc(apart, [](void*) { answer = 5; }, nullptr);
+    while (answer == 0) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    return std::printf("%d\n", answer.load()), 0;
   }
 
   if (is("large_float")) to_int<<<1, 1>>>(data, 1e10F, 0);

@@ -102,6 +102,19 @@ __global__ void __cluster_dims__(4, 1, 1) across_cluster() {
   cluster.sync();
 }
 
+__global__ void alone_in_cluster() {
+  __shared__ int own[items];
+  own[threadIdx.x] = threadIdx.x;
+  groups::this_cluster().sync();
+  out[threadIdx.x] = own[items - 1 - threadIdx.x];
+}
+
+// Each warp holds the numbers 0 to 63 as a matrix of 8 by 8.
+__global__ void transpose() {
+  const unsigned lane = threadIdx.x % 32;
+  asm("movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;" : "=r"(out[threadIdx.x]) : "r"(2 * lane | (2 * lane + 1) << 16));
+}
+
 __global__ void votes() {
   const int odd = __syncthreads_count(threadIdx.x % 2), peers = __popc(__match_any_sync(~0U, threadIdx.x % 4));
   out[threadIdx.x] = odd + peers + __reduce_max_sync(~0U, threadIdx.x) + __syncthreads_and(threadIdx.x < 255);
@@ -178,6 +191,14 @@ __global__ void mathematics() {
       fabs(cbrt(angle) * cbrt(angle) * cbrt(angle) - angle) < 1e-9 && fabsf(rsqrtf(small) * sqrtf(small) - 1) < 1e-6F;
 }
 
+__host__ __device__ int wide_quotient(int i) {
+  const __int128 dividend = (static_cast<__int128>(0x123456789abcdef) * (i - 100) << 40) + i;
+  const __int128 divisor = (static_cast<__int128>(1000003) << i % 80) + i;
+  return static_cast<int>(dividend / divisor ^ dividend % divisor);
+}
+
+__global__ void divide_widely() { out[threadIdx.x] = wide_quotient(threadIdx.x); }
+
 __global__ void greet(const char* word) {
   printf("%s %5.2f|%-3d|%lld|%c|%x%%\n", word == nullptr ? "printed" : word, 2.5, -1, 1LL << 40, 'z', 255);
 }
@@ -207,6 +228,24 @@ void copy_through_registered_memory() {
   reverse<<<1, items>>>(on_device);
   cudaDeviceSynchronize();
   cudaHostUnregister(on_host);
+}
+
+// Launches only if each answer makes sense.
+void ask_before_launching() {
+  int size = 0, clusters = 0, alignment = 0, device = 1;
+  std::size_t bytes = 0;
+  char bus[16] = {};
+  const cudaLaunchConfig_t config{8, 32};
+  const cudaDeviceProp any{};
+  cudaChooseDevice(&device, &any);
+  cudaInitDevice(device, 0, 0);
+  cudaDeviceGetPCIBusId(bus, sizeof(bus), device);
+  cudaDeviceGetAttribute(&alignment, cudaDevAttrTextureAlignment, device);
+  cudaOccupancyMaxPotentialClusterSize(&size, across_cluster, &config);
+  cudaOccupancyMaxActiveClusters(&clusters, across_cluster, &config);
+  cudaOccupancyAvailableDynamicSMemPerBlock(&bytes, across_cluster, 2, 32);
+  if (size >= 4 && clusters > 0 && alignment == 512 && bus[4] == ':' && bytes > 1024)
+    across_cluster<<<8, 32, bytes>>>();
 }
 
 int failures = 0;
@@ -241,12 +280,18 @@ int main() {
   check("pipeline", [] { copy_with_pipeline<<<1, 64>>>(); }, reversed);
   check("named barriers", [] { producer_and_consumer<<<1, 64>>>(); }, reversed);
   check("clusters", [] { across_cluster<<<8, 32>>>(); }, reversed);
+  check("no clusters", [] { alone_in_cluster<<<1, items>>>(); }, reversed);
+  check("queries", ask_before_launching, reversed);
+  check(
+      "movmatrix", [] { transpose<<<1, items>>>(); },
+      [](int i) { return (i % 4 * 16 + i % 32 / 4) * 0x10001 + (8 << 16); });
   check("votes", [] { votes<<<1, items>>>(); }, [](int i) { return 128 + 8 + (i | 31); });
   check("half and bfloat16", [] { narrow_floats<<<1, items>>>(); }, [](int i) { return 8 * i + 1 + 10 + 512; });
   check("wmma", [] { multiply<true><<<1, 32>>>(); }, product);
   check("mma", [] { multiply<false><<<1, 32>>>(); }, product);
   check("calls", [] { calls<<<1, items>>>(); }, [](int i) { return i % 2 == 1 ? 4 : "\0\1\3\10"[i % 8 / 2]; });
   check("mathematics", [] { mathematics<<<1, items>>>(); }, [](int) { return 1; });
+  check("128 bits", [] { divide_widely<<<1, items>>>(); }, wide_quotient);
   check("pitched copies", copy_through_volume, [](int i) { return i / 64 < 2 ? i + 128 : 0x01010101; });
   check("registered memory", copy_through_registered_memory, reversed);
   greet<<<1, 1>>>(nullptr);

@@ -46,6 +46,7 @@ FAULTS = {
     "wrong_mask": "wrong-mask",
     "deadlock": "deadlock",
     "assertion": "failed-assertion",
+    "managed_after_free": "use-after-free",
 }
 
 RESULTS = {
@@ -60,6 +61,8 @@ RESULTS = {
     "byte_differences": "523",
     "absent_lane_dropped": "16",
     "padding": "8",
+    "wide_padding": "6",
+    "vector_casts": "43",
     "awaited_copy": "9",
     "large_float": "2147483647",
     "double_nan": "-2147483648",
@@ -81,6 +84,8 @@ ASYNCHRONOUS_FAULTS = {
     "host_writes_late": "race-with-the-host",
     "variable_read_early": "race-with-the-host",
     "pinned_read_early": "race-with-the-host",
+    "file_read_early": "race-with-the-host",
+    "unawaited_store": "unfinished-copy",
 }
 
 # The digests of boxes are those that the program has printed on a GPU.
@@ -92,12 +97,16 @@ ASYNCHRONOUS_RESULTS = {
     "box_over_edges": "-1011866552",
     "box_with_nans": "-1170375821",
     "box_of_every_third_row": "-314277198",
+    "multicast_box": "-314277198",  # the same box, sent only to its own block
     "swizzled_boxes": "1931049766",
     "graph": "1234",
     "updated_graph": "1564",
     "host_waits": "42",
     "host_beside_kernel": "95",
     "host_raises_flag": "6",
+    "file_beside_copy": "9217",
+    "sent_in_cluster": "708",
+    "added_in_bulk": "60",
 }
 
 
@@ -145,6 +154,31 @@ class Findings(unittest.TestCase):
             simulate(PROGRAMS / "simulate_cases_debug", "--step-limit", 1, "--", "long_loop").stderr,
         )
 
+    def test_a_loop_that_polls_is_deadlocked_only_if_it_computes_nothing(self):
+        self.assertEqual(simulate(CASES, "--", "long_search").stdout, "60000\n")
+        self.assertIn("every thread waits", simulate(CASES, "--step-limit", 5, "--", "counted_naps").stderr)
+
+    def test_a_host_function_runs_while_the_host_awaits_it(self):
+        self.assertEqual(simulate(CASES, "--", "host_awaits_function", timeout=120).stdout, "5\n")
+
+    def test_a_call_that_fails_unchecked_is_noted_with_its_cause_and_line(self):
+        causes = [
+            "cudaErrorInvalidValue for a copy to 1024 bytes at offset 4 of an allocation of 1024 bytes",
+            "cudaErrorInvalidValue for a copy to an address that is not device memory",
+            "cudaErrorInvalidValue for a copy of 16 bytes at offset 0 of a variable of 12 bytes",
+            "cudaErrorInvalidValue for a free of what is not allocated, or is free already",
+            "cudaErrorMemoryAllocation for 4294967296 bytes, where the simulated device has 2147483648 in all",
+        ]
+        lines = sorted(marked_lines("cases.cu", "failed_calls"))
+        wanted = [f"{cause}, at cases.cu:{line}" for cause, line in zip(causes, lines, strict=True)]
+        notes = summary_of(CASES, "--", "failed_calls")["notes"]
+        self.assertEqual([re.sub(", at .*/", ", at ", note) for note in notes], wanted)
+
+    def test_debug_code_tells_two_barriers_of_one_line_apart(self):
+        self.assertIn(
+            "divergent barrier", simulate(PROGRAMS / "simulate_cases_debug", "--", "barriers_in_one_line").stderr
+        )
+
     def test_a_kernel_runs_while_the_host_polls(self):
         self.assertEqual(simulate(CASES, "--", "host_polls", timeout=120, env=WATCHING_HOST).stdout, "5\n")
 
@@ -154,7 +188,8 @@ class Findings(unittest.TestCase):
         self.assertGreater(len(counts), 1)
 
     def test_blocks_start_in_order_only_on_request(self):
-        self.assertIn("pass --blocks-in-order", simulate(CASES, "--seeds", 8, "--", "chain_of_blocks").stderr)
+        said = simulate(CASES, "--seeds", 8, "--", "chain_of_blocks").stderr
+        self.assertRegex(said, "pass --blocks-in-order\n.*raise --multiprocessors")
         self.assertEqual(simulate(CASES, "--seeds", 8, "--blocks-in-order", "--", "chain_of_blocks").stdout, "60\n" * 8)
 
     def test_a_report_names_the_variable_and_how_to_replay(self):
@@ -170,7 +205,7 @@ class Findings(unittest.TestCase):
             for accepted in (FAULTS[name], "benign", f"cases.cu:{line}", f"{HERE}/cases.cu:{line}"):
                 done = simulate(CASES, "--accept", accepted, "--", name)
                 self.assertEqual((done.returncode, done.stdout), (0, result), accepted)
-                self.assertIn("accepted: benign race", done.stderr)
+                self.assertRegex(done.stderr, f"accepted: benign race.*cases.cu:{line}\n")
             for accepted in ("global-memory-race", f"cases.cu:{line}0", f"ases.cu:{line}"):
                 self.assertEqual(simulate(CASES, "--accept", accepted, "--", name).returncode, 1, accepted)
         for name in ("variable_race", "read_among_atomics"):
@@ -194,6 +229,13 @@ class Asynchronous(unittest.TestCase):
                 done = simulate(self.program, "--seeds", 4, "--", name, env=WATCHING_HOST)
                 self.assertEqual((done.returncode, done.stdout.split()), (0, [result] * 4), done.stderr)
 
+    def test_a_refill_without_a_fence_after_the_load_is_noted(self):
+        (line,) = marked_lines("asynchronous_cases.cu", "unfenced_refill")
+        done = simulate(self.program, "--", "unfenced_refill")
+        self.assertEqual(done.returncode, 0)
+        self.assertRegex(done.stderr, f"may overtake this load.*asynchronous_cases.cu:{line}\n")
+        self.assertEqual(summary_of(self.program, "--", "fenced_refill")["notes"], [])
+
     def test_the_run_with_debug_code_watches_the_host(self):
         flags = ("--nvcc", "-lcuda", "--build", "debug")
         (finding,) = summary_of(HERE / "asynchronous_cases.cu", *flags, "--", "host_reads_early")["findings"]
@@ -208,7 +250,7 @@ class Command(unittest.TestCase):
     def test_the_features_of_cuda_need_no_edit(self):
         done = simulate(PROGRAMS / "simulate_features", "--seeds", 4)
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
-        self.assertEqual(done.stdout.count(": right\n"), 4 * 17)
+        self.assertEqual(done.stdout.count(": right\n"), 4 * 21)
         self.assertIn("printed  2.50|-1 |1099511627776|z|ff%\n", done.stdout)
 
     def test_thrust_runs_and_only_the_users_race_is_reported(self):

@@ -61,9 +61,27 @@ void for_each_record(const std::vector<run>& runs, std::string_view type, Visit 
   }
 }
 
+// " at FILE:LINE" for a record's first place outside of CUDA's own headers, or else for its first. Empty if it has
+// none.
+std::string main_place(const record& found) {
+  const std::vector<source_place> places = places_in(found.details);
+  if (places.empty()) return "";
+  const auto own = std::ranges::find_if(places, [](const source_place& each) {
+    return each.file.find("-linux/include/") == std::string::npos && each.file.find("/cccl/") == std::string::npos &&
+           !each.file.ends_with("/cuda_runtime.h");
+  });
+  const source_place& chosen = own != places.end() ? *own : places.front();
+  return fmt::format(" at {}:{}", chosen.file, chosen.line);
+}
+
+std::string note_text(const record& found) {
+  const std::string place = main_place(found);
+  return found.title + (place.empty() ? "" : "," + place);
+}
+
 std::vector<std::string> notes_on(const std::vector<run>& runs, int status) {
   std::vector<std::string> notes;
-  for_each_record(runs, ptx::note_record, [&](const run&, const record& found) { notes.push_back(found.title); });
+  for_each_record(runs, ptx::note_record, [&](const run&, const record& found) { notes.push_back(note_text(found)); });
   std::size_t unchecked = 0;
   for_each_record(runs, ptx::unchosen_record, [&](const run&, const record&) { ++unchecked; });
   if (unchecked != 0)
@@ -99,8 +117,11 @@ std::string report_text(const run& in, const record& found) {
   if (kind == "deadlock" && found.details.find(" and 0 cannot start") == std::string::npos) {
     text +=
         "  if blocks wait for those of a lower index, which CUDA does not promise to start first, pass "
-        "--blocks-in-order\n";
+        "--blocks-in-order\n"
+        "  if they are meant for a GPU that holds them all at once, raise --multiprocessors\n";
   }
+  if (found.details.find("do not all fit the device") != std::string::npos)
+    text += "  if the grid is meant for a larger GPU, raise --multiprocessors\n";
   if (found.details.find("passed the step limit") != std::string::npos)
     text += "  if the loop does end, raise --step-limit\n";
   return text + fmt::format("  to replay, pass --seed {}{}\n", in.seed, in.build == "debug" ? " --build debug" : "");
@@ -153,9 +174,7 @@ std::string summary_text(const std::vector<run>& runs, int status) {
     for_each_record(runs, type, [&](const run& in, const record& found) { text += report_text(in, found); });
   }
   for_each_record(runs, ptx::accepted_record, [&](const run&, const record& found) {
-    const std::vector<source_place> places = places_in(found.details);
-    text += "lockstep simulate: accepted: " + found.title +
-            (places.empty() ? "" : fmt::format(" at {}:{}", places[0].file, places[0].line)) + "\n";
+    text += "lockstep simulate: accepted: " + found.title + main_place(found) + "\n";
   });
   for (const std::string& note : notes_on(runs, status)) text += "lockstep simulate: " + note + "\n";
   if (status == 0)

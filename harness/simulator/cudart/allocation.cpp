@@ -4,9 +4,11 @@
 
 #include "cudart/runtime.hpp"
 #include "device/allocations.hpp"
+#include "device/report.hpp"
 #include "device/settings.hpp"
 #include "device/streams.hpp"
 #include "interpreter/memory.hpp"
+#include "interpreter/protection.hpp"
 
 // A pool only keeps accounts. Its memory is fresh each time, so that a use after a free is always seen.
 struct CUmemPoolHandle_st {
@@ -50,6 +52,16 @@ std::size_t free_bytes() {
   return chosen.device.memory_bytes - std::min(taken, chosen.device.memory_bytes);
 }
 
+cudaError_t out_of_memory(std::size_t bytes, const void* site) {
+  return failed_call(
+      cudaErrorMemoryAllocation, site,
+      formatted("%zu bytes, where the simulated device has %zu in all", bytes, chosen.device.memory_bytes));
+}
+
+cudaError_t not_allocated(const void* site) {
+  return failed_call(cudaErrorInvalidValue, site, "a free of what is not allocated, or is free already");
+}
+
 bool is_pool(cudaMemPool_t pool) { return pool != nullptr && !pool->destroyed; }
 
 // The attributes about reuse are ints, and the others 64 bits wide.
@@ -83,7 +95,8 @@ cudaError_t allocate_now(void** address, std::size_t bytes, cudaMemoryType kind,
     RETURN_IF_FAILED(check_unsafe_call());
     *address = nullptr;
     if (bytes == 0) return cudaSuccess;
-    if (kind != cudaMemoryTypeHost && bytes > free_bytes()) return cudaErrorMemoryAllocation;
+    site = with_callers(site);
+    if (kind != cudaMemoryTypeHost && bytes > free_bytes()) return out_of_memory(bytes, site);
     const allocation memory = reserve_allocation(bytes, kind, site);
     if (!memory) return cudaErrorMemoryAllocation;
     begin_life(*memory);
@@ -98,8 +111,11 @@ cudaError_t free_now(void* address, bool pinned, const void* site) {
     if (address == nullptr) return cudaSuccess;
     RETURN_IF_FAILED(check_unsafe_call());
     const auto found = accounts_of_device().held.find(address);
-    if (found == accounts_of_device().held.end() || (found->second.memory->kind == cudaMemoryTypeHost) != pinned)
-      return cudaErrorInvalidValue;
+    if (found == accounts_of_device().held.end()) return not_allocated(site);
+    if ((found->second.memory->kind == cudaMemoryTypeHost) != pinned) {
+      return failed_call(cudaErrorInvalidValue, site,
+                         pinned ? "cudaFreeHost of device memory" : "cudaFree of pinned memory");
+    }
     const allocation memory = found->second.memory;
     if (found->second.pool != nullptr) {
       // cudaFree does not wait for the work that uses a pool's memory.
@@ -111,6 +127,7 @@ cudaError_t free_now(void* address, bool pinned, const void* site) {
     } else {
       finish_all_work();
       end_life(*memory, site);
+      if (memory->kind != cudaMemoryTypeDevice) ptx::make_inaccessible(*memory);
     }
     close_account(address);
     return cudaSuccess;
@@ -124,7 +141,8 @@ cudaError_t allocate_in_stream(void** address, std::size_t bytes, cudaMemPool_t 
   if (address == nullptr || !is_pool(pool)) return cudaErrorInvalidValue;
   *address = nullptr;
   if (bytes == 0) return cudaSuccess;
-  if (bytes > free_bytes() + pool->reserved() - pool->used()) return cudaErrorMemoryAllocation;
+  site = with_callers(site);
+  if (bytes > free_bytes() + pool->reserved() - pool->used()) return out_of_memory(bytes, site);
   const allocation memory = reserve_allocation(bytes, cudaMemoryTypeDevice, site);
   if (!memory) return cudaErrorMemoryAllocation;
   RETURN_IF_FAILED(submit(handle, {cudaGraphNodeTypeMemAlloc,
@@ -199,8 +217,8 @@ cudaError_t cudaFreeAsync(void* address, cudaStream_t handle) {
     if (stream == nullptr) return cudaErrorInvalidResourceHandle;
     if (address == nullptr) return cudaSuccess;
     const auto found = accounts_of_device().held.find(address);
-    if (found == accounts_of_device().held.end() || (stream->capturing && !found->second.in_graph))
-      return cudaErrorInvalidValue;
+    if (found == accounts_of_device().held.end()) return not_allocated(site);
+    if (stream->capturing && !found->second.in_graph) return cudaErrorInvalidValue;
     const allocation memory = found->second.memory;
     RETURN_IF_FAILED(submit(handle, {cudaGraphNodeTypeMemFree,
                                      "a free",
@@ -225,6 +243,10 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
   return runtime_call([&] {
     *attributes = {};
     const allocation_state* home = allocation_at(address);
+    if (lockstep::detail::ptx::registered_range_at(number_of(address)).second != 0) {
+      attributes->type = cudaMemoryTypeHost;
+      attributes->devicePointer = attributes->hostPointer = pointer_to(number_of(address));
+    }
     if (home == nullptr || home->freed || offset_of(address) - home->offset >= home->bytes) return cudaSuccess;
     attributes->type = home->kind;
     attributes->devicePointer = pointer_to(number_of(address));

@@ -3,16 +3,24 @@
 
 #include "cudart/runtime.hpp"
 #include "device/allocations.hpp"
+#include "device/report.hpp"
 
 namespace lockstep::detail::engine {
 namespace {
 
-// Pageable host memory has no bounds that the runtime knows.
-bool is_valid(const void* address, std::size_t bytes, bool must_be_known) {
+// `action` is such as "a copy from". Pageable host memory has no bounds that the runtime knows.
+cudaError_t check_bounds(const char* action, const void* address, std::size_t bytes, bool must_be_known,
+                         const void* site) {
+  const auto refused = [&](const std::string& place) {
+    return failed_call(cudaErrorInvalidValue, site, action + place);
+  };
+  if (address == nullptr) return refused(" a null pointer");
   const allocation_state* home = allocation_at(address);
-  if (home == nullptr) return address != nullptr && !must_be_known;
+  if (home == nullptr) return must_be_known ? refused(" an address that is not device memory") : cudaSuccess;
   const std::size_t within = offset_of(address) - home->offset;
-  return within < home->bytes && bytes <= home->bytes - within;
+  if (within < home->bytes && bytes <= home->bytes - within) return cudaSuccess;
+  return refused(formatted(" %zu bytes at offset %td of an allocation of %zu bytes", bytes,
+                           static_cast<std::ptrdiff_t>(within), home->bytes));
 }
 
 cudaError_t submit_copy(void* to, const void* from, std::size_t bytes, cudaStream_t handle, bool wait,
@@ -20,7 +28,6 @@ cudaError_t submit_copy(void* to, const void* from, std::size_t bytes, cudaStrea
   const CUstream_st* stream = find_stream(handle);
   if (stream == nullptr) return cudaErrorInvalidResourceHandle;
   if (bytes == 0) return cudaSuccess;
-  if (!is_valid(to, bytes, false) || !is_valid(from, bytes, false)) return cudaErrorInvalidValue;
   const bool to_pageable = allocation_at(to) == nullptr;
   const bool from_pageable = allocation_at(from) == nullptr;
   operation work{cudaGraphNodeTypeMemcpy, "a copy", site, [=] { std::memmove(to, from, bytes); }};
@@ -52,9 +59,9 @@ cudaError_t copy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind k
   return runtime_call([&] {
     if (kind > cudaMemcpyDefault) return cudaErrorInvalidMemcpyDirection;
     const bool within_device = kind == cudaMemcpyDeviceToDevice;
-    if (bytes != 0 && (!is_valid(to, bytes, within_device || kind == cudaMemcpyHostToDevice) ||
-                       !is_valid(from, bytes, within_device || kind == cudaMemcpyDeviceToHost))) {
-      return cudaErrorInvalidValue;
+    if (bytes != 0) {
+      RETURN_IF_FAILED(check_bounds("a copy to", to, bytes, within_device || kind == cudaMemcpyHostToDevice, site));
+      RETURN_IF_FAILED(check_bounds("a copy from", from, bytes, within_device || kind == cudaMemcpyDeviceToHost, site));
     }
     return submit_copy(to, from, bytes, stream, wait && !within_device, site);
   });
@@ -64,7 +71,7 @@ cudaError_t fill(void* to, int value, std::size_t bytes, cudaStream_t stream, bo
                  const void* site) {
   return runtime_call([&] {
     if (bytes == 0) return cudaSuccess;
-    if (!is_valid(to, bytes, true)) return cudaErrorInvalidValue;
+    RETURN_IF_FAILED(check_bounds("a fill of", to, bytes, true, site));
     RETURN_IF_FAILED(submit(
         stream, {cudaGraphNodeTypeMemset, "a fill", site, [=] { std::memset(to, value, bytes); }, {}, {to, bytes}}));
     return wait_for_host_memory && allocation_at(to)->kind != cudaMemoryTypeDevice ? synchronise(stream) : cudaSuccess;

@@ -1,7 +1,7 @@
 // The runtime's calls that describe the device, and the limits that it sets to a launch.
+#include <cstdio>
 #include <cstring>
 #include <limits>
-#include <optional>
 #include <string_view>
 
 #include "cudart/runtime.hpp"
@@ -71,10 +71,16 @@ cudaDeviceProp properties() {
   made.cooperativeLaunch = device.cooperative_launch ? 1 : 0;
   made.concurrentKernels = made.unifiedAddressing = made.canMapHostMemory = made.managedMemory = 1;
   made.concurrentManagedAccess = made.memoryPoolsSupported = 1;
+  made.hostRegisterSupported = made.canUseHostPointerForRegisteredMem = made.streamPrioritiesSupported = 1;
+  made.globalL1CacheSupported = made.localL1CacheSupported = made.computePreemptionSupported = 1;
+  made.memPitch = std::numeric_limits<int>::max();
+  made.textureAlignment = 512;
+  made.texturePitchAlignment = 32;
   return made;
 }
 
-std::optional<int> attribute_of(const cudaDeviceProp& device, cudaDeviceAttr wanted) {
+// The attributes that are not listed are about what the device lacks, such as textures, and are 0.
+int attribute_of(const cudaDeviceProp& device, cudaDeviceAttr wanted) {
   const std::pair<cudaDeviceAttr, int> attributes[] = {
       {cudaDevAttrComputeCapabilityMajor, device.major},
       {cudaDevAttrComputeCapabilityMinor, device.minor},
@@ -123,11 +129,21 @@ std::optional<int> attribute_of(const cudaDeviceProp& device, cudaDeviceAttr wan
       {cudaDevAttrConcurrentManagedAccess, device.concurrentManagedAccess},
       {cudaDevAttrPageableMemoryAccess, device.pageableMemoryAccess},
       {cudaDevAttrMemoryPoolsSupported, device.memoryPoolsSupported},
+      {cudaDevAttrHostRegisterSupported, device.hostRegisterSupported},
+      {cudaDevAttrCanUseHostPointerForRegisteredMem, device.canUseHostPointerForRegisteredMem},
+      {cudaDevAttrStreamPrioritiesSupported, device.streamPrioritiesSupported},
+      {cudaDevAttrGlobalL1CacheSupported, device.globalL1CacheSupported},
+      {cudaDevAttrLocalL1CacheSupported, device.localL1CacheSupported},
+      {cudaDevAttrComputePreemptionSupported, device.computePreemptionSupported},
+      {cudaDevAttrMaxPitch, static_cast<int>(device.memPitch)},
+      {cudaDevAttrTextureAlignment, static_cast<int>(device.textureAlignment)},
+      {cudaDevAttrTexturePitchAlignment, static_cast<int>(device.texturePitchAlignment)},
+      {cudaDevAttrSingleToDoublePrecisionPerfRatio, 2},
   };
   for (const auto& [attribute, value] : attributes) {
     if (attribute == wanted) return value;
   }
-  return std::nullopt;
+  return 0;
 }
 
 cudaError_t answer(int* result, int value) {
@@ -155,6 +171,7 @@ using namespace lockstep::detail::engine;
 cudaError_t cudaGetDeviceCount(int* count) { return answer(count, 1); }
 cudaError_t cudaGetDevice(int* device) { return answer(device, 0); }
 cudaError_t cudaSetDevice(int device) { return remembered(device == 0 ? cudaSuccess : cudaErrorInvalidDevice); }
+cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* /*wanted*/) { return answer(device, 0); }
 cudaError_t cudaRuntimeGetVersion(int* version) { return answer(version, CUDART_VERSION); }
 cudaError_t cudaDriverGetVersion(int* version) { return answer(version, CUDART_VERSION); }
 
@@ -167,8 +184,15 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* result, int device) {
 
 cudaError_t cudaDeviceGetAttribute(int* result, cudaDeviceAttr attribute, int device) {
   if (device != 0) return remembered(cudaErrorInvalidDevice);
-  const std::optional<int> value = attribute_of(properties(), attribute);
-  return value ? answer(result, *value) : not_simulated(formatted("the device attribute number %d", attribute));
+  if (attribute < 1 || attribute >= cudaDevAttrMax) return remembered(cudaErrorInvalidValue);
+  return answer(result, attribute_of(properties(), attribute));
+}
+
+cudaError_t cudaDeviceGetPCIBusId(char* text, int bytes, int device) {
+  if (device != 0) return remembered(cudaErrorInvalidDevice);
+  if (text == nullptr || bytes < 1) return remembered(cudaErrorInvalidValue);
+  std::snprintf(text, static_cast<std::size_t>(bytes), "0000:%02x:00.0", properties().pciBusID);
+  return cudaSuccess;
 }
 
 // Allocations, streams and variables outlive it.

@@ -1,10 +1,11 @@
 // The runtime's error codes: those that the simulator or the library can return.
+#include <cstdlib>
+#include <cstring>
+#include <set>
 #include <utility>
 
-#include <cstring>
-#include "interpreter/findings.hpp"
-
 #include "cudart/runtime.hpp"
+#include "interpreter/findings.hpp"
 
 namespace lockstep::detail::engine {
 namespace {
@@ -66,6 +67,13 @@ error find_error(cudaError_t code) {
 
 cudaError_t not_simulated(const std::string& feature) { ptx::refuse(feature); }
 
+cudaError_t failed_call(cudaError_t code, const void* site, const std::string& cause) {
+  static auto* const noted = new std::set<const void*>;
+  if (std::getenv(ptx::log_variable) != nullptr && noted->insert(site).second)
+    ptx::write_record(ptx::note_record, find_error(code).name + (" for " + cause), source_lines(site));
+  return code;
+}
+
 cudaError_t remembered(cudaError_t code) {
   if (code != cudaSuccess && code != cudaErrorNotReady) last_error = code;
   return code;
@@ -84,6 +92,8 @@ namespace lockstep::detail::ptx {
                                                               {"Graphics", "graphics interoperation"},
                                                               {"Ipc", "memory shared between processes"},
                                                               {"Peer", "several devices"}};
+  const device_lock lock;
+  site = with_callers(site);
   for (const auto& [part, feature] : features) {
     if (std::strstr(name, part) != nullptr) refuse(formatted("%s (the call %s)", feature, name), source_lines(site));
   }

@@ -5,6 +5,7 @@ namespace lockstep::detail::engine {
 namespace {
 
 constinit unsigned device_flags = 0;
+constinit cudaFuncCache cache_preference = cudaFuncCachePreferNone;
 constinit std::array<std::size_t, 8> limits{1024, std::size_t{1} << 20, std::size_t{8} << 20};
 
 cudaError_t require_stream(cudaStream_t stream) {
@@ -44,7 +45,23 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
   return cudaSuccess;
 }
 
-cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache /*preference*/) { return cudaSuccess; }
+cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache preference) {
+  cache_preference = preference;
+  return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* preference) {
+  *preference = cache_preference;
+  return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* bank_size) {
+  *bank_size = cudaSharedMemBankSizeFourByte;
+  return cudaSuccess;
+}
+
+cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig /*bank_size*/) { return cudaSuccess; }
+cudaError_t cudaInitDevice(int device, unsigned, unsigned) { return cudaSetDevice(device); }
 cudaError_t cudaCtxResetPersistingL2Cache() { return cudaSuccess; }
 cudaError_t cudaMemAdvise(const void*, std::size_t, cudaMemoryAdvise, cudaMemLocation) { return cudaSuccess; }
 cudaError_t cudaMemPrefetchAsync(const void*, std::size_t, cudaMemLocation, unsigned, cudaStream_t stream) {

@@ -88,6 +88,12 @@ int resident_blocks_of(const registered_kernel& named, int threads, std::size_t 
              : resident_blocks(threads, named.code->static_shared_bytes + dynamic_bytes);
 }
 
+unsigned blocks_on_device(const registered_kernel& named, const cudaLaunchConfig_t& given) {
+  const auto threads = static_cast<int>(given.blockDim.x * given.blockDim.y * given.blockDim.z);
+  return static_cast<unsigned>(chosen.device.multiprocessors *
+                               resident_blocks_of(named, threads, given.dynamicSmemBytes));
+}
+
 // The limits that the kernel itself sets. The device's are checked on submission.
 launch_result check_kernel_limits(const registered_kernel& named, const simt::launch_config& config,
                                   const launch_header& header) {
@@ -109,7 +115,7 @@ launch_result check_kernel_limits(const registered_kernel& named, const simt::la
   if (header.cluster_size() > largest_cluster) refuse("clusters of more than 8 blocks");
   const int places = chosen.device.multiprocessors * resident_blocks(static_cast<int>(threads), config.shared_bytes);
   if (places != 0 && static_cast<unsigned>(places) < header.cluster_size()) {
-    refuse("a cluster that the simulated device cannot hold at once; give it more multiprocessors");
+    refuse("a cluster that the simulated device cannot hold at once; raise --multiprocessors");
   }
   return {cudaSuccess, nullptr};
 }
@@ -280,6 +286,17 @@ cudaError_t cudaFuncSetAttribute(const void* host_function, cudaFuncAttribute at
   });
 }
 
+cudaError_t cudaFuncGetName(const char** name, const void* host_function) {
+  return with_kernel(host_function, [&](const registered_kernel& named) {
+    *name = named.symbol.c_str();
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaFuncSetSharedMemConfig(const void* host_function, cudaSharedMemConfig /*bank_size*/) {
+  return with_kernel(host_function, [](registered_kernel&) { return cudaSuccess; });
+}
+
 cudaError_t cudaFuncSetCacheConfig(const void* host_function, cudaFuncCache /*preference*/) {
   return with_kernel(host_function, [](registered_kernel&) { return cudaSuccess; });
 }
@@ -295,4 +312,38 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const voi
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* host_function, int threads,
                                                                    std::size_t shared_bytes, unsigned /*flags*/) {
   return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, host_function, threads, shared_bytes);
+}
+
+cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(std::size_t* bytes, const void* host_function, int blocks,
+                                                      int threads) {
+  return with_kernel(host_function, [&](const registered_kernel& named) {
+    if (blocks < 1 || resident_blocks_of(named, threads, 0) < blocks) return cudaErrorInvalidValue;
+    const std::size_t share = chosen.device.shared_bytes_per_multiprocessor / static_cast<std::size_t>(blocks);
+    *bytes = std::min(share - named.code->static_shared_bytes, most_dynamic_bytes(named));
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaOccupancyMaxPotentialClusterSize(int* size, const void* host_function,
+                                                 const cudaLaunchConfig_t* given) {
+  return with_kernel(host_function, [&](const registered_kernel& named) {
+    const dim3 required = named.required_cluster;
+    const unsigned most = std::min(largest_cluster, std::bit_floor(blocks_on_device(named, *given)));
+    *size = static_cast<int>(required.x != 0 ? required.x * required.y * required.z : most);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void* host_function, const cudaLaunchConfig_t* given) {
+  return with_kernel(host_function, [&](const registered_kernel& named) {
+    dim3 size = named.required_cluster;
+    for (const auto& [id, padding, value] : std::span(given->attrs, given->numAttrs)) {
+      if (id == cudaLaunchAttributeClusterDimension)
+        size = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
+    }
+    const unsigned blocks = size.x * size.y * size.z;
+    if (blocks == 0) return cudaErrorInvalidClusterSize;
+    *clusters = static_cast<int>(blocks_on_device(named, *given) / blocks);
+    return cudaSuccess;
+  });
 }

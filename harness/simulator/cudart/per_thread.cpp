@@ -37,6 +37,7 @@ LOCKSTEP_PER_THREAD(cudaEventRecordWithFlags);
 LOCKSTEP_PER_THREAD(cudaFreeAsync);
 LOCKSTEP_PER_THREAD(cudaGetDriverEntryPointByVersion);
 LOCKSTEP_PER_THREAD(cudaGraphLaunch);
+LOCKSTEP_PER_THREAD(cudaGraphUpload);
 LOCKSTEP_PER_THREAD(cudaLaunchCooperativeKernel);
 LOCKSTEP_PER_THREAD(cudaLaunchHostFunc);
 LOCKSTEP_PER_THREAD(cudaLaunchKernel);
@@ -44,20 +45,25 @@ LOCKSTEP_PER_THREAD(cudaMallocAsync);
 LOCKSTEP_PER_THREAD(cudaMallocFromPoolAsync);
 LOCKSTEP_PER_THREAD(cudaMemPrefetchAsync);
 LOCKSTEP_PER_THREAD(cudaMemcpy2DAsync);
+LOCKSTEP_PER_THREAD(cudaMemcpy3DAsync);
 LOCKSTEP_PER_THREAD(cudaMemcpyAsync);
 LOCKSTEP_PER_THREAD(cudaMemcpyFromSymbolAsync);
 LOCKSTEP_PER_THREAD(cudaMemcpyToSymbolAsync);
 LOCKSTEP_PER_THREAD(cudaMemset2DAsync);
+LOCKSTEP_PER_THREAD(cudaMemset3DAsync);
 LOCKSTEP_PER_THREAD(cudaMemsetAsync);
 LOCKSTEP_PER_THREAD(cudaStreamAddCallback);
+LOCKSTEP_PER_THREAD(cudaStreamAttachMemAsync);
 LOCKSTEP_PER_THREAD(cudaStreamBeginCapture);
 LOCKSTEP_PER_THREAD(cudaStreamEndCapture);
 LOCKSTEP_PER_THREAD(cudaStreamGetCaptureInfo);
 LOCKSTEP_PER_THREAD(cudaStreamGetDevice);
 LOCKSTEP_PER_THREAD(cudaStreamGetFlags);
+LOCKSTEP_PER_THREAD(cudaStreamGetId);
 LOCKSTEP_PER_THREAD(cudaStreamGetPriority);
 LOCKSTEP_PER_THREAD(cudaStreamIsCapturing);
 LOCKSTEP_PER_THREAD(cudaStreamQuery);
+LOCKSTEP_PER_THREAD(cudaStreamSetAttribute);
 LOCKSTEP_PER_THREAD(cudaStreamSynchronize);
 LOCKSTEP_PER_THREAD(cudaStreamWaitEvent);
 
@@ -73,6 +79,23 @@ cudaError_t cudaMemcpy_ptds(void* to, const void* from, std::size_t bytes, cudaM
 
 cudaError_t cudaMemset_ptds(void* to, int value, std::size_t bytes) {
   return then_wait(cudaMemsetAsync(to, value, bytes, cudaStreamPerThread));
+}
+
+cudaError_t cudaMemcpy2D_ptds(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
+                              std::size_t width, std::size_t height, cudaMemcpyKind kind) {
+  return then_wait(cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, width, height, kind, cudaStreamPerThread));
+}
+
+cudaError_t cudaMemcpy3D_ptds(const cudaMemcpy3DParms* given) {
+  return then_wait(cudaMemcpy3DAsync(given, cudaStreamPerThread));
+}
+
+cudaError_t cudaMemset2D_ptds(void* to, std::size_t pitch, int value, std::size_t width, std::size_t height) {
+  return then_wait(cudaMemset2DAsync(to, pitch, value, width, height, cudaStreamPerThread));
+}
+
+cudaError_t cudaMemset3D_ptds(cudaPitchedPtr to, int value, cudaExtent size) {
+  return then_wait(cudaMemset3DAsync(to, value, size, cudaStreamPerThread));
 }
 
 cudaError_t cudaMemcpyToSymbol_ptds(const void* symbol, const void* from, std::size_t bytes, std::size_t offset,

@@ -38,6 +38,14 @@ cudaError_t fill_rows(void* to, std::size_t pitch, int value, std::size_t width,
   return cudaSuccess;
 }
 
+cudaError_t fill_planes(cudaPitchedPtr to, int value, cudaExtent size, cudaStream_t stream, bool wait,
+                        const void* site) {
+  for (std::size_t z = 0; z < size.depth; ++z)
+    RETURN_IF_FAILED(
+        fill_rows(start_of_plane(to, {}, z), to.pitch, value, size.width, size.height, stream, wait, site));
+  return cudaSuccess;
+}
+
 }  // namespace
 }  // namespace lockstep::detail::engine
 
@@ -72,11 +80,11 @@ cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms* given, cudaStream_t strea
 }
 
 cudaError_t cudaMemset3D(cudaPitchedPtr to, int value, cudaExtent size) {
-  for (std::size_t z = 0; z < size.depth; ++z) {
-    RETURN_IF_FAILED(fill_rows(start_of_plane(to, {}, z), to.pitch, value, size.width, size.height, nullptr, true,
-                               __builtin_return_address(0)));
-  }
-  return cudaSuccess;
+  return fill_planes(to, value, size, nullptr, true, __builtin_return_address(0));
+}
+
+cudaError_t cudaMemset3DAsync(cudaPitchedPtr to, int value, cudaExtent size, cudaStream_t stream) {
+  return fill_planes(to, value, size, stream, false, __builtin_return_address(0));
 }
 
 cudaError_t cudaMemset2D(void* to, std::size_t pitch, int value, std::size_t width, std::size_t height) {

@@ -31,6 +31,9 @@ struct launch_result {
 // Keeps a failure for cudaGetLastError.
 cudaError_t remembered(cudaError_t code);
 
+// Returns the code. Many programs never look at it, so `lockstep simulate` also notes the call, once for each site.
+cudaError_t failed_call(cudaError_t code, const void* site, const std::string& cause);
+
 // Ends the program with status 2, for what a GPU has and the simulator lacks.
 [[noreturn]] cudaError_t not_simulated(const std::string& feature);
 
@@ -45,6 +48,9 @@ CUstream_st* find_stream(cudaStream_t handle);
 
 // How many copies and fills the program has asked for.
 inline constinit std::uint64_t copies_and_fills = 0;
+
+// Whether it has asked for a host function, which can tell the host of the device's progress.
+inline constinit bool has_host_functions = false;
 
 // Enqueues the work, or captures it.
 cudaError_t submit(cudaStream_t handle, operation work);

@@ -70,6 +70,7 @@ cudaError_t submit(cudaStream_t handle, operation work) {
   if (stream == nullptr) return cudaErrorInvalidResourceHandle;
   if (stream->queue == 0) RETURN_IF_FAILED(check_legacy_stream());
   if (work.type == cudaGraphNodeTypeMemcpy || work.type == cudaGraphNodeTypeMemset) ++copies_and_fills;
+  has_host_functions |= work.type == cudaGraphNodeTypeHost;
   auto kept = std::make_shared<const operation>(std::move(work));
   if (!stream->capturing) {
     enqueue(stream->queue, std::move(kept));

@@ -259,7 +259,8 @@ bool run_busy_warps() {
 void run_waiting_warps() {
   if (visit_a_block(true)) return;
   if (!wake_polling_warps()) report_deadlock(deadlock::all_held);
-  if (++state().futile_wakes > 64 && cpu.steps - cpu.last_change > 2'000'000) report_deadlock(deadlock::all_waiting);
+  if (++state().futile_wakes > 64 && cpu.steps - cpu.last_change > most_steps_without_change)
+    report_deadlock(deadlock::all_waiting);
 }
 
 void end_thread(thread& self) {

@@ -5,9 +5,11 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <cstring>
 #include <memory>
+#include <set>
 #include <string_view>
 
 #include "device/address_space.hpp"
@@ -15,6 +17,10 @@
 
 namespace lockstep::detail::engine {
 namespace {
+
+// A site with this bit points to return addresses, the innermost first. No host address has it.
+constexpr std::uintptr_t chain_tag = std::uintptr_t{1} << 60;
+using call_chain = std::array<std::uintptr_t, 3>;
 
 // Missing debug information leaves a report without lines, which source_lines() then says.
 void ignore_error(void* /*data*/, const char* /*message*/, int /*code*/) {}
@@ -62,8 +68,30 @@ std::string source_lines(const void* site) {
   if (site == nullptr) return "";
   std::string lines = ptx::device_lines(site);
   if (!lines.empty()) return lines;
-  backtrace_pcinfo(debug_information(), number_of(site) - 1, add_line, ignore_error, &lines);
+  const call_chain chain = (number_of(site) & chain_tag) != 0
+                               ? *reinterpret_cast<const call_chain*>(number_of(site) & ~chain_tag)
+                               : call_chain{number_of(site)};
+  for (const std::uintptr_t address : chain) {
+    if (address != 0) backtrace_pcinfo(debug_information(), address - 1, add_line, ignore_error, &lines);
+    if (!std::string_view(lines).substr(0, lines.rfind(':')).ends_with("/cuda_runtime.h")) break;
+  }
   return lines.empty() ? "      at a place without line information\n" : lines;
+}
+
+const void* with_callers(const void* site) {
+  call_chain chain{number_of(site)};
+  struct search {
+    call_chain& chain;
+    std::size_t found = 0;
+  } made{chain};
+  const auto add_frame = [](void* data, std::uintptr_t address) {
+    auto& [frames, found] = *static_cast<search*>(data);
+    if (found != 0 || address + 1 == frames[0]) frames[found++] = address + 1;
+    return found == frames.size() ? 1 : 0;
+  };
+  backtrace_simple(debug_information(), 0, add_frame, ignore_error, &made);
+  static auto* const chains = new std::set<call_chain>;
+  return pointer_to(number_of(&*chains->insert(chain).first) | chain_tag);
 }
 
 std::string source_lines_and_callers(const void* site) {

@@ -109,6 +109,9 @@ struct processor {
 
 inline constinit processor cpu;
 
+// When all threads poll and nothing has changed for so many steps, they are deadlocked.
+inline constexpr std::uint64_t most_steps_without_change = 2'000'000;
+
 inline void note_change() { cpu.last_change = cpu.steps; }
 inline void note_progress() { cpu.last_change = cpu.last_progress = cpu.steps; }
 

@@ -9,6 +9,7 @@
 #include "device/scheduler.hpp"
 #include "device/traffic.hpp"
 #include "interpreter/atomics.hpp"
+#include "interpreter/clusters.hpp"
 #include "interpreter/findings.hpp"
 #include "interpreter/proxies.hpp"
 #include "interpreter/races.hpp"
@@ -26,9 +27,8 @@ struct barrier_reference {
   memory_barrier* state;
 };
 
-barrier_reference find_barrier(executor& x, const op& self, const memory_operand& at, unsigned lane,
-                               bool initialises = false) {
-  const places found = locate_one(x, {at.space, access_kind::atomic_write, 8}, address_in(x, self, at, lane), lane);
+barrier_reference find_barrier(executor& x, state_space in, word address, unsigned lane, bool initialises) {
+  const places found = locate_one(x, {in, access_kind::atomic_write, 8}, address, lane);
   if (found.shared == 0)
     report(x.thread_at(lane), x.site(), "out of bounds", "uses a barrier that is not in shared memory");
   const std::size_t offset = offset_of(found.at[lane]);
@@ -41,6 +41,11 @@ barrier_reference find_barrier(executor& x, const op& self, const memory_operand
            "uses the barrier at " + place_text(x.owner, found.at[lane]) + ", which no thread has initialised");
   }
   return {found, &barriers[found.at[lane]]};
+}
+
+barrier_reference find_barrier(executor& x, const op& self, const memory_operand& at, unsigned lane,
+                               bool initialises = false) {
+  return find_barrier(x, at.space, address_in(x, self, at, lane), lane, initialises);
 }
 
 void advance_if_complete(memory_barrier& barrier) {
@@ -169,6 +174,15 @@ void count_bulk_copy(executor& x, const places& global, unsigned lane, std::uint
   count_request(made, {bytes, false, is_store}, x.launch.counted);
 }
 
+void check_bulk_store(executor& x, unsigned lane, const places& to, const places& from, std::uint32_t bytes,
+                      access_kind on_target) {
+  check_fully(x, access_kind::read, from, lane, 0, bytes);
+  require_proxy_fences(x, lane, from, bytes, access_kind::read);
+  require_proxy_fences(x, lane, to, bytes, on_target);
+  check_fully(x, on_target, to, lane, 0, bytes);
+  count_bulk_copy(x, to, lane, bytes, true);
+}
+
 void decode_small_copy(decoder& d) {
   d.take_one_of({"ca", "cg"});
   const std::size_t operands = d.operand_count() - (d.take("L2::cache_hint") ? 1 : 0);
@@ -199,38 +213,114 @@ void decode_small_copy(decoder& d) {
   });
 }
 
-void decode_bulk_copy(decoder& d) {
-  d.take("L2::cache_hint");
-  const bool has_barrier = d.take("mbarrier::complete_tx::bytes");
-  if (d.has("multicast::cluster") || (!has_barrier && !d.take("bulk_group"))) d.refuse();
-  const memory_operand to = d.read_address(d.operand_at(0), d.take_space()),
-                       from = d.read_address(d.operand_at(1), d.take_space());
-  const bool has_spaces = has_barrier ? to.space == state_space::shared &&
-                                            (from.space == state_space::global || from.space == state_space::shared)
-                                      : to.space == state_space::global && from.space == state_space::shared;
-  if (!has_spaces) d.refuse();
-  d.read(d.operand_at(2), b32);
-  const memory_operand at = has_barrier ? d.read_address(d.operand_at(3), state_space::shared) : memory_operand{};
-  d.require_counts(0, has_barrier ? 4 : 3);
+std::uint32_t bytes_of_bulk_copy(executor& x, const op& self, unsigned lane) {
+  const std::uint32_t bytes = number_in(x, self.in[2], lane);
+  if (bytes % 16 != 0)
+    report(x.thread_at(lane), x.site(), "misaligned access",
+           formatted("starts a bulk copy of %u bytes, which is not a multiple of 16", bytes));
+  if (bytes != 0) note_progress();
+  return bytes;
+}
+
+void decode_bulk_load(decoder& d, memory_operand to, memory_operand from) {
+  if (to.space != state_space::shared || (from.space != state_space::global && from.space != state_space::shared))
+    d.refuse();
+  const memory_operand at = d.read_address(d.operand_at(3), state_space::shared);
+  const std::optional<std::size_t> multicast = take_multicast(d, 4);
+  d.require_counts(0, multicast ? 5 : 4);
   d.emit([=](executor& x, const op& self, lane_mask mask) {
     for_each_bit(mask, [&](unsigned lane) {
-      const std::uint32_t bytes = number_in(x, self.in[2], lane);
-      if (bytes % 16 != 0)
-        report(x.thread_at(lane), x.site(), "misaligned access",
-               formatted("starts a bulk copy of %u bytes, which is not a multiple of 16", bytes));
+      const std::uint32_t bytes = bytes_of_bulk_copy(x, self, lane);
+      if (bytes == 0) return;
+      for_each_receiver(x, self, lane, to, at, multicast, [&](word address, word barrier) {
+        const places target = locate_one(x, {to.space, access_kind::write, bytes, 16}, address, lane);
+        const places source =
+            locate_one(x, {from.space, access_kind::read, bytes, 16}, address_in(x, self, from, lane), lane);
+        copy_bulk_to_shared(x, lane, target, source, bytes, bytes);
+        complete_at_barrier(x, barrier, lane, target.at[lane], bytes);
+      });
+    });
+  });
+}
+
+// cp.reduce.async.bulk, which is a relaxed atomic on each item.
+struct bulk_reduction {
+  atomic_function combine = nullptr;
+  std::uint32_t item_bytes = 0;
+
+  void apply(executor& x, unsigned lane, const places& to, const places& from, std::uint32_t bytes) const {
+    check_bulk_store(x, lane, to, from, bytes, access_kind::atomic_write);
+    for (std::uint32_t done = 0; done < bytes; done += item_bytes) {
+      if (const origin_id origin = origin_of_bytes(x, from, lane, done, item_bytes))
+        report_use(x, lane, origin, "gives it to an atomic");
+      if (const origin_id origin = origin_of_bytes(x, to, lane, done, item_bytes))
+        report_use(x, lane, origin, "updates it atomically");
+      word item = 0, operand = 0;
+      std::memcpy(&item, to.at[lane] + done, item_bytes);
+      std::memcpy(&operand, from.at[lane] + done, item_bytes);
+      item = combine(item, operand);
+      std::memcpy(to.at[lane] + done, &item, item_bytes);
+    }
+    set_origin_of_bytes(x, to, lane, 0, bytes, 0);
+  }
+};
+
+void decode_bulk_store(decoder& d, memory_operand to, memory_operand from) {
+  if (to.space != state_space::global || from.space != state_space::shared || !d.take("bulk_group")) d.refuse();
+  bulk_reduction reduction;
+  if (d.take("reduce")) {
+    const type as = d.take_type();
+    reduction = {take_atomic_operation(d, as), as.bytes()};
+    if (!reduction.combine || as.width < 16 || as.width > 64) d.refuse();
+  }
+  d.require_counts(0, 3);
+  d.emit([=](executor& x, const op& self, lane_mask mask) {
+    for_each_bit(mask, [&](unsigned lane) {
+      const std::uint32_t bytes = bytes_of_bulk_copy(x, self, lane);
       if (bytes == 0) return;
       const places target =
           locate_one(x, {to.space, access_kind::write, bytes, 16}, address_in(x, self, to, lane), lane);
       const places source =
           locate_one(x, {from.space, access_kind::read, bytes, 16}, address_in(x, self, from, lane), lane);
-      note_progress();
-      if (has_barrier) {
-        copy_bulk_to_shared(x, lane, target, source, bytes, bytes);
-        complete_at_barrier(x, self, at, lane, target.at[lane], bytes);
-      } else {
-        copy_bulk_to_global(x, lane, target, source, bytes);
-        complete_in_group(x, lane, source.at[lane], bytes);
+      reduction.combine ? reduction.apply(x, lane, target, source, bytes)
+                        : copy_bulk_to_global(x, lane, target, source, bytes);
+      complete_in_group(x, lane, source.at[lane], bytes);
+    });
+  });
+}
+
+void decode_bulk_copy(decoder& d) {
+  d.take("L2::cache_hint");
+  const memory_operand to = d.read_address(d.operand_at(0), d.take_space()),
+                       from = d.read_address(d.operand_at(1), d.take_space());
+  d.read(d.operand_at(2), b32);
+  (d.take("mbarrier::complete_tx::bytes") ? decode_bulk_load : decode_bulk_store)(d, to, from);
+}
+
+// st.async, from registers to the shared memory of a block of the cluster.
+void decode_asynchronous_store(decoder& d) {
+  d.take("weak");
+  const state_space in = d.take_space();
+  const type as = d.take_type();
+  const std::uint32_t items = 1U << (1 + d.take_one_of({"v2", "v4"})), item_bytes = as.bytes();
+  if (!d.take("mbarrier::complete_tx::bytes") || item_bytes > 8 || items * item_bytes > 16) d.refuse();
+  const memory_operand to = d.read_address(d.operand_at(0), in), at = d.read_address(d.operand_at(2), in);
+  d.read(d.operand_at(1), as);
+  d.require_counts(0, 2 + items);
+  d.emit([=](executor& x, const op& self, lane_mask mask) {
+    const std::uint32_t bytes = items * item_bytes;
+    for_each_bit(mask, [&](unsigned lane) {
+      const places target = locate_one(x, {to.space, access_kind::write, bytes}, address_in(x, self, to, lane), lane);
+      if (target.shared == 0)
+        report(x.thread_at(lane), x.site(), "out of bounds", "uses st.async outside of shared memory");
+      check_fully(x, access_kind::write, target, lane, 0, bytes);
+      std::fill_n(states_at(target.at[lane]), bytes, byte_state::awaits_copy);
+      for (std::size_t item = 0; item < items; ++item) {
+        std::memcpy(target.at[lane] + item * item_bytes, &x[self.in[2 + item]][lane], item_bytes);
+        if (const origin_id origin = origin_of(x, self.in[2 + item], lane))
+          set_origin_of_bytes(x, target, lane, item * item_bytes, item_bytes, origin);
       }
+      complete_at_barrier(x, address_in(x, self, at, lane), lane, target.at[lane], bytes);
     });
   });
 }
@@ -285,27 +375,38 @@ void copy_bulk_to_shared(executor& x, unsigned lane, const places& to, const pla
                          std::uint32_t source_bytes) {
   // The copy is about to replace the stores in the shadow of its target.
   require_proxy_fences(x, lane, to, bytes, access_kind::write);
+  note_unfenced_loads(x, lane, to, bytes);
   copy_to_shared(x, lane, to, from, bytes, source_bytes);
   require_proxy_fences(x, lane, from, source_bytes, access_kind::read);
   count_bulk_copy(x, from, lane, source_bytes, false);
 }
 
 void copy_bulk_to_global(executor& x, unsigned lane, const places& to, const places& from, std::uint32_t bytes) {
-  check_fully(x, access_kind::read, from, lane, 0, bytes);
-  require_proxy_fences(x, lane, from, bytes, access_kind::read);
-  require_proxy_fences(x, lane, to, bytes, access_kind::write);
-  check_fully(x, access_kind::write, to, lane, 0, bytes);
+  check_bulk_store(x, lane, to, from, bytes, access_kind::write);
   std::memcpy(to.at[lane], from.at[lane], bytes);
-  count_bulk_copy(x, to, lane, bytes, true);
   for (std::uint32_t done = 0; done < bytes; done += 4) {
     const std::uint32_t piece = std::min(4U, bytes - done);
     set_origin_of_bytes(x, to, lane, done, piece, origin_of_bytes(x, from, lane, done, piece));
   }
 }
 
-void complete_at_barrier(executor& x, const op& self, const memory_operand& barrier, unsigned lane, std::byte* shared,
-                         std::uint32_t bytes) {
-  const auto [found, state] = find_barrier(x, self, barrier, lane);
+std::optional<std::size_t> take_multicast(decoder& d, std::size_t operand_index) {
+  if (!d.take("multicast::cluster")) return std::nullopt;
+  d.read(d.operand_at(operand_index), b32);
+  return d.made.in.size() - 1;
+}
+
+void for_each_receiver(executor& x, const op& self, unsigned lane, const memory_operand& target,
+                       const memory_operand& barrier, std::optional<std::size_t> multicast,
+                       const std::function<void(word, word)>& copy) {
+  const word to = address_in(x, self, target, lane), at = address_in(x, self, barrier, lane);
+  if (!multicast) return copy(to, at);
+  for_each_bit(number_in(x, self.in[*multicast], lane) & 0xffff,
+               [&](unsigned rank) { copy(address_in_block(x, to, rank), address_in_block(x, at, rank)); });
+}
+
+void complete_at_barrier(executor& x, word barrier, unsigned lane, std::byte* shared, std::uint32_t bytes) {
+  const auto [found, state] = find_barrier(x, state_space::shared, barrier, lane, false);
   state->copies.emplace_back(started_copy{shared, bytes, x.site(), 0, false}, state->phase);
   state->bytes_pending -= bytes;
   release_through(x, lane, found.at[lane], {true, simt::order::release, simt::scope::device});
@@ -321,9 +422,11 @@ bool decode_asynchronous(decoder& d) {
     decode_memory_barrier(d);
     return true;
   }
-  if (d.name != "cp" || d.has("reduce") || !d.take("async")) return false;
+  if (!d.is_one_of({"cp", "st"}) || !d.take("async")) return false;
   const bool is_bulk = d.take("bulk");
-  if (d.take("commit_group")) {
+  if (d.name == "st") {
+    decode_asynchronous_store(d);
+  } else if (d.take("commit_group")) {
     d.emit([=](executor& x, const op&, lane_mask mask) {
       for_each_bit(mask, [&](unsigned lane) { ++x.state.copy_groups[lane][is_bulk ? 1 : 0]; });
     });

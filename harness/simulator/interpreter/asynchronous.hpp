@@ -12,9 +12,16 @@ void copy_bulk_to_shared(executor& x, unsigned lane, const places& to, const pla
                          std::uint32_t source_bytes);
 void copy_bulk_to_global(executor& x, unsigned lane, const places& to, const places& from, std::uint32_t bytes);
 
+// The operand that names the blocks which a multicast copy goes to. Empty for any other copy.
+std::optional<std::size_t> take_multicast(decoder& d, std::size_t operand_index);
+
+// Calls copy(target, barrier) with those two shared addresses: once as they are, or for each block of a multicast.
+void for_each_receiver(executor& x, const op& self, unsigned lane, const memory_operand& target,
+                       const memory_operand& barrier, std::optional<std::size_t> multicast,
+                       const std::function<void(word, word)>& copy);
+
 // These say how the thread will wait for its copy to or from this shared memory.
-void complete_at_barrier(executor& x, const op& self, const memory_operand& barrier, unsigned lane, std::byte* shared,
-                         std::uint32_t bytes);
+void complete_at_barrier(executor& x, word barrier, unsigned lane, std::byte* shared, std::uint32_t bytes);
 void complete_in_group(executor& x, unsigned lane, std::byte* shared, std::uint32_t bytes);
 
 // cp.async.bulk.tensor

@@ -30,6 +30,33 @@ atomic_function float_operation(type as, int operation, bool flushes) {
   };
 }
 
+std::uint64_t hash_of_lanes(const warp_state& state, lane_mask mask) {
+  std::uint64_t hash = 0;
+  const auto add = [&](const auto& value) {
+    hash = hash * 31 + std::hash<std::string_view>{}({reinterpret_cast<const char*>(&value), sizeof value});
+  };
+  for_each_bit(mask, [&](unsigned lane) {
+    for (const row& each : state.registers) add(each[lane]);
+    for (const local_chunk& each : state.local) add(each[lane]);
+  });
+  return hash;
+}
+
+// A search that looks at a stop flag in each turn polls, but is not waiting. So before a deadlock is declared, two
+// turns of the loop are compared. One that sleeps or reads the clock is waiting, however it counts its tries.
+void look_for_computation(executor& x, lane_mask mask, std::uint64_t load) {
+  poll_sample& sample = x.state.sample;
+  const bool is_recent = sample.since_change == cpu.last_change;
+  if (is_recent && sample.is_compared) return;
+  const std::uint64_t hash = hash_of_lanes(x.state, mask);
+  if (!is_recent || sample.load != load) {
+    sample = {cpu.last_change, load, hash};
+    return;
+  }
+  sample.is_compared = true;
+  if (hash != sample.hash && !sample.has_used_clock) note_change();
+}
+
 struct atomic_instruction {
   memory_operand address;
   memory_order how;
@@ -178,7 +205,10 @@ void note_poll(executor& x, const places& found, lane_mask mask, std::uint32_t b
         hash = hash * 0x9e3779b97f4a7c15 + number_of(found.at[lane]) + (word{value} << 32 | value);
       }
     });
-    if (x.state.polls.repeats_with(hash)) x.pause(mask);
+    if (x.state.polls.repeats_with(hash)) {
+      x.pause(mask);
+      if (cpu.steps - cpu.last_change > most_steps_without_change / 2) look_for_computation(x, mask, hash);
+    }
   }
   if (found.shared == 0 || cpu.yield_at_shared_atomics) x.yield();
 }

@@ -18,7 +18,8 @@ const void* barrier_variable(const executor& x, std::size_t number) {
 }
 
 // The optimiser copies and merges barriers, so they are told apart by their lines. One that it has merged has none.
-bool are_apart(const void* site, const void* other_site) {
+// Under -G nothing is copied, so two barriers of one function and one line are apart too.
+bool are_apart(const executor& x, const void* site, const void* other_site) {
   const auto line_of = [](const void* barrier) {
     const std::string lines = device_lines(barrier);
     return lines.substr(0, lines.find('\n'));
@@ -27,6 +28,9 @@ bool are_apart(const void* site, const void* other_site) {
   static auto* const known = new std::map<std::pair<const void*, const void*>, bool>;
   const auto [verdict, is_new] = known->try_emplace({site, other_site}, false);
   if (!is_new) return verdict->second;
+  const bool are_in_one_function = is_in_frame(other_site, x.frame());
+  if (x.is_debug() && are_in_one_function && device_lines(site) == device_lines(other_site))
+    return verdict->second = true;
   const std::string line = line_of(site), other_line = line_of(other_site);
   return verdict->second = line != other_line && std::isdigit(line.back()) != 0 && std::isdigit(other_line.back()) != 0;
 }
@@ -91,7 +95,7 @@ struct barrier_instruction {
     if (is_aligned && !has_count) {
       if (barrier.first_aligned == nullptr) barrier.first_aligned = &first;
       const thread& other = *barrier.first_aligned;
-      if (other.site != first.site && are_apart(other.site, first.site)) {
+      if (other.site != first.site && are_apart(x, first.site, other.site)) {
         report_unless_accepted("divergent barrier", first.site, other.site, [&] {
           return kernel_line(other) + action_lines(other, "waits at a barrier", other.site) +
                  action_lines(first, "arrives at another", first.site);

@@ -8,6 +8,8 @@
 namespace lockstep::detail::ptx {
 namespace {
 
+constexpr word rank_bits = word{15} << shared_rank_shift;
+
 struct cluster_barrier {
   std::uint32_t arrived = 0, ended = 0, completed = 0;
 };
@@ -46,7 +48,7 @@ void decode_cluster_barrier(decoder& d) {
   const memory_order how = take_memory_order(d, waits ? simt::order::acquire : simt::order::release);
   d.made.is = role::fence;
   d.emit([=](executor& x, const op&, lane_mask mask) {
-    if (!x.header.has_clusters) throw unsupported("a cluster's barrier in a launch without clusters");
+    if (!x.header.uses_clusters()) throw unsupported("a cluster's barrier in a launch without clusters");
     cluster_barrier& barrier = cluster_barriers()[cluster_of(x)];
     lane_mask early = 0;
     for_each_bit(mask, [&](unsigned lane) {
@@ -73,6 +75,10 @@ void decode_cluster_barrier(decoder& d) {
 unsigned rank_in_cluster(const executor& x) {
   const dim3 size = x.header.cluster;
   return (x.owner.index.z % size.z * size.y + x.owner.index.y % size.y) * size.x + x.owner.index.x % size.x;
+}
+
+word address_in_block(const executor& x, word address, word rank) {
+  return (address & ~rank_bits) | (rank == rank_in_cluster(x) ? 0 : std::min<word>(rank + 1, 15) << shared_rank_shift);
 }
 
 block* block_in_cluster(const executor& x, unsigned rank, unsigned lane) {
@@ -119,11 +125,10 @@ bool decode_cluster(decoder& d) {
   d.take_operands(d.take_type());
   d.require_counts(1, maps ? 2 : 1);
   d.emit([maps](executor& x, const op& self, lane_mask mask) {
-    constexpr word rank_bits = word{15} << shared_rank_shift;
     const word own = rank_in_cluster(x);
     x.assign(self.out[0], mask, [&](std::size_t lane) {
       const word address = x[self.in[0]][lane], rank = x[self.in.back()][lane] & low_bits(32);
-      if (maps) return (address & ~rank_bits) | (rank == own ? 0 : std::min<word>(rank + 1, 15) << shared_rank_shift);
+      if (maps) return address_in_block(x, address, rank);
       return (address & rank_bits) == 0 ? own : ((address & rank_bits) >> shared_rank_shift) - 1;
     });
   });

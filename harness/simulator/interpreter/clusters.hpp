@@ -9,6 +9,9 @@ inline uint3 divided(uint3 place, dim3 by) { return {place.x / by.x, place.y / b
 
 unsigned rank_in_cluster(const executor& x);
 
+// The address of the same place in the shared memory of the cluster's block with this rank.
+word address_in_block(const executor& x, word address, word rank);
+
 // Null if the cluster has no such rank. Reports a block that is not running.
 block* block_in_cluster(const executor& x, unsigned rank, unsigned lane);
 

@@ -104,7 +104,8 @@ void decode_call(decoder& d) {
   }
   handler provided = driver_function(named.name, call);
   if (!provided)
-    throw unsupported("a call to " + variable_name(named.name) + ", which the program's PTX does not define");
+    throw unsupported("a call to " + variable_name(named.name) +
+                      ", which the program's PTX does not define. A call between files needs -rdc=true");
   d.emit(std::move(provided));
 }
 
@@ -167,6 +168,7 @@ bool decode_control(decoder& d) {
     d.require_counts(0, 1);
     d.emit([](executor& x, const op& self, lane_mask mask) {
       cpu.cycles_slept += x[self.in[0]][static_cast<unsigned>(std::countr_zero(mask))] & low_bits(32);
+      x.state.sample.has_used_clock = true;
       x.pause(mask);
     });
   } else if (d.name == "griddepcontrol" && d.take("wait")) {

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <thread>
 
+#include "cudart/runtime.hpp"
 #include "device/interpreter_calls.hpp"
 #include "device/lock.hpp"
 #include "device/scheduler.hpp"
@@ -21,8 +22,8 @@ namespace {
 constinit std::uint64_t unlocks = 0;
 constinit bool host_shares_memory = false;
 
-// Work runs when the host waits for it. A host that polls memory in place of waiting makes no call, so the device goes
-// on by itself once the host has been away for long.
+// Work runs when the host waits for it. A host that polls memory, or waits for a host function, makes no call. So the
+// device goes on by itself once the host has been away for long.
 void run_while_host_is_away() {
   for (std::uint64_t seen = 0;;) {
     std::this_thread::sleep_for(std::chrono::seconds(2));
@@ -82,7 +83,8 @@ void before_host_continues() {
   if (resident().empty()) protect_device_memory();  // a host that polls would pay for it at each call
   close_watched_memory();
   static bool is_watched = false;
-  if ((host_shares_memory || !registered_host_memory().empty()) && !std::exchange(is_watched, true))
+  if ((host_shares_memory || has_host_functions || !registered_host_memory().empty()) &&
+      !std::exchange(is_watched, true))
     std::thread(run_while_host_is_away).detach();
 }
 

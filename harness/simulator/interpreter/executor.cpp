@@ -48,7 +48,7 @@ void begin_block(block_state& made, const block& owner) {
     each.lacks_grid_workspace = false;
     each.polls = {};
     for (recent_load& load : each.recent_loads) load.lanes = 0;
-    if (header.has_clusters) each.cluster_arrivals = {};
+    if (header.uses_clusters()) each.cluster_arrivals = {};
   }
   for (named_barrier& barrier : made.barriers) {
     if (barrier.threads != 0) barrier = {};
@@ -190,7 +190,7 @@ void executor::jump(lane_mask mask, const call_frame& frame, std::uint32_t next)
 void executor::exit(lane_mask mask) {
   running_.lanes &= ~mask;
   interrupted_ = true;
-  if (header.has_clusters) leave_cluster(*this, mask);
+  if (header.uses_clusters()) leave_cluster(*this, mask);
   for_each_bit(mask, [&](unsigned lane) { end_thread(thread_at(lane)); });
   complete_collectives(*this);
   complete_barriers(*this);

@@ -18,6 +18,8 @@ struct alignas(128) launch_header {
   bool is_checked = true;          // for races and undefined values; bounds always are
   void* grid_workspace = nullptr;  // for the barrier of a cooperative launch
 
+  // In a launch without clusters, each block is one.
+  [[nodiscard]] bool uses_clusters() const { return has_clusters || code->has_cluster_barrier; }
   [[nodiscard]] unsigned cluster_size() const { return cluster.x * cluster.y * cluster.z; }
   [[nodiscard]] const std::byte* parameters() const { return reinterpret_cast<const std::byte*>(this + 1); }
 };
@@ -93,6 +95,13 @@ class poll_history {
   bool is_waiting_ = false;
 };
 
+// A hash of a polling warp's registers and local memory, to compare with that of its loop's next turn.
+struct poll_sample {
+  std::uint64_t since_change = 0, load = 0, hash = 0;
+  bool is_compared = false;
+  bool has_used_clock = false;  // by reading it or by sleeping
+};
+
 struct warp_state {
   std::vector<path> paths;
   std::vector<row> registers;
@@ -108,6 +117,7 @@ struct warp_state {
   std::array<recent_load, 4> recent_loads;
   std::uint32_t loads = 0;
   poll_history polls;
+  poll_sample sample;
 
   std::vector<std::vector<started_copy>> copies;               // for each lane, once there is any
   std::array<std::array<std::uint32_t, 2>, 32> copy_groups{};  // plain and bulk

@@ -42,7 +42,7 @@ void watch_address(const void* address) {
 
 void open_watched_memory() {
   for (const allocation_state* each : std::exchange(watch().watched, {})) {
-    if (each->kind != cudaMemoryTypeDevice) make_accessible(*each);
+    if (is_shared_with_host(each)) make_accessible(*each);
   }
   watch().partly_open.clear();
 }
@@ -105,6 +105,15 @@ void note_host_access(const allocation_state& home, const void* address, bool is
   watch().partly_open.insert(&home);
   watch().accesses.insert_or_assign({number_of(address), is_write}, host_access{site, end_of_all()});
   has_host_accesses = true;
+}
+
+void note_host_buffer(const void* start, std::size_t bytes, bool is_write, const void* site) {
+  const allocation_state* home = allocation_at(start);
+  if (!is_shared_with_host(home)) return;
+  const std::uintptr_t end = std::min(number_of(start) + bytes, number_of(home->address()) + home->bytes);
+  for (std::uintptr_t next = number_of(start); next < end && !home->is_accessible;
+       next += page_bytes - next % page_bytes)
+    note_host_access(*home, pointer_to(next), is_write, site);
 }
 
 bool take_fault() { return std::exchange(watch().is_in_fault, false); }

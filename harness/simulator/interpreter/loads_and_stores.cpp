@@ -34,6 +34,23 @@ struct transfer {
   std::uint32_t item_bytes = 0, items = 1;
   word sign = 0;
   std::optional<std::uint32_t> frame_offset;  // of a function's parameter, which needs no check
+  // The optimiser keeps an array that the source casts to a vector type in registers. Under -G it lies at any address.
+  bool may_be_unaligned = false;
+
+  // Calls move(lane, item, index, found) for each byte of the lanes whose local addresses are not aligned. Returns the
+  // other lanes.
+  template <class Move>
+  lane_mask move_unaligned(executor& x, const op& self, access_kind kind, lane_mask mask, Move move) const {
+    for_each_bit(mask, [&](unsigned lane) {
+      const word start = x[self.in[0]][lane] + address.offset;
+      if ((start & (items * item_bytes - 1)) == 0) return;
+      if (address.space != state_space::local && window_of(start) != local_window) return;
+      for (std::uint32_t done = 0; done < items * item_bytes; ++done)
+        move(lane, done / item_bytes, done % item_bytes, locate_one(x, {address.space, kind, 1}, start + done, lane));
+      mask &= ~(1U << lane);
+    });
+    return mask;
+  }
 
   void find(executor& x, const op& self, const access_shape& shape, lane_mask mask, places& found) const {
     if (!frame_offset) return locate(x, shape, x[self.in[0]], address.offset, mask, found);
@@ -96,6 +113,17 @@ struct load_instruction : transfer {
     }
   }
 
+  lane_mask read_unaligned(executor& x, const op& self, lane_mask mask) const {
+    const auto read_byte = [&](unsigned lane, std::size_t item, unsigned index, const places& found) {
+      word& value = x.target(self.out[item])[lane];
+      value = (index == 0 ? 0 : value) | std::to_integer<word>(*found.at[lane]) << 8 * index;
+      if (index + 1 == item_bytes) value = (value ^ sign) - sign;
+      if (const origin_id origin = origin_of_bytes(x, found, lane, 0, 1); index == 0 || origin == 0)
+        mark(x, self.out[item], lane, origin);
+    };
+    return move_unaligned(x, self, access_kind::read, mask, read_byte);
+  }
+
   void observe(executor& x, const op& self, const places& found, lane_mask mask) const {
     for_each_bit(found.checked(), [&](unsigned lane) {
       acquire_through(x, lane, found.at[lane], how);
@@ -110,6 +138,8 @@ struct load_instruction : transfer {
   void operator()(executor& x, const op& self, lane_mask mask) const {
     if (parameter_offset) return read_parameter(x, self, mask);
     if (self.unused_outputs != 0 && !how.is_given && !frame_offset) return read_used_items(x, self, mask);
+    if (may_be_unaligned) mask = read_unaligned(x, self, mask);
+    if (mask == 0) return;
     const bool is_atomic = how.is_given || self.polls == decides::its_loop;
     const access_shape shape{address.space, is_atomic ? atomic_kind(false, how.scope) : access_kind::read,
                              items * item_bytes};
@@ -145,7 +175,17 @@ struct store_instruction : transfer {
     }
   }
 
+  lane_mask write_unaligned(executor& x, const op& self, lane_mask mask) const {
+    const auto write_byte = [&](unsigned lane, std::size_t item, unsigned index, const places& found) {
+      *found.at[lane] = static_cast<std::byte>(x[self.in[1 + item]][lane] >> 8 * index);
+      set_origin_of_bytes(x, found, lane, 0, 1, origin_of(x, self.in[1 + item], lane));
+    };
+    return move_unaligned(x, self, access_kind::write, mask, write_byte);
+  }
+
   void operator()(executor& x, const op& self, lane_mask mask) const {
+    if (may_be_unaligned) mask = write_unaligned(x, self, mask);
+    if (mask == 0) return;
     const bool is_atomic = how.is_given || (self.is_volatile && !self.counts_as_plain);
     const access_shape shape{address.space, is_atomic ? atomic_kind(true, how.scope) : access_kind::write,
                              items * item_bytes};
@@ -213,6 +253,7 @@ void decode_transfer(decoder& d) {
     d.made.in.push_back(d.constant(0));
   } else {
     made.address = d.read_address(address, in);
+    made.may_be_unaligned = d.source.home->is_debug && (in == state_space::local || in == state_space::generic);
   }
   d.made.undefined_flow = flow::addresses;
   if (is_load) {
@@ -293,7 +334,7 @@ void decode_space_test(decoder& d) {
 }  // namespace
 
 bool decode_load_or_store(decoder& d) {
-  if (d.is_one_of({"ld", "ldu", "st"})) {
+  if (d.is_one_of({"ld", "ldu", "st"}) && !d.has("async")) {
     decode_transfer(d);
   } else if (d.is_one_of({"prefetch", "prefetchu", "applypriority", "createpolicy"})) {
     // Hints to the caches. No policy is ever looked at.

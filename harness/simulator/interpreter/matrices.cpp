@@ -1,4 +1,4 @@
-// The tensor cores' instructions: mma, wmma, ldmatrix and stmatrix. Each spreads its matrices over a whole warp.
+// The tensor cores' instructions: mma, wmma, ldmatrix, stmatrix and movmatrix. Each spreads its matrices over a warp.
 #include <cmath>
 #include <cstdio>
 #include <cstring>
@@ -245,10 +245,31 @@ void decode_row_transfer(decoder& d, bool stores) {
   });
 }
 
+void decode_transposition(decoder& d) {
+  if (!d.take("m8n8") || !d.take("trans") || !d.take("b16")) d.refuse();
+  d.take_operands(b32);
+  d.require_counts(1, 1);
+  d.made.undefined_flow = flow::own;
+  emit_convergence(d, false);
+  d.emit([](executor& x, const op& self, lane_mask mask) {
+    require_whole_warp(x, mask);
+    const row before = x[self.in[0]];
+    std::array<origin_id, 32> origins{};
+    for (unsigned lane = 0; lane < 32; ++lane) origins[lane] = origin_of(x, self.in[0], lane);
+    for (unsigned lane = 0; lane < 32; ++lane) {
+      // The lane's two items come from the same column of two neighbouring rows.
+      const unsigned column = lane / 4, upper = lane % 4 * 8 + column / 2, lower = upper + 4, shift = column % 2 * 16;
+      x.target(self.out[0])[lane] = (before[upper] >> shift & 0xffff) | (before[lower] >> shift & 0xffff) << 16;
+      mark(x, self.out[0], lane, std::min(origins[upper], origins[lower]));
+    }
+  });
+}
+
 }  // namespace
 
 bool decode_matrix(decoder& d) {
-  if (!d.is_one_of({"mma", "wmma", "ldmatrix", "stmatrix"}) || d.has("sp") || d.has("sp::ordered_metadata"))
+  if (!d.is_one_of({"mma", "wmma", "ldmatrix", "stmatrix", "movmatrix"}) || d.has("sp") ||
+      d.has("sp::ordered_metadata"))
     return false;
   d.take("sync");
   d.take("aligned");
@@ -256,6 +277,8 @@ bool decode_matrix(decoder& d) {
     decode_matrix_product(d, d.name == "wmma");
   } else if (d.name == "wmma") {
     decode_fragment_transfer(d, d.take_one_of({"load", "store"}) == 1);
+  } else if (d.name == "movmatrix") {
+    decode_transposition(d);
   } else {
     decode_row_transfer(d, d.name == "stmatrix");
   }

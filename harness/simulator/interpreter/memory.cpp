@@ -257,8 +257,8 @@ origin_id origin_of_bytes(executor& x, const places& found, unsigned lane, std::
   const cause why = *states == byte_state::awaits_copy ? cause::unfinished_copy
                     : (found.shared >> lane & 1) != 0  ? cause::unwritten_shared
                                                        : cause::unwritten_global;
-  // Padding follows a field that has been written, nearly always within 8 bytes.
-  const byte_state* before = states - offset_of(place) % 8;
+  // Padding follows a field that has been written, nearly always within 8 bytes, or within the 16 of a vector load.
+  const byte_state* before = states - offset_of(place) % (skipped >= offset_of(place) % 16 ? 16 : 8);
   const bool may_be_padding = why != cause::unfinished_copy && std::find(before, states, byte_state::written) != states;
   return add_origin(why, x.thread_at(lane), {place, bytes, 1, access_kind::read, x.site()}) |
          (may_be_padding ? padding_flag : 0);

@@ -16,7 +16,7 @@ std::size_t rounded_up(std::size_t bytes, std::size_t alignment) {
   return (bytes + alignment - 1) / alignment * alignment;
 }
 
-// Finds the shared variables and the atomics of a kernel and of all that it may call.
+// Finds the shared variables, the atomics and the cluster barriers of a kernel and of all that it may call.
 class shared_search {
  public:
   shared_search(program& home, const function& entry) : home_(home) {
@@ -27,6 +27,7 @@ class shared_search {
       for (const statement& written : each.body().statements) {
         calls_indirectly_ |= written.opcode.starts_with("call") && !names_callee(written);
         has_atomics |= written.opcode.starts_with("atom") || written.opcode.starts_with("red.");
+        has_cluster_barrier |= written.opcode.starts_with("barrier.cluster");
         for (const operand& used : written.operands) visit(*each.home, used);
       }
       if (!calls_indirectly_) continue;
@@ -35,7 +36,7 @@ class shared_search {
   }
 
   std::vector<const variable*> found;
-  bool has_atomics = false;
+  bool has_atomics = false, has_cluster_barrier = false;
 
  private:
   static bool names_callee(const statement& call) {
@@ -155,6 +156,7 @@ void kernel::lay_out_shared_memory() {
   std::size_t dynamic_alignment = 1;
   const shared_search search(home, entry);
   has_atomics = search.has_atomics;
+  has_cluster_barrier = search.has_cluster_barrier;
   for (const variable* declared : search.found) {
     if (declared->is_extern) {
       dynamic_alignment = std::max({dynamic_alignment, declared->alignment, std::size_t{16}});
@@ -162,8 +164,10 @@ void kernel::lay_out_shared_memory() {
       continue;
     }
     const bool is_reserved = declared == &reserved_shared_memory;
-    const std::size_t begin =
-        is_reserved ? reserved_shared_offset : rounded_up(static_shared_bytes, declared->alignment);
+    // The optimiser aligns an array that the source casts to a vector type. Under -G nothing does.
+    const std::size_t alignment =
+        std::max<std::size_t>(declared->alignment, entry.home->is_debug && declared->bytes >= 8 ? 16 : 1);
+    const std::size_t begin = is_reserved ? reserved_shared_offset : rounded_up(static_shared_bytes, alignment);
     if (!is_reserved) static_shared_bytes = begin + declared->bytes;
     uses_reserved_memory |= is_reserved;
     if (static_shared_bytes > reserved_shared_offset)

@@ -75,7 +75,7 @@ class kernel {
   std::size_t parameter_bytes = 0;
   std::vector<shared_variable> shared;  // the first is the dynamic memory, which lies after all the others
   std::size_t static_shared_bytes = 0;
-  bool uses_reserved_memory = false, has_atomics = false;
+  bool uses_reserved_memory = false, has_atomics = false, has_cluster_barrier = false;
 
   [[nodiscard]] bool is_of_cub_or_thrust() const { return name.starts_with("cub::") || name.starts_with("thrust::"); }
 

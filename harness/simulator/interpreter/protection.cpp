@@ -50,12 +50,13 @@ void on_fault(int signal, siginfo_t* details, void* context) {
     sigaction(signal, &earlier_action, nullptr);  // the instruction faults again
     return;
   }
-  if (home->kind != cudaMemoryTypeDevice)
+  if (home->kind != cudaMemoryTypeDevice && !home->freed)
     return note_host_access(*home, details->si_addr, is_fault_of_write(*details, context), instruction_of(context));
-  fail("device memory used by the host",
+  fail(home->freed ? "use after free" : "device memory used by the host",
        formatted("  the host touches offset %td of an allocation of %zu bytes\n",
                  static_cast<std::ptrdiff_t>(offset_of(details->si_addr) - home->offset), home->bytes) +
-           source_lines(instruction_of(context)) + "  the memory was allocated\n" + source_lines(home->allocated_at));
+           source_lines(instruction_of(context)) + "  the memory was allocated\n" + source_lines(home->allocated_at) +
+           (home->freed ? "  and freed\n" + source_lines(home->freed_at) : ""));
 }
 
 }  // namespace

@@ -1,5 +1,8 @@
 #include "interpreter/proxies.hpp"
 
+#include <cstdlib>
+#include <set>
+
 #include "device/shadow.hpp"
 #include "interpreter/findings.hpp"
 
@@ -20,11 +23,11 @@ void for_each_store(const executor& x, const std::byte* start, std::uint32_t byt
   }
 }
 
-bool follows_store(const proxy_fence& fence, const thread& fencer, const access_record& store) {
-  if (store.rank == fencer.rank) return store.time < fence.time;
-  const bool is_same_warp = store.rank / 32U == fencer.rank / 32;
-  if (is_same_warp && store.time >= fence.time) return false;
-  return store.time < fence.block_synced || (is_same_warp && store.time < fence.warp_synced) || fence.may_know_more;
+bool follows_access(const proxy_fence& fence, const thread& fencer, const access_record& made) {
+  if (made.rank == fencer.rank) return made.time < fence.time;
+  const bool is_same_warp = made.rank / 32U == fencer.rank / 32;
+  if (is_same_warp && made.time >= fence.time) return false;
+  return made.time < fence.block_synced || (is_same_warp && made.time < fence.warp_synced) || fence.may_know_more;
 }
 
 bool precedes_copy(const proxy_fence& fence, const thread& fencer, const thread& copier) {
@@ -34,20 +37,20 @@ bool precedes_copy(const proxy_fence& fence, const thread& fencer, const thread&
 }
 
 // The fence is mostly the writer's or the copier's, but any thread's between them will do.
-bool is_fenced(const executor& x, const thread& copier, const access_record& store, bool is_shared) {
+bool is_fenced(const executor& x, const thread& copier, const access_record& made, bool is_shared) {
   const auto& fences = x.block_data.proxy_fences[is_shared ? 1 : 0];
   const auto has_fenced = [&](const thread& fencer) {
     return fencer.rank < fences.size() && std::ranges::any_of(
                                               fences[fencer.rank],
                                               [&](const proxy_fence& each) {
-                                                return follows_store(each, fencer, store) &&
+                                                return follows_access(each, fencer, made) &&
                                                        precedes_copy(each, fencer, copier);
                                               });
   };
   // One fence mostly serves a whole copy.
   static std::size_t last_fencer = 0;
   const std::vector<thread>& threads = x.owner.threads;
-  if (has_fenced(threads[last_fencer % threads.size()]) || has_fenced(threads[store.rank]) || has_fenced(copier))
+  if (has_fenced(threads[last_fencer % threads.size()]) || has_fenced(threads[made.rank]) || has_fenced(copier))
     return true;
   last_fencer = static_cast<std::size_t>(std::ranges::find_if(threads, has_fenced) - threads.begin());
   return last_fencer != threads.size();
@@ -87,6 +90,26 @@ void require_proxy_fences(executor& x, unsigned lane, const places& found, std::
     report_unless_accepted("bulk copy without a fence", made.site, sites[store.site],
                            [&] { return access_lines(self, made) + earlier_lines(store, &x.launch); });
   });
+}
+
+void note_unfenced_loads(executor& x, unsigned lane, const places& target, std::uint32_t bytes) {
+  static const bool has_log = std::getenv(log_variable) != nullptr;
+  static auto* const noted = new std::set<const void*>;
+  if (!has_log || !x.header.is_checked || noted->contains(x.site())) return;
+  const thread& self = x.thread_at(lane);
+  for (std::size_t offset = offset_of(target.at[lane]), end = offset + bytes; offset < end; offset += 4) {
+    const access_record& load =
+        (is_split(space.words[offset / 4]) ? space.bytes[offset] : space.words[offset / 4]).since[0];
+    if (load.actor != self.actor || load.rank == self.rank || load.time < x.owner.synced) continue;
+    if (kind_of(load) != access_kind::read || is_fenced(x, self, load, true)) continue;
+    if (!op_at(sites[load.site]).source->opcode.starts_with("ld")) continue;
+    noted->insert(x.site());
+    if (is_chosen_by_library(x.site())) return;
+    write_record(note_record,
+                 "a bulk copy may overtake this load: neither fence.proxy.async nor __syncthreads() lies between them",
+                 device_lines(sites[load.site]));
+    return;
+  }
 }
 
 void require_source_unchanged(executor& x, unsigned lane, const started_copy& copy) {

@@ -18,6 +18,10 @@ inline const void* site_at(const call_frame& frame, std::uint32_t index) {
   return pointer_to(instruction_tag | (frame.first_site + index) * 4);
 }
 
+inline bool is_in_frame(const void* site, const call_frame& frame) {
+  return (number_of(site) - number_of(site_at(frame, 0))) / 4 < frame.code->ops.size();
+}
+
 inline const void* site_of_declaration(const variable& declared) {
   return pointer_to(declaration_tag | number_of(&declared));
 }

@@ -24,6 +24,7 @@ constexpr std::pair<std::string_view, vector_register> vector_registers[] = {
 // Each reading takes time, so that a loop which waits for the clock ends soon.
 word read_time(executor& x) {
   x.yield();
+  x.state.sample.has_used_clock = true;
   return cpu.steps + (cpu.cycles_slept += 500);
 }
 

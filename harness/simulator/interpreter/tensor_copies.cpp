@@ -39,6 +39,7 @@ struct tensor_copy {
   bool is_load = false;
   std::size_t rank = 0, first_coordinate = 0;
   memory_operand shared, map_address, barrier;
+  std::optional<std::size_t> multicast;
 
   tensor_map read_map(executor& x, const op& self, unsigned lane) const {
     const places found =
@@ -100,13 +101,17 @@ struct tensor_copy {
       const std::array<std::int64_t, 5> corner = read_corner(x, self, lane, map);
       std::uint32_t bytes = map.item_bytes;
       for (std::size_t axis = 0; axis < rank; ++axis) bytes *= map.box[axis];
-      const word start = address_in(x, self, shared, lane);
       const access_shape whole{state_space::shared, is_load ? access_kind::write : access_kind::read, bytes, 128};
-      std::byte* const box = locate_one(x, whole, start, lane).at[lane];
-      note_progress();
-      for (std::uint32_t done = 0; done < bytes; done += piece_bytes)
-        move_piece(x, lane, map, swizzled(start + done, map.swizzle_bytes), piece_of(map, corner, done));
-      is_load ? complete_at_barrier(x, self, barrier, lane, box, bytes) : complete_in_group(x, lane, box, bytes);
+      const auto move_box = [&](word start) {
+        std::byte* const box = locate_one(x, whole, start, lane).at[lane];
+        note_progress();
+        for (std::uint32_t done = 0; done < bytes; done += piece_bytes)
+          move_piece(x, lane, map, swizzled(start + done, map.swizzle_bytes), piece_of(map, corner, done));
+        return box;
+      };
+      if (!is_load) return complete_in_group(x, lane, move_box(address_in(x, self, shared, lane)), bytes);
+      for_each_receiver(x, self, lane, shared, barrier, multicast,
+                        [&](word start, word at) { complete_at_barrier(x, at, lane, move_box(start), bytes); });
     });
   }
 };
@@ -131,6 +136,7 @@ void decode_tensor_copy(decoder& d) {
   made.map_address = d.read_address(tensor, state_space::generic);
   made.shared = d.read_address(d.operand_at(made.is_load ? 0 : 1), state_space::shared);
   if (made.is_load) made.barrier = d.read_address(d.operand_at(2), state_space::shared);
+  if (made.is_load) made.multicast = take_multicast(d, 3);
   made.first_coordinate = d.made.in.size();
   d.read(coordinates, b32);
   d.require_counts(0, made.first_coordinate + made.rank);
