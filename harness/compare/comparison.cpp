@@ -100,8 +100,13 @@ std::string rule_text(rule judge, const margin_options& margin, std::span<const 
   const auto explained = std::ranges::find_if(pairs, [](const row_pair& pair) { return !pair.unpaired.empty(); });
   if (explained != pairs.end())
     throw std::runtime_error("no row has a time on both sides, such as " + example(*explained));
-  throw std::runtime_error(
-      fmt::format("no row has a time on both sides, from {} to {}", example(pairs.front()), example(pairs.back())));
+  const std::string& first = pairs.front().either().benchmark;
+  const std::string& last = pairs.back().either().benchmark;
+  const bool names_differ = pairs.front().compared == nullptr && pairs.back().reference == nullptr && first != last &&
+                            !first.empty() && !last.empty();
+  throw std::runtime_error(fmt::format(
+      "no row has a time on both sides, from {} to {}{}", example(pairs.front()), example(pairs.back()),
+      names_differ ? fmt::format(". If those are one benchmark, say so with --map '{}={}'", first, last) : ""));
 }
 
 }  // namespace

@@ -196,8 +196,10 @@ std::string where_and_when(const result& contents) {
   if (is_only_code(contents)) return contents.code.made + " Nothing was timed.";
   if (contents.runs.empty()) return "Nothing has been measured yet.";
   const std::string first = std::ranges::min(contents.runs, {}, &run::started).started;
-  return fmt::format("Recorded on {}, {}, at commit {}, in {}.", contents.measured_on.gpu,
-                     first.substr(0, first.find('T')), contents.measured_on.commit,
+  // In a user's benchmark, the commit does not identify the kernels.
+  const char* whose = contents.measured_on.libraries.contains("Program") ? "with lockstep " : "";
+  return fmt::format("Recorded on {}, {}, {}at commit {}, in {}.", contents.measured_on.gpu,
+                     first.substr(0, first.find('T')), whose, contents.measured_on.commit,
                      count_of(contents.runs.size(), "process", "processes"));
 }
 

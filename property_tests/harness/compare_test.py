@@ -360,6 +360,7 @@ class OtherFiles(ProgramTest):
 
     def test_refuses_what_cannot_be_compared(self) -> None:
         self.assert_refused("no row has a time on both sides", "compare", RUN1, self.write("a", google(timed("a", 1))))
+        self.assert_refused("say so with --map 'reduce=a'", "compare", RUN1, "a")
         self.assert_refused("given twice", "compare", "--ref", RUN1, RUN1, "--cmp", RUN2, RUN3)
         copy = self.write("copy", json.dumps(json.loads(Path(RUN2).read_text()), indent=1))
         self.assert_refused("copy: it is given twice", "compare", "--ref", RUN1, RUN3, "--cmp", RUN2, copy)

@@ -42,6 +42,10 @@ class Studies(ProgramTest):
         version = self.study("sizes", "--quick", status=1)["platform"]["libraries"]["lockstep"]
         self.assertTrue(self.run_program("--version").stdout.startswith(f"lockstep {version}, "), version)
 
+    def test_says_that_the_commit_is_not_the_benchmarks(self) -> None:
+        shown = self.run_program("study", "sizes", "--quick", "--no-report", status=1).stdout
+        self.assertIn("with lockstep at commit", shown)
+
     def test_takes_no_one_axis_for_the_size_of_a_matrix(self) -> None:
         with mock.patch.dict(os.environ, SCRIPTED_MATRICES="1"):
             per_item, per_row = (self.study(name, "--quick") for name in ["per_item", "per_row"])
