@@ -28,5 +28,6 @@ lockstep_add_layer(
     table_context.cpp
     text_tables.cpp
     timings.cpp
+    typography.cpp
     variant_names.cpp
     wanted_rows.cpp)

@@ -8,6 +8,7 @@
 #include "compare/columns.hpp"
 #include "compare/names.hpp"
 #include "compare/table_forms.hpp"
+#include "compare/typography.hpp"
 #include "compare/words.hpp"
 #include "support/strings.hpp"
 

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "compare/quantities.hpp"
+#include "compare/typography.hpp"
 #include "compare/words.hpp"
 #include "storage/json_node.hpp"
 #include "support/strings.hpp"

@@ -61,18 +61,6 @@ std::optional<printed_figure> read_figure(std::string_view text, comma commas = 
 // An empty cell, a dash, or a word such as "n/a".
 bool is_missing(std::string_view text);
 
-// Chinese and Japanese keyboards type full-width digits and signs.
-std::string with_ascii_digits(std::string_view text);
-
-// With "2^10" for an exponent that is set high, in Unicode or in HTML.
-std::string with_carets(std::string_view text);
-
-// Without what Markdown lets a cell borrow from HTML and LaTeX: line breaks, bold type and formulas.
-std::string without_markup(std::string_view text);
-
-// With plain characters for the digits, spaces, dashes and signs that a page or an editor puts into a number.
-std::string plain_figure(std::string_view text);
-
 std::string figure_text(double value, const unit& in);
 
 }  // namespace lockstep::detail
