@@ -4,13 +4,16 @@ lockstep_add_layer(
   USES report
   SOURCES
     against.cpp
+    aligned_tables.cpp
     cells.cpp
     columns.cpp
     comparison.cpp
     comparison_table.cpp
+    failed_rows.cpp
     figure_layout.cpp
     figure_table.cpp
     google_format.cpp
+    labelled_lines.cpp
     latex_text.cpp
     markup_tables.cpp
     measured.cpp

@@ -59,13 +59,14 @@ class table_judge {
     const auto explained =
         std::ranges::find_if(matches_, [](const row_match& found) { return !found.why_none.empty(); });
     const published_row& theirs = published_.rows[explained == matches_.end() ? 0 : explained - matches_.begin()];
+    const measured_row& ours = matcher_.first_chosen();
     const auto under = [](const std::string& heading) { return heading.empty() ? "" : " under \"" + heading + '"'; };
     throw std::runtime_error(fmt::format(
-        R"(no published row matches a measured one: {}. Line {} has "{}"{}, and the measurement starts with "{}"{})",
+        R"(no published row matches a measured one: {}. Line {} has "{}"{}, and the measurement starts with "{}"{}{})",
         explained == matches_.end() ? "the values differ; --map THEIRS=OURS renames an axis, a value or a heading"
                                     : explained->why_none,
-        theirs.line, axes_text(shown_axes(theirs)), under(theirs.benchmark), axes_text(measured_.rows[0].axes),
-        under(measured_.rows[0].benchmark)));
+        theirs.line, axes_text(shown_axes(theirs)), under(theirs.benchmark), axes_text(ours.axes),
+        under(ours.benchmark), options_.names.where.empty() ? "" : ", of the rows that --where keeps"));
   }
 
   void take(const published_row& row, const row_match& found) {
@@ -101,16 +102,18 @@ class table_judge {
 
   // Empty if both the table and the measurement have a figure. A variant that failed or gave a wrong output is also
   // flagged.
-  std::string why_no_figure(const published_side& theirs, const measured_row& ours, std::size_t variant) {
+  std::string why_no_figure(const published_row& row, const published_side& theirs, const measured_row& ours,
+                            std::size_t variant) {
     const measured_time& time = ours.times[variant];
     shown_.flagged |= time.faulty;
     if (time.runs.empty()) return (measured_.is_a_study ? "" : variant == 0 ? "REF " : "CMP ") + time.no_time;
-    return theirs.value ? "" : "the table has no figure";
+    return theirs.value ? row.failure : "the table has no figure";
   }
 
   matched_row judge_single(const published_row& row, const measured_row& ours, std::size_t variant, bool is_known) {
     subjects_.insert(variant_text(variant));
-    matched_row made{&ours, variant, {}, nullptr, {reproduction::unsure, why_no_figure(row.reference, ours, variant)}};
+    matched_row made{
+        &ours, variant, {}, nullptr, {reproduction::unsure, why_no_figure(row, row.reference, ours, variant)}};
     if (!made.judged.why.empty()) return made;
     if (!is_known) {
       made.judged.why = "the table does not name its variant; give it with --variants, and --absolute to judge it";
@@ -129,8 +132,8 @@ class table_judge {
     const std::optional<row_verdict>& measured_verdict = row_verdicts_[pair][place];
     matched_row made{&ours, pair.first, pair.second, measured_verdict ? &*measured_verdict : nullptr};
 
-    const std::string first = why_no_figure(row.reference, ours, pair.first);
-    const std::string second = why_no_figure(row.compared, ours, pair.second);
+    const std::string first = why_no_figure(row, row.reference, ours, pair.first);
+    const std::string second = why_no_figure(row, row.compared, ours, pair.second);
     made.judged.why = !first.empty()                        ? first
                       : !second.empty() || measured_verdict ? second
                                                             : "no process timed both variants";

@@ -1,6 +1,7 @@
 #include "compare/columns.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "compare/names.hpp"
 #include "compare/table_forms.hpp"
@@ -15,9 +16,10 @@ std::string variant_in(const std::string& name) {
   std::string variant = name;
   std::vector<view> pieces = split(name, " _()");
   for (auto piece = pieces.rbegin(); piece != pieces.rend(); ++piece) {
-    if (is_one_of(lower(*piece), {"time", "times",   "runtime", "latency",    "duration", "elapsed",     "bandwidth",
-                                  "bw",   "bwutil",  "util",    "throughput", "perf",     "performance", "mean",
-                                  "avg",  "average", "median",  "speedup",    "speed-up", "of",          "peak"})) {
+    if (is_one_of(lower(*piece),
+                  {"time",   "times",   "runtime",    "latency", "duration",    "elapsed", "bandwidth", "bw",
+                   "bwutil", "util",    "throughput", "perf",    "performance", "mean",    "avg",       "average",
+                   "median", "speedup", "speed-up",   "of",      "peak",        "geomean"})) {
       variant.erase(piece->data() - name.data(), piece->size());
     }
   }
@@ -44,11 +46,14 @@ bool leaves_direction_open(const text_table& table, const std::string& header, c
 std::string variant_in_header(const std::string& header) { return variant_in(split_header(header).name); }
 
 std::optional<axis_value> size_in_header(const std::string& header) {
+  const axis_values parts = parts_of_shape({"", header});
+  const auto is_a_size = [](const axis_value& part) { return is_digits(loose_value(part.text)); };
+  if (parts.size() > 1 && std::ranges::all_of(parts, is_a_size)) return axis_value{"", header};
   const std::size_t sign = header.find('=');
   const axis_value size = sign == nowhere ? axis_value{"", header}
                                           : axis_value{std::string(trimmed(view(header).substr(0, sign))),
                                                        std::string(trimmed(view(header).substr(sign + 1)))};
-  return is_digits(loose_value(size.text)) ? std::optional(size) : std::nullopt;
+  return is_a_size(size) ? std::optional(size) : std::nullopt;
 }
 
 bool names_a_speed_up(const std::string& header) {
@@ -107,6 +112,20 @@ table_column describe_column(const text_table& table, std::size_t place) {
   column.is_numeric = numbers > 0 && (column.in || 2 * numbers >= cells.size());
   column.is_unclear_ratio = column.in && column.in->is_relative() && leaves_direction_open(table, header, cells);
   return column;
+}
+
+bool looks_measured(const text_table& table, const table_column& column) {
+  if (has_word(column.header, {"size",  "len",      "length", "count", "num",     "number",   "batch",
+                               "dim",   "tokens",   "rows",   "cols",  "columns", "nnz",      "nonzeros",
+                               "nodes", "vertices", "edges",  "bytes", "regs",    "registers"})) {
+    return false;
+  }
+  const std::vector<view> cells = cells_of(table, column.place);
+  const auto is_round = [](view cell) {
+    const std::uint64_t value = to_number(replaced(cell, {{",", ""}})).value_or(0);
+    return value <= 16 || value % 8 == 0 || value % 10 == 0;
+  };
+  return 2 * std::set(cells.begin(), cells.end()).size() > cells.size() && !std::ranges::all_of(cells, is_round);
 }
 
 bool shows_speed(const table_column& column) {

@@ -29,7 +29,7 @@ table_column describe_column(const text_table& table, std::size_t place);
 // Without the unit and the words for the quantity.
 std::string variant_in_header(const std::string& header);
 
-// Of a header such as "1024", whose axis has no name, or "N=1024".
+// Of a header such as "N=1024". The axis of "1024" or of "M=8, N=1024" has no name.
 std::optional<axis_value> size_in_header(const std::string& header);
 
 // Without the missing ones.
@@ -37,6 +37,9 @@ std::vector<std::string_view> cells_of(const text_table& table, std::size_t plac
 
 // Whether the column's figures measure speed, and it is clear whether more is faster or slower.
 bool shows_speed(const table_column& column);
+
+// Whether its whole numbers look measured and not chosen: the header names no size, they differ, and some is not round.
+bool looks_measured(const text_table& table, const table_column& column);
 
 bool names_a_speed_up(const std::string& header);
 

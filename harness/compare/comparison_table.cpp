@@ -6,6 +6,7 @@
 #include <set>
 
 #include "compare/columns.hpp"
+#include "compare/failed_rows.hpp"
 #include "compare/names.hpp"
 #include "compare/table_forms.hpp"
 #include "compare/typography.hpp"
@@ -65,9 +66,16 @@ class comparison_layout {
         found.difference = by->value;
       }
     }
-    if (const place column = find("status"); column && !is_missing(row.cells[*column])) {
-      found.status = status_in(row.cells[*column]);
-      if (found.status.empty()) refuse(row, *column, "one of NVBench's verdicts");
+    const place status = find("status");
+    // Beside a noise, FAIL and the marks are NVBench's verdicts on the time.
+    const bool is_verdict = status && reference_.noise && !status_in(row.cells[*status]).empty() &&
+                            !has_word(row.cells[*status], {"failed", "failure"});
+    text_row rest = row;
+    if (is_verdict) rest.cells[*status].clear();
+    found.failure = failure_in(table_, rest, *compared_.value);
+    if (status && !is_missing(row.cells[*status]) && found.failure.empty()) {
+      found.status = status_in(row.cells[*status]);
+      if (found.status.empty()) refuse(row, *status, "one of NVBench's verdicts");
     }
     return found;
   }

@@ -26,6 +26,9 @@ class layout_finder {
     if (is_google_output && counts_ == nullptr) counts_ = named({"iterations"});
     if (is_compare_py_output()) counts_ = &columns_[1];
     unit_column_ = named({"unit", "units", "timeunit", "metricunit"});
+    const std::vector<view> names = cells_of(table, 0);
+    has_units_in_names_ =
+        2 * std::ranges::count_if(names, [](view name) { return unit_in_name(name).has_value(); }) > std::ssize(names);
     status_ = named({"status", "verdict"});
     gpu_ = named({"devicename", "gpu", "device"});
     if (gpu_ != nullptr && (gpu_->is_numeric || is_axis(*gpu_))) gpu_ = nullptr;
@@ -55,6 +58,7 @@ class layout_finder {
             .status = status_,
             .gpu = gpu_,
             .is_across_sizes = is_across_sizes_,
+            .has_units_in_names = has_units_in_names_,
             .is_google_comparison = is_google_comparison,
             .why_none = why_none_};
   }
@@ -143,8 +147,19 @@ class layout_finder {
   }
 
   [[noreturn]] void refuse_choice() const {
-    refuse_line(table_.header.line,
-                fmt::format("the figures could be those of {}; name the column with --value", quoted_list(values_)));
+    refuse_line(table_.header.line, fmt::format("the figures could be those of {}; name the column with --value{}",
+                                                quoted_list(values_), hint_at_numbers(values_)));
+  }
+
+  // Columns with one header can be told apart only by their numbers.
+  [[nodiscard]] static std::string hint_at_numbers(const std::vector<const table_column*>& columns) {
+    std::set<std::string> headers;
+    std::vector<std::string> numbers;
+    for (const table_column* column : columns) {
+      headers.insert(column->header);
+      numbers.push_back(fmt::format("'#{}'", column->place + 1));
+    }
+    return headers.size() == columns.size() ? "" : ", by number: " + join(numbers, ", ");
   }
 
   // Whether the header alone says that a column holds figures: it names a variant, a side, a quantity or a size.
@@ -155,9 +170,28 @@ class layout_finder {
            size_in_header(column.header).has_value();
   }
 
-  // Chooses among the columns whose numbers have no unit. They are figures only if --unit, the caption or a column of
-  // units gives one. Whole numbers are axes unless their header says otherwise. Fractions, such as an entropy, are axes
-  // too if they come before columns that are clearly figures.
+  // Beside fractions, whole numbers are axes unless their header says otherwise. Triton prints its axes as 64.0, before
+  // figures with many more decimals.
+  void drop_whole_axes(std::vector<const table_column*>& bare) const {
+    const auto has_decimals = [&](const table_column* column, std::size_t least) {
+      return std::ranges::any_of(cells_of(table_, column->place), [&](view cell) {
+        const view decimals = cell.substr(std::min(cell.find('.'), cell.size()));
+        return decimals.size() > least && decimals.find_first_not_of(".0") != nowhere;
+      });
+    };
+    const auto is_precise = [&](const table_column* column) { return has_decimals(column, 3); };
+    const auto precise = std::ranges::find_if(bare, is_precise);
+    const std::size_t first_precise = precise == bare.end() ? 0 : (*precise)->place;
+    const bool has_fractions = std::ranges::any_of(bare, &table_column::has_fractions);
+    std::erase_if(bare, [&](const table_column* column) {
+      if (heads_figures(*column)) return false;
+      return column->has_fractions ? column->place < first_precise && !has_decimals(column, 1) : has_fractions;
+    });
+  }
+
+  // Chooses among the columns whose numbers have no unit. They are figures only if --unit, the caption, a column of
+  // units or the lines' names give one. Fractions, such as an entropy, are axes if they come before columns that are
+  // clearly figures.
   void choose_bare_values() {
     std::vector<const table_column*> bare;
     std::vector<const table_column*> numeric;
@@ -166,15 +200,18 @@ class layout_finder {
       numeric.push_back(&column);
       if (is_one_of(plain_axis(column.header), {"n", "m", "k", "size", "items", "elements", "entropy"})) continue;
       if (column.in || is_axis(column) || is_remark(column.header) || names_a_statistic(column.header)) continue;
-      if (column.has_fractions || heads_figures(column)) bare.push_back(&column);
+      if (column.has_fractions || heads_figures(column) || looks_measured(table_, column)) bare.push_back(&column);
     }
+    drop_whole_axes(bare);
     const auto is_certain = [&](const table_column* column) { return heads_figures(*column); };
     const auto certain = std::ranges::find_if(bare, is_certain);
     if (certain != bare.end() && (std::ranges::count_if(bare, is_certain) > 1 || (*certain)->variant.empty())) {
-      bare.erase(bare.begin(), certain);
+      const auto is_fraction = [](const table_column* column) { return column->has_fractions; };
+      bare.erase(std::remove_if(bare.begin(), certain, is_fraction), certain);
     }
     const std::optional<unit> stated = stated_unit();
-    if (!bare.empty() && ((stated && (values_.empty() || !stated->is_relative())) || unit_column_ != nullptr)) {
+    if (!bare.empty() &&
+        ((stated && (values_.empty() || !stated->is_relative())) || unit_column_ != nullptr || has_units_in_names_)) {
       values_ = bare;
       for (const table_column* column : bare) columns_[column->place].usual = columns_[column->place].in = stated;
     } else if (!values_.empty()) {
@@ -195,7 +232,8 @@ class layout_finder {
     return std::nullopt;
   }
 
-  // Finds a column by its exact header, or else ignoring case, or else without its unit, or else by the variant in it.
+  // Finds a column by its exact header, or else ignoring case, or else without its unit, or else by the variant in it,
+  // or else by its number, as in "#3".
   [[nodiscard]] const table_column* column_called(const std::string& name) const {
     std::vector<const table_column*> found;
     for (int form = 0; form < 4 && found.empty(); ++form) {
@@ -206,8 +244,12 @@ class layout_finder {
         if (form == 0 ? text == name : plain_axis(text) == plain_axis(name)) found.push_back(&column);
       }
     }
-    if (found.size() > 1)
-      refuse_line(table_.header.line, fmt::format("\"{}\" could be any of {}", name, quoted_list(found)));
+    if (found.size() > 1) {
+      refuse_line(table_.header.line,
+                  fmt::format("\"{}\" could be any of {}{}", name, quoted_list(found), hint_at_numbers(found)));
+    }
+    const std::uint64_t number = name.starts_with('#') ? to_number(view(name).substr(1)).value_or(0) : 0;
+    if (found.empty() && number > 0 && number <= columns_.size()) return &columns_[number - 1];
     return found.empty() ? nullptr : found[0];
   }
 
@@ -238,13 +280,16 @@ class layout_finder {
       const bool is_ambiguous = column.in && column.in->is_relative() && options_.in;
       if (!column.in || is_ambiguous) column.usual = column.in = stated_unit();
       if (options_.in && options_.in->is_relative() && column.in->of == dimension::percentage) take_as_changes(column);
-      if (!options_.in && unit_column_ == nullptr && !(column.in && (shows_speed(column) || !column.is_numeric))) {
+      if (!options_.in && unit_column_ == nullptr && !has_units_in_names_ &&
+          !(column.in && (shows_speed(column) || !column.is_numeric))) {
         refuse_line(table_.header.line, fmt::format("nothing says what \"{}\" measures; give --unit, such as ms, GB/s, "
                                                     "% of the peak as %, speed-up or slowdown",
                                                     column.header));
       }
 
       if (options_.values.size() > 1 && column.variant.empty()) column.variant = column.header;
+      if (options_.values.size() > 1 && std::ranges::count(columns_, column.header, &table_column::header) > 1)
+        column.variant = name;
       values_.push_back(found);
     }
   }
@@ -336,6 +381,7 @@ class layout_finder {
   const table_column* status_ = nullptr;
   const table_column* gpu_ = nullptr;
   bool is_across_sizes_ = false;
+  bool has_units_in_names_ = false;
   std::string why_none_;
 };
 

@@ -21,6 +21,7 @@ struct figure_layout {
   const table_column* status = nullptr;
   const table_column* gpu = nullptr;
   bool is_across_sizes = false;       // the headers of `values` are sizes, and not variants
+  bool has_units_in_names = false;    // each line is a quantity of its own, such as "Latency (ms)"
   bool is_google_comparison = false;  // the output of Google Benchmark's compare.py
   std::string why_none;               // why there are no `values`, if the table has numbers
 };

@@ -5,6 +5,7 @@
 #include <iterator>
 #include <set>
 
+#include "compare/failed_rows.hpp"
 #include "compare/figure_layout.hpp"
 #include "compare/names.hpp"
 #include "compare/table_forms.hpp"
@@ -67,9 +68,15 @@ class figure_reader {
     for (const text_row& row : table_.rows) {
       if (layout_.is_google_comparison && (row.cells[0] == "OVERALL_GEOMEAN" || contains(row.cells[0], "_pvalue")))
         continue;
-      require_whole(table_, row);
-      if (sums_up_others(row)) {
+      // A line of totals may leave cells out.
+      const bool is_short_total = row.cells.size() < above.size() && names_a_summary(row.cells[0]);
+      if (!is_short_total) require_whole(table_, row);
+      if (is_short_total || sums_up_others(row)) {
         found.choices.push_back(fmt::format("Line {} sums up the others, and was left out.", row.line));
+        continue;
+      }
+      if (layout_.has_units_in_names && !states_speed(row.cells[0])) {
+        found.choices.push_back(fmt::format("Line {} names no unit of time or rate, and was left out.", row.line));
         continue;
       }
       // Empty cells at the start of a row repeat those above them, as merged cells do. But if the first row has one,
@@ -81,9 +88,9 @@ class figure_reader {
       }
       for (const table_column* column : layout_.values) {
         published_row& made = found.rows.emplace_back(read_cell(row, *column));
-        for (const table_column* axis : layout_.axes) add_axes(made.axes, *axis, above[axis->place]);
+        for (const table_column* axis : layout_.axes) add_axes(made.axes, axis_in(axis->header, above[axis->place]));
         if (layout_.gpu != nullptr) made.gpu = above[layout_.gpu->place];
-        if (layout_.is_across_sizes) made.axes.push_back(size_in_header(column->variant).value());
+        if (layout_.is_across_sizes) add_axes(made.axes, size_in_header(column->variant).value());
         made.reference.name = layout_.variant != nullptr ? above[layout_.variant->place]
                               : found.is_by_side         ? table_.context.side
                               : layout_.is_across_sizes  ? ""
@@ -97,6 +104,11 @@ class figure_reader {
   }
 
  private:
+  [[nodiscard]] static bool states_speed(const std::string& name) {
+    const std::optional<unit> in = unit_in_name(name);
+    return in && (in->of < dimension::percentage || (in->of == dimension::percentage && names_a_share(name)));
+  }
+
   // A benchmark may be called "mean", but a size may not.
   [[nodiscard]] bool sums_up_others(const text_row& row) const {
     const auto is_blank = [&](const table_column* axis) { return row.cells[axis->place].empty(); };
@@ -108,15 +120,15 @@ class figure_reader {
       const std::string& cell = row.cells[axis->place];
       const std::string& first = table_.rows[0].cells[axis->place];
       const bool holds_sizes = !first.empty() && (is_digit(first[0]) || first[0] == '(');
-      return names_a_summary(cell) && (holds_sizes || lower(cell).starts_with("geo"));
+      return names_a_summary(cell) &&
+             (holds_sizes || lower(cell).starts_with("geo") || has_word(cell, {"total", "overall"}));
     });
   }
 
   // A shape becomes several axes if the measurement has those, and none for the shape itself.
-  void add_axes(axis_values& axes, const table_column& column, const std::string& cell) const {
-    axis_value axis = axis_in(column.header, cell);
-    if (commas_ == comma::decimal && cell.find_first_not_of("0123456789.,") == nowhere &&
-        read_figure(cell, comma::decimal)) {
+  void add_axes(axis_values& axes, axis_value axis) const {
+    if (commas_ == comma::decimal && axis.text.find_first_not_of("0123456789.,") == nowhere &&
+        read_figure(axis.text, comma::decimal)) {
       axis.text = replaced(axis.text, {{".", ""}, {",", "."}});
     }
     const axis_values parts = options_.has_axis ? parts_of_shape(axis) : axis_values();
@@ -128,9 +140,15 @@ class figure_reader {
   [[nodiscard]] published_row read_cell(const text_row& row, const table_column& column) const {
     published_row made = start_row(table_, row);
     made.form = row_form::single;
-    if (layout_.status != nullptr) made.status = status_in(row.cells[layout_.status->place]);
-    const std::optional<unit> usual =
-        layout_.units != nullptr && !column.usual ? unit_named(row.cells[layout_.units->place]) : column.usual;
+    made.failure = failure_in(table_, row, column.place);
+    if (layout_.status != nullptr && made.failure.empty()) made.status = status_in(row.cells[layout_.status->place]);
+    // compare.py prints the change with more digits than the times.
+    if (const auto change = layout_.is_google_comparison ? read_figure(row.cells[1]) : std::nullopt)
+      made.change = change->value;
+    const std::optional<unit> usual = layout_.has_units_in_names ? unit_in_name(row.cells[0])
+                                      : layout_.units != nullptr && !column.usual
+                                          ? unit_named(row.cells[layout_.units->place])
+                                          : column.usual;
     made.in = column.holds_changes ? *column.in : usual.value_or(column.in.value_or(unit{}));
 
     const std::string& text = row.cells[column.place];
@@ -143,7 +161,8 @@ class figure_reader {
       found = {{1 + found->value.low / 100, 1 + found->value.high / 100}, column.in};
     }
     if (layout_.benchmark != nullptr && found && found->in && found->in->of == dimension::percentage) return made;
-    if (!found || !found->in || (column.in && found->in->standard != column.in->standard) || found->value.high <= 0) {
+    const std::optional<unit>& expected = layout_.has_units_in_names ? usual : column.in;
+    if (!found || !found->in || (expected && found->in->standard != expected->standard) || found->value.high <= 0) {
       const bool is_ambiguous = !found && commas_ == comma::unknown && read_figure(text, comma::grouping, usual);
       refuse_line(row.line,
                   fmt::format(R"({} is "{}", {})", column.header, text.substr(0, 60),

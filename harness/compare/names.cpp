@@ -21,6 +21,12 @@ std::string usual_axis(const std::string& plain) {
   return plain == "offsett" ? "count" : plain;
 }
 
+// N is not among these: beside M and K, it is not what a table calls the size.
+bool counts_items(const std::string& name) {
+  return is_one_of(plain_axis(name),
+                   {"items", "elements", "size", "inputsize", "arraysize", "problemsize", "numinputs"});
+}
+
 std::string usual_type(std::string name) {
   if (name.starts_with("torch.")) name.erase(0, 6);
   if (is_one_of(name, {"half", "__half"})) return "f16";
@@ -96,11 +102,14 @@ bool is_ordinary_in_titles(const std::string& word) {
       " this to under using versus vs we what with ";
   constexpr view reporting =
       " baseline base bench benchmark benchmarking benchmarks before after better bm change changes compared comparison"
-      " comparisons detailed details edit evaluation example experiment experimental experiments figures final "
+      " comparisons description detailed details edit evaluation example experiment experimental experiments figures "
+      "final "
       "findings "
       "found higher"
-      " initial kernel kernels latest lower measured measurement measurements new note numbers old original output ours"
-      " overview paper published pull readme reference reported result results runs summary tables test tests testing "
+      " initial kernel kernels latest lower measured measurement measurements motivation new note numbers old original "
+      "output ours"
+      " overview paper profiling published pull purpose readme reference reported result results runs summary tables "
+      "test tests testing "
       "update ";
   constexpr view quantities =
       " bandwidth execution latency microseconds milliseconds ms ns perf performance"
@@ -163,6 +172,8 @@ const axis_value* find_axis(const axis_values& axes, const std::string& name) {
   found = std::ranges::find(axes, plain, [](const axis_value& axis) { return plain_axis(axis.name); });
   if (found != axes.end()) return &*found;
   found = std::ranges::find(axes, usual_axis(plain), [](auto& axis) { return usual_axis(plain_axis(axis.name)); });
+  if (found != axes.end() || !counts_items(name)) return found != axes.end() ? &*found : nullptr;
+  found = std::ranges::find_if(axes, counts_items, &axis_value::name);
   return found != axes.end() ? &*found : nullptr;
 }
 

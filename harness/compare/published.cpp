@@ -90,6 +90,7 @@ std::vector<published_row> in_pairs(const std::vector<published_row>& figures, c
     published_row& made = rows.emplace_back(row);
     made.form = row_form::pair;
     made.compared = std::exchange(made.reference, first.reference);
+    if (made.failure.empty()) made.failure = first.failure;
   }
   return rows;
 }
@@ -177,11 +178,12 @@ bool names_a_share(const std::string& header) {
 }
 
 bool is_remark(const std::string& header) {
-  return is_one_of(plain_axis(header),
-                   {"note",     "notes",      "comment", "comments",    "remark",   "remarks",     "reason",
-                    "change",   "iterations", "iters",   "samples",     "runs",     "repetitions", "refnoise",
-                    "cmpnoise", "refspan",    "cmpspan", "%cdiff",      "winner",   "faster",      "speedup",
-                    "speed-up", "ratio",      "correct", "correctness", "verified", "passed",      "maxerror"});
+  return is_one_of(
+      plain_axis(header),
+      {"note",        "notes",    "comment", "comments", "remark",      "remarks",  "reason",       "change",
+       "iterations",  "iters",    "samples", "runs",     "repetitions", "refnoise", "cmpnoise",     "refspan",
+       "cmpspan",     "%cdiff",   "winner",  "faster",   "speedup",     "speed-up", "ratio",        "correct",
+       "correctness", "verified", "passed",  "maxerror", "check",       "valid",    "verification", "validation"});
 }
 
 published_tables read_published(view text, const table_options& options) {
@@ -201,14 +203,18 @@ published_tables read_published(view text, const table_options& options) {
   std::ranges::stable_sort(found.rows, {}, &published_row::line);
 
   found.notes.assign(others.choices.begin(), others.choices.end());
+  std::vector<std::string> causes;
   for (const auto& [line, why] : others.unread) {
-    if (found.rows.empty()) refuse_line(line, why);
+    causes.push_back(fmt::format("line {}: {}", line, why));
     found.notes.push_back(fmt::format("The table in line {} was not read: {}.", line, why));
   }
+  if (found.rows.empty() && !causes.empty()) throw std::invalid_argument(join(causes, ". Also, "));
   if (found.rows.empty()) {
     const std::string cause = "it holds no row of an NVBench comparison, and no table of times, rates or speed-ups";
     throw std::invalid_argument(
-        tables.empty() ? cause
+        tables.empty() ? cause +
+                             ". A table needs a line of names above rows with as many cells, parted by |, commas, tabs "
+                             "or two spaces"
                        : fmt::format("{}. In the table in line {}, no column holds one number in each cell", cause,
                                      tables[0].header.line));
   }

@@ -42,6 +42,7 @@ struct published_row {
   std::optional<bounds> difference;
   std::optional<bounds> change;  // as a share of the reference
   std::string status;            // FAST, SAME, SLOW, AMBG, ????, PASS or FAIL; empty without that column
+  std::string failure;           // why its figures do not count, if the table says that the run failed or was wrong
 
   [[nodiscard]] bool has_both() const { return reference.value && compared.value; }
 };

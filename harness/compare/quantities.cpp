@@ -217,9 +217,9 @@ std::optional<printed_figure> read_worded_ratio(view text, comma commas, const s
 std::optional<unit> unit_named(view name) {
   if (name.size() > 40) return std::nullopt;
   const std::string spelt = replaced(with_slash_for_per(plain_figure(name)), {{" ", ""}});
-  const std::string small = replaced(lower(spelt), {{"/second", "/s"}, {"/sec", "/s"}});
+  const std::string small = replaced(lower(spelt), {{"/second", "/s"}, {"/sec", "/s"}, {"-second", "second"}});
   if (const auto us = microseconds_in(small)) return unit{dimension::time, "us", *us};
-  if (is_one_of(small, {"%", "pp"})) return unit{dimension::percentage, "%"};
+  if (is_one_of(small, {"%", "pp", "percent", "pct"})) return unit{dimension::percentage, "%"};
   if (is_one_of(small, {"x", "speedup", "speed-up"})) return unit{dimension::speed_up, "x"};
   if (small == "slowdown") return unit{dimension::slowdown, "x"};
 
@@ -264,6 +264,11 @@ named_unit split_header(view header) {
   return {std::string(trimmed(text))};
 }
 
+std::optional<unit> unit_in_name(view name) {
+  const std::size_t open = name.find_last_of("([");
+  return open == nowhere ? std::nullopt : unit_named(trimmed(name.substr(open), "()[]: "));
+}
+
 std::optional<unit> unit_stated_in(view sentence) {
   const std::string text = with_slash_for_per(plain_figure(sentence));
   const std::vector<view> pieces = split(text, " .,;:()[]");
@@ -275,7 +280,7 @@ std::optional<unit> unit_stated_in(view sentence) {
     // After a number it belongs to that number. "us" and "s" are also ordinary words.
     const bool follows_number =
         is_digits(before) && before.data() + before.size() + 1 == piece.data() && *(piece.data() - 1) == ' ';
-    if (!in || is_one_of(lower(piece), {"%", "pp", "x"}) || follows_number) continue;
+    if (!in || is_one_of(lower(piece), {"%", "pp", "percent", "pct", "x"}) || follows_number) continue;
     const bool is_set_off = before == "in" || (piece.data() != text.data() && contains("([", {piece.data() - 1, 1}));
     if (in->of == dimension::time && !is_set_off) continue;
     if (stated && in->is_relative() && has_word(text, {"parentheses", "brackets"})) continue;

@@ -39,6 +39,9 @@ struct named_unit {
 };
 named_unit split_header(std::string_view header);
 
+// The unit in brackets of a line's name, such as "Latency (ms)".
+std::optional<unit> unit_in_name(std::string_view name);
+
 // The unit that a caption or a sentence states, if it states only one.
 std::optional<unit> unit_stated_in(std::string_view sentence);
 

@@ -73,6 +73,7 @@ double likely_change(const published_row& row, const rederived& found) {
 }
 
 std::string why_no_verdict(const published_row& row) {
+  if (!row.failure.empty()) return row.failure;
   if (row.form == row_form::single) return row.reference.value ? "" : "skipped, with no figure";
   if (!row.has_both()) {
     return fmt::format("skipped, with no figure for {}", row.reference.value  ? "Cmp"
@@ -140,7 +141,8 @@ rederived rederive(const published_row& row) {
       const double by_values = row.compared.value->middle() / row.reference.value->middle() - 1;
       return {.change = {by_values, by_values}};
     }
-    found.possible = (row.form == row_form::robust ? by_robust_rule : by_usual_rule)(row, found.change);
+    if (row.failure.empty())
+      found.possible = (row.form == row_form::robust ? by_robust_rule : by_usual_rule)(row, found.change);
   }
   const auto printed =
       std::ranges::find_if(found.possible, [&](verdict one) { return is_printed_as(one, row.status); });
@@ -171,7 +173,9 @@ listing check_table(const published_tables& published) {
   for (const published_row& row : published.rows) {
     const rederived found = rederive(row);
     add_checked_row(shown, row, found);
-    shown.flagged |= found.said == slow || !found.agrees;
+    shown.flagged |=
+        found.said == slow || !found.agrees ||
+        (!row.failure.empty() && (row.form == row_form::single ? row.reference.value.has_value() : row.has_both()));
     printed += row.status.empty() ? 0 : 1;
     agreeing += !row.status.empty() && found.agrees ? 1 : 0;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 #include <span>
+#include <utility>
 
 #include "compare/columns.hpp"
 #include "compare/row_shapes.hpp"
@@ -31,6 +32,20 @@ void remove_row_numbers(text_table& table) {
   }
   table.header.cells.erase(table.header.cells.begin());
   for (text_row& row : table.rows) row.cells.erase(row.cells.begin());
+}
+
+// A spreadsheet parts "4.5 ms" into two columns, the second without a name.
+void join_units(text_table& table) {
+  if (!has_whole_rows(table)) return;
+  row_cells& header = table.header.cells;
+  const auto is_unit = [](view cell) { return cell.size() > 1 && unit_named(cell); };
+  for (std::size_t place = header.size(); place-- > 1;) {
+    const std::vector<view> cells = cells_of(table, place);
+    if (!header[place].empty() || cells.empty() || !std::ranges::all_of(cells, is_unit)) continue;
+    for (text_row& row : table.rows) {
+      if (any_figure(row.cells[place - 1])) row.cells[place - 1] += " " + std::exchange(row.cells[place], "");
+    }
+  }
 }
 
 // Neighbouring groups of columns that have the same headers.
@@ -175,6 +190,7 @@ void split_arrows(text_table& table) {
 void reshape(text_table& table) {
   merge_groups(table);
   remove_row_numbers(table);
+  join_units(table);
   transpose_quantities(table);
   split_arrows(table);
 }

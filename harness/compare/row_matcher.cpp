@@ -70,6 +70,10 @@ row_matcher::row_matcher(std::span<const published_row> published, const measure
   });
 }
 
+const measured_row& row_matcher::first_chosen() const {
+  return measured_.rows[std::ranges::find(is_chosen_, true) - is_chosen_.begin()];
+}
+
 row_matcher::places row_matcher::rows_with_words(const std::vector<std::string>& words) const {
   places rows(measured_.rows.size());
   std::iota(rows.begin(), rows.end(), 0);

@@ -26,6 +26,9 @@ class row_matcher {
   // Takes about constant time. The result is valid as long as the matcher is.
   row_match find(const published_row& row);
 
+  // The first measured row that --where keeps. There must be measured rows.
+  [[nodiscard]] const measured_row& first_chosen() const;
+
  private:
   using places = std::vector<std::size_t>;
 

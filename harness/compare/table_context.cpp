@@ -59,6 +59,7 @@ void context_reader::take_prose(view line) {
   } else if (level > 0 && !is_only_a_section(words, level) && !is_about_the_file(words)) {
     now_ = {.heading = words, .gpu = now_.gpu, .side = now_.side};
     heading_level_ = level;
+    headings_[level] = words;
   }
   if (!words.empty()) now_.caption = words;
   may_be_heading_ = level == 0 ? words : "";
@@ -85,6 +86,9 @@ bool context_reader::is_only_a_section(const std::string& words, std::size_t lev
 // "## [0] GPU" follows "# benchmark". A copy from a rendered page has lost the marks of both.
 void context_reader::take_gpu(const std::string& name, std::size_t level) {
   if (level == 0 && !may_be_heading_.empty()) now_.heading = may_be_heading_;
+  // Remarks that were put between the two as deeper headings are not the benchmark's name.
+  if (level > 0 && heading_level_ > level && headings_.contains(level - 1))
+    now_.heading = headings_[heading_level_ = level - 1];
   const bool is_as_nvbench_prints = level == heading_level_ + 1 && now_.caption == now_.heading;
   now_.is_benchmark = !now_.heading.empty() && (is_as_nvbench_prints || !contains(now_.heading, " "));
   now_.gpu = name;

@@ -1,6 +1,7 @@
 // Follows the headings and the prose of a text, to know what each table in it is about.
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -32,7 +33,8 @@ class context_reader {
 
   table_context now_;
   std::string may_be_heading_;
-  std::string label_;  // in the last line of prose
+  std::string label_;                            // in the last line of prose
+  std::map<std::size_t, std::string> headings_;  // the last of each level
   std::size_t heading_level_ = 0;
   std::size_t gpu_level_ = 0;
   bool follows_table_ = false;

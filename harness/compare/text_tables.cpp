@@ -6,7 +6,9 @@
 #include <stdexcept>
 #include <utility>
 
+#include "compare/aligned_tables.hpp"
 #include "compare/cells.hpp"
+#include "compare/labelled_lines.hpp"
 #include "compare/markup_tables.hpp"
 #include "compare/quantities.hpp"
 #include "compare/row_shapes.hpp"
@@ -62,10 +64,13 @@ class table_finder {
         follows_gap_ |= trimmed(unquoted(lines_[at_]), " \t,;").empty();
         continue;
       }
+      // PyTorch's rule below the header starts with the number of threads.
+      if (is_open_ && tables_.back().rows.empty() && contains(lines_[at_], " threads: -")) continue;
+      const bool follows_rows = std::exchange(follows_whole_, false) || is_open_;
       if (opens_markup_table(lines_[at_])) {
         take_markup_table();
-      } else if (!(is_open_ && take_row(*by_)) && !take_header() && !take_stray_row()) {
-        if (is_open_ && may_be_caption_below(lines_[at_])) tables_.back().context.caption_below = lines_[at_];
+      } else if (!(is_open_ && take_row(*by_)) && !take_start()) {
+        if (follows_rows && may_be_caption_below(lines_[at_])) tables_.back().context.caption_below = lines_[at_];
         is_open_ = false;
         around_.take_prose(unquoted(lines_[at_]));
       }
@@ -75,6 +80,29 @@ class table_finder {
   }
 
  private:
+  [[nodiscard]] std::span<const view> rest() const { return std::span(lines_).subspan(at_); }
+
+  bool take_whole(std::optional<text_table> table) {
+    if (!table) return false;
+    table->context = around_.for_next_table();
+    at_ = table->rows.back().line - 1;
+    tables_.push_back(std::move(*table));
+    by_.reset();
+    is_open_ = false;
+    return follows_whole_ = true;
+  }
+
+  bool take_by_position(std::initializer_list<std::size_t> header_lines) {
+    return std::ranges::any_of(header_lines,
+                               [&](std::size_t count) { return take_whole(read_by_position(rest(), at_ + 1, count)); });
+  }
+
+  // The stricter forms come first, since their lines could pass for a plain header.
+  bool take_start() {
+    return take_by_position({2, 3, 4}) || take_whole(read_labelled_lines(rest(), at_ + 1)) || take_header() ||
+           take_stray_row() || take_by_position({1});
+  }
+
   // The next line that holds anything, and whether a Markdown rule comes before it.
   [[nodiscard]] std::pair<view, bool> look_ahead() const {
     bool is_underlined = false;
@@ -115,10 +143,12 @@ class table_finder {
             std::all_of(next.begin() + 1, next.end(), is_unit_or_gap));
   }
 
-  // As pandas does: the header starts to the right of the first word of the row below it.
+  // As pandas does: the header starts to the right of the first word of the row below it. A paste may have lost that
+  // indentation, but the rows are still counted from 0.
   [[nodiscard]] bool leaves_first_column_blank(view line, std::size_t names) const {
     const view next = look_ahead().first;
-    return line.find_first_not_of(' ') >= next.find(' ', next.find_first_not_of(' ')) &&
+    const bool has_lost_indentation = next.starts_with("0  ") && line.size() < next.size();
+    return (has_lost_indentation || line.find_first_not_of(' ') >= next.find(' ', next.find_first_not_of(' '))) &&
            split_cells(next, separator::spaces, names + 1).size() == names + 1;
   }
 
@@ -233,6 +263,16 @@ class table_finder {
         return is_open_ = true;
       }
     }
+    // Lines of Google Benchmark's are often posted without their header.
+    if (const row_cells row = split_cells(line, separator::console, 4);
+        row.size() == 4 && (contains(row[0], "/") || row[0].starts_with("BM_")) && !contains(row[0], "|") &&
+        count_measuring(row, dimension::time) == 2 && is_digits(row[3])) {
+      tables_.push_back(
+          {around_.for_next_table(), {at_ + 1, {"Benchmark", "Time", "CPU", "Iterations"}}, {{at_ + 1, row}}});
+      by_ = separator::console;
+      is_quoted_ = line.size() != lines_[at_].size();
+      return is_open_ = true;
+    }
     for (const separator by : every_separator) {
       if (looks_like_a_comparison(split_cells(line, by), by)) {
         refuse_line(at_ + 1, "the row has no header above it, with Ref Time and Cmp Time");
@@ -267,10 +307,11 @@ class table_finder {
   std::size_t at_ = 0;
   std::size_t markup_end_ = 0;
   bool follows_gap_ = false;
+  bool follows_whole_ = false;
   context_reader around_;
   std::vector<text_table> tables_;
   // About the last table.
-  std::optional<separator> by_;  // nothing after LaTeX or HTML
+  std::optional<separator> by_;  // nothing after one that was read as a whole
   bool is_open_ = false;
   bool is_quoted_ = false;
   bool has_outer_bars_ = false;

@@ -23,6 +23,15 @@ TIMES = {
     "from pandas": "Times in us:\n           N  peer  mine\n0  1048576.0  40.0  20.0\n",
     "from Triton": "Times in us\n\n      N  peer  mine\n0  1048576.0  40.0  20.0\n"
     "1  5.0  1.0  1.0\n..  ...  ...  ...\n9  7.0  1.0  1.0\n\n[10 rows x 3 columns]\n",
+    "from Triton, without its indentation": "Times in us\nN  peer  mine\n0  1048576.0  40.0  20.0\n",
+    "from a pivot table": "impl     mine  peer\nN\n1048576  20.0  40.0\n\nTimes in us\n",
+    "a log of labelled lines": "Before:\nN 1048576 | time 40.0 us\nN       5 | time 1.0 us\n\n"
+    "After:\nN=1048576, time: 20.0 us\nN=5, time: 1.0 us\n",
+    "units in columns of their own": "| Size | peer | | mine | |\n|-|-|-|-|-|\n| 1M | 0.0400 | ms | 20.0 | us |",
+    "units spelt with a hyphen": "N,peer (micro-seconds),mine (micro-seconds),Speedup\n2^20,40.0,20.0,2.00\n",
+    "Google's lines alone": "peer/1048576 40.0 us 61.0 us 9\nmine/1048576 20.0 us 41.0 us 9\n",
+    "from PyTorch, on more threads": "[---- duel ----]\n       |  peer  |  mine\n12 threads: ------\n"
+    "  2^20  |  40.0  |  20.0\n\nTimes are in microseconds (us).\n",
     "from PyTorch": "[---- duel ----]\n       |  peer  |  mine\n1 threads: ------\n"
     "  2^20  |  40.0  |  20.0\n\nTimes are in microseconds (us).\n",
     "from Google's compare.py": """Times in ns
@@ -190,6 +199,12 @@ class Published(ProgramTest):
                 "--value",
                 ["--value", "Busy"],
             ),
+            ("N,speedup_percent\n2^20,+100\n", "--value", ["--value", "speedup", "--unit", "speed-up"]),
+            (
+                "N,us,us\n2^20,40.0,20.0\n",
+                "'#2', '#3'",
+                ["--value", "#2", "--value", "#3", "--variants", "peer", "mine"],
+            ),
             ("N,a (us),b (us)\n2^20,40.0,20.0\n", "--variants", ["--variants", "peer", "mine"]),
             ("N,cuBLAS (us),mine (us)\n2^20,40.0,20.0\n", "--map", ["--map", "cuBLAS=peer"]),
             (
@@ -229,6 +244,32 @@ class Published(ProgramTest):
         row = self.first("Speed-up over mine\n\nN,Speed-up\n2^20,2.00x\n", status=1)
         self.assertEqual((row["ref_variant"], row["outcome"]), ("mine", "contradicted"))
 
+    def test_reproduces_no_row_that_failed(self) -> None:
+        for text, good, bad in [
+            ("N,peer (us),mine (us),Status\n2^20,40.0,20.0,{}\n", "PASS", ["FAILED", "FAIL", "CUDA error", "\u274c"]),
+            ("N,peer (us),mine (us),Correct\n2^20,40.0,20.0,{}\n", "yes", ["no", "False", "mismatch"]),
+            ("N,peer (us),mine (us),Notes\n2^20,40.0,20.0,{}\n", "error below 1e-3", ["wrong output"]),
+            ("N,peer (us),mine (us)\n2^20,40.0,20.0 ({})\n", "2x", ["incorrect"]),
+            ("Kernel,N,us,Status\npeer,2^20,40.0,{}\nmine,2^20,20.0,ok\n", "ok", ["timeout"]),
+            ("Kernel,N,us,Status\nmine,2^20,20.0,{}\n", "success", ["failed"]),
+            ("N,Ref Time,Cmp Time,Status\n2^20,40.0 us,20.0 us,{}\n", "", ["FAIL", "ERROR"]),
+            ("N,Ref Time,Ref Noise,Cmp Time,Cmp Noise,Status\n2^20,40.0 us,1%,20.0 us,1%,{}\n", "FAIL", ["FAILED"]),
+        ]:
+            with self.subTest(text):
+                self.assertEqual(self.first(text.format(good), "--absolute")["outcome"], "reproduced")
+                for word in bad:
+                    row = self.first(text.format(word), "--absolute")
+                    self.assertEqual(row["outcome"], "unsure")
+                    self.assertIn(word, row["why"])
+                    self.assertIn(word, self.listing("table", "t", status=1)["rows"][0]["note"])
+
+    def test_takes_the_change_that_compare_py_prints(self) -> None:
+        text = TIMES["from Google's compare.py"].replace("40000", "3").replace("20000", "2")
+        self.assertEqual(self.first(text)["outcome"], "reproduced")
+
+    def test_names_every_table_that_it_could_not_read(self) -> None:
+        self.assert_refused('"b" measure', "table", self.write("t", "N,a\n8,1.5\n\nN,b\n8,1.5\n"))
+
     def test_options_may_come_before_the_file(self) -> None:
         self.write("t", TIMES["by lines"].replace("peer", "cuBLAS"))
         for options in (["--map", "cuBLAS=peer"], ["--map=cuBLAS=peer", "--where", "Items=2^20"]):
@@ -239,6 +280,8 @@ class Published(ProgramTest):
     def test_keeps_the_benchmarks_name_above_the_machines(self) -> None:
         self.write("t", TIMES["CCCL's script"].replace("duel", "merge"))
         self.assert_refused('is called "cub.bench.merge.base"', "table", "t", "--against", self.measure())
+        self.write("t", "# merge\n### Ref is main\n## [0] A card\n" + TIMES["by lines"])
+        self.assertEqual(self.listing("table", "t")["rows"][0]["benchmark"], "merge")
 
     def test_passes_over_no_axis(self) -> None:
         for axis, text, options in [
@@ -296,6 +339,28 @@ class Published(ProgramTest):
                 "Before:\nN,us\n8,4\n\nAfter:\nN,us\n8,2\n\nAnd with unrolling:\nN,us\n8,1\n",
                 [("8", 4, 2, "us"), ("8", 1, None, "us")],
             ),
+            (
+                "Time in us\n   batch  depth    old       new\n0    1.0   64.0  4.125  2.062500\n",
+                [("1.0", "64.0", 4.125, 2.0625, "us")],
+            ),
+            ("TFLOPS\nN,Depth,theirs,ours\n8,32,301,270\n", [("8", "32", 301, 270, "TFLOP/s")]),
+            ("Time in us\nN,Registers,Fill,a\n8,63,37,4.5\n", [("8", "63", "37", 4.5, None, "us")]),
+            (
+                "Metric,Before,After\nRequests,9,9\nLatency (ms),4,2\nRate (GB/s),3,6\nHits (%),5,7\n",
+                [("Latency (ms)", 4000, 2000, "us"), ("Rate (GB/s)", 3, 6, "GB/s")],
+            ),
+            ("Op     us  Noise  Share\nsum   4.0     2%    50%\nTotal  4.0    50%\n", [("sum", 4, None, "us")]),
+            ("Op,us\nsum,4\nTotal,4\n", [("sum", 4, None, "us")]),
+            (
+                "       time (µs)\nk            old  new\nT   N\nF16 8          4    2\n    9          8    6\n",
+                [("F16", "8", 4, 2, "us"), ("F16", "9", 8, 6, "us")],
+            ),
+            ("Time in us\nT  F16     F32\nk  old new old new\nN\n8    4   2   8   6\n", by_type),
+            (
+                "#   N  type  time  rate\n#            (us) (GB/s)\n    8   F16     4     9\n",
+                [("8", "F16", 4, None, "us")],
+            ),
+            ("Op     MinTime(s) AvgTime(s)\n sum   1.0000e-06 4.0000e-06\n", [("sum", 4, None, "us")]),
             (",N,Ref Time,Cmp Time\nF16,8,4 us,2 us\n", [("F16", "8", 4, 2, "us")]),
         ]:
             with self.subTest(text):
@@ -318,6 +383,11 @@ class Published(ProgramTest):
                 self.write("t", f"| {header} | peer (us) | mine (us) |\n|-|-|-|\n| {cell} | 40.0 | 20.0 |")
                 [row] = self.listing("table", "t", "--against", "shapes", *options)["rows"]
                 self.assertEqual((row["measured_axes"], row["outcome"]), ({"M": "1000", "K": k}, "reproduced"))
+        self.write("t", "| Code | M=1000, K=64 |\n|-|-|\n| peer | 40.0 |\n| mine | 20.0 |")
+        [row] = self.listing("table", "t", "--against", "shapes", "--unit", "us")["rows"]
+        self.assertEqual((row["measured_axes"], row["outcome"]), ({"M": "1000", "K": "64"}, "reproduced"))
+        self.write("t", "M,peer (us),mine (us)\n7,40.0,20.0\n")
+        self.assert_refused('starts with "M=1000 K=64"', "table", "t", "--against", "shapes", "--where", "K=64")
 
     def test_loses_no_row_after_an_interruption(self) -> None:
         for text in [
