@@ -111,7 +111,7 @@ BUGS = {
         "leader_steps, step + 1)) __nanosleep",
         "leader_steps, step + !BUG)) __nanosleep",
     ),
-    "buffer_not_cleared": ("scan/register_buffer.cuh", "i < Bytes / 16", "@ - BUG"),
+    "last_row_not_held": ("scan/register_buffer.cuh", "row < rows;", "row + BUG < rows;"),
     "neighbour_overwritten": ("select/job.cuh", "left_out = 1", "left_out = !BUG"),
     "buffer_reused_too_soon": ("transform/bulk.cuh", "__syncthreads();\n    }", "if (!BUG) @"),
     "margin_forgotten": ("transform/alignment.cuh", "head() < shift_margin", "!BUG && @"),
