@@ -20,7 +20,8 @@ lockstep_add_simulator_unit(setup interpreter analysis decoder device_events dri
 lockstep_add_simulator_unit(setup cudart driver_calls graph_nodes launches lifetime per_thread registry variables)
 lockstep_add_simulator_unit(
   execution interpreter asynchronous atomics barriers clusters control executor float_formats floats integers
-  loads_and_stores matrices memory proxies races special_registers tensor_copies undefined warp_collectives)
+  loads_and_stores matrices memory memory_barriers proxies races special_registers tensor_copies undefined
+  warp_collectives)
 
 # Every other call of the real runtime is refused by name.
 execute_process(COMMAND ${CMAKE_NM} --dynamic --defined-only ${CUDA_cudart_LIBRARY} OUTPUT_VARIABLE exported

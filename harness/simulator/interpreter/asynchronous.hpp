@@ -1,4 +1,4 @@
-// The steps of a bulk copy, which copies of a tensor's tiles share.
+// The steps of an asynchronous copy, which tensor copies and memory barriers share.
 #pragma once
 
 #include "interpreter/memory.hpp"
@@ -6,6 +6,16 @@
 namespace lockstep::detail::ptx {
 
 word address_in(const executor& x, const op& self, const memory_operand& at, unsigned lane);
+
+inline std::uint32_t number_in(const executor& x, slot source, unsigned lane) {
+  return static_cast<std::uint32_t>(x[source][lane]);
+}
+
+// Those that the thread has not yet waited for.
+std::vector<started_copy>& copies_of(executor& x, unsigned lane);
+
+// After a wait, the copy's target is defined.
+void land(const started_copy& copy);
 
 // These check both sides and move the bytes. What a source lacks is filled with zeros.
 void copy_bulk_to_shared(executor& x, unsigned lane, const places& to, const places& from, std::uint32_t bytes,
@@ -20,8 +30,7 @@ void for_each_receiver(executor& x, const op& self, unsigned lane, const memory_
                        const memory_operand& barrier, std::optional<std::size_t> multicast,
                        const std::function<void(word, word)>& copy);
 
-// These say how the thread will wait for its copy to or from this shared memory.
-void complete_at_barrier(executor& x, word barrier, unsigned lane, std::byte* shared, std::uint32_t bytes);
+// The thread will wait for its copy from this shared memory as part of a group.
 void complete_in_group(executor& x, unsigned lane, std::byte* shared, std::uint32_t bytes);
 
 // cp.async.bulk.tensor

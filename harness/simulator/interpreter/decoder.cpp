@@ -325,9 +325,9 @@ void decoder::decode_statement() {
   made = start;
   try {
     constexpr bool (*families[])(decoder&) = {
-        decode_move,       decode_load_or_store, decode_float,        decode_integer, decode_bits,
-        decode_comparison, decode_conversion,    decode_control,      decode_atomic,  decode_collective,
-        decode_cluster,    decode_barrier,       decode_asynchronous, decode_matrix};
+        decode_move,       decode_load_or_store, decode_float,          decode_integer,      decode_bits,
+        decode_comparison, decode_conversion,    decode_control,        decode_atomic,       decode_collective,
+        decode_cluster,    decode_barrier,       decode_memory_barrier, decode_asynchronous, decode_matrix};
     if (std::ranges::none_of(families, [&](auto family) { return family(*this); }) || !modifiers_.empty()) refuse();
   } catch (const unsupported& what) {
     // A program may well hold such an instruction and never reach it.

@@ -127,6 +127,7 @@ bool decode_atomic(decoder& d);
 bool decode_collective(decoder& d);
 bool decode_barrier(decoder& d);
 bool decode_cluster(decoder& d);
+bool decode_memory_barrier(decoder& d);
 bool decode_asynchronous(decoder& d);
 bool decode_matrix(decoder& d);
 

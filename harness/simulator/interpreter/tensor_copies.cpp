@@ -3,6 +3,7 @@
 
 #include "interpreter/asynchronous.hpp"
 #include "interpreter/findings.hpp"
+#include "interpreter/memory_barriers.hpp"
 #include "interpreter/tensor_map.hpp"
 
 namespace lockstep::detail::ptx {
