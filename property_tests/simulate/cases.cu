@@ -70,6 +70,17 @@ __global__ void cast_to_vectors(int* data) {
   *data = reinterpret_cast<int2*>(halves)->y;
 }
 
+// As libcu++ adds to a byte: with an atomic load and a compare-and-swap of the whole word.
+__global__ void add_to_byte(unsigned char* bytes, int index, int* data) {
+  auto* whole = reinterpret_cast<unsigned*>(bytes + index / 4 * 4);
+  unsigned seen = 0;
+  do {
+    asm volatile("ld.relaxed.gpu.b32 %0, [%1];" : "=r"(seen) : "l"(whole) : "memory");  // fault: byte_beyond
+  } while (atomicCAS(whole, seen, seen + (1U << index % 4 * 8)) != seen);
+  __syncthreads();
+  if (threadIdx.x == 0) *data = bytes[index];
+}
+
 // Races.
 
 __global__ void add_to_total() { total += 2; }        // fault: variable_race
@@ -147,6 +158,35 @@ __global__ void take_turns(int* data) {
   atomicExch(data + 1, 0);
 }
 
+// The reader makes no fence, and is in the writer's block.
+template <class Item>
+__global__ void pass_within_block(Item* item, int* data) {
+  if (threadIdx.x == 0) {
+    *item = 31;  // fault: plain_within_block
+    __threadfence_block();
+    atomicExch(data + 1, 1);
+  } else if (threadIdx.x == 32) {
+    while (atomicAdd(data + 1, 0) == 0) {
+    }
+    atomicAdd(data, *item);  // fault: plain_within_block
+  }
+}
+
+__global__ void overwrite_in_turn(volatile int* item, int* data, bool fences) {
+  while (atomicCAS(data + 1, 0, 1) != 0) {
+  }
+  *item = blockIdx.x + 1;  // fault: volatile_overwritten
+  if (fences) __threadfence();
+  atomicExch(data + 1, 0);
+}
+
+__global__ void unlock_by_store(int* data) {
+  while (atomicCAS(data + 1, blockIdx.x, -1) != blockIdx.x) {
+  }
+  atomicAdd(data, 2);
+  *static_cast<volatile int*>(data + 1) = blockIdx.x + 1;
+}
+
 // Undefined values.
 
 __global__ void butterfly(int* data, int distance) {
@@ -186,6 +226,47 @@ __global__ void make_particle(particle* fresh) { fresh->place = {1, 2, 3, 4}, fr
 __global__ void copy_particle(const particle* fresh, int* data) {
   reinterpret_cast<particle*>(data)[1] = *fresh;
   *data = fresh->number;
+}
+
+struct ray {
+  double nearest, unused[3];
+  int hits;
+  unsigned is_alive : 1, bounces : 3;
+};
+
+__global__ void start_ray(ray* fresh) { fresh->hits = 11, fresh->is_alive = 1; }
+__global__ void bounce_ray(ray* fresh) { fresh[2].bounces = 5; }
+__global__ void copy_ray(ray* fresh, int from) { fresh[1] = fresh[from]; }  // fault: unwritten_struct
+__global__ void read_rays(const ray* fresh, int* data, bool measures) {
+  *data = fresh[1].hits + fresh[1].is_alive + fresh[2].bounces;
+  if (measures) *data = fresh[1].nearest * 2;  // fault: unset_field
+}
+
+__global__ void set_bit(int* bits) { *bits |= 4; }  // fault: uncleared_bits
+
+__global__ void sum_from_anything(int* data, int count) {
+  int sum;
+  for (int i = 0; i < count; ++i) sum += data[i];
+  *data = sum;  // fault: unset_scalar
+}
+
+__global__ void count_in_bins(int* data, int cleared) {
+  int bins[8];
+  for (int i = 0; i < cleared; ++i) bins[i] = 1;
+  *data = bins[data[1] + 7] + 1;  // fault: unset_array
+}
+
+// Each of these variables is unset in some threads, which is no fault.
+__global__ void leave_unset(ray* fresh, int* data, int count) {
+  int loaded, first;
+  ray made;
+  made.hits = 3;
+  if (threadIdx.x < count) loaded = data[8 + threadIdx.x] + 2;
+  if (threadIdx.x == 0) first = 4;
+  first = __shfl_sync(everyone, first, 0);
+  loaded = loaded > 0 ? loaded : -loaded;
+  fresh[threadIdx.x] = made;
+  if (threadIdx.x < count) atomicAdd(data, loaded + first + fresh[threadIdx.x].hits);
 }
 
 __global__ void read_before_landing(int* data, bool waits) {
@@ -270,6 +351,12 @@ __global__ void wait_for_predecessor(int* data) {
   }
 }
 
+__global__ void meet_all(int* data) {
+  atomicAdd(data, 1);
+  while (atomicAdd(data, 0) != gridDim.x) {
+  }
+}
+
 __global__ void answer_host(volatile int* flag) { *flag = 5; }
 __global__ void insist(int* data) { assert(*data == 1); }  // fault: assertion
 __global__ void to_int(int* data, float single, double real) {
@@ -302,6 +389,12 @@ int main(int count, char** words) {
   if (is("local_array")) index_local<<<1, 1>>>(data, 8);
   if (is("widened_load")) three_of_four<<<1, 32>>>(data);
   if (is("vector_casts")) cast_to_vectors<<<1, 1>>>(data);
+  if (is("last_byte") || is("byte_beyond")) {
+    unsigned char* bytes = nullptr;
+    cudaMalloc(&bytes, 5);
+    cudaMemset(bytes, 0, 5);
+    add_to_byte<<<1, 9>>>(bytes, is("last_byte") ? 4 : 8, data);
+  }
   if (is("managed_after_free")) {
     cudaMallocManaged(&fresh, 64);  // fault: managed_after_free
     cudaFree(fresh);                // fault: managed_after_free
@@ -331,6 +424,11 @@ int main(int count, char** words) {
   if (is("last_block_by_l1")) last_block_adds<int><<<5, 40>>>(data);
   if (is("chosen_load") || is("racing_choice")) load_by_condition<<<1, 64>>>(data, is("chosen_load") ? 32 : 33);
   if (is("lock")) take_turns<<<2, 40>>>(data);
+  if (is("volatile_within_block")) pass_within_block<volatile int><<<1, 33>>>(data + 2, data);
+  if (is("plain_within_block")) pass_within_block<int><<<1, 33>>>(data + 2, data);
+  if (is("volatile_in_turn") || is("volatile_overwritten"))
+    overwrite_in_turn<<<2, 1>>>(data + 2, data, is("volatile_in_turn"));
+  if (is("unlock_by_store")) unlock_by_store<<<4, 1>>>(data);
   if (is("copy_not_landed")) {
     cudaMemcpy(data, in_host_memory, 256, cudaMemcpyHostToDevice);
     double_each<<<1, 8, 0, apart>>>(data);
@@ -352,6 +450,17 @@ int main(int count, char** words) {
     make_particle<<<1, 1>>>(reinterpret_cast<particle*>(fresh));
     copy_particle<<<1, 1>>>(reinterpret_cast<particle*>(fresh), data);
   }
+  auto* const rays = reinterpret_cast<ray*>(fresh);
+  if (is("unset_fields") || is("unset_field") || is("unwritten_struct")) {
+    start_ray<<<1, 1>>>(rays);
+    bounce_ray<<<1, 1>>>(rays);
+    copy_ray<<<1, 1>>>(rays, is("unwritten_struct") ? 3 : 0);
+    read_rays<<<1, 1>>>(rays, data, is("unset_field"));
+  }
+  if (is("uncleared_bits")) set_bit<<<1, 1>>>(fresh);
+  if (is("unset_scalar")) sum_from_anything<<<1, 1>>>(data, 3);
+  if (is("unset_array") || is("set_array")) count_in_bins<<<1, 1>>>(data, is("set_array") ? 8 : 7);
+  if (is("unset_and_unused")) leave_unset<<<1, 20>>>(rays, data, 5);
   if (is("awaited_copy") || is("unawaited_copy")) read_before_landing<<<1, 1>>>(data, is("awaited_copy"));
 
   if (is("active_lanes")) count_active<<<1, 32>>>(data, 75);
@@ -363,6 +472,15 @@ int main(int count, char** words) {
   if (is("long_search")) search_until_found<<<1, 1>>>(data);
   if (is("counted_naps")) count_naps<<<1, 1>>>(data);
   if (is("chain_of_blocks")) wait_for_predecessor<<<60, 1>>>(data);
+  if (is("fixed_grid")) meet_all<<<600, 1>>>(data);
+  if (is("fixed_cooperative_grid")) {
+    void* arguments[] = {&data};
+    cudaLaunchCooperativeKernel(meet_all, 32, 1, arguments);
+  }
+  if (is("grid_beyond_device")) {
+    cudaDeviceGetAttribute(&first, cudaDevAttrMultiProcessorCount, 0);
+    meet_all<<<5 * first, 1, 48 << 10>>>(data);
+  }
   if (is("assertion")) insist<<<1, 1>>>(data);
   if (is("host_polls")) {
     cudaMallocHost(&fresh, sizeof(int));

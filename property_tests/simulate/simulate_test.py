@@ -47,6 +47,18 @@ FAULTS = {
     "deadlock": "deadlock",
     "assertion": "failed-assertion",
     "managed_after_free": "use-after-free",
+    "byte_beyond": "out-of-bounds",
+    "plain_within_block": "global-memory-race",
+    "unset_field": "unwritten-global-memory",
+    "unwritten_struct": "unwritten-global-memory",
+}
+
+OPTIMISED_FAULTS = {"volatile_overwritten": "race-between-blocks"}
+
+DEBUG_FAULTS = {
+    "uncleared_bits": "unwritten-global-memory",
+    "unset_scalar": "unwritten-local-variable",
+    "unset_array": "unwritten-local-variable",
 }
 
 RESULTS = {
@@ -66,6 +78,13 @@ RESULTS = {
     "awaited_copy": "9",
     "large_float": "2147483647",
     "double_nan": "-2147483648",
+    "last_byte": "9",
+    "volatile_within_block": "31",
+    "volatile_in_turn": "0",
+    "unlock_by_store": "8",
+    "unset_fields": "17",
+    "set_array": "2",
+    "unset_and_unused": "45",
 }
 
 ASYNCHRONOUS_FAULTS = {
@@ -133,8 +152,8 @@ def lines_of(finding, source):
 
 class Findings(unittest.TestCase):
     def test_each_fault_is_reported_by_kind_and_line_in_both_builds(self):
-        for program in (CASES, PROGRAMS / "simulate_cases_debug"):
-            for seed, (name, kind) in enumerate(FAULTS.items()):
+        for program, more in ((CASES, OPTIMISED_FAULTS), (PROGRAMS / "simulate_cases_debug", DEBUG_FAULTS)):
+            for seed, (name, kind) in enumerate((FAULTS | more).items()):
                 with self.subTest(program=program.name, name=name):
                     summary = summary_of(program, "--seed", seed, "--", name)
                     self.assertEqual((summary["status"], [each["kind"] for each in summary["findings"]]), (1, [kind]))
@@ -188,9 +207,19 @@ class Findings(unittest.TestCase):
         self.assertGreater(len(counts), 1)
 
     def test_blocks_start_in_order_only_on_request(self):
-        said = simulate(CASES, "--seeds", 8, "--", "chain_of_blocks").stderr
+        said = simulate(CASES, "--seeds", 8, "--multiprocessors", 3, "--", "chain_of_blocks").stderr
         self.assertRegex(said, "pass --blocks-in-order\n.*raise --multiprocessors")
-        self.assertEqual(simulate(CASES, "--seeds", 8, "--blocks-in-order", "--", "chain_of_blocks").stdout, "60\n" * 8)
+        done = simulate(CASES, "--seeds", 8, "--multiprocessors", 3, "--blocks-in-order", "--", "chain_of_blocks")
+        self.assertEqual(done.stdout, "60\n" * 8)
+
+    def test_a_grid_that_must_be_resident_is_reported_only_if_an_h200_cannot_hold_it(self):
+        for name, blocks in (("fixed_grid", "600"), ("fixed_cooperative_grid", "32")):
+            done = simulate(CASES, "--seeds", 2, "--", name)
+            self.assertEqual((done.returncode, done.stdout.split()[-2:]), (0, [blocks] * 2), done.stderr)
+            self.assertIn("again on a device as large as an H200", done.stderr)
+        self.assertIn(
+            "528 are resident and 132 cannot start\n", simulate(CASES, "--seeds", 2, "--", "grid_beyond_device").stderr
+        )
 
     def test_a_report_names_the_variable_and_how_to_replay(self):
         said = simulate(CASES, "--seed", 7, "--", "next_array").stderr

@@ -14,6 +14,7 @@
 #include <system_error>
 #include <thread>
 
+#include "simulator/device/large_device.hpp"
 #include "simulator/interpreter/finding_kinds.hpp"
 #include "support/process.hpp"
 
@@ -99,10 +100,30 @@ runner::runner(std::filesystem::path runtime, std::vector<std::pair<std::string,
     : runtime_(std::move(runtime)),
       settings_(std::move(settings)),
       input_start_(lseek(STDIN_FILENO, 0, SEEK_CUR)),
-      records_input_(repeats_input && input_start_ < 0 && errno == ESPIPE && isatty(STDIN_FILENO) == 0) {}
+      has_piped_input_(input_start_ < 0 && errno == ESPIPE && isatty(STDIN_FILENO) == 0),
+      records_input_(repeats_input && has_piped_input_) {}
 
 run runner::operator()(const std::vector<std::string>& command, const std::string& build, std::uint64_t seed,
                        output where) {
+  run first = run_once(command, build, seed, where);
+  const bool has_chosen_device = std::ranges::any_of(settings_, [](const auto& each) {
+    return each.first == ptx::multiprocessors_variable || each.first == ptx::large_device_variable;
+  });
+  const bool lacks_room = std::ranges::any_of(first.records, [](const record& each) {
+    return (each.title + each.details).find(engine::large_device::would_hold_them) != std::string::npos;
+  });
+  if (has_chosen_device || !lacks_room || has_piped_input_ != records_input_) return first;
+  settings_.emplace_back(ptx::large_device_variable, "1");
+  run second = run_once(command, build, seed, where);
+  second.records.push_back({std::string(ptx::note_record),
+                            "started the program again on a device as large as an H200, because blocks that must all "
+                            "run at once do not fit a small one. --multiprocessors 3 reports them",
+                            ""});
+  return second;
+}
+
+run runner::run_once(const std::vector<std::string>& command, const std::string& build, std::uint64_t seed,
+                     output where) {
   const std::filesystem::path log = runtime_.parent_path() / "log";
   std::ofstream(log).close();
   const owned_descriptor progress(dup(STDERR_FILENO)), nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));

@@ -33,13 +33,16 @@ class runner {
   // `settings` are environment variables for each run. With `repeats_input`, each run reads the same standard input.
   runner(std::filesystem::path runtime, std::vector<std::pair<std::string, std::string>> settings, bool repeats_input);
 
+  // If blocks that must all run at once do not fit the default device, this run and later ones get a large one.
   run operator()(const std::vector<std::string>& command, const std::string& build, std::uint64_t seed, output where);
 
  private:
+  run run_once(const std::vector<std::string>& command, const std::string& build, std::uint64_t seed, output where);
+
   std::filesystem::path runtime_;
   std::vector<std::pair<std::string, std::string>> settings_;
   std::int64_t input_start_;  // negative unless standard input is a file
-  bool records_input_;
+  bool has_piped_input_, records_input_;
   std::string input_;  // what has come through a pipe so far
 };
 

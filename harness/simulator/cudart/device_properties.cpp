@@ -32,14 +32,15 @@ launch_result check_limits(const simt::launch_config& config) {
   if (config.shared_bytes > device.shared_bytes_per_block) {
     return {cudaErrorInvalidConfiguration, "the kernel needs more shared memory than a block of this device has"};
   }
-  if (!config.cooperative) return {cudaSuccess, nullptr};
+  if (!config.cooperative) return {cudaSuccess};
   if (!device.cooperative_launch) return {cudaErrorNotSupported, "this device has no cooperative launch"};
   const int places =
       device.multiprocessors * resident_blocks(static_cast<int>(volume(config.block)), config.shared_bytes);
   if (volume(config.grid) > static_cast<std::uint64_t>(places)) {
-    return {cudaErrorCooperativeLaunchTooLarge, "the blocks of a cooperative launch do not all fit the device at once"};
+    return {cudaErrorCooperativeLaunchTooLarge, "the blocks of a cooperative launch do not all fit the device at once" +
+                                                    room_on_large_device(config, volume(config.grid))};
   }
-  return {cudaSuccess, nullptr};
+  return {cudaSuccess};
 }
 
 cudaDeviceProp properties() {
@@ -161,7 +162,7 @@ launch_result submit_launch(operation work) {
     report_refused_launch(work, refusal.cause);
     return {remembered(refusal.code), refusal.cause};
   }
-  return {remembered(submit(config.stream, std::move(work))), nullptr};
+  return {remembered(submit(config.stream, std::move(work)))};
 }
 
 }  // namespace lockstep::detail::engine

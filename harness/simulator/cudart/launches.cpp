@@ -115,9 +115,10 @@ launch_result check_kernel_limits(const registered_kernel& named, const simt::la
   if (header.cluster_size() > largest_cluster) refuse("clusters of more than 8 blocks");
   const int places = chosen.device.multiprocessors * resident_blocks(static_cast<int>(threads), config.shared_bytes);
   if (places != 0 && static_cast<unsigned>(places) < header.cluster_size()) {
-    refuse("a cluster that the simulated device cannot hold at once; raise --multiprocessors");
+    refuse("a cluster that the simulated device cannot hold at once" +
+           room_on_large_device(config, header.cluster_size()) + "; raise --multiprocessors");
   }
-  return {cudaSuccess, nullptr};
+  return {cudaSuccess};
 }
 
 // Cooperative groups keep their grid barrier in zeroed memory that the driver provides.

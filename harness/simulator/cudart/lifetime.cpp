@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "cudart/registry.hpp"
+#include "device/large_device.hpp"
 #include "device/lock.hpp"
 #include "device/settings.hpp"
 #include "device/streams.hpp"
@@ -55,6 +56,10 @@ void record_launches() {
     chosen.step_limit = std::strtoull(millions, nullptr, 10) * 1'000'000;
   if (const char* count = std::getenv(multiprocessors_variable))
     chosen.device.multiprocessors = std::clamp(std::atoi(count), 1, 256);
+  if (std::getenv(large_device_variable) != nullptr) {
+    chosen.device.multiprocessors = large_device::multiprocessors;
+    chosen.device.blocks_per_multiprocessor = large_device::blocks_per_multiprocessor;
+  }
 }
 
 }  // namespace

@@ -25,7 +25,7 @@ namespace lockstep::detail::engine {
 
 struct launch_result {
   cudaError_t code;
-  const char* cause;
+  std::string cause = {};
 };
 
 // Keeps a failure for cudaGetLastError.

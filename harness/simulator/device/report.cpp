@@ -95,9 +95,11 @@ std::string stuck_threads() {
   for (const block* each : resident()) {
     const task& launch = *each->launch;
     if (launches.insert(&launch).second) {
+      const std::uint32_t left_out = launch.actors - launch.started_blocks;
       text += kernel_line(*launch.work) +
-              formatted("  of its blocks %u have ended, %u are resident and %u cannot start\n", launch.ended_blocks,
-                        launch.started_blocks - launch.ended_blocks, launch.actors - launch.started_blocks);
+              formatted("  of its blocks %u have ended, %u are resident and %u cannot start", launch.ended_blocks,
+                        launch.started_blocks - launch.ended_blocks, left_out) +
+              (left_out != 0 ? room_on_large_device(launch.work->config, launch.actors) : "") + "\n";
     }
     for (const thread& member : each->threads) {
       if ((member.its_warp->live & member.bit()) != 0 && places.size() < 8 && places.insert(member.site).second) {
@@ -215,11 +217,12 @@ void report_deadlock(deadlock kind) {
   fail("deadlock", causes[static_cast<std::size_t>(kind)] + stuck_threads());
 }
 
-void report_refused_launch(const operation& launch, const char* cause) {
+void report_refused_launch(const operation& launch, const std::string& cause) {
   // A launch through a library lies several calls below the user's line.
-  const std::string details = kernel_line(launch) +
-                              formatted("  with %zu bytes of shared memory: %s\n", launch.config.shared_bytes, cause) +
-                              source_lines_and_callers(launch.site);
+  const std::string details =
+      kernel_line(launch) +
+      formatted("  with %zu bytes of shared memory: %s\n", launch.config.shared_bytes, cause.c_str()) +
+      source_lines_and_callers(launch.site);
   if (ptx::log_finding("invalid launch", details)) return;
   std::fprintf(stderr, "lockstep simulator: invalid launch\n%s", details.c_str());
 }

@@ -38,6 +38,6 @@ enum class deadlock { all_held, all_waiting, step_limit };
 [[noreturn]] void report_deadlock(deadlock kind);
 
 // Prints, but returns: CUDA answers such a launch with an error code, and so does the simulator.
-void report_refused_launch(const operation& launch, const char* cause);
+void report_refused_launch(const operation& launch, const std::string& cause);
 
 }  // namespace lockstep::detail::engine

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "device/interpreter_calls.hpp"
+#include "device/large_device.hpp"
 #include "device/lock.hpp"
 #include "device/ordering.hpp"
 #include "device/report.hpp"
@@ -289,6 +290,13 @@ int resident_blocks(int threads, std::size_t shared_bytes) {
   if (threads < 1 || threads > chosen.device.threads_per_block) return 0;
   if (shared_bytes > chosen.device.shared_bytes_per_block) return 0;
   return empty_multiprocessor().blocks_that_fit((threads + 31) / 32, shared_bytes);
+}
+
+std::string room_on_large_device(const simt::launch_config& config, std::uint64_t blocks) {
+  room each = empty_multiprocessor();
+  each.blocks = large_device::blocks_per_multiprocessor;
+  const int places = large_device::multiprocessors * each.blocks_that_fit(warps_of(config), config.shared_bytes);
+  return blocks <= static_cast<std::uint64_t>(places) ? large_device::would_hold_them : "";
 }
 
 void let_next_start(thread& self) {

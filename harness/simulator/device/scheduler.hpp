@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <string>
 #include <vector>
 
 #include "device/threads.hpp"
@@ -16,6 +17,9 @@ struct ended_launch {
 
 // How many blocks of this shape one multiprocessor holds.
 int resident_blocks(int threads, std::size_t shared_bytes);
+
+// The end of a sentence about blocks that the device cannot hold at once. Empty unless an H200 could.
+std::string room_on_large_device(const simt::launch_config& config, std::uint64_t blocks);
 
 void start_kernel(task& launch);
 

@@ -3,11 +3,16 @@
 #include <span>
 
 #include "interpreter/code.hpp"
+#include "interpreter/structs.hpp"
 
 namespace lockstep::detail::ptx {
 namespace {
 
 bool is_register(slot each) { return (each & constant_slot) == 0; }
+
+bool has_in_opcode(const op& each, std::string_view part) {
+  return each.source->opcode.find(part) != std::string_view::npos;
+}
 
 struct basic_block {
   std::uint32_t begin = 0, end = 0;
@@ -158,6 +163,48 @@ void classify_accesses(routine& code, const control_flow& graph) {
     if (each.unused_outputs == low_bits(static_cast<unsigned>(each.out.size()))) each.unused_outputs = 0;
   }
   for (op& each : code.ops) each.counts_as_plain = each.is == role::store && each.is_volatile && !may_have_flags;
+  const auto may_poll = [](const op& each) { return each.polls != decides::nothing || each.is == role::call; };
+  if (!code.source->is_entry || std::ranges::any_of(code.ops, may_poll)) return;
+  for (op& each : code.ops) {
+    each.is_data_write = each.is == role::store ? each.is_volatile
+                                                : each.is == role::atomic && each.out.size() == 1 &&
+                                                      has_in_opcode(each, ".exch") && users[each.out[0]].empty();
+  }
+}
+
+// Makes the first op's outputs the registers that some way through the function reads before it writes them.
+void find_unwritten_registers(routine& code, const control_flow& graph) {
+  std::vector<std::vector<std::uint32_t>> predecessors(graph.blocks.size()), writing_blocks(code.registers);
+  readers first_readers(code.registers);  // those that no op of their own block has written for
+  for (std::uint32_t number = 0; number < graph.blocks.size(); ++number) {
+    for (const std::uint32_t next : graph.blocks[number].successors) predecessors[next].push_back(number);
+    for (std::uint32_t i = graph.blocks[number].begin; i < graph.blocks[number].end; ++i) {
+      for (const slot input : code.ops[i].in) {
+        if (is_register(input) && (writing_blocks[input].empty() || writing_blocks[input].back() != number))
+          first_readers[input].push_back(i);
+      }
+      for (const slot output : code.ops[i].out) writing_blocks[output].push_back(number);
+    }
+  }
+  std::vector<slot> closed_for(graph.blocks.size(), no_slot);
+  for (slot each = 0; each < code.registers; ++each) {
+    for (const std::uint32_t number : writing_blocks[each]) closed_for[number] = each;
+    const auto reaches_start = [&](std::uint32_t reader) {
+      for (std::vector<std::uint32_t> open{graph.block_of[reader]}; !open.empty();) {
+        const std::uint32_t number = open.back();
+        if (number == 0) return true;
+        open.pop_back();
+        for (const std::uint32_t before : predecessors[number]) {
+          if (std::exchange(closed_for[before], each) != each) open.push_back(before);
+        }
+      }
+      return false;
+    };
+    const auto reader = std::ranges::find_if(first_readers[each], reaches_start);
+    if (reader == first_readers[each].end()) continue;
+    code.ops[0].out.push_back(each);
+    code.first_reads.push_back(*reader);
+  }
 }
 
 bool only_computes(const op& each) {
@@ -176,8 +223,7 @@ std::vector<std::uint32_t> way_to_selection(const routine& code, const readers& 
     const slot value = code.ops[way.back()].out[0];
     if (users[value].size() != 1) break;
     if (users[value][0] != i) {
-      const bool is_plain_load =
-          each.is == role::load && !each.is_volatile && each.source->opcode.find("acquire") == std::string_view::npos;
+      const bool is_plain_load = each.is == role::load && !each.is_volatile && !has_in_opcode(each, "acquire");
       const bool clobbers =
           std::ranges::count(each.out, value) != 0 || std::ranges::find_first_of(each.out, in_use) != each.out.end();
       if ((!only_computes(each) && !is_plain_load) || clobbers) break;
@@ -268,6 +314,8 @@ void analyse(routine& code) {
   const control_flow graph(code.ops);
   classify_accesses(code, graph);
   guard_invented_loads(code, graph);
+  for (const basic_block& each : graph.blocks) find_structs(code, each.begin, each.end);
+  if (code.marks_variables) find_unwritten_registers(code, graph);
   std::uint32_t rank = 0;
   for (const std::uint32_t number : graph.order) {
     for (std::uint32_t i = graph.blocks[number].begin; i < graph.blocks[number].end; ++i) code.ops[i].rank = rank++;

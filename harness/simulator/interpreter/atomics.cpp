@@ -97,7 +97,8 @@ struct atomic_instruction {
   void operator()(executor& x, const op& self, lane_mask mask) const {
     for (const slot input : self.in)
       require_defined(x, input, mask, "gives it, or what it computes from it, to an atomic");
-    const access_shape shape{address.space, atomic_kind(true, how.scope), items * item_bytes};
+    access_shape shape{address.space, atomic_kind(true, how.scope), items * item_bytes};
+    shape.may_be_widened = is_compare && shape.bytes == 4;
     places found;
     locate(x, shape, x[self.in[0]], address.offset, mask, found);
     if (purpose) note_purpose_of_loads(x, found, *purpose);
@@ -113,6 +114,7 @@ struct atomic_instruction {
     for (unsigned turn = 0; turn < 32; ++turn) {
       const unsigned lane = turn ^ flip;
       if ((mask >> lane & 1) == 0) continue;
+      if (self.is_data_write) check_data_write(x, self, found, lane, item_bytes);
       check_fully(x, shape.kind, found, lane, 0, shape.bytes);
       for (const slot output : self.out) mark(x, output, lane, 0);
       if (apply(x, self, found, lane)) changed |= 1U << lane;

@@ -59,6 +59,8 @@ struct op {
   bool only_arrives = false;  // at a barrier
   const statement* source = nullptr;
   std::vector<std::uint32_t> targets;  // of a branch
+  std::int32_t offset = 0;             // of a load or a store, from its first input
+  std::uint8_t bytes = 0;              // of a load or a store
 
   // Set by analyse().
   std::uint32_t rank = 0;           // of lanes that have diverged, those at the lowest rank run first
@@ -66,6 +68,9 @@ struct op {
   decides polls = decides::nothing;
   bool counts_as_plain = false;  // a volatile store in a kernel that has no flags
   bool may_be_invented = false;  // a load that the optimiser can have moved out of a branch
+  bool is_data_write = false;    // a volatile store, or an exchange with no use for the old value, that raises no flag
+  bool sets_bit_field = false;   // a load whose value only goes back, with some bits replaced
+  std::uint16_t struct_before = 0, struct_after = 0;  // bytes on each side of a load's that are loaded along with it
 };
 
 struct byte_range {
@@ -88,6 +93,12 @@ struct routine {
   std::uint32_t registers = 0, local_bytes = 0;
   signature own;
   std::vector<byte_range> addressable;  // local variables and parameters
+
+  // With -G the first op marks what is undefined as the function starts: the local variables in memory, and its
+  // outputs, which are the registers that may be read before they are written.
+  bool marks_variables = false;
+  std::uint32_t variable_bytes = 0;
+  std::vector<std::uint32_t> first_reads;  // an op for each of those registers
 };
 
 // Orders the instructions for reconvergence, classifies the loads, and lets short-lived values share registers.

@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "interpreter/addresses.hpp"
+#include "interpreter/undefined.hpp"
 
 namespace lockstep::detail::ptx {
 namespace {
@@ -44,6 +45,7 @@ void decoder::lay_out_frame() {
     code_.addressable.push_back(add_to_frame(declared, end));
     if (!source.is_entry) end += 32;  // so that an overrun does not land in a parameter
   }
+  code_.variable_bytes = end;
   if (!source.is_entry) {
     for (const variable& each : source.results) code_.own.results.push_back(add_to_frame(each, end));
     for (const variable& each : source.parameters) code_.own.parameters.push_back(add_to_frame(each, end));
@@ -340,6 +342,9 @@ void decoder::decode_statement() {
 routine decoder::decode() && {
   std::vector<std::uint32_t> first_ops;
   const statement last_return{.opcode = "ret"};
+  // The optimiser reads undefined registers on purpose, and CUB computes with items that it has not loaded.
+  code_.marks_variables = source.home->is_debug && !owner.is_of_cub_or_thrust();
+  if (code_.marks_variables) code_.ops.push_back({.run = mark_variables, .undefined_flow = flow::own});
   for (const statement& each : body_.statements) {
     first_ops.push_back(static_cast<std::uint32_t>(code_.ops.size()));
     statement_ = &each;

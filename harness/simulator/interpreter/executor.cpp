@@ -44,6 +44,7 @@ void begin_block(block_state& made, const block& owner) {
     each.paths.assign(1, {&header.code->root(), 0, owner.warps[index].members});
     each.marks.clear();
     each.local_marks.clear();
+    each.unwritten_local.clear();
     each.copies.clear();
     each.lacks_grid_workspace = false;
     each.polls = {};
@@ -92,6 +93,7 @@ void executor::make_room(const call_frame& frame) {
   const std::size_t chunks = (frame.first_local + frame.code->local_bytes) / 16;
   if (state.registers.size() < registers) state.registers.resize(registers);
   if (state.local.size() < chunks) state.local.resize(chunks);
+  if (tracks_local_writes()) state.unwritten_local.resize(state.local.size());
   if (tracks_undefined()) start_tracking(*this);
   registers_ = state.registers.data() + running_.frame->first_register;
 }

@@ -113,6 +113,8 @@ struct warp_state {
   // Empty until the warp meets an undefined value.
   std::vector<register_marks> marks;
   std::vector<origin_id> local_marks;  // for each byte
+  // Not zero for each byte of a variable that has not been written. Empty unless code built with -G has had any.
+  std::vector<local_chunk> unwritten_local;
 
   std::array<recent_load, 4> recent_loads;
   std::uint32_t loads = 0;
@@ -222,6 +224,10 @@ class executor {
 
   [[nodiscard]] std::byte* local_at(std::size_t offset, unsigned lane) const {
     return &state.local[offset / 16][lane][offset % 16];
+  }
+  [[nodiscard]] bool tracks_local_writes() const { return !state.unwritten_local.empty(); }
+  [[nodiscard]] std::byte* unwritten_flags_of(const std::byte* local) const {
+    return reinterpret_cast<std::byte*>(state.unwritten_local.data()) + (local - local_at(0, 0));
   }
 
   void jump(lane_mask mask, const call_frame& frame, std::uint32_t next);

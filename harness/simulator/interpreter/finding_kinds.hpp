@@ -14,6 +14,7 @@ inline constexpr const char* kernel_variable = "LOCKSTEP_SIM_KERNELS";
 inline constexpr const char* repeats_variable = "LOCKSTEP_SIM_REPEATS";
 inline constexpr const char* launches_variable = "LOCKSTEP_SIM_LAUNCHES";
 inline constexpr const char* multiprocessors_variable = "LOCKSTEP_SIM_MULTIPROCESSORS";
+inline constexpr const char* large_device_variable = "LOCKSTEP_SIM_LARGE_DEVICE";
 inline constexpr const char* step_limit_variable = "LOCKSTEP_SIM_STEP_LIMIT";  // in millions of warp instructions
 inline constexpr const char* in_order_variable = "LOCKSTEP_SIM_BLOCKS_IN_ORDER";
 inline constexpr const char* confirms_variable = "LOCKSTEP_SIM_CONFIRMS";  // a run of the -G build will follow
@@ -40,6 +41,7 @@ inline constexpr std::string_view acceptable_kinds[] = {"benign",
                                                         "race-with-the-host",
                                                         "unwritten-global-memory",
                                                         "unwritten-shared-memory",
+                                                        "unwritten-local-variable",
                                                         "value-from-an-absent-lane",
                                                         "unfinished-copy",
                                                         "bulk-copy-without-a-fence",

@@ -88,6 +88,11 @@ struct load_instruction : transfer {
       } else {
         for_each_bit(mask, [&, checked = found.checked()](unsigned lane) { read(lane, (checked >> lane & 1) != 0); });
       }
+      if (found.local != 0 && x.tracks_local_writes()) {
+        for_each_bit(found.local, [&](unsigned lane) {
+          differences |= value_at<T>(x.unwritten_flags_of(found.at[lane] + skipped));
+        });
+      }
       is_defined &= differences == 0;
     });
     if (is_defined) return;
@@ -141,8 +146,9 @@ struct load_instruction : transfer {
     if (may_be_unaligned) mask = read_unaligned(x, self, mask);
     if (mask == 0) return;
     const bool is_atomic = how.is_given || self.polls == decides::its_loop;
-    const access_shape shape{address.space, is_atomic ? atomic_kind(false, how.scope) : access_kind::read,
-                             items * item_bytes};
+    access_shape shape{address.space, is_atomic ? atomic_kind(false, how.scope) : access_kind::read,
+                       items * item_bytes};
+    shape.may_be_widened = how.is_given && shape.bytes == 4;
     places found;
     find(x, self, shape, mask, found);
     if (found.checked() != 0 && address.space != state_space::constant) {
@@ -167,6 +173,9 @@ struct store_instruction : transfer {
         for_each_bit(mask & found.checked(), [&](unsigned lane) {
           std::memcpy(pointer_to(number_of(found.at[lane]) + to_states), &all_written<T>, sizeof(T));
         });
+        if (found.local == 0 || !x.tracks_local_writes()) return;
+        for_each_bit(mask & found.local,
+                     [&](unsigned lane) { std::memset(x.unwritten_flags_of(found.at[lane] + skipped), 0, sizeof(T)); });
       });
       if (!x.tracks_undefined()) continue;
       for_each_bit(mask, [&](unsigned lane) {
@@ -201,6 +210,7 @@ struct store_instruction : transfer {
       word before = 0;
       for (std::size_t item = 0; item < items; ++item)
         std::memcpy(&value[item * item_bytes], &x[self.in[1 + item]][lane], item_bytes);
+      if (self.is_data_write) check_data_write(x, self, found, lane, item_bytes);
       check_fully(x, shape.kind, found, lane, 0, shape.bytes, value.data());
       std::memcpy(&before, found.at[lane], item_bytes);
       write_items(x, self, found, 1U << lane);
@@ -256,6 +266,8 @@ void decode_transfer(decoder& d) {
     made.may_be_unaligned = d.source.home->is_debug && (in == state_space::local || in == state_space::generic);
   }
   d.made.undefined_flow = flow::addresses;
+  d.made.offset = static_cast<std::int32_t>(made.address.offset);
+  d.made.bytes = static_cast<std::uint8_t>(bytes);
   if (is_load) {
     d.write(d.operand_at(0));
     d.require_counts(made.items, 1);

@@ -76,6 +76,7 @@ class locator {
   // False if the access does not lie within the object.
   bool enter(std::uint64_t address, std::uint64_t first, std::uint64_t bytes, std::byte* start, lane_mask* mask) {
     first_ = first;
+    if (shape_.may_be_widened) bytes = (first + bytes + 3) / 4 * 4 - first;
     starts_ = bytes >= shape_.bytes ? bytes - shape_.bytes + 1 : 0;
     start_ = start;
     mask_ = mask;
@@ -246,6 +247,13 @@ void forget_accesses(std::size_t offset, std::size_t bytes) {
 
 origin_id origin_of_bytes(executor& x, const places& found, unsigned lane, std::size_t skipped, std::size_t bytes) {
   const std::byte* place = found.at[lane] + skipped;
+  const op& load = x.frame().code->ops[x.index()];
+  if (load.sets_bit_field) return 0;
+  if ((found.local >> lane & 1) != 0 && x.tracks_local_writes() && x.is_debug()) {
+    const std::byte* unwritten = x.unwritten_flags_of(place);
+    if (std::find(unwritten, unwritten + bytes, std::byte{0}) == unwritten + bytes)
+      return add_origin(cause::unwritten_local, x.thread_at(lane), {.site = x.site()}) | padding_flag;
+  }
   if ((found.local >> lane & 1) != 0 && x.tracks_undefined()) {
     const origin_id* marks = &x.state.local_marks[local_index(x, place)];
     return std::find(marks, marks + bytes, 0) == marks + bytes ? *marks : 0;
@@ -259,7 +267,13 @@ origin_id origin_of_bytes(executor& x, const places& found, unsigned lane, std::
                                                        : cause::unwritten_global;
   // Padding follows a field that has been written, nearly always within 8 bytes, or within the 16 of a vector load.
   const byte_state* before = states - offset_of(place) % (skipped >= offset_of(place) % 16 ? 16 : 8);
-  const bool may_be_padding = why != cause::unfinished_copy && std::find(before, states, byte_state::written) != states;
+  const byte_state* after = states;
+  // A field that has not been set is copied along with those that have.
+  if (load.struct_before != 0 || load.struct_after != 0) {
+    before = std::min(before, states - skipped - load.struct_before);
+    after = states - skipped + load.bytes + load.struct_after;
+  }
+  const bool may_be_padding = why != cause::unfinished_copy && std::find(before, after, byte_state::written) != after;
   return add_origin(why, x.thread_at(lane), {place, bytes, 1, access_kind::read, x.site()}) |
          (may_be_padding ? padding_flag : 0);
 }
@@ -269,6 +283,7 @@ void set_origin_of_bytes(executor& x, const places& found, unsigned lane, std::s
   const std::byte* place = found.at[lane] + skipped;
   const bool is_padding = (origin & padding_flag) != 0;
   if ((found.local >> lane & 1) != 0) {
+    if (x.tracks_local_writes()) std::fill_n(x.unwritten_flags_of(place), bytes, std::byte{0});
     if (origin != 0 && x.header.is_checked) start_tracking(x);
     if (x.tracks_undefined()) std::fill_n(&x.state.local_marks[local_index(x, place)], bytes, origin);
   } else if ((found.shared >> lane & 1) != 0) {

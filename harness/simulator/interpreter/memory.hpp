@@ -13,6 +13,9 @@ struct access_shape {
   access_kind kind;
   std::uint32_t bytes;
   std::uint32_t alignment = bytes;
+  // An atomic on one or two bytes becomes an atomic load and a compare-and-swap of their whole word, which may jut out
+  // of the object.
+  bool may_be_widened = false;
 };
 
 // Lanes in none of the masks have a kernel parameter or registered host memory, where only bounds are checked.

@@ -199,12 +199,16 @@ bool is_inside_library(const task& launch, const void* site, const void* other_s
   return answer->second = true;
 }
 
-// Whether the writer has released the access, and a thread of the reader's block has seen the flag without a fence.
-bool is_released_to_block(const thread& self, const access_record& earlier) {
+// Whether the earlier access has been released, and a thread of this block has seen the flag without a fence. If the
+// access is this block's own, it must be a thread of this warp.
+bool is_released_unacquired(const thread& self, const access_record& earlier) {
+  const bool is_own_block = earlier.actor == self.actor;
   thread as_if_fenced = self;
   for (const thread& each : self.its_block->threads) {
-    if (each.observed_in_device == 0 || each.observed_in_device == as_if_fenced.acquired) continue;
-    as_if_fenced.acquired = each.observed_in_device;
+    if (is_own_block && each.its_warp != self.its_warp) continue;
+    const vector_clock observed = is_own_block ? each.observed_in_block : each.observed_in_device;
+    if (observed == 0 || observed == as_if_fenced.acquired) continue;
+    as_if_fenced.acquired = observed;
     if (happened_before(earlier, as_if_fenced)) return true;
   }
   return false;
@@ -258,6 +262,28 @@ void check_fully(executor& x, access_kind kind, const places& found, unsigned la
   }
 }
 
+void check_data_write(executor& x, const op& write, const places& found, unsigned lane, std::size_t bytes) {
+  const std::byte* const place = found.at[lane];
+  if ((found.checked() >> lane & 1) == 0 || !x.header.is_checked) return;
+  const shadow_cell& whole = space.words[offset_of(place) / 4];
+  const access_record& earlier = (is_split(whole) ? space.bytes[offset_of(place)] : whole).since[0];
+  const thread& self = x.thread_at(lane);
+  const bool is_current = (found.shared >> lane & 1) != 0 ? earlier.actor == self.actor
+                                                          : earlier.actor - x.launch.first_actor < x.launch.actors;
+  if (!is_current || is_plain(kind_of(earlier))) return;
+  const op& other = op_at(sites[earlier.site]);
+  if (!other.is_data_write || (!other.is_volatile && !write.is_volatile)) return;
+  if (std::memcmp(place, &x[write.in[1]][lane], bytes) == 0) return;
+  const bool is_ordered_by_barriers =
+      earlier.actor == self.actor && (earlier.time < x.owner.synced || earlier.rank == self.rank ||
+                                      (earlier.rank / 32U == x.lanes.index && earlier.time < x.lanes.synced));
+  if (is_ordered_by_barriers || happened_before(earlier, self)) return;
+  const memory_access made{place, bytes, 1, write.is_volatile ? access_kind::write : access_kind::atomic_write,
+                           x.site()};
+  value_being_stored = nullptr;
+  if (!excuses_race(self, made, earlier)) report_race(self, made, earlier);
+}
+
 void check_all(executor& x, const access_shape& shape, const places& found) {
   for_each_bit(check_quickly(x, shape, found),
                [&](unsigned lane) { check_fully(x, shape.kind, found, lane, 0, shape.bytes); });
@@ -286,10 +312,10 @@ bool excuses_race(const thread& self, const memory_access& made, const access_re
   const task& launch = *self.its_block->launch;
   const void* const other_site = sites[earlier.site];
   const char* const title = race_title(self, made, earlier);
-  const bool lacks_only_acquire =
-      !writes(made.kind) && earlier.actor != self.actor && is_released_to_block(self, earlier);
+  const bool bypasses_l1 = op_at(made.site).bypasses_l1 || op_at(made.site).is == role::atomic;
+  const bool lacks_only_acquire = (!writes(made.kind) || bypasses_l1) && is_released_unacquired(self, earlier);
   // CUDA's programming guide has the last block read the others' results so.
-  if (lacks_only_acquire && op_at(made.site).bypasses_l1) return true;
+  if (lacks_only_acquire && bypasses_l1) return true;
   const std::function<std::string()> details = [&] {
     const char* hint =
         "  The writer has fenced. The reader must too, after it has seen the flag, or read through a volatile "

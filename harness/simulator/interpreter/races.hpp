@@ -12,6 +12,10 @@ lane_mask check_quickly(executor& x, const access_shape& shape, const places& fo
 void check_fully(executor& x, access_kind kind, const places& found, unsigned lane, std::size_t skipped,
                  std::size_t bytes, const void* stored = nullptr, const void* site = nullptr);
 
+// A volatile store may be a flag, so the shadow has it as an atomic. But if it is overwritten before anything has read
+// it, or itself overwrites such a write, it is data. This comes before check_fully(), for an op that `is_data_write`.
+void check_data_write(executor& x, const op& write, const places& found, unsigned lane, std::size_t bytes);
+
 void check_all(executor& x, const access_shape& shape, const places& found);
 
 // A plain read that races with atomics is harmless if it only gives a compare-and-swap its first guess, and benign if

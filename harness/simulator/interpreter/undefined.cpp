@@ -7,7 +7,7 @@ namespace lockstep::detail::ptx {
 namespace {
 
 // An origin's number holds its cause, which is thus known even when later origins have taken its place in the ring.
-constexpr unsigned cause_shift = 29;
+constexpr unsigned cause_shift = 28;
 constexpr std::size_t remembered_origins = std::size_t{1} << 20;
 
 struct origin_record {
@@ -23,7 +23,7 @@ std::vector<origin_record>& origins() {
   return *ring;
 }
 
-cause cause_of(origin_id origin) { return static_cast<cause>(origin >> cause_shift & 3); }
+cause cause_of(origin_id origin) { return static_cast<cause>(origin >> cause_shift & 7); }
 
 std::string origin_lines(const executor& x, const origin_record& from) {
   thread reader = x.thread_at(0);
@@ -33,6 +33,8 @@ std::string origin_lines(const executor& x, const origin_record& from) {
     return action_lines(reader, formatted("shuffles a value from lane %zu", from.bytes), from.site) +
            "  which takes no part, and\n";
   }
+  if (why == cause::unwritten_local)
+    return "  a local variable that has not been written is read\n" + source_lines(from.site) + "  and\n";
   constexpr const char* clauses[] = {"  which nothing has written, and\n",
                                      "  which no thread of the block has written yet, and\n",
                                      "  before any wait for the asynchronous copy that writes there, and\n"};
@@ -83,6 +85,23 @@ void start_tracking(executor& x) {
   x.state.local_marks.resize(x.state.local.size() * sizeof(local_chunk));
 }
 
+void mark_variables(executor& x, const op& self, lane_mask mask) {
+  const call_frame& frame = x.frame();
+  const routine& code = *frame.code;
+  if (!x.header.is_checked) return;
+  if (code.variable_bytes != 0) x.state.unwritten_local.resize(x.state.local.size());
+  for (std::size_t offset = 0; offset < code.local_bytes && x.tracks_local_writes(); offset += 16) {
+    local_chunk& flags = x.state.unwritten_local[(frame.first_local + offset) / 16];
+    const std::byte flag{offset < code.variable_bytes};
+    for_each_bit(mask, [&](unsigned lane) { flags[lane].fill(flag); });
+  }
+  for (std::size_t i = 0; i < self.out.size(); ++i) {
+    const origin_id origin =
+        add_origin(cause::unwritten_local, x.first_thread(mask), {.site = site_at(frame, code.first_reads[i])});
+    for_each_bit(mask, [&](unsigned lane) { mark(x, self.out[i], lane, origin | padding_flag); });
+  }
+}
+
 origin_id origin_of(const executor& x, slot source, unsigned lane) {
   if (!x.tracks_undefined() || (marked_lanes(x, source) >> lane & 1) == 0) return 0;
   return x.state.marks[x.frame().first_register + source].origins[lane];
@@ -100,7 +119,7 @@ void mark_register(executor& x, std::size_t index, unsigned lane, origin_id orig
 
 void report_use(const executor& x, unsigned lane, origin_id origin, const char* use) {
   constexpr const char* titles[] = {"unwritten global memory", "unwritten shared memory", "unfinished copy",
-                                    "value from an absent lane"};
+                                    "value from an absent lane", "unwritten local variable"};
   const origin_record& from = origins()[(origin & low_bits(cause_shift)) % remembered_origins];
   const bool is_remembered = from.id == (origin & ~padding_flag);
   const thread& user = x.thread_at(lane);
@@ -121,9 +140,10 @@ void require_defined(const executor& x, slot source, lane_mask mask, const char*
 void check_guard(executor& x, const op& next, lane_mask mask) {
   if (next.is != role::branch && next.is != role::store && next.is != role::atomic) return;
   for_each_bit(mask & marked_lanes(x, next.guard), [&](unsigned lane) {
-    // In a reduction by shuffles, the lanes whose results nobody takes may well branch on what they got.
+    // In a reduction by shuffles, the lanes whose results nobody takes may well branch on what they got. So may
+    // threads beyond the end of the data, on a variable that they have not loaded.
     const origin_id origin = origin_of(x, next.guard, lane);
-    if (cause_of(origin) != cause::absent_lane) report_use(x, lane, origin, "branches on it");
+    if (cause_of(origin) < cause::absent_lane) report_use(x, lane, origin, "branches on it");
   });
 }
 

@@ -9,9 +9,10 @@
 
 namespace lockstep::detail::ptx {
 
-enum class cause : std::uint8_t { unwritten_global, unwritten_shared, unfinished_copy, absent_lane };
+enum class cause : std::uint8_t { unwritten_global, unwritten_shared, unfinished_copy, absent_lane, unwritten_local };
 
-// Marks an origin as what may be a struct's padding. To copy that is no fault, but to compute with it is.
+// Marks an origin as what may be a struct's padding, or a field that is not in use. To copy that is no fault, but to
+// compute with it is.
 inline constexpr origin_id padding_flag = 1U << 31;
 
 // For an absent lane, `made.bytes` is that lane.
@@ -19,6 +20,9 @@ origin_id add_origin(cause why, const thread& reader, const memory_access& made)
 
 // Gives the warp a mark for each of its registers and local bytes.
 void start_tracking(executor& x);
+
+// The first op of a function built with -G.
+void mark_variables(executor& x, const op& self, lane_mask mask);
 
 origin_id origin_of(const executor& x, slot source, unsigned lane);
 void mark_register(executor& x, std::size_t index, unsigned lane, origin_id origin);

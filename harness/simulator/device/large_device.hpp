@@ -1,0 +1,13 @@
+// The default device is small. When it cannot hold blocks that must all run at once, `lockstep simulate` runs the
+// program again on one as large as an H200. A grid that the program sizes by the device then grows too, and still
+// fails.
+#pragma once
+
+namespace lockstep::detail::engine::large_device {
+
+inline constexpr int multiprocessors = 132, blocks_per_multiprocessor = 32;
+
+// In a report for which that is worth trying.
+inline constexpr const char* would_hold_them = ", though an H200 would hold so many";
+
+}  // namespace lockstep::detail::engine::large_device
