@@ -115,9 +115,10 @@ table_column describe_column(const text_table& table, std::size_t place) {
 }
 
 bool looks_measured(const text_table& table, const table_column& column) {
-  if (has_word(column.header, {"size",  "len",      "length", "count", "num",     "number",   "batch",
-                               "dim",   "tokens",   "rows",   "cols",  "columns", "nnz",      "nonzeros",
-                               "nodes", "vertices", "edges",  "bytes", "regs",    "registers"})) {
+  if (has_word(column.header,
+               {"size", "len",       "length",   "count", "num",      "number", "batch",    "dim",   "tokens",
+                "rows", "cols",      "columns",  "nnz",   "nonzeros", "nodes",  "vertices", "edges", "bytes",
+                "regs", "registers", "segments", "bins",  "threads",  "blocks", "vocab"})) {
     return false;
   }
   const std::vector<view> cells = cells_of(table, column.place);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <set>
 #include <utility>
 
@@ -215,7 +216,9 @@ class layout_finder {
       values_ = bare;
       for (const table_column* column : bare) columns_[column->place].usual = columns_[column->place].in = stated;
     } else if (!values_.empty()) {
-      unused_ = bare;  // the figures behind a speed-up
+      // The figures behind a speed-up. Whole numbers may as well be an axis, which must not be lost.
+      std::ranges::copy_if(bare, std::back_inserter(unused_),
+                           [&](const table_column* column) { return column->has_fractions || heads_figures(*column); });
     } else if (!numeric.empty()) {
       why_none_ = fmt::format(
           "nothing says what the numbers under {} measure; name the columns with --value, and "

@@ -120,8 +120,9 @@ class figure_reader {
       const std::string& cell = row.cells[axis->place];
       const std::string& first = table_.rows[0].cells[axis->place];
       const bool holds_sizes = !first.empty() && (is_digit(first[0]) || first[0] == '(');
-      return names_a_summary(cell) &&
-             (holds_sizes || lower(cell).starts_with("geo") || has_word(cell, {"total", "overall"}));
+      const bool is_last_total =
+          axis->place == 0 && row.line == table_.rows.back().line && has_word(cell, {"total", "overall"});
+      return names_a_summary(cell) && (holds_sizes || lower(cell).starts_with("geo") || is_last_total);
     });
   }
 
@@ -168,7 +169,8 @@ class figure_reader {
                   fmt::format(R"({} is "{}", {})", column.header, text.substr(0, 60),
                               is_ambiguous ? "whose comma could be a decimal point or part the thousands; write "
                                              "it with a point, or without the comma"
-                                           : "and should be a figure above 0, with a unit like that of the others"));
+                                           : "and should be a figure above 0, with a unit like that of the others; "
+                                             "--value chooses other columns"));
     }
     made.in = *found->in;
     if (found->value.low > 1e-12) made.reference.value = found->value;  // 0.00 says only that it is small

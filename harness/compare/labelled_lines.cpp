@@ -9,24 +9,40 @@
 namespace lockstep::detail {
 namespace {
 
+constexpr std::size_t most_cells = 64;
+
 struct labelled_cells {
   row_cells labels;
   row_cells values;
 };
 
-// A value follows the first "=" or ":", or else starts at the first word that is a number.
+// A value follows the first "=" or ":", or else starts at the first word that is a number. Where another label follows
+// in the same piece, as in "N=8 time: 2 us", the value is one word and its unit.
+bool take_cell(view& piece, labelled_cells& found) {
+  std::size_t end = is_digit(piece[0]) ? 0 : piece.find_first_of("=:");
+  for (const view word : split(piece, " ")) {
+    if (end == nowhere && is_digit(word[0])) end = word.data() - piece.data();
+  }
+  if (end == nowhere) return false;
+  view value = trimmed(piece.substr(end), "=: ");
+  const std::vector<view> words = split(value, " ");
+  if (words.size() > 1 && value.find_first_of("=:", words[0].size() - 1) != nowhere) {
+    const view last = words[unit_named(words[1]) ? 1 : 0];
+    value = {value.data(), last.data() + last.size()};
+  }
+  found.labels.emplace_back(trimmed(piece.substr(0, end)));
+  found.values.emplace_back(trimmed(value, ":"));
+  piece = value.empty() ? "" : trimmed(piece.substr(value.data() + value.size() - piece.data()), "=: ");
+  return true;
+}
+
 labelled_cells split_labels(view line) {
   labelled_cells found;
   const std::string parted = replaced(line, {{", ", "|"}});
-  for (const view piece : split(trimmed(parted), "|")) {
-    const view cell = trimmed(piece);
-    std::size_t end = cell.find_first_of("=:");
-    for (const view word : split(cell, " ")) {
-      if (end == nowhere && is_digit(word[0])) end = word.data() - cell.data();
+  for (const view whole : split(parted, "|")) {
+    for (view piece = trimmed(whole); !piece.empty();) {
+      if (found.labels.size() == most_cells || !take_cell(piece, found)) return {};
     }
-    if (end == nowhere || is_digit(cell[0]) != (end == 0)) return {};
-    found.labels.emplace_back(trimmed(cell.substr(0, end)));
-    found.values.emplace_back(trimmed(cell.substr(end), "=: "));
   }
   return found;
 }
@@ -39,7 +55,10 @@ std::optional<text_table> read_labelled_lines(std::span<const view> lines, std::
     const std::optional<printed_figure> found = any_figure(cell);
     return found && found->in && found->in->of < dimension::percentage;
   };
-  if (first.labels.size() < 2 || first.labels[0].empty() || std::ranges::none_of(first.values, has_unit)) return {};
+  const bool is_labelled = 2 * count_filled(first.labels) > std::ssize(first.labels);
+  if (first.labels.size() < 2 || !is_labelled || first.labels[0].empty() ||
+      std::ranges::none_of(first.values, has_unit))
+    return {};
   text_table table{.header = {line, first.labels}};
   for (const view text : lines) {
     labelled_cells next = split_labels(text);

@@ -157,6 +157,8 @@ markup_table read_latex(view whole, std::size_t line) {
     if (text.starts_with('[')) take_argument(text, "[]");
     if (made.row.cells.size() > 1) rows.push_back(std::move(made));
   }
+  // A row may leave out the empty cells at its end.
+  for (marked_row& one : rows) one.row.cells.resize(std::max(one.row.cells.size(), rows[0].row.cells.size()));
   return with_header(std::move(rows), whole.size() - text.size());
 }
 

@@ -252,9 +252,10 @@ named_unit split_header(view header) {
     view piece = pieces[place];
     const std::optional<unit> in = unit_at(pieces, place, piece);
     if (!in || (in->is_relative() && piece.size() > 1)) continue;
-    // A letter by itself is more likely a size, such as S for a sequence's length.
+    // A letter by itself is more likely a size, such as S for a sequence's length, and (S) may be single precision.
     const std::size_t at = piece.data() - text.data();
-    const bool is_set_off = at > 0 && (contains("([", text.substr(at - 1, 1)) || has_word(text, {"time", "latency"}));
+    const bool is_set_off =
+        at > 0 && ((contains("([", text.substr(at - 1, 1)) && piece != "S") || has_word(text, {"time", "latency"}));
     if (is_one_of(lower(piece), {"s", "x", "pp", "ps", "second"}) && !is_set_off) continue;
     const std::string rest = replaced(text.substr(0, at) + text.substr(at + piece.size()), {{"()", ""}, {"[]", ""}});
     view name = trimmed(rest, " _,:");
@@ -266,7 +267,7 @@ named_unit split_header(view header) {
 
 std::optional<unit> unit_in_name(view name) {
   const std::size_t open = name.find_last_of("([");
-  return open == nowhere ? std::nullopt : unit_named(trimmed(name.substr(open), "()[]: "));
+  return open == nowhere ? std::nullopt : split_header("_" + std::string(name.substr(open))).in;
 }
 
 std::optional<unit> unit_stated_in(view sentence) {
@@ -281,7 +282,8 @@ std::optional<unit> unit_stated_in(view sentence) {
     const bool follows_number =
         is_digits(before) && before.data() + before.size() + 1 == piece.data() && *(piece.data() - 1) == ' ';
     if (!in || is_one_of(lower(piece), {"%", "pp", "percent", "pct", "x"}) || follows_number) continue;
-    const bool is_set_off = before == "in" || (piece.data() != text.data() && contains("([", {piece.data() - 1, 1}));
+    const bool is_set_off = is_one_of(lower(before), {"in", "time"}) ||
+                            (piece.data() != text.data() && contains("([", {piece.data() - 1, 1}));
     if (in->of == dimension::time && !is_set_off) continue;
     if (stated && in->is_relative() && has_word(text, {"parentheses", "brackets"})) continue;
     if (stated && (stated->standard != in->standard || stated->factor != in->factor)) return std::nullopt;

@@ -61,7 +61,9 @@ void context_reader::take_prose(view line) {
     heading_level_ = level;
     headings_[level] = words;
   }
-  if (!words.empty()) now_.caption = words;
+  // A long line that stops within a sentence was wrapped.
+  const bool goes_on = level == 0 && may_be_heading_.size() >= 60 && is_lower(may_be_heading_.back());
+  if (!words.empty()) now_.caption = goes_on ? may_be_heading_ + " " + words : words;
   may_be_heading_ = level == 0 ? words : "";
 }
 

@@ -228,7 +228,7 @@ class table_finder {
     row_cells& header = table.header.cells;
     const row_cells& cells = row.cells;
     const auto is_unit = [](const std::string& cell) {
-      return cell.empty() || (!is_digit(cell[0]) && split_header(cell).in);
+      return !cell.empty() && !is_digit(cell[0]) && split_header(cell).in;
     };
     if (cells.size() != header.size() || has_number(cells)) {
       table.rows.push_back(std::move(row));
@@ -243,8 +243,9 @@ class table_finder {
       for (std::size_t i = 1; i < cells.size(); ++i) {
         if (table.groups[i].empty() && !cells[i].empty()) table.groups[i] = table.groups[i - 1];
       }
-    } else if (table.rows.empty() && std::all_of(cells.begin() + 1, cells.end(), is_unit)) {
-      // A second line of the header, which gives the units.
+    } else if (table.rows.empty() && 2 * std::count_if(cells.begin() + 1, cells.end(), is_unit) >=
+                                         count_filled({cells.begin() + 1, cells.end()})) {
+      // A second line of the header, which gives the units. Some may be those of sizes, such as MB.
       for (std::size_t i = 0; i < cells.size(); ++i) header[i] = trimmed(header[i] + " " + cells[i]);
     } else {
       table.rows.push_back(std::move(row));

@@ -350,6 +350,17 @@ class Published(ProgramTest):
                 [("Latency (ms)", 4000, 2000, "us"), ("Rate (GB/s)", 3, 6, "GB/s")],
             ),
             ("Op     us  Noise  Share\nsum   4.0     2%    50%\nTotal  4.0    50%\n", [("sum", 4, None, "us")]),
+            ("# Results (time, ms)\nN,a (S),a (D)\n8,1.5,2.5\n", [("8", 1500, 2500, "us")]),
+            ("Time in us\nModel,a\nNet (S),1.5\n", [("Net (S)", 1.5, None, "us")]),
+            (
+                "All of the figures below are in microseconds, and were taken on a card\nthat was idle.\n\nN,a\n8,1.5\n",
+                [("8", 1.5, None, "us")],
+            ),
+            (r"\begin{tabular}{lll} N & a (us) & b (us) \\ 8 & 4 \end{tabular}", [("8", 4, None, "us")]),
+            ("| T | Data | a | b |\n|-|-|-|-|\n| | MB | ms | us |\n| F16 | 8 | 4 | 2 |", [("F16", "8", 4000, 2, "us")]),
+            ("N=8 a: 4 us b: 2 us\nN=9 a: 8 us b: 6 us\n", [("8", 4, 2, "us"), ("9", 8, 6, "us")]),
+            ("Op,Best,us\nsum,overall,4\n", [("sum", "overall", 4, None, "us")]),
+            ("Op,Width,Speedup\nsum,4097,2\n", [("sum", "4097", 1, 2, "x")]),
             ("Op,us\nsum,4\nTotal,4\n", [("sum", 4, None, "us")]),
             (
                 "       time (µs)\nk            old  new\nT   N\nF16 8          4    2\n    9          8    6\n",
