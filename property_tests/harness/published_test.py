@@ -353,7 +353,7 @@ class Published(ProgramTest):
             ("# Results (time, ms)\nN,a (S),a (D)\n8,1.5,2.5\n", [("8", 1500, 2500, "us")]),
             ("Time in us\nModel,a\nNet (S),1.5\n", [("Net (S)", 1.5, None, "us")]),
             (
-                "All of the figures below are in microseconds, and were taken on a card\nthat was idle.\n\nN,a\n8,1.5\n",
+                "The figures below are in microseconds, and were all taken on a card\nthat was idle.\n\nN,a\n8,1.5\n",
                 [("8", 1.5, None, "us")],
             ),
             (r"\begin{tabular}{lll} N & a (us) & b (us) \\ 8 & 4 \end{tabular}", [("8", 4, None, "us")]),
