@@ -1,16 +1,24 @@
 """How many warp instructions `lockstep simulate` executes in a second, with all checks on: measure.py LOCKSTEP
 
 The time is the CPU time of the whole command on a built program, start-up and page faults included. Each seed picks
-other schedules.
+other schedules. Save the output as recorded.md.
 """
 
 import json
+import re
 import resource
 import statistics
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+SEEDS = 7
+KERNELS = {"add": "vector add, 2^22 floats, four times", "multiply": "matrix product in tiles of 16, 384 by 384"}
+
+
+def processor() -> str:
+    return str(re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0])
 
 
 def seconds_so_far() -> float:
@@ -31,11 +39,13 @@ def main(lockstep: str) -> None:
         subprocess.run(
             ["nvcc", "-cudart=shared", "-arch=compute_90", "-lineinfo", "-O2", source, "-o", program], check=True
         )
-        for kernel in ("add", "multiply"):
-            rates = [rate_of(lockstep, program, kernel, seed) for seed in range(1, 8)]
-            print(
-                f"{kernel}: {statistics.median(rates):.1f} million a second, from {min(rates):.1f} to {max(rates):.1f}"
-            )
+        print(
+            f"Millions of warp instructions a second of CPU time, with all checks on and start-up included, over {SEEDS} "
+            f"seeds on one core of {processor()}.\n\n| Kernel | Median | Range |\n|---|--:|--:|"
+        )
+        for kernel, title in KERNELS.items():
+            rates = [rate_of(lockstep, program, kernel, seed) for seed in range(1, SEEDS + 1)]
+            print(f"| {title} | {statistics.median(rates):.1f} | {min(rates):.1f} to {max(rates):.1f} |")
 
 
 if __name__ == "__main__":

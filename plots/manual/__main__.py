@@ -43,7 +43,7 @@ def main() -> int:
     parser.add_argument("--program", type=Path, default=ROOT / "build/bin/lockstep", metavar="FILE")
     arguments = parser.parse_args()
     try:
-        recordings = read_recordings(arguments.program, ROOT / "experiments")
+        recordings = read_recordings(arguments.program, ROOT)
         if not arguments.check:
             update(recordings, ROOT)
         elif lines := differences(recordings, ROOT):

@@ -1,5 +1,6 @@
 """Fills the templates beside this file with the recorded figures."""
 
+import csv
 import re
 from itertools import groupby
 from pathlib import Path
@@ -65,9 +66,11 @@ def _variables(recordings: Recordings, root: Path) -> dict[str, Any]:
     return {
         "studies": recordings.studies,
         "files": recordings.files,
+        "published": recordings.published,
         "workloads": _workloads(recordings),
         "against_cub": [row for study in recordings.studies.values() for row in rows_against_cub(study)],
         "output_of": lambda name: _read_output(root / name),
+        "lines_of": lambda name: list(csv.reader((root / name).read_text(encoding="utf-8").splitlines())),
     }
 
 

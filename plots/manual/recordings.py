@@ -15,6 +15,12 @@ from lockstep_plots.summary import Row, Study
 # How a value is written in a row's name, where it would be unclear by itself.
 _VALUE_FORMATS = {"Items": "{} items", "k": "k = {}", "Count": "{} count", "Value": "{} values", "Lengths": "length {}"}
 
+# Each published table, and the recording that measures it again.
+_PUBLISHED = {
+    "experiments/deferred-reduce/published-h200.md": "experiments/deferred-reduce/deferred-reduce.result.json",
+    "examples/reproduce/published.md": "examples/reproduce/merge_sort.result.json",
+}
+
 
 def with_commas(value: str) -> str:
     return f"{int(value):,}" if value.isdigit() else value
@@ -133,19 +139,27 @@ def rows_against_cub(study: Rows) -> list[RowAgainstCub]:
 class Recordings:
     studies: dict[str, Rows]
     files: dict[str, Any]  # the result files, for what the summary lacks: the runs, and findings about machine code
+    published: dict[str, Any]  # what `lockstep table` says of each table in _PUBLISHED
 
 
-def read_recordings(program: Path, folder: Path) -> Recordings:
-    paths = sorted(folder.glob("*/*.result.json"))
-    command: list[Path | str] = [program, "report", *paths, "--format", "json", "--judge-targets", "--no-report"]
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode not in (0, 1):  # 1 is a missed target
+def _printed_by(program: Path, *arguments: Path | str) -> Any:
+    done = subprocess.run([program, *arguments, "--format", "json"], capture_output=True, text=True)
+    if done.returncode not in (0, 1):  # 1 is a missed target or a contradicted row
         raise ValueError(f"{program} could not read the results: {done.stderr.strip()}")
-    studies: list[Study] = json.loads(done.stdout)["studies"]
+    return json.loads(done.stdout)
+
+
+def read_recordings(program: Path, root: Path) -> Recordings:
+    paths = sorted(root.glob("experiments/*/*.result.json"))
+    studies: list[Study] = _printed_by(program, "report", *paths, "--judge-targets", "--no-report")["studies"]
     if faulty := [study["name"] for study in studies if study["faulty"]]:
         raise ValueError(f"a variant was wrong or failed in the recording of {', '.join(faulty)}")
     files = [json.loads(path.read_bytes()) for path in paths]
     return Recordings(
         {study["name"]: Rows(study, study["rows"]) for study in studies},
         {file["study"]["name"]: file for file in files},
+        {
+            table: _printed_by(program, "table", root / table, "--against", root / result)
+            for table, result in _PUBLISHED.items()
+        },
     )

@@ -14,13 +14,18 @@ from manual.__main__ import PICTURE, differences, update
 from manual.recordings import Recordings, read_recordings
 from pages import ROOT
 
-RECORDINGS = read_recordings(Path(os.environ["LOCKSTEP"]), ROOT / "experiments")
+RECORDINGS = read_recordings(Path(os.environ["LOCKSTEP"]), ROOT)
 INPUTS = [
     "README.md",
     "docs/results.md",
     PICTURE,
     "examples/pytorch/recorded.md",
     "experiments/compile-cost/recorded.md",
+    "experiments/simulate-indigo/result.csv",
+    "experiments/simulate-samples/result.csv",
+    "experiments/simulate-speed/recorded.md",
+    "property_tests/simulator/corpus/beside_sanitizer.csv",
+    "property_tests/simulator/planted_bugs.csv",
 ]
 
 
@@ -49,7 +54,7 @@ class Figures(unittest.TestCase):
             self.assertEqual(differences(RECORDINGS, root)[0], f"--- {page}")
 
     def test_a_new_recording_reaches_both_pages_and_the_picture(self) -> None:
-        recordings = Recordings(dict(RECORDINGS.studies), dict(RECORDINGS.files))
+        recordings = Recordings(dict(RECORDINGS.studies), dict(RECORDINGS.files), RECORDINGS.published)
         rows = recordings.studies["sort-workloads"] = copy.deepcopy(RECORDINGS.studies["sort-workloads"])
         platform = rows.study["platform"]
         platform |= {"gpu": "Another GPU", "commit": "abc", "libraries": {"CUB": "4.0.0", "lockstep": "7.8.9"}}
