@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "segmented_sort/sorts.cuh"
+#include "segmented_sort/windows.cuh"
 
 namespace lockstep::testing {
 namespace {
@@ -12,6 +13,29 @@ PROPERTY(segmented_sort, pairs_in_rows) { check_segmented_pairs<float, std::int3
 PROPERTY(segmented_sort, pairs_through_several_levels) {
   check_segmented_pairs<float, std::int32_t, drawn_segments<>>(20'000, 32, tune<small_buckets>);
 }
+
+template <class Layout, sort_policy Policy>
+void check_pairs_in_windows() {
+  const Layout layout(12'000, segment_boundaries);
+  const std::int64_t n = layout.capacity(), window = draw_window();
+  random_bits random = random_bits::drawn();
+  mirrored<float> keys(draw_sort_keys<float>(n)), other_keys(n);
+  mirrored<int> values(make_items(n, [&] { return any_bits<int>(random); }));
+  mirrored<float>& sorted = draw_bool("keys in place") ? keys : other_keys;
+  layout.template run<true>(
+      [&](const auto& given, const auto& bundle) {
+        return sort_in_windows<Policy>(window, detail::operand_of(keys.device(), sorted.device()),
+                                       detail::operand_of(values.device(), values.device()), given, bundle);
+      },
+      [&] { keys.reset(), other_keys.reset(), values.reset(); });
+  for (const reference::segment& each : layout.host())
+    reference::sort_pairs(each.of(keys.host(n)), each.of(sorted.host(n)), each.of(values.host(n)),
+                          each.of(values.host(n)));
+  keys.require_same(), other_keys.require_same(), values.require_same();
+}
+
+PROPERTY(segmented_sort, pairs_in_windows) { check_pairs_in_windows<drawn_segments<>, small_buckets>(); }
+PROPERTY(segmented_sort, rows_in_windows) { check_pairs_in_windows<drawn_rows, sort_policy{}>(); }
 
 CASE(segmented_sort, items_between_segments_stay_untouched) {
   const buffer<float> keys({3, 1, 9, 9, 5, 4}), sorted(std::vector<float>(6, -1));
@@ -72,11 +96,22 @@ PROPERTY(segmented_sort, scratch_serves_every_smaller_call) {
   const int* offsets = nullptr;
   for (int i = 0; i < 50; ++i) {
     const std::int64_t length = draw_size(segment_boundaries, 1 << 24),
-                       count = draw_size({32}, (1LL << 31) / (length + 1));
+                       count = draw_size({32}, (1LL << (i % 2 == 0 ? 31 : 34)) / (length + 1));
     const std::int64_t fewer = count - draw_size({32}, count), shorter = length - draw_size({32}, length);
     REQUIRE(needed(rows{fewer, shorter}) <= needed(rows{count, length}));
     REQUIRE(needed(segments{offsets, fewer, count * shorter}) <= needed(segments{offsets, count, count * length}));
   }
+}
+
+CASE(segmented_sort, scratch_does_not_shrink_where_windows_begin) {
+  const auto needed = [](std::int64_t items) {
+    std::size_t bytes = 0;
+    check(sort_pairs(static_cast<const float*>(nullptr), static_cast<float*>(nullptr), static_cast<const int*>(nullptr),
+                     static_cast<int*>(nullptr), rows{1, items}, query_scratch{&bytes}));
+    return bytes;
+  };
+  REQUIRE(needed(detail::radix_shape::max_items) <= needed(detail::radix_shape::max_items + 1));
+  REQUIRE(needed(1LL << 36) >= std::size_t{8} << 36);
 }
 
 CASE(segmented_sort, bad_arguments_are_refused_by_cause) {
@@ -89,7 +124,7 @@ CASE(segmented_sort, bad_arguments_are_refused_by_cause) {
   check_refused(sort(keys.data(), rows{2, -4}), "negative");
   check_refused(sort(keys.data() + 1, rows{2, 3}), "partly overlaps");
   check_refused(sort(nullptr, rows{2, 4}), "null pointer");
-  check_refused(sort(keys.data(), rows{1 << 20, 1 << 20}), "too many items");
+  check_refused(sort(keys.data(), rows{1 << 24, 1 << 24}), "too large");
   check_refused(sort(keys.data(), segments{values.data(), 2, 8}), "overlaps the offsets");
   check(sort(nullptr, rows{0, 4}));
 }

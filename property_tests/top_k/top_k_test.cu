@@ -6,7 +6,9 @@
 #include <lockstep/top_k.cuh>
 
 #include "segmented_sort/sorts.cuh"
+#include "segmented_sort/windows.cuh"
 #include "support/iterators.cuh"
+#include "support/own_types.cuh"
 
 namespace lockstep::testing {
 namespace {
@@ -79,6 +81,43 @@ PROPERTY(top_k, of_rows) { check_top_k<float, drawn_rows>(60'000, 3000); }
 PROPERTY(top_k, of_segments) { check_top_k<float, drawn_segments<>>(60'000, 6000); }
 PROPERTY(top_k, of_doubles_with_equal_nans) { check_top_k<double, drawn_array, true>(60'000, 3000); }
 
+// The sort that serves a large k, as it runs on 2^32 items and more.
+template <class Layout>
+void check_bottom_k_in_windows() {
+  const Layout layout(15'000, length_boundaries, overlap::never);
+  const std::int64_t k = 1 + std::min(draw_size({1000}, 6000), 100'000 / (layout.most_segments() + 1));
+  const std::int64_t n = layout.capacity(), places = layout.most_segments() * k, window = draw_window();
+  mirrored<float> keys(draw_sort_keys<float>(n)), best(places);
+  mirrored<std::int32_t> indices(places);
+  layout.template run<true>(
+      [&](const auto& extent, const auto& bundle) {
+        return dispatch_in_windows(window, bundle, [&](detail::dispatch_pass& pass) -> status {
+          if (places == 0) return {};
+          return detail::sort_top_k(
+              detail::digits_for<float>(detail::accept_options<>()),
+              column_of(detail::unwanted_operand_of(keys.device())),
+              detail::top_k_outputs<float, float*, std::int32_t*>{best.device(), indices.device(), k},
+              detail::view_of(detail::make_extent(extent)), pass);
+        });
+      },
+      [&] { best.reset(), indices.reset(); });
+  reference::segment outputs;
+  for (const reference::segment& each : layout.host()) {
+    outputs = {outputs.end, outputs.end + k};
+    reference::bottom_k(each.of(keys.host(n)), outputs.of(best.host(places)), outputs.of(indices.host(places)));
+  }
+  best.require_same(), indices.require_same();
+}
+
+PROPERTY(top_k, of_an_array_in_windows) { check_bottom_k_in_windows<drawn_array>(); }
+PROPERTY(top_k, of_segments_in_windows) { check_bottom_k_in_windows<drawn_segments<>>(); }
+
+CASE(top_k, takes_a_large_k_of_more_than_2_to_the_32_items) {
+  std::size_t bytes = 0;
+  check(top_k(static_cast<const float*>(nullptr), static_cast<float*>(nullptr), static_cast<int*>(nullptr),
+              (1LL << 32) + 1, 1 << 20, query_scratch{&bytes}));
+}
+
 #ifdef LOCKSTEP_FULL
 PROPERTY(top_k, of_halves) { check_top_k<__half, drawn_rows>(200'000, 6000); }
 PROPERTY(top_k, of_bytes) { check_top_k<std::int8_t, drawn_segments<std::uint64_t>>(200'000, 6000); }
@@ -107,6 +146,17 @@ void require_as_reference(const std::vector<float>& given, int k) {
   std::vector<int> expected(k);
   reference::top_k(std::span(given), std::span(best), std::span(expected));
   REQUIRE(top_indices(given, k) == expected);
+}
+
+// Every kernel writes through top_k_outputs, so this small one stands in for a whole top-k, which is slow to compile.
+__global__ void store_one_result(detail::top_k_outputs<int, tagged*, std::nullptr_t> outputs) {
+  outputs.store(0, 0, detail::stored_t<int>{{5}}, 0);
+}
+
+CASE(top_k, writes_with_the_outputs_own_assignment) {
+  const buffer<tagged> best(std::vector{tagged(7, 0)});
+  store_one_result<<<1, 1>>>({best.data(), nullptr, 1});
+  REQUIRE(best.value() == tagged(7, 5, 1));
 }
 
 CASE(top_k, tells_close_keys_apart) {

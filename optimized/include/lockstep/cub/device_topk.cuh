@@ -20,7 +20,7 @@ struct gathered_values {
     std::int64_t rank;
 
     __device__ place& operator=(std::int64_t index) {
-      owner.output[rank] = read_item(owner.values, index);
+      write_item(owner.output, rank, read_item(owner.values, index));
       return *this;
     }
   };
@@ -73,7 +73,7 @@ cudaError_t find_best(Storage storage, Keys keys, KeysOutput keys_output, Indice
 namespace lockstep_cub {
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
-// `rest` is a decomposer and an environment, as far as they are given.
+// `rest` is an optional decomposer, and then an optional environment.
 struct DeviceTopK {
   template <detail::range Keys, detail::range KeysOutput, class N, class K, class... Rest>
   static cudaError_t MaxKeys(Keys keys, KeysOutput keys_output, N n, K k, const Rest&... rest) {

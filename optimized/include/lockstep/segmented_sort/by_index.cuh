@@ -70,7 +70,9 @@ template <sort_policy Policy, class Job, class View>
 status sort_segments_by_index(const Job& job, const View& view, dispatch_pass& pass) {
   using part_digits = number_digits<integer_map<std::uint64_t>>;
   using parts = key_part_reader<typename Job::digits_type, decltype(job.keys.input)>;
-  LOCKSTEP_DETAIL_TRY(check_32_bit_indices(view));
+  if (view.capacity > radix_shape::max_items) {
+    return refuse("too many items: with items over 48 bytes or keys over 128 bits, the limit here is 2^32 - 2^20");
+  }
   item_origin* origins = nullptr;
   const auto items = static_cast<std::size_t>(view.capacity);
   pass.scratch.take(origins, items);

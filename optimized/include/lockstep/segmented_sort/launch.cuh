@@ -63,13 +63,25 @@ struct dispatch_pass {
   const device_info& device;
   cudaStream_t stream = nullptr;
   bool launches = false;
+  std::int64_t window_items = radix_shape::max_items;  // the most that the sample sort takes at once; tests lower it
 };
 
-// The sample sort's indices have 32 bits.
-template <class View>
-status check_32_bit_indices(const View& view) {
-  if (view.capacity <= radix_shape::max_items) return {};
-  return refuse("the segments or rows span too many items: a sort takes at most 2^32 - 2^20, unless rows are short");
+// Whether the sample sort's 32-bit indices are too narrow for these segments, so that windows.cuh must sort them.
+template <class Digits, class Value, class View>
+bool needs_windows(const presorted_job<Digits, Value>& /*base*/, const View& view, const dispatch_pass& pass) {
+  constexpr int longest_short = 32 * tuning::warp_sort_rows(sizeof(keyed_item<typename Digits::stored, Value>));
+  return view.capacity > pass.window_items && longest_in(view) > longest_short && view.count.capacity > 0;
+}
+
+// Plans the sample sort of the long segments, and lays out its tables and buffers.
+template <class Setup>
+status place_levels(typename Setup::job& job, radix_plan& plan, const segment_limits& limits,
+                    typename Setup::job::columns alternate, dispatch_pass& pass) {
+  plan = make_segmented_plan(item_sizes{Setup::sizes}, limits, pass.device, Setup::tuned, Setup::ranking);
+  if (!plan.fits) return tile_is_too_large;
+  place_tables(job, plan, pass.scratch);
+  if (plan.table_levels > 0) Setup::place_buffers(job, alternate, limits.items, pass.scratch);
+  return {};
 }
 
 inline namespace LOCKSTEP_DETAIL_BUILD {
@@ -82,7 +94,7 @@ inline simt::launch_config grid_stride_config(std::int64_t items, const dispatch
   return {.grid = static_cast<unsigned>(blocks), .block = threads, .stream = pass.stream};
 }
 
-// Only the first `wanted` items of each segment's result need be correct.
+// Only the first `wanted` items of each segment's result need be correct. needs_windows() must be false.
 template <sort_policy Policy, bool HasDoubleBuffers, class Digits, class Value, class Input, class View>
 status sort_narrow_segments(const presorted_job<Digits, Value>& base, const Input& input,
                             item_columns<typename Digits::stored, Value> alternate, const View& view,
@@ -97,13 +109,7 @@ status sort_narrow_segments(const presorted_job<Digits, Value>& base, const Inpu
   typename setup::job job{base};
   job.has_segments = true;
   radix_plan plan{};
-  if (has_long) {
-    LOCKSTEP_DETAIL_TRY(check_32_bit_indices(view));
-    plan = make_segmented_plan(item_sizes{setup::sizes}, limits, pass.device, setup::tuned, setup::ranking);
-    if (!plan.fits) return tile_is_too_large;
-    place_tables(job, plan, pass.scratch);
-    if (plan.table_levels > 0) setup::place_buffers(job, alternate, limits.items, pass.scratch);
-  }
+  if (has_long) LOCKSTEP_DETAIL_TRY(place_levels<setup>(job, plan, limits, alternate, pass));
   if (!pass.launches) return {};
 
   if (has_long) LOCKSTEP_DETAIL_TRY(launch_clear(job.state, pass.stream));

@@ -6,15 +6,19 @@
 
 #include <lockstep/segmented_sort/by_index.cuh>
 #include <lockstep/segmented_sort/launch.cuh>
+#include <lockstep/segmented_sort/merge.cuh>
 
 namespace lockstep::detail {
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
 template <sort_policy Policy, bool HasDoubleBuffers, class Job, class View>
-status sort_segments(const Job& job, const View& view, std::uint32_t wanted, dispatch_pass& pass) {
+status sort_segments(const Job& job, const View& view, dispatch_pass& pass) {
   if constexpr (fits_sample_sort<Job>) {
-    return sort_narrow_segments<Policy, HasDoubleBuffers>(presorted_job_for(job), input_of(job), alternate_of(job),
-                                                          view, wanted, pass);
+    const auto base = presorted_job_for(job);
+    const auto input = with_offsets(input_of(job));
+    if (needs_windows(base, view, pass))
+      return sort_and_merge_pieces<Policy, HasDoubleBuffers>(base, input, alternate_of(job), view, pass);
+    return sort_narrow_segments<Policy, HasDoubleBuffers>(base, input, alternate_of(job), view, UINT32_MAX, pass);
   } else {
     return sort_segments_by_index<Policy>(job, view, pass);
   }
@@ -30,7 +34,7 @@ class segmented_sort_paths {
   status plan() {
     LOCKSTEP_DETAIL_TRY(check_disjoint(view_));
     dispatch_pass query{{nullptr}, device_};
-    const status planned = sort_segments<Policy, HasDoubleBuffers>(job_, view_, UINT32_MAX, query);
+    const status planned = sort_segments<Policy, HasDoubleBuffers>(job_, view_, query);
     scratch_bytes_ = query.scratch.used;
     return planned;
   }
@@ -41,7 +45,7 @@ class segmented_sort_paths {
 
   status launch(const Job& job, unsigned char* scratch, cudaStream_t stream) const {
     dispatch_pass pass{{scratch}, device_, stream, true};
-    return sort_segments<Policy, HasDoubleBuffers>(job, view_, UINT32_MAX, pass);
+    return sort_segments<Policy, HasDoubleBuffers>(job, view_, pass);
   }
 
  private:

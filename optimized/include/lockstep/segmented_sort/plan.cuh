@@ -59,7 +59,8 @@ inline radix_plan make_segmented_plan(const item_sizes& sizes, const segment_lim
                                                    max_buckets_before_last_level(large, limits.items))
                                   : 0;
   plan.table_tiles = may_split ? limits.items / shape.tile + plan.table_segments : 0;
-  plan.table_buckets = not_short + max_work_items(small, limits.items, plan.table_segments);
+  // A window may cut a short piece from a long segment at each of its two ends.
+  plan.table_buckets = not_short + 2 + max_work_items(small, limits.items, plan.table_segments);
   plan.segments = static_cast<std::uint32_t>(shape.levels > 1 ? plan.table_segments : split);
   plan.buckets =
       shape.levels > 0 ? not_short + 2 * std::size_t{limits.items} / shape.group_size_for(limits.items) : not_short;

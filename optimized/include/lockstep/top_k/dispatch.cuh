@@ -34,10 +34,11 @@ status check_and_select(const Digits& digits, const sort_operand<Key, Input>& ke
   const std::int64_t output_items = saturate(__int128_t{view.count.capacity} * outputs.k);
   if (larger(output_items, view.capacity) >= std::int64_t{1} << 47)
     return refuse("n, the capacity or k is too large: the input and the outputs must have fewer than 2^47 items");
-  if constexpr (std::is_pointer_v<IndicesOutput>) {
-    using index = std::remove_pointer_t<IndicesOutput>;
-    static_assert(count_integer<index>, "lockstep: a top-k's indices are integers");
-    if (outputs.indices != nullptr && longest_in(view) - 1 > saturate(cuda::std::numeric_limits<index>::max()))
+  using index = value_t<IndicesOutput>;
+  static_assert(!std::is_pointer_v<IndicesOutput> || count_integer<index>, "lockstep: a top-k's indices are integers");
+  if constexpr (count_integer<index>) {
+    const bool is_wanted = !footprint(outputs.indices, 1).is_null();
+    if (is_wanted && longest_in(view) - 1 > saturate(cuda::std::numeric_limits<index>::max()))
       return refuse("the indices' type is too narrow for this many items");
   }
 

@@ -4,7 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <lockstep/segmented_sort/paths.cuh>
+#include <lockstep/segmented_sort/by_index.cuh>
+#include <lockstep/segmented_sort/merge.cuh>
 #include <lockstep/top_k/kernel.cuh>
 
 namespace lockstep::detail {
@@ -69,6 +70,26 @@ __global__ void take_first_kernel(Keys keys, const std::uint32_t* order, Outputs
   }
 }
 
+// The same for segments that were sorted in pieces. Each of a piece's first k items is written if it is among the
+// segment's first k.
+template <class Pieces, class Outputs, class View>
+__global__ void take_first_of_pieces_kernel(Pieces pieces, Outputs outputs, View view) {
+  const std::int64_t output_items = view.count.read() * outputs.k;
+  for (std::int64_t i = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x; i < output_items;
+       i += std::int64_t{gridDim.x} * blockDim.x) {
+    const std::int64_t number = i / outputs.k, in_piece = i - number * outputs.k;
+    const segment own = view[number];
+    if (in_piece >= own.size()) outputs.store_none(number, in_piece);
+    for (segment piece{own.begin, own.begin}; piece.end < own.end;) {
+      piece = pieces.layout.piece_at(own, piece.end);
+      if (in_piece >= piece.size()) continue;
+      const std::int64_t index = piece.begin + in_piece, rank = pieces.rank_of(own, index, outputs.k);
+      if (rank < outputs.k)
+        outputs.store(number, rank, pieces.key_at(piece, index), pieces.source_of(piece, index) - own.begin);
+    }
+  }
+}
+
 // The fallback: argsort each segment and take its first k. The sample sort skips the buckets that start after those.
 template <class Digits, class Column, class Outputs, class View>
 status sort_top_k(const Digits& digits, const Column& keys, const Outputs& outputs, const View& view,
@@ -76,14 +97,28 @@ status sort_top_k(const Digits& digits, const Column& keys, const Outputs& outpu
   using index = units<std::uint32_t, 1>;
   using indices = column<index, index_reader<index>>;
   LOCKSTEP_DETAIL_TRY(check_disjoint(view));
-  LOCKSTEP_DETAIL_TRY(check_32_bit_indices(view));
   sort_job<Digits, Column, indices, false> job{digits, {0, Digits::width}, keys, {}, {.keys_are_wanted = false}};
   pass.scratch.take(job.values.result, static_cast<std::size_t>(view.capacity));
   const auto wanted = static_cast<std::uint32_t>(smaller<std::int64_t>(outputs.k, UINT32_MAX));
-  LOCKSTEP_DETAIL_TRY(sort_segments<sort_policy{}, false>(job, view, wanted, pass));
+  const simt::launch_config config = grid_stride_config(view.count.capacity * outputs.k, pass);
+  if constexpr (fits_sample_sort<decltype(job)>) {
+    const auto base = presorted_job_for(job);
+    auto input = with_offsets(input_of(job));
+    // Indices within a whole segment may not fit 32 bits, so the pieces are merged straight into the outputs.
+    if (needs_windows(base, view, pass)) {
+      sorted_pieces<Digits, index, decltype(input)> pieces{base, input, {}};
+      scratch_layout unused{};
+      LOCKSTEP_DETAIL_TRY(
+          sort_pieces<sort_policy{}, false>(base, input, {}, view, wanted, pass, pieces.layout, unused));
+      if (!pass.launches) return {};
+      return simt::launch(take_first_of_pieces_kernel<decltype(pieces), Outputs, View>, config, pieces, outputs, view);
+    }
+    LOCKSTEP_DETAIL_TRY(sort_narrow_segments<sort_policy{}, false>(base, input, {}, view, wanted, pass));
+  } else {
+    LOCKSTEP_DETAIL_TRY(sort_segments_by_index<sort_policy{}>(job, view, pass));
+  }
   if (!pass.launches) return {};
-  return simt::launch(take_first_kernel<decltype(keys.input), Outputs, View>,
-                      grid_stride_config(view.count.capacity * outputs.k, pass), keys.input,
+  return simt::launch(take_first_kernel<decltype(keys.input), Outputs, View>, config, keys.input,
                       reinterpret_cast<const std::uint32_t*>(job.values.result), outputs, view);
 }
 

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include <lockstep/common/iterators.cuh>
+#include <lockstep/common/outputs.cuh>
 #include <lockstep/common/storage.cuh>
 
 namespace lockstep::detail {
@@ -33,9 +34,9 @@ struct top_k_outputs {
   template <class Output, class T>
   __device__ static void write(Output& output, std::int64_t place, const T& value) {
     if constexpr (std::is_pointer_v<Output>) {
-      if (output != nullptr) output[place] = convert<std::remove_pointer_t<Output>>(value);
+      if (output != nullptr) write_item(output, place, value);
     } else if constexpr (!std::is_null_pointer_v<Output>) {
-      output[place] = value;
+      write_item(output, place, value);
     }
   }
 };
