@@ -1,4 +1,5 @@
-// Null ranges that CUB accepts because the call does not touch them. env_test.cu has that of a deferred count.
+// Arguments that CUB accepts and lockstep's own calls refuse: null ranges that the call does not touch, and narrow
+// counts. env_test.cu has the null range of a deferred count.
 #include "drop_in/trial.cuh"
 
 namespace lockstep::testing {
@@ -16,6 +17,23 @@ CASE(null_ranges, a_selection_of_nothing_needs_no_output) {
   });
   check(lockstep_cub::DeviceTransform::TransformIf(evens.data(), null, even_items, is_odd{}, cuda::std::negate<>{}));
   check(cudaDeviceSynchronize());
+}
+
+CASE(null_ranges, NonTrivialRuns_of_one_item_needs_no_input) {
+  const buffer<int> runs;
+  check(lockstep_cub::DeviceRunLengthEncode::NonTrivialRuns(null, null, null, runs.data(), 1));
+  REQUIRE(runs.value() == 0);
+}
+
+CASE(narrow_counts, need_only_hold_the_result) {
+  std::vector<int> items(300, 2);
+  std::fill(items.begin() + 100, items.end(), 4);
+  const buffer<int> input(items), values(2);
+  const buffer<std::uint8_t> lengths(2), runs;
+  through_each(300, [&]<class Cub>(Cub, const cub_form& form) {
+    CALL(DeviceRunLengthEncode::Encode, input.data(), values.data(), lengths.data(), runs.data(), 300);
+    REQUIRE(runs.value() == 2 && lengths.download() == std::vector<std::uint8_t>{100, 200});
+  });
 }
 
 CASE(null_ranges, ArgMin_of_nothing_needs_no_outputs) {

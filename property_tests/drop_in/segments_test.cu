@@ -53,6 +53,10 @@ PROPERTY(DeviceSegmentedReduce, Sum) {
       [](auto items) { return reference::sum(items); });
 }
 
+#ifdef LOCKSTEP_BESIDE_CUB
+static_assert(std::is_convertible_v<lockstep_cub::KeyValuePair<int, float>, ::cub::KeyValuePair<int, float>>);
+#endif
+
 PROPERTY(DeviceHistogram, HistogramEven_takes_levels) {
   const std::int64_t n = draw_cub_size();
   const int bins = static_cast<int>(draw("bins", 1, 70));
@@ -96,6 +100,28 @@ CASE(DeviceSegmentedReduce, ArgMin_and_ArgMax_write_pairs) {
     CALL_ON_STREAM(DeviceSegmentedReduce::ArgMax, items.data(), most.data(), 2, 3);
     require_same_bits(most.download(), {{0, 5}, {0, 9}}, "the maxima");
   });
+}
+
+// It names no value type, and takes only a pair.
+struct pair_output {
+  struct proxy {
+    int* target;
+
+    __device__ void operator=(
+        const cuda::std::pair<int, int>& found) const {  // NOLINT(misc-unconventional-assign-operator)
+      *target = 100 * found.first + found.second;
+    }
+  };
+
+  int* target;
+
+  __host__ __device__ proxy operator[](std::ptrdiff_t index) const { return {target + index}; }
+};
+
+CASE(DeviceSegmentedReduce, ArgMax_of_rows_gives_pairs_to_an_untyped_output) {
+  const buffer<int> items(std::vector{5, 2, 2, 1, 9, 9}), found(2);
+  check(lockstep_cub::DeviceSegmentedReduce::ArgMax(items.data(), pair_output{found.data()}, 2, 3));
+  REQUIRE(found.download() == std::vector{5, 109});
 }
 
 PROPERTY(DeviceHistogram, HistogramRange_skips_the_padding_of_rows) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cuda/std/limits>
 #include <type_traits>
 
 #include <lockstep/select/dispatch.cuh>
@@ -52,7 +51,7 @@ struct run_measuring_job {
   using carry = counted_runs<int>;
   using prefix = counted_runs<std::int64_t>;
   using length = scan_result_t<LengthsOutput, std::int64_t>;
-  // The host has checked that an integer output holds every length, so a narrow one allows 32-bit arithmetic.
+  // An output of up to 32 bits keeps only a length's low bits, so 32-bit arithmetic is enough for it.
   using distance = std::conditional_t<integer<length> && sizeof(length) <= 4, std::uint32_t, std::int64_t>;
   static constexpr int items = Items;
 
@@ -125,13 +124,10 @@ struct run_length_job : run_measuring_job<Items, Input, LengthsOutput, CountOutp
 // For a call with one input and two outputs, of which the second takes lengths.
 template <class LengthsOutput, class CountOutput, class Count>
 status check_run_outputs(footprint from, footprint to_first, footprint to_lengths, CountOutput count_output,
-                         const Count& count) {
-  if constexpr (integer<value_t<LengthsOutput>>) {
-    if (count.capacity > saturate(cuda::std::numeric_limits<value_t<LengthsOutput>>::max())) {
-      return refuse("the lengths' type is too narrow for this many items");
-    }
-  }
-  LOCKSTEP_DETAIL_TRY(check_selection(count_output, count, {from}, {to_first, to_lengths}));
+                         const Count& count, const settings& call) {
+  if (!accepts_counts<value_t<LengthsOutput>>(count.capacity, call))
+    return refuse("the lengths' type is too narrow for this many items");
+  LOCKSTEP_DETAIL_TRY(check_selection(count_output, count, {from}, {to_first, to_lengths}, call));
   if (to_first.overlaps_any({from, to_lengths}) || to_lengths.overlaps(from)) {
     return refuse("an output of run_length_encode overlaps another range");
   }
@@ -155,7 +151,9 @@ status measure_runs(Input input, FirstOutput first_output, LengthsOutput lengths
   const footprint from(input, count.capacity),
       to_first = known_part(first_output, count).empty_if_null(call.allows_null_if_unused),
       to_lengths = known_part(lengths_output, count).empty_if_null(call.allows_null_if_unused);
-  const auto check = [&] { return check_run_outputs<LengthsOutput>(from, to_first, to_lengths, count_output, count); };
+  const auto check = [&] {
+    return check_run_outputs<LengthsOutput>(from, to_first, to_lengths, count_output, count, call);
+  };
   return with_policy<tuning_of<select_policy{}, Options>>(device, [&](auto chosen) {
     constexpr std::size_t held =
         larger(larger(sizeof(value_t<Input>), sizeof(FirstItem)), sizeof(scan_result_t<LengthsOutput, std::int64_t>));

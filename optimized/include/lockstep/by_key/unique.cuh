@@ -44,12 +44,13 @@ status unique_pairs(Keys keys, KeysOutput keys_output, Values values, ValuesOutp
   device_info device;
   LOCKSTEP_DETAIL_TRY(describe_current_device(device));
 
+  const settings call = settings_of(options);
   const footprint from_keys(keys, count.capacity), to_keys = known_part(keys_output, count);
   const footprint from_values(values, count.capacity), to_values = known_part(values_output, count);
   const bool keys_stay = footprint(keys_output, count.capacity) == from_keys;
   const bool values_stay = footprint(values_output, count.capacity) == from_values;
   const auto check = [&]() -> status {
-    LOCKSTEP_DETAIL_TRY(check_selection(count_output, count, {from_keys, from_values}, {to_keys, to_values}));
+    LOCKSTEP_DETAIL_TRY(check_selection(count_output, count, {from_keys, from_values}, {to_keys, to_values}, call));
     if ((!keys_stay && to_keys.overlaps(from_keys)) || (!values_stay && to_values.overlaps(from_values))) {
       return refuse("an output partly overlaps its input");
     }
@@ -68,7 +69,7 @@ status unique_pairs(Keys keys, KeysOutput keys_output, Values values, ValuesOutp
         {keys, keys_output, count_output, {equal}, keys_stay || values_stay || !all_are_pointers},
         values,
         values_output};
-    return run_scan<shape>(job, count, settings_of(options), device, check,
+    return run_scan<shape>(job, count, call, device, check,
                            {from_keys, to_keys, from_values, to_values, {count_output, 1}});
   });
 }

@@ -19,10 +19,10 @@ struct stream_option {
   cudaStream_t stream;
 };
 
-// CUB never checks a pointer, so it accepts a null range that a call turns out not to touch. lockstep_cub passes this
-// option to do the same, wherever the host cannot know whether the range will be touched.
-struct null_if_unused_option {
-  using option_kind = null_if_unused_option;
+// lockstep_cub passes this option to accept two things that CUB does, and that only the data can make wrong: a null
+// range that the call may not touch, and an output for counts or lengths whose type is too narrow for `n`.
+struct lenient_option {
+  using option_kind = lenient_option;
 };
 
 enum class determinism_level { not_guaranteed, run_to_run, gpu_to_gpu };

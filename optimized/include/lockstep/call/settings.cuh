@@ -2,11 +2,14 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <cuda/std/limits>
 #include <iterator>
 #include <optional>
 #include <type_traits>
 #include <utility>
 
+#include <lockstep/common/numbers.cuh>
 #include <lockstep/options.cuh>
 #include <lockstep/simt.cuh>
 
@@ -31,8 +34,18 @@ struct settings {
   // At most one of these two is set.
   resource_ref resource;
   std::optional<cudaMemPool_t> pool;
-  bool allows_null_if_unused = false;
+  bool allows_null_if_unused = false, allows_narrow_counts = false;
 };
+
+// Whether a call may write counts of up to `most` to an output of this type.
+template <class Output>
+bool accepts_counts([[maybe_unused]] std::int64_t most, [[maybe_unused]] const settings& call) {
+  if constexpr (integer<Output>) {
+    return call.allows_narrow_counts || most <= saturate(cuda::std::numeric_limits<Output>::max());
+  } else {
+    return true;
+  }
+}
 
 template <class Option>
 void apply_bundled([[maybe_unused]] const Option& option, [[maybe_unused]] settings& call) {
@@ -42,7 +55,7 @@ void apply_bundled([[maybe_unused]] const Option& option, [[maybe_unused]] setti
 template <class Option>
 void apply_direct([[maybe_unused]] const Option& option, [[maybe_unused]] settings& call) {
   if constexpr (of_kind<Option, stream_option>) call.stream = option.stream;
-  if constexpr (of_kind<Option, null_if_unused_option>) call.allows_null_if_unused = true;
+  if constexpr (of_kind<Option, lenient_option>) call.allows_null_if_unused = call.allows_narrow_counts = true;
   if constexpr (of_kind<Option, query_scratch>) call.query = option;
   if constexpr (of_kind<Option, scratch>) call.given_scratch = option;
   if constexpr (of_kind<Option, scratch_choice>) {

@@ -27,7 +27,7 @@ inline namespace LOCKSTEP_DETAIL_BUILD {
 template <class Samples, class Counter, class N, class Layout, class Env>
 cudaError_t count_samples(Samples samples, Counter* counts, N n, const Layout& layout, const Env& given) {
   return drop_in::run(given, [&](const auto& options) {
-    return detail::histogram(unwrap_input(samples), counts, n, layout, accept_options(options), true);
+    return detail::histogram(unwrap_input(samples), counts, n, layout, accept_options(options));
   });
 }
 

@@ -72,8 +72,10 @@ cudaError_t find_long_runs(Input input, OffsetsOutput offsets_output, LengthsOut
   using offset = scan_result_t<decltype(unwrap(offsets_output)), std::int64_t>;
   return drop_in::run(given, [&](const auto& options) -> status {
     LOCKSTEP_DETAIL_TRY(check_index_type<offset>(saturate(n)));
+    // One item makes no run of two, so CUB does not read it, and its input may be null.
     return measure_runs<long_runs_job, offset>(unwrap_input(input), unwrap(offsets_output), unwrap(lengths_output),
-                                               unwrap(count_output), n, are_equal{}, accept_options(options));
+                                               unwrap(count_output), n == 1 ? N{0} : n, are_equal{},
+                                               accept_options(options));
   });
 }
 

@@ -20,7 +20,8 @@ template <bool Largest, class Input, class Output, class N, class Env>
 cudaError_t find_positions(Input input, Output output, const N& n, const Env& given) {
   using item = value_t<Input>;
   using order = order_by<item, Largest, cuda::std::less<>>;
-  using store = store_cub_position<output_of_segment<decltype(unwrap(output))>, no_output>;
+  using store =
+      store_cub_position<output_of_segment<decltype(unwrap(output))>, no_output, are_rows<decltype(make_segments(n))>>;
   const arg_reducer<item, order, store> reducer{{}, {{unwrap(output)}, {}}, order::empty_result()};
   return drop_in::run(given, [&](const auto& options) {
     return dispatch_segmented_reduce(unwrap_input(input), make_segments(n), reducer, accept_options(options),

@@ -81,13 +81,12 @@ template <class Call>
 cudaError_t run(const two_phase& form, Call call) {
   const auto phase = form.storage == nullptr ? scratch_choice{.query = query_scratch{&form.bytes}}
                                              : scratch_choice{.given = scratch{form.storage, form.bytes}};
-  return call(env{phase, form.stream, null_if_unused_option{}}).code();
+  return call(env{phase, form.stream, lenient_option{}}).code();
 }
 
 template <class Env, class Call>
 cudaError_t run(const Env& given, Call call) {
-  const env common{drop_in::stream_or_default(given), determinism_option<cccl::level_of<Env>>{},
-                   null_if_unused_option{}};
+  const env common{drop_in::stream_or_default(given), determinism_option<cccl::level_of<Env>>{}, lenient_option{}};
   if constexpr (requires { cccl::resource_of(given); }) {
     return call(env{common, lockstep::memory(cccl::resource_of(given))}).code();
   } else if constexpr (takes_stream_first<Env>) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cuda/std/functional>
 #include <cuda/std/limits>
+#include <cuda/std/utility>
 #include <type_traits>
 
 #include <lockstep/cub/forms.cuh>
@@ -43,8 +44,9 @@ struct order_by {
   }
 };
 
-// With no IndexOutput, the one output takes a KeyValuePair or a pair.
-template <class Output, class IndexOutput>
+// With no IndexOutput, the one output takes a KeyValuePair or a pair. If it names no type, it gets what CUB writes: a
+// pair for segments of one size (`AreRows`), and otherwise a KeyValuePair.
+template <class Output, class IndexOutput, bool AreRows = false>
 struct store_cub_position {
   Output output;
   IndexOutput index_output;
@@ -60,6 +62,8 @@ struct store_cub_position {
       *output = pair(static_cast<typename pair::Key>(index), convert<typename pair::Value>(value));
     } else if constexpr (requires { typename pair::first_type; }) {
       *output = pair(static_cast<typename pair::first_type>(index), convert<typename pair::second_type>(value));
+    } else if constexpr (AreRows) {
+      *output = cuda::std::pair<int, T>(static_cast<int>(index), value);
     } else {
       *output = lockstep_cub::KeyValuePair<int, T>(static_cast<int>(index), value);
     }

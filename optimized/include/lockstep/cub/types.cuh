@@ -3,6 +3,8 @@
 
 #include <cuda_runtime_api.h>
 
+#include <type_traits>
+
 #include <lockstep/common/iterators.cuh>
 
 namespace lockstep_cub {
@@ -30,6 +32,13 @@ struct KeyValuePair {
 
   KeyValuePair() = default;
   __host__ __device__ KeyValuePair(const Key& index, const Value& item) : key(index), value(item) {}
+
+  // To CUB's own, for an output iterator that names no value type and passes its results to a function.
+  template <template <class, class> class Pair>
+    requires std::is_same_v<typename Pair<Key, Value>::Key, Key>
+  __host__ __device__ operator Pair<Key, Value>() const {
+    return {key, value};
+  }
 
   __host__ __device__ friend bool operator==(const KeyValuePair& a, const KeyValuePair& b) {
     return a.key == b.key && a.value == b.value;

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <cuda/std/limits>
 #include <type_traits>
 
 #include <lockstep/call/count.cuh>
@@ -124,10 +123,8 @@ status count_bins(Input input, const Count& count, const Binner& binner, Counter
   }
 }
 
-// With `lets_counts_wrap` the counts' type may be too narrow for `n`, as it may in CUB.
 template <class Input, class Output, class N, class Layout, class Options>
-status histogram(Input input, Output output, const N& n, const Layout& layout, const Options& options,
-                 bool lets_counts_wrap = false) {
+status histogram(Input input, Output output, const N& n, const Layout& layout, const Options& options) {
   using counter = value_t<Output>;
   const auto count = make_count(n);
   LOCKSTEP_DETAIL_TRY(count.check_size());
@@ -141,11 +138,8 @@ status histogram(Input input, Output output, const N& n, const Layout& layout, c
   const std::size_t scratch_bytes = takes_atomics ? 0 : bins * sizeof(std::uint64_t);
   if (call.query) return answer_query(*call.query, scratch_bytes);
 
-  if constexpr (integer<counter>) {
-    if (!lets_counts_wrap && count.known_items() > saturate(cuda::std::numeric_limits<counter>::max())) {
-      return refuse("the counts' type is too narrow for this many items");
-    }
-  }
+  if (!accepts_counts<counter>(count.known_items(), call))
+    return refuse("the counts' type is too narrow for this many items");
   const auto binner = make_binner<value_t<Input>>(layout);
   const footprint from(input, count.known_items()), edges = footprint_of_edges(binner), to(output, layout.bins);
   if (edges.is_null()) return refuse("the bin edges are a null pointer");

@@ -1,7 +1,6 @@
 // From a public selection to its job: pick the policy, and check the arguments.
 #pragma once
 
-#include <cuda/std/limits>
 #include <initializer_list>
 #include <type_traits>
 
@@ -22,12 +21,9 @@ footprint known_part(const Output& output, const Count& count) {
 // The count's output may be the deferred count itself, and must overlap nothing else.
 template <class CountOutput, class Count>
 status check_selection(CountOutput count_output, const Count& count, std::initializer_list<footprint> inputs,
-                       std::initializer_list<footprint> outputs) {
-  if constexpr (integer<value_t<CountOutput>>) {
-    if (count.capacity > saturate(cuda::std::numeric_limits<value_t<CountOutput>>::max())) {
-      return refuse("the count output's type is too narrow for this many items");
-    }
-  }
+                       std::initializer_list<footprint> outputs, const settings& call) {
+  if (!accepts_counts<value_t<CountOutput>>(count.capacity, call))
+    return refuse("the count output's type is too narrow for this many items");
   const footprint written(count_output, 1), source = count.source_footprint();
   LOCKSTEP_DETAIL_TRY(check_not_null(inputs, outputs));
   if (written.is_null()) return refuse("the count output is a null pointer");
@@ -63,7 +59,7 @@ status select(Input input, Output output, CountOutput count_output, const N& n, 
     all_are_pointers = all_are_pointers && std::is_pointer_v<decltype(selector.flags)>;
   }
   const auto check = [&]() -> status {
-    LOCKSTEP_DETAIL_TRY(check_selection(count_output, count, {from, flags}, {to}));
+    LOCKSTEP_DETAIL_TRY(check_selection(count_output, count, {from, flags}, {to}, call));
     if (Partitions && to.overlaps_any({from, flags})) return refuse("a partition's output overlaps an input");
     if ((to.overlaps(from) && at_most != from) || (to.overlaps(flags) && at_most != flags))
       return refuse("the output partly overlaps an input");
@@ -90,10 +86,11 @@ status reduce_runs(Keys keys, KeysOutput keys_output, Values values, Output outp
   device_info device;
   LOCKSTEP_DETAIL_TRY(describe_current_device(device));
 
+  const settings call = settings_of(options);
   const footprint from_keys(keys, count.capacity), to_keys = known_part(keys_output, count);
   const footprint from_values(values, count.capacity), to_values = known_part(output, count);
   const auto check = [&]() -> status {
-    LOCKSTEP_DETAIL_TRY(check_selection(count_output, count, {from_keys, from_values}, {to_keys, to_values}));
+    LOCKSTEP_DETAIL_TRY(check_selection(count_output, count, {from_keys, from_values}, {to_keys, to_values}, call));
     if (to_keys.overlaps_any({from_keys, from_values, to_values}) || to_values.overlaps_any({from_keys, from_values})) {
       return refuse("an output of reduce_by_key overlaps another range");
     }
@@ -106,7 +103,7 @@ status reduce_runs(Keys keys, KeysOutput keys_output, Values values, Output outp
     const by_key_job<shape::items, Key, Accumulator, Keys, KeysOutput, Values, Output, CountOutput, decltype(combine),
                      Equal>
         job{keys, keys_output, values, output, count_output, {combine}, {equal}};
-    return run_scan<shape>(job, count, settings_of(options), device, check,
+    return run_scan<shape>(job, count, call, device, check,
                            {from_keys, to_keys, from_values, to_values, {count_output, 1}});
   });
 }
