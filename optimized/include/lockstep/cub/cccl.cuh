@@ -1,4 +1,4 @@
-// Reads the environments and argument wrappers of newer CCCLs. Under an older one, no type is either of those.
+// Reads the environments and argument wrappers of newer CCCLs. With an older CCCL, it recognises none.
 // CCCL has no public way to read a requirement or a wrapper, so all uses of its reserved names are kept here.
 #pragma once
 
@@ -27,7 +27,8 @@ inline constexpr bool is_env = false;
 template <class Env>
 inline constexpr determinism_level level_of = determinism_level::run_to_run;
 
-// These two exist only for an environment that has the property. As plain functions, Clang would refuse any mention.
+// Placeholders, so that these names exist with any CCCL. They are templates because Clang rejects any call to a deleted
+// plain function, even in a requires-expression.
 template <class Env>
 void stream_of() = delete;
 template <class Env>

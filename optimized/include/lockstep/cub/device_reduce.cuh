@@ -18,7 +18,8 @@ namespace lockstep::detail::drop_in {
 template <class T>
 concept has_limits = !std::is_void_v<T> && cuda::std::numeric_limits<T>::is_specialized;
 
-// The output's value type, unless it has none to compute in, as a discarding iterator.
+// The type of the initial value: the output's value type, or the input's if the output is a discard iterator or the
+// like.
 template <class Input, class Output>
 using seed_t =
     std::conditional_t<adds_to_itself<value_t<Output>> || has_limits<value_t<Output>>, value_t<Output>, value_t<Input>>;
@@ -31,7 +32,7 @@ cudaError_t find_limit(Input input, Output output, const N& n, const Env& given)
                 "lockstep: Min and Max start from cuda::std::numeric_limits; without it, call Reduce");
   using limits = cuda::std::numeric_limits<Seed>;
   using choose = std::conditional_t<Largest, cuda::maximum<>, cuda::minimum<>>;
-  // At gpu_to_gpu the library's own order stands in for the operator, which skips NaN only in newer CCCLs.
+  // cuda::minimum skips NaNs only in newer CCCLs. Asking for gpu_to_gpu selects the library's own, which always does.
   constexpr bool has_nans = floating<accumulator_t<choose, Seed, value_t<Input>>>;
   using level = determinism_option<has_nans ? determinism_level::gpu_to_gpu : determinism_level::run_to_run>;
   return drop_in::run(given, [&](const auto& options) {
@@ -148,7 +149,7 @@ struct DeviceReduce {
                                         detail::two_phase(storage, bytes, stream));
   }
 
-  // Its comparator is a less-than too.
+  // The comparator is a less-than, as for ArgMin.
   template <detail::range Input, detail::range Output, detail::range IndexOutput, detail::not_environment Less,
             detail::environment Env = detail::empty_env>
   static cudaError_t ArgMax(Input input, Output output, IndexOutput index_output, std::int64_t n, Less less,

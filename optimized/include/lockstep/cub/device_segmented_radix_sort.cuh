@@ -10,7 +10,7 @@
 namespace lockstep_cub {
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
-// `rest` is a bit range and an environment, as far as they are given.
+// `rest` is an optional bit range, and then an optional environment.
 struct DeviceSegmentedRadixSort {
   template <class Key, class Begins, class Ends, class... Rest>
   static cudaError_t SortKeys(const Key* keys, Key* keys_output, std::int64_t n, std::int64_t count, Begins begins,

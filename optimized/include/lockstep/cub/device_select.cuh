@@ -84,7 +84,7 @@ struct DeviceSelect {
     return Flagged(data, flags, count_output, n, detail::two_phase(storage, bytes, env));
   }
 
-  // The predicate is asked about the flag.
+  // The predicate is applied to each item's flag, and not to the item.
   template <detail::range Input, detail::range Flags, detail::range Output, detail::range CountOutput, class Predicate,
             detail::environment Env = detail::empty_env>
   static cudaError_t FlaggedIf(Input input, Flags flags, Output output, CountOutput count_output, std::int64_t n,

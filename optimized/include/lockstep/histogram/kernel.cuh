@@ -38,7 +38,7 @@ __device__ void count_share(unsigned thread, unsigned threads, unsigned size, Ta
       for (int k = 0; k < Items; ++k) {
         const bin_guess guess = guess_bin(binner, item_of(loaded[i].value(), k));
         table.add(guess.is_sure ? guess.bin : no_bin);
-        // Only tables of bytes take more than 32 items at once, and they never guess.
+        // `unsure` has 32 bits. Only byte_table has more items in flight, and its bins are always sure.
         if (!guess.is_sure) unsure |= 1U << (i * Items + k) % 32;
       }
       if (const unsigned next = first + (Loads + i) * threads; next < size)

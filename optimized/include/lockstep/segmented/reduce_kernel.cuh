@@ -224,7 +224,7 @@ __device__ void join_warps(warp_state<Reducer> (&warps)[Warps], Reducer& reducer
 }
 
 // Combines partial totals across blocks, in the last block to finish. One thread handles each block's carry-out, unless
-// the segment spans this many blocks that a whole warp is faster.
+// the segment spans more than max_for_a_thread blocks. A whole warp is then faster.
 template <int Warps, class Reducer>
 __device__ void join_blocks(const partial_totals<Reducer>* of_blocks, int blocks, Reducer& reducer) {
   constexpr int max_for_a_thread = 32;
