@@ -77,6 +77,7 @@ BUGS = {
         "size / job.shape.tile + 1)",
         "size / job.shape.tile + !BUG)",
     ),
+    "pieces_merged_unstably": ("segmented_sort/merge.cuh", "other.begin < piece.begin", "(@) != BUG"),
     "origins_not_cleared": ("segmented_sort/by_index.cuh", "pass.launches && items > 0", "!BUG && @"),
     "index_counts_from_array": ("radix/tables.cuh", "(*this)[index - first]", "(*this)[BUG ? index : index - first]"),
     "early_tie_dropped": (
