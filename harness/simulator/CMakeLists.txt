@@ -17,7 +17,8 @@ lockstep_add_simulator_unit(model cudart allocation controls copies device_prope
 lockstep_add_simulator_unit(setup ptx fat_binary inlined_calls parser tokens)
 lockstep_add_simulator_unit(setup interpreter analysis decoder device_events driver_functions findings host_races program
                             protection source_lines structs)
-lockstep_add_simulator_unit(setup cudart driver_calls graph_nodes launches lifetime per_thread registry variables)
+lockstep_add_simulator_unit(setup cudart driver_calls graph_nodes graph_updates launches lifetime per_thread registry
+                            variables)
 lockstep_add_simulator_unit(
   execution interpreter asynchronous atomics barriers clusters control executor float_formats floats integers
   loads_and_stores matrices memory memory_barriers proxies races special_registers tensor_copies undefined

@@ -239,7 +239,13 @@ void run_graph(int* data, bool has_edge, bool updates) {
   if (cudaGraphExecUpdateResultInfo result; updates) {
     digit = 5, cudaGraphKernelNodeSetParams(digits[0], &append);
     cudaGraphExecUpdate(executable, graph, &result);
-    digit = 6, cudaGraphExecKernelNodeSetParams(executable, digits[1], &append);
+    cudaKernelNodeParams kept{};
+    cudaGraphKernelNodeGetParams(digits[1], &kept);
+    *static_cast<int*>(kept.kernelParams[1]) += 3;
+    cudaGraphExecKernelNodeSetParams(executable, digits[1], &kept);
+    const cudaMemsetParams seven{number, 0, 7, 4, 1, 1};
+    cudaGraphExecMemsetNodeSetParams(executable, fill, &seven);
+    cudaGraphExecMemcpyNodeSetParams1D(executable, copy, data, number, 1, cudaMemcpyDefault);
   }
   cudaGraphLaunch(executable, nullptr);
   cudaGraphLaunch(executable, nullptr);

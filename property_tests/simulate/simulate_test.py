@@ -119,7 +119,7 @@ ASYNCHRONOUS_RESULTS = {
     "multicast_box": "-314277198",  # the same box, sent only to its own block
     "swizzled_boxes": "1931049766",
     "graph": "1234",
-    "updated_graph": "1564",
+    "updated_graph": str(7564 % 256),
     "host_waits": "42",
     "host_beside_kernel": "95",
     "host_raises_flag": "6",

@@ -18,6 +18,9 @@ struct CUgraphNode_st {
   lockstep::detail::engine::progress after;           // by branch
   std::shared_ptr<const CUgraph_st> child = nullptr;  // which runs in place of the work
   const CUgraphNode_st* original = nullptr;           // of a sorted copy
+  // A copy of a kernel's arguments, which cudaGraphKernelNodeGetParams lends to the program.
+  std::vector<std::byte> argument_bytes = {};
+  std::vector<void*> arguments = {};
 };
 
 struct CUgraph_st {

@@ -1,42 +1,10 @@
-// The runtime's calls that build a graph by hand, or change one.
-//
-// A node's work is made by capturing the matching call in a stream of its own, so that it is checked as that call is.
-#include <cstring>
+// The runtime's calls that build a graph by hand.
 #include <span>
 
-#include "cudart/runtime.hpp"
-#include "device/allocations.hpp"
+#include "cudart/node_work.hpp"
 
 namespace lockstep::detail::engine {
 namespace {
-
-using enqueuer = std::function<cudaError_t(cudaStream_t)>;
-
-std::shared_ptr<const operation> no_work(cudaGraphNodeType type) {
-  return std::make_shared<const operation>(operation{type, "an empty node", nullptr, [] {}});
-}
-
-// A call that enqueues several operations, such as a copy of many rows, becomes a child graph.
-cudaError_t set_work(CUgraphNode_st& node, cudaGraphNodeType type, const void* site, const enqueuer& enqueue_in) {
-  cudaStream_t stream = nullptr;
-  cudaGraph_t ended = nullptr;
-  cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
-  cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed);
-  const cudaError_t result = enqueue_in(stream);
-  const cudaError_t ending = cudaStreamEndCapture(stream, &ended);
-  cudaStreamDestroy(stream);
-  const std::shared_ptr<CUgraph_st> captured(ended);
-  RETURN_IF_FAILED(result != cudaSuccess ? result : ending);
-  for (CUgraphNode_st& each : captured->nodes) {
-    operation at_site = *each.work;
-    at_site.site = site;
-    each.work = std::make_shared<const operation>(std::move(at_site));
-  }
-  const bool is_one = captured->nodes.size() == 1;
-  node.work = is_one ? captured->nodes.front().work : no_work(type);
-  node.child = is_one ? nullptr : captured;
-  return cudaSuccess;
-}
 
 // In its branch, from 1. 0 for a node of another graph.
 std::uint64_t position_of(const CUgraph_st& graph, const CUgraphNode_st* node) {
@@ -78,60 +46,6 @@ cudaError_t add_call(cudaGraphNode_t* handle, cudaGraph_t graph, const cudaGraph
                   [&](CUgraphNode_st& node) { return set_work(node, type, site, enqueue_in); });
 }
 
-template <class Parameters>
-enqueuer kernel_of(const Parameters* given) {
-  return [given](cudaStream_t stream) {
-    if (given == nullptr) return cudaErrorInvalidValue;
-    if (given->extra != nullptr) return not_simulated("a kernel node whose arguments are packed in `extra`");
-    return cudaLaunchKernel(given->func, given->gridDim, given->blockDim, given->kernelParams, given->sharedMemBytes,
-                            stream);
-  };
-}
-
-template <class Parameters>
-enqueuer fill_of(const Parameters* given) {
-  return [given](cudaStream_t stream) {
-    if (given == nullptr || !std::has_single_bit(given->elementSize) || given->elementSize > 4)
-      return cudaErrorInvalidValue;
-    const std::size_t item_bytes = given->elementSize, row_bytes = given->width * item_bytes;
-    for (std::size_t y = 0; y < given->height && row_bytes != 0; ++y) {
-      std::byte* const row = static_cast<std::byte*>(given->dst) + y * given->pitch;
-      if (allocation_at(row) == nullptr) return cudaErrorInvalidValue;
-      const auto action = [=, value = given->value] {
-        for (std::size_t done = 0; done < row_bytes; done += item_bytes) std::memcpy(row + done, &value, item_bytes);
-      };
-      RETURN_IF_FAILED(submit(stream, {cudaGraphNodeTypeMemset, "a fill", nullptr, action, {}, {row, row_bytes}}));
-    }
-    return cudaSuccess;
-  };
-}
-
-template <class Parameters>
-enqueuer host_function_of(const Parameters* given) {
-  return [given](cudaStream_t stream) {
-    return given == nullptr || given->fn == nullptr ? cudaErrorInvalidValue
-                                                    : cudaLaunchHostFunc(stream, given->fn, given->userData);
-  };
-}
-
-enqueuer copy_of(const cudaMemcpy3DParms* given) {
-  return [given](cudaStream_t stream) {
-    return given == nullptr ? cudaErrorInvalidValue : cudaMemcpy3DAsync(given, stream);
-  };
-}
-
-cudaError_t set_kernel(CUgraphNode_st* node, const cudaKernelNodeParams* given, const void* site) {
-  if (node == nullptr || node->work->type != cudaGraphNodeTypeKernel) return cudaErrorInvalidValue;
-  return set_work(*node, cudaGraphNodeTypeKernel, site, kernel_of(given));
-}
-
-bool have_same_edges(const CUgraphNode_st& one, const CUgraphNode_st& other) {
-  for (std::size_t branch = 0; branch < std::max(one.after.size(), other.after.size()); ++branch) {
-    if (one.after.of(branch) != other.after.of(branch)) return false;
-  }
-  return one.branch == other.branch;
-}
-
 }  // namespace
 }  // namespace lockstep::detail::engine
 
@@ -157,7 +71,23 @@ cudaError_t cudaGraphAddMemcpyNode1D(cudaGraphNode_t* node, cudaGraph_t graph, c
                                      std::size_t count, void* to, const void* from, std::size_t bytes,
                                      cudaMemcpyKind kind) {
   return add_call(node, graph, after, count, cudaGraphNodeTypeMemcpy, __builtin_return_address(0),
-                  [&](cudaStream_t stream) { return cudaMemcpyAsync(to, from, bytes, kind, stream); });
+                  copy_of(to, from, bytes, kind));
+}
+
+cudaError_t cudaGraphAddMemcpyNodeToSymbol(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
+                                           std::size_t count, const void* symbol, const void* from, std::size_t bytes,
+                                           std::size_t offset, cudaMemcpyKind kind) {
+  return add_call(
+      node, graph, after, count, cudaGraphNodeTypeMemcpy, __builtin_return_address(0),
+      [&](cudaStream_t stream) { return cudaMemcpyToSymbolAsync(symbol, from, bytes, offset, kind, stream); });
+}
+
+cudaError_t cudaGraphAddMemcpyNodeFromSymbol(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
+                                             std::size_t count, void* to, const void* symbol, std::size_t bytes,
+                                             std::size_t offset, cudaMemcpyKind kind) {
+  return add_call(
+      node, graph, after, count, cudaGraphNodeTypeMemcpy, __builtin_return_address(0),
+      [&](cudaStream_t stream) { return cudaMemcpyFromSymbolAsync(to, symbol, bytes, offset, kind, stream); });
 }
 
 cudaError_t cudaGraphAddMemsetNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
@@ -240,40 +170,5 @@ cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t* f
     }
     for (std::size_t i = 0; i < count; ++i) to[i]->after.raise(from[i]->branch, position_of(*graph, from[i]));
     return cudaSuccess;
-  });
-}
-
-cudaError_t cudaGraphKernelNodeSetParams(cudaGraphNode_t node, const cudaKernelNodeParams* given) {
-  const void* site = __builtin_return_address(0);
-  return runtime_call([&] { return set_kernel(node, given, site); });
-}
-
-cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node,
-                                             const cudaKernelNodeParams* given) {
-  const void* site = __builtin_return_address(0);
-  return runtime_call([&] {
-    if (executable == nullptr) return cudaErrorInvalidValue;
-    const auto copy = std::ranges::find(executable->graph.nodes, node, &CUgraphNode_st::original);
-    return set_kernel(copy != executable->graph.nodes.end() ? &*copy : nullptr, given, site);
-  });
-}
-
-cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph, cudaGraphExecUpdateResultInfo* result) {
-  return runtime_call([&] {
-    if (executable == nullptr || graph == nullptr || result == nullptr) return cudaErrorInvalidValue;
-    std::optional<CUgraph_st> sorted = in_order_of_dependencies(*graph);
-    const auto type_of = [](const CUgraphNode_st& node) { return node.work->type; };
-    *result = {};
-    if (!sorted || !std::ranges::equal(sorted->nodes, executable->graph.nodes, have_same_edges)) {
-      result->result = cudaGraphExecUpdateErrorTopologyChanged;
-    } else if (!std::ranges::equal(sorted->nodes, executable->graph.nodes, {}, type_of, type_of)) {
-      result->result = cudaGraphExecUpdateErrorNodeTypeChanged;
-    } else {
-      for (std::size_t i = 0; i < sorted->nodes.size(); ++i)
-        sorted->nodes[i].original = executable->graph.nodes[i].original;
-      executable->graph = std::move(*sorted);
-      return cudaSuccess;
-    }
-    return cudaErrorGraphExecUpdateFailure;
   });
 }

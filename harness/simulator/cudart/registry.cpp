@@ -147,6 +147,11 @@ registered_kernel* find_kernel(const void* host_function) {
   return &named;
 }
 
+const void* host_function_for(const kernel& code) {
+  const auto found = std::ranges::find(registered().kernels, &code, [](const auto& each) { return each.second.code; });
+  return found != registered().kernels.end() ? found->first : nullptr;
+}
+
 const allocation_state* find_symbol(const void* host_variable) {
   const auto found = registered().variables.find(host_variable);
   if (found != registered().variables.end()) return allocation_at(address_of_variable(found->second));

@@ -23,6 +23,9 @@ struct registered_kernel {
 registered_kernel* find_kernel(const void* host_function);
 const allocation_state* find_symbol(const void* host_variable);
 
+// Null once the kernel's library has been unloaded.
+const void* host_function_for(const kernel& code);
+
 // Runs an action that reads PTX, and ends the program with a message if that is malformed or not simulated.
 void reading_ptx(const std::function<void()>& action);
 

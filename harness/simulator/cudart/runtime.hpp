@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include <memory>
+#include <string>
 
 #include "cudart/capture.hpp"
 #include "device/lock.hpp"
