@@ -49,6 +49,7 @@ FAULTS = {
     "managed_after_free": "use-after-free",
     "byte_beyond": "out-of-bounds",
     "plain_within_block": "global-memory-race",
+    "unsettled_vote": "unwritten-global-memory",
     "unset_field": "unwritten-global-memory",
     "unwritten_struct": "unwritten-global-memory",
 }
@@ -84,6 +85,7 @@ RESULTS = {
     "unlock_by_store": "8",
     "unset_fields": "17",
     "set_array": "2",
+    "settled_vote": "13",
     "unset_and_unused": "45",
 }
 

@@ -38,6 +38,19 @@ void deliver_shuffle(executor& x, lane_mask group) {
   });
 }
 
+// A lane with a defined value may settle a vote alone. One such lane also makes a ballot count as defined, since the
+// program may look at no other bit.
+origin_id origin_of_vote(const executor& x, lane_mask group, collective kind) {
+  origin_id origin = 0;
+  bool is_settled = false;
+  for_each_bit(group, [&](unsigned lane) {
+    const origin_id own = x.state.held[lane].origin & ~padding_flag;
+    origin = std::max(origin, own);
+    is_settled |= own == 0 && (kind == collective::ballot || (x.lanes.values[lane] == 1) == (kind == collective::any));
+  });
+  return is_settled ? 0 : origin;
+}
+
 void deliver_common_result(executor& x, lane_mask group, collective kind) {
   const word first = x.lanes.values[static_cast<unsigned>(std::countr_zero(group))];
   const bool are_alike = lanes_with(x.lanes, group, first) == group;
@@ -47,6 +60,8 @@ void deliver_common_result(executor& x, lane_mask group, collective kind) {
   if (kind == collective::all) result = are_alike && first == 1 ? 1 : 0;
   if (kind == collective::any) result = are_alike && first == 0 ? 0 : 1;
   if (kind == collective::match_all) result = are_alike ? group : 0;
+  if (x.tracks_undefined() && (kind == collective::ballot || kind == collective::all || kind == collective::any))
+    origin = origin_of_vote(x, group, kind);
   if (kind >= collective::add) {
     result = reduced(x.lanes, group, kind);
     for_each_bit(group, [&](unsigned lane) { origin = std::max(origin, x.state.held[lane].origin & ~padding_flag); });
