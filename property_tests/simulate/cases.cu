@@ -206,10 +206,12 @@ __global__ void mirror_half(int* data) {
 }
 
 // Only the first lane's item is written.
+template <bool ByBlock>
 __global__ void vote_on(int* fresh, int* data, int first) {
   if (threadIdx.x == 0) *fresh = first;
-  const bool is_found = __any_sync(everyone, fresh[threadIdx.x] == 1);  // fault: unsettled_vote
-  if (threadIdx.x == 0) *data = is_found ? 13 : 2;                      // fault: unsettled_vote
+  const bool is_one = fresh[threadIdx.x] == 1;  // fault: unsettled_vote unsettled_block_vote
+  const bool is_found = ByBlock ? __syncthreads_or(is_one) : __any_sync(everyone, is_one);
+  if (threadIdx.x == 0) *data = is_found ? 13 : 2;  // fault: unsettled_vote unsettled_block_vote
 }
 
 struct padded {
@@ -452,7 +454,9 @@ int main(int count, char** words) {
   if (is("uncleared_counter")) append<<<1, 8>>>(fresh, data);
   if (is("unwritten_copy")) copy_ints<<<1, 8>>>(fresh, data);
   if (is("unwritten_shared")) mirror_half<<<1, 64>>>(data);
-  if (is("settled_vote") || is("unsettled_vote")) vote_on<<<1, 32>>>(fresh, data, is("settled_vote") ? 1 : 0);
+  if (is("settled_vote") || is("unsettled_vote")) vote_on<false><<<1, 32>>>(fresh, data, is("settled_vote"));
+  if (is("settled_block_vote") || is("unsettled_block_vote"))
+    vote_on<true><<<1, 64>>>(fresh, data, is("settled_block_vote"));
   if (is("padding")) copy_padded<<<1, 1>>>(reinterpret_cast<padded*>(fresh), data);
   if (is("wide_padding")) {
     make_particle<<<1, 1>>>(reinterpret_cast<particle*>(fresh));

@@ -50,6 +50,7 @@ FAULTS = {
     "byte_beyond": "out-of-bounds",
     "plain_within_block": "global-memory-race",
     "unsettled_vote": "unwritten-global-memory",
+    "unsettled_block_vote": "unwritten-global-memory",
     "unset_field": "unwritten-global-memory",
     "unwritten_struct": "unwritten-global-memory",
 }
@@ -86,6 +87,7 @@ RESULTS = {
     "unset_fields": "17",
     "set_array": "2",
     "settled_vote": "13",
+    "settled_block_vote": "13",
     "unset_and_unused": "45",
 }
 

@@ -50,7 +50,8 @@ void open_barrier(executor& x, named_barrier& barrier, std::size_t number, bool 
     if (!is_whole_block)
       release_through(other, static_cast<unsigned>(std::countr_zero(waiting)), barrier_variable(x, number), releasing);
     for_each_bit(waiting, [&](unsigned lane) {
-      if (!other.state.held[lane].by->out.empty()) deliver(other, lane, 0, word{barrier.threads} << 32 | barrier.votes);
+      if (!other.state.held[lane].by->out.empty())
+        deliver(other, lane, 0, word{barrier.threads} << 32 | barrier.votes, barrier.is_settled ? 0 : barrier.origin);
     });
   });
   for_each_bit(barrier.whole_warps & ~barrier.passing_warps, [&](unsigned index) {
@@ -88,6 +89,17 @@ void update_barrier(executor& x, std::size_t number) {
 
 struct barrier_instruction {
   bool is_aligned, has_count, reduces;
+  std::optional<word> settling_vote;
+
+  void count_votes(const executor& x, slot votes, lane_mask mask, named_barrier& barrier) const {
+    for_each_bit(mask, [&](unsigned lane) {
+      const word vote = x[votes][lane] & 1;
+      const origin_id origin = origin_of(x, votes, lane) & ~padding_flag;
+      barrier.votes += static_cast<std::uint32_t>(vote);
+      barrier.origin = std::max(barrier.origin, origin);
+      barrier.is_settled |= origin == 0 && vote == settling_vote;
+    });
+  }
 
   void arrive_at(executor& x, const op& self, lane_mask mask, std::size_t number) const {
     named_barrier& barrier = x.block_data.barriers[number];
@@ -106,7 +118,7 @@ struct barrier_instruction {
     barrier.arrived[x.lanes.index] |= mask;
     barrier.threads += static_cast<std::uint32_t>(std::popcount(mask));
     barrier.reduces |= reduces;
-    if (reduces) for_each_bit(mask, [&](unsigned lane) { barrier.votes += x[self.in.back()][lane] & 1; });
+    if (reduces) count_votes(x, self.in.back(), mask, barrier);
     update_barrier(x, number);
   }
 
@@ -145,7 +157,8 @@ bool decode_barrier(decoder& d) {
   if (reduces) d.made.out = {counts};
   d.made.only_arrives = action == 1;
   d.made.undefined_flow = flow::own;
-  d.emit(barrier_instruction{is_aligned, has_count, reduces});
+  d.emit(barrier_instruction{is_aligned, has_count, reduces,
+                             reduction > 0 ? std::optional<word>(reduction == 2) : std::nullopt});
   if (!reduces) return true;
   d.write(d.operand_at(0));
   d.made.in = {counts};

@@ -132,7 +132,9 @@ struct named_barrier {
   std::uint32_t passing_warps = 0;      // those that do not wait
   std::uint32_t expected_warps = 0;     // 0 for all
   std::uint32_t threads = 0, votes = 0;
+  origin_id origin = 0;  // of an undefined vote
   bool reduces = false;
+  bool is_settled = false;  // by a defined vote, whatever the others are
   const thread* first_aligned = nullptr;
 };
 
