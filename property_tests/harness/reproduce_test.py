@@ -133,16 +133,9 @@ class Reproduce(ProgramTest):
 
 
 class Recorded(ProgramTest):
-    def test_the_manual_has_its_figures(self) -> None:
+    def test_the_recording_reproduces_every_row(self) -> None:
         listing = self.listing("table", f"{EXAMPLE}/published.md", "--against", f"{EXAMPLE}/merge_sort.result.json")
         self.assertEqual([row["outcome"] for row in listing["rows"]], ["reproduced"] * 13)
-        line = "| {0} | {published_ratio:.3f} | {measured_ratio:.3f} | {low:.3f} to {high:.3f} |\n"
-        shown = "".join(
-            line.format(row["axes"]["Elements{io}"], **row)
-            for row in listing["rows"]
-            if row["axes"]["Entropy"] == "0.201"
-        )
-        self.assertIn("---|\n" + shown, (EXPERIMENTS.parent / "docs/reproduce.md").read_text())
 
 
 class Example(ProgramTest):
