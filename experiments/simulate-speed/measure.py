@@ -40,8 +40,8 @@ def main(lockstep: str) -> None:
             ["nvcc", "-cudart=shared", "-arch=compute_90", "-lineinfo", "-O2", source, "-o", program], check=True
         )
         print(
-            f"Millions of warp instructions a second of CPU time, with all checks on and start-up included, over {SEEDS} "
-            f"seeds on one core of {processor()}.\n\n| Kernel | Median | Range |\n|---|--:|--:|"
+            "Millions of warp instructions a second of CPU time, with all checks on and start-up included, "
+            f"over {SEEDS} seeds on one core of {processor()}.\n\n| Kernel | Median | Range |\n|---|--:|--:|"
         )
         for kernel, title in KERNELS.items():
             rates = [rate_of(lockstep, program, kernel, seed) for seed in range(1, SEEDS + 1)]
