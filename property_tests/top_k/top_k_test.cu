@@ -181,11 +181,46 @@ CASE(top_k, recovers_from_a_wrong_guess) {
   require_as_reference(keys, 300);
 }
 
-CASE(top_k, merges_through_several_heights) {
+// The keys that the next call will sample are the best or the worst, so too few keys pass its filter, or too many.
+CASE(top_k, recovers_from_a_bad_sample) {
+  constexpr std::uint32_t samples = detail::top_k_sample::lanes, stride = 4;
+  for (const float sign : {1.0F, -1.0F}) {
+    const std::uint32_t last_seed = detail::next_sample_seed();
+    std::uint32_t calls = 0;
+    while (detail::hash_below(calls, UINT32_MAX) != last_seed) ++calls;
+    const std::uint32_t seed = detail::hash_below(calls + 1, UINT32_MAX);
+    random_bits random(1);
+    auto keys = make_items(samples * stride, [&] { return static_cast<float>(random.below(1000)); });
+    for (std::uint32_t i = 0; i < samples; ++i)
+      keys[i * stride + detail::hash_below(i + seed, stride)] = sign * static_cast<float>(1000 + i);
+    require_as_reference(keys, 300);
+  }
+}
+
+void require_rows_as_reference(const std::vector<float>& given, int count, int k) {
+  const std::size_t length = given.size() / count, places = std::size_t{1} * count * k;
+  const buffer<float> keys(given), best(places);
+  const buffer<int> indices(places);
+  check(top_k(keys.data(), best.data(), indices.data(), rows{count, length}, k));
+  std::vector<float> unchecked(k);
+  std::vector<int> expected(places);
+  for (std::size_t row = 0; row < static_cast<std::size_t>(count); ++row)
+    reference::top_k(std::span(given).subspan(row * length, length), std::span(unchecked),
+                     std::span(expected).subspan(row * k, k));
+  REQUIRE(indices.download() == expected);
+}
+
+CASE(top_k, filters_each_of_a_few_rows) {
+  random_bits random(1);
+  require_rows_as_reference(make_items(3 * 17'001, [&] { return static_cast<float>(random.below(5000)); }), 3, 100);
+}
+
+// One row is filtered. Nine are too many for that, and their parts merge through a tree.
+CASE(top_k, of_long_rows) {
   needs_gpu_with(1 << 30);
   random_bits random(1);
-  const auto keys = make_items(3'000'000, [&] { return static_cast<float>(random.below(100'000)); });
-  for (const int k : {50, 500, 4096}) require_as_reference(keys, k);
+  const auto keys = make_items(9 * 1'000'000, [&] { return static_cast<float>(random.below(100'000)); });
+  for (const int k : {50, 500, 4096}) require_rows_as_reference(keys, 1, k), require_rows_as_reference(keys, 9, k);
 }
 
 CASE(top_k, selects_for_a_k_of_1024_on_the_smallest_gpu) {

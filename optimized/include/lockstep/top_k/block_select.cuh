@@ -5,34 +5,30 @@
 //   2. For each tile, append the keys within the threshold to a list of candidates in shared memory.
 //   3. Whenever the list grows long, lower the threshold by a radix select on it, and drop the candidates above.
 //   4. Sort the remaining candidates.
-// After the first tiles, few keys become candidates. A candidate is a key with its position in the low bits, so no two
-// are equal and ties go to the lowest position.
+// After the first tiles, few keys become candidates.
 #pragma once
 
 #include <cstdint>
 
 #include <lockstep/block/radix_sort.cuh>
 #include <lockstep/grid/sample.cuh>
-#include <lockstep/radix/splitters.cuh>
-#include <lockstep/top_k/plan.cuh>
+#include <lockstep/top_k/key_tile.cuh>
+#include <lockstep/top_k/radix_select.cuh>
 
 namespace lockstep::detail::block {
 
 template <class RadixKey>
 class select_least {
-  using candidate = unsigned_of<2 * sizeof(RadixKey)>;
-  static constexpr int block_threads = top_k_shape::threads, block_warps = block_threads / 32;
-  static constexpr int rows = top_k_shape::key_bytes_per_thread / sizeof(RadixKey), tile = rows * block_threads;
+  using candidate = candidate_for<RadixKey>;
+  static constexpr int block_threads = top_k_shape::threads, block_warps = top_k_shape::warps;
+  static constexpr int tile = key_tile<RadixKey>::items;
   static constexpr candidate no_threshold = ~candidate{0};
 
  public:
   struct storage {
     radix_sort_storage<candidate> sort;
-    candidate least[block_warps], greatest[block_warps];
+    radix_select_storage<candidate> select;
     std::uint32_t count;
-    struct found_bin {
-      std::uint32_t number, before, count;
-    } bin;
   };
 
  private:
@@ -89,12 +85,12 @@ class select_least {
     bool has_overflowed = false;
 #pragma unroll 1
     for (std::uint32_t first = 0; first < size;) {
-      RadixKey keys[rows]{};
-      with_keys([&](auto key_at) { load(keys, first, size, key_at); });
+      key_tile<RadixKey> keys(first, size);
+      with_keys([&](auto key_at) { keys.load(key_at); });
       if (has_overflowed ? shape_.k <= block_threads : first == 0 && shape_.k <= top_k_shape::max_estimated)
-        threshold = smaller(threshold, estimate(keys, first, size));
+        threshold = smaller(threshold, estimate(keys));
       const std::uint32_t max_kept = size - first <= tile ? shape_.max_sorted() : shape_.select_threshold_count();
-      const bool has_many = any(collect(keys, first, size, threshold) > max_kept);
+      const bool has_many = any(keys.append(threshold, candidates_, shared_.count, shape_.max_candidates) > max_kept);
       if (!has_many && size - first > tile) {
         first += tile;
         continue;
@@ -128,7 +124,7 @@ class select_least {
       for (std::uint32_t k = 0; k < samples / block_threads; ++k) {
         const std::uint32_t number = k * block_threads + threadIdx.x,
                             position = number * stride + hash_below(number, stride);
-        drawn[k] = join(key_at(position), position);
+        drawn[k] = make_candidate(key_at(position), position);
       }
 #pragma unroll
       for (std::uint32_t k = 0; k < samples / block_threads; ++k)
@@ -137,43 +133,10 @@ class select_least {
     return select(samples, wanted, wanted / 16);
   }
 
-  __device__ static candidate join(RadixKey key, std::uint32_t position) { return candidate{key} << 32 | position; }
-
-  template <class KeyAt>
-  __device__ __forceinline__ static void load(RadixKey (&keys)[rows], std::uint32_t first, std::uint32_t size,
-                                              KeyAt key_at) {
-    const std::int64_t own = first + thread();
-    if (size - first >= tile) {
-#pragma unroll
-      for (int row = 0; row < rows; ++row) keys[row] = key_at(own + row * block_threads);
-    } else {
-      // Past the end a thread loads the last key again, since branches would keep its loads from overlapping.
-      const int last = static_cast<int>(size - first) - 1 - thread();
-      const auto load_rows = [&](int begin, int end) {
-#pragma unroll
-        for (int row = begin; row < end; ++row) keys[row] = key_at(own + smaller(row * block_threads, last));
-      };
-      load_rows(0, rows / 4);
-      if (size - first > tile / 4) load_rows(rows / 4, rows);
-#pragma unroll
-      for (int row = 0; row < rows; ++row) keys[row] = row * block_threads <= last ? keys[row] : ~RadixKey{0};
-    }
-  }
-
-  __device__ __forceinline__ static RadixKey least_of(const RadixKey (&keys)[rows]) {
-    RadixKey least = keys[0];
-#pragma unroll
-    for (const RadixKey key : keys) least = smaller(least, key);
-    return least;
-  }
-
   // A safe threshold from one tile. Each warp finds the ceil(k / warps)-th least of its lanes' minima, and the block
   // takes the greatest of those. On random keys about 2k pass it. It contains a barrier.
-  __device__ __forceinline__ candidate estimate(const RadixKey (&keys)[rows], std::uint32_t first,
-                                                std::uint32_t size) const {
-    const RadixKey least = least_of(keys);
-    const std::uint32_t position = first + thread();
-    const candidate own = position < size ? join(least, least == keys[0] ? position : ~0U) : no_threshold;
+  __device__ __forceinline__ candidate estimate(const key_tile<RadixKey>& keys) const {
+    const candidate own = keys.bound_on_least();
     auto* of_threads = reinterpret_cast<candidate*>(words_);
     of_threads[thread()] = own;
     __syncwarp();
@@ -181,99 +144,13 @@ class select_least {
 #pragma unroll
     for (int lane = 0; lane < 32; ++lane) rank += of_threads[32 * warp::index() + lane] < own ? 1 : 0;
     const candidate of_warp = ~warp::reduce_min(rank * block_warps < shape_.k ? ~own : no_threshold);
-    if (warp::lane() == 0) shared_.greatest[warp::index()] = of_warp;
+    if (warp::lane() == 0) shared_.select.greatest[warp::index()] = of_warp;
     __syncthreads();
-    return ~warp::reduce_min(~shared_.greatest[warp::lane() % block_warps]);
+    return ~warp::reduce_min(~shared_.select.greatest[warp::lane() % block_warps]);
   }
 
-  // A bit for each row whose key is at most `most`.
-  __device__ __forceinline__ static std::uint32_t rows_within(const RadixKey (&keys)[rows], RadixKey most) {
-    std::uint32_t found = 0;
-#pragma unroll
-    for (int row = 0; row < rows; ++row) found |= keys[row] <= most ? 1U << row : 0;
-    return found;
-  }
-
-  // A bit for each of this thread's rows whose position is at most `last`.
-  __device__ static std::uint32_t rows_up_to(std::uint32_t last, std::uint32_t first) {
-    const std::uint32_t own = first + thread();
-    return last < own ? 0 : ~0U >> (31 - smaller((last - own) / block_threads, 31U));
-  }
-
-  // Appends this warp's keys that are within the threshold. Returns the length of the list after that, or 0 if a quick
-  // test shows that there are none.
-  __device__ __forceinline__ std::uint32_t collect(const RadixKey (&keys)[rows], std::uint32_t first,
-                                                   std::uint32_t size, candidate threshold) const {
-    // A key that equals the threshold's is a candidate only up to the threshold's position.
-    const auto key = static_cast<RadixKey>(threshold >> 32);
-    const auto position = static_cast<std::uint32_t>(threshold);
-    const bool is_past = position < first;
-    if (!__any_sync(all_lanes, is_past ? least_of(keys) < key : least_of(keys) <= key)) return 0;
-    std::uint32_t found = rows_within(keys, is_past ? key - 1 : key) & rows_up_to(size - 1, first);
-    if (position - first < tile) found &= rows_up_to(position, first) | (key > 0 ? rows_within(keys, key - 1) : 0);
-
-    const std::uint32_t inclusive_total = warp::inclusive_sum<std::uint32_t>(__popc(found));
-    std::uint32_t slot = warp::lane() == 31 ? atomicAdd(&shared_.count, inclusive_total) : 0;
-    const std::uint32_t end = __shfl_sync(all_lanes, slot + inclusive_total, 31), of_warp = warp::reduce_or_word(found);
-    slot = __shfl_sync(all_lanes, slot, 31) + inclusive_total - __popc(found);
-    // Keys that do not fit the list are dropped, from the last row back.
-    if (slot >= shape_.max_candidates) found = 0;
-    while (found != 0 && slot + __popc(found) > shape_.max_candidates) found ^= 1U << highest_bit(found);
-    const std::uint32_t own = opaque(first + thread());
-    constexpr int batch = 4;
-#pragma unroll
-    for (int first_row = 0; first_row < rows; first_row += batch) {
-      if ((of_warp >> first_row) % (1 << batch) == 0) continue;
-#pragma unroll
-      for (int row = first_row; row < first_row + batch; ++row) {
-        if ((found >> row & 1) != 0) candidates_[slot++] = join(keys[row], own + row * block_threads);
-      }
-    }
-    return end;
-  }
-
-  // A radix select. It returns a threshold that `wanted` candidates are within, and at most `slack` more. Each step
-  // builds a histogram of the current range in equal-width bins, and narrows the range to the bin with the last wanted
-  // candidate. It contains barriers.
   [[nodiscard]] __device__ candidate select(std::uint32_t count, std::uint32_t wanted, std::uint32_t slack) const {
-    candidate low = no_threshold, high = 0;
-#pragma unroll 2
-    for (auto i = threadIdx.x; i < count; i += block_threads)
-      low = smaller(low, candidates_[i]), high = larger(high, candidates_[i]);
-    low = warp::reduce_min(low), high = ~warp::reduce_min(~high);
-    if (warp::lane() == 0) shared_.least[warp::index()] = low, shared_.greatest[warp::index()] = high;
-    auto& own_bins = reinterpret_cast<uint4*>(words_)[thread()];
-    own_bins = uint4{};
-    __syncthreads();
-    low = warp::reduce_min(shared_.least[warp::lane() % block_warps]);
-    high = ~warp::reduce_min(~shared_.greatest[warp::lane() % block_warps]);
-
-#pragma unroll 1
-    while (true) {
-      const int shift = larger(bit_width<candidate>(high - low) - top_k_shape::bin_bits, 0);
-#pragma unroll 2
-      for (auto i = threadIdx.x; i < count; i += block_threads) {
-        if (const candidate above = candidates_[i] - low; above <= high - low)
-          atomicAdd(words_ + static_cast<std::uint32_t>(above >> shift), 1U);
-      }
-      __syncthreads();
-      const std::uint32_t counts[] = {own_bins.x, own_bins.y, own_bins.z, own_bins.w};
-      own_bins = uint4{};
-      exclusive_sum sum(shared_.sort.scan);
-      sum.supply(counts[0] + counts[1] + counts[2] + counts[3]);
-      __syncthreads();
-      std::uint32_t before = sum.prefix(block_warps);
-#pragma unroll
-      for (std::uint32_t i = 0; i < 4; before += counts[i++]) {
-        if (before < wanted && wanted <= before + counts[i]) shared_.bin = {4 * threadIdx.x + i, before, counts[i]};
-      }
-      __syncthreads();
-      const auto bin = shared_.bin;
-      low += candidate{bin.number} << shift;
-      high = low + smaller<candidate>(high - low, (candidate{1} << shift) - 1);
-      wanted -= bin.before;
-      if (uniform(bin.count - wanted) <= slack) return high;
-    }
+    return radix_select(candidates_, count, wanted, slack, shared_.select, words_);
   }
 
   // Compacts the list, dropping candidates that are above the threshold or at position `end` or later. It ends with a

@@ -3,6 +3,8 @@
 //   1. The segment is split into parts, the leaves. A block selects the k best of each (block_select.cuh).
 //   2. The last block to finish among a node's children selects the k best of their results, and so on up the tree.
 //   3. The block that reaches the root writes the outputs.
+// An array, or a few rows, are first filtered by a threshold from a sample (sample_filter.cuh). This kernel then runs
+// only if the threshold was a bad one.
 #pragma once
 
 #include <cstddef>
@@ -13,6 +15,7 @@
 #include <lockstep/segmented_sort/extent.cuh>
 #include <lockstep/segmented_sort/short_segments.cuh>
 #include <lockstep/top_k/block_select.cuh>
+#include <lockstep/top_k/sample_filter.cuh>
 
 namespace lockstep::detail {
 
@@ -28,8 +31,11 @@ struct top_k_part {
 // In scratch, and zeroed. It is followed by one counter for each node, of the children that have finished.
 struct alignas(16) top_k_state {
   std::uint64_t parts, nodes, fine_nodes;
+  std::uint32_t list_lengths[top_k_sample::max_segments];
+  bool is_ranked;  // the filter has given the result
 };
 
+// Keep it within 128 bytes for pointers. With a larger argument, nvcc 13.0 makes a kernel that is 6% slower.
 template <class Digits, class Keys, class Outputs>
 struct top_k_job {
   using radix_key = typename Digits::radix_key;
@@ -49,6 +55,7 @@ struct top_k_job {
   top_k_part* parts = nullptr;  // for segments from offsets. The first kernel lists them
   std::int64_t part_items = 0;
   bool is_deferred = false;  // if so, rows and whole arrays compute their part size from the real count
+  bool is_filtered = false;
 
   [[nodiscard]] __device__ std::uint32_t* arrivals() const { return reinterpret_cast<std::uint32_t*>(state + 1); }
 
@@ -218,13 +225,18 @@ __device__ bool find_leaf(const Job& job, View& view, std::int64_t i, top_k_node
 
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
-// Rows and whole arrays need no list of parts. The previous kernel then only clears the trees' counters, so this one
-// does not wait for it until it needs them.
+// Rows and whole arrays need no list of parts. Unless they were filtered, the previous kernel only clears the trees'
+// counters, so this one does not wait for it until it needs them.
 template <class Job, class View>
 __global__ void __launch_bounds__(top_k_shape::threads,
                                   resident_blocks_bound(top_k_shape::threads, top_k_shape::resident_blocks))
     top_k_kernel(Job job, View view) {
-  if constexpr (!has_equal_segments<View>) simt::wait_for_previous_kernel();
+  if constexpr (!has_equal_segments<View>) {
+    simt::wait_for_previous_kernel();
+  } else if (job.is_filtered) {
+    simt::wait_for_previous_kernel();
+    if (block::uniform(job.state->is_ranked)) return;
+  }
   top_k_node& own = simt::shared<top_k_shared<Job>>().own;
 #pragma unroll 1
   for (std::int64_t i = blockIdx.x; block::any(block::thread() == 0 && find_leaf(job, view, i, own)); i += gridDim.x)

@@ -12,7 +12,7 @@ namespace lockstep::detail {
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
 template <class Job, class View>
-status select_top_k(Job job, const View& view, dispatch_pass& pass) {
+status select_top_k(Job job, View view, dispatch_pass& pass) {
   constexpr int longest_short = warp_segment_sort<Job>::slots;
   constexpr bool are_equal = has_equal_segments<View>;
   const top_k_shape& shape = job.shape;
@@ -23,17 +23,29 @@ status select_top_k(Job job, const View& view, dispatch_pass& pass) {
   job.max_nodes = static_cast<std::uint32_t>(has_long && longest > shape.min_part() ? shape.max_nodes(items) : 0);
   const std::size_t nodes = std::size_t{job.max_nodes} * (are_equal ? 1 : 2);
 
+  job.is_filtered = are_equal && top_k_sample::pays(count, longest, shape.k);
   const std::size_t states =
-      has_list || nodes > 0 ? 1 + divide_up(nodes * sizeof(std::uint32_t), sizeof(top_k_state)) : 0;
+      has_list || nodes > 0 || job.is_filtered ? 1 + divide_up(nodes * sizeof(std::uint32_t), sizeof(top_k_state)) : 0;
   job.part_items = shape.part_for(items);
   job.is_deferred = is_deferred(view);
   pass.scratch.take(job.state, states);
   pass.scratch.take(job.node_keys, nodes * shape.k);
   pass.scratch.take(job.node_indices, nodes * shape.k);
   pass.scratch.take(job.parts, has_list ? static_cast<std::size_t>(count) + nodes / 2 : 0);
+  filtered_lists<Job> lists;
+  // The scratch also serves fewer rows, which may be filtered.
+  if (are_equal && top_k_sample::pays(1, longest, shape.k)) {
+    const auto segments = static_cast<std::size_t>(smaller<std::int64_t>(count, top_k_sample::max_segments));
+    lists.capacity = top_k_sample::list_capacity(longest, shape.k);
+    pass.scratch.take(lists.group_minima, segments * top_k_sample::groups);
+    pass.scratch.take(lists.candidates, segments * lists.capacity);
+  }
   if (!pass.launches) return {};
 
-  if (states > 0) LOCKSTEP_DETAIL_TRY(launch_clear(job.state, pass.stream, states));
+  if constexpr (are_equal) {
+    if (job.is_filtered) LOCKSTEP_DETAIL_TRY(launch_sample_filter(job, lists, view, states, pass.device, pass.stream));
+  }
+  if (states > 0 && !job.is_filtered) LOCKSTEP_DETAIL_TRY(launch_clear(job.state, pass.stream, states));
   if constexpr (segment_view<View>) {
     if (has_short) LOCKSTEP_DETAIL_TRY(launch_short_segments(job, view, has_list, pass.device, pass.stream));
   }

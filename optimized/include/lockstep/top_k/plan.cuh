@@ -1,5 +1,5 @@
 // How a top-k cuts long segments into parts, and the sizes of its shared memory and scratch. The `top-k` study measures
-// the choices, which were made on an H100.
+// the choices, which were made on an H100 and an H200.
 #pragma once
 
 #include <cstddef>
@@ -12,14 +12,14 @@
 namespace lockstep::detail {
 
 struct top_k_shape {
-  static constexpr int threads = 256, resident_blocks = 4;
+  static constexpr int threads = 256, warps = threads / 32, resident_blocks = 4;
   // The bytes of keys that each thread has in flight.
   static constexpr int key_bytes_per_thread = 128;
   // Up to this many candidates are sorted by comparing each with all the others.
   static constexpr std::uint32_t max_ranked = threads;
   // Up to this k, the first threshold comes from the first tile. Above it, it is guessed from `samples` keys.
   static constexpr std::uint32_t max_estimated = 128, samples = 4 * threads;
-  static constexpr int bin_bits = 10, fixed_bytes = 4608;
+  static constexpr int bin_bits = 10, fixed_bytes = 4864;
   static_assert(1 << bin_bits == 4 * threads);
 
   std::uint32_t k;
