@@ -15,8 +15,9 @@ bool one_of_each(const float* floats, double* doubles, float* result, int* integ
 }
 
 #ifdef LOCKSTEP_FULL
-bool one_of_the_rest(const float* floats, float* result, int* integers) {
-  return ls::sum(floats, result, ls::segments{integers, 1, 1}).ok() &&
+bool one_of_the_rest(const float* floats, const double* doubles, float* result, int* integers) {
+  return ls::top_k(floats, result, integers, 1, 1).ok() && ls::argsort(doubles, integers, 1).ok() &&
+         ls::sum(floats, result, ls::segments{integers, 1, 1}).ok() &&
          ls::inclusive_sum(floats, result, ls::segments{integers, 1, 1}).ok() &&
          ls::run_length_encode(floats, result, integers, integers + 1, 1).ok() &&
          ls::histogram(floats, integers, 1, ls::even_bins{1, 0.0F, 1.0F}).ok();

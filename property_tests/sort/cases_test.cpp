@@ -53,6 +53,24 @@ CASE(sort_cases, an_empty_bit_range_changes_nothing) {
   }
 }
 
+// Onesweep carries values in the upper words of 64-bit keys, unless even one key's differs, inside the bit range or
+// not.
+CASE(sort_cases, keys_that_share_their_upper_word) {
+  random_bits random(1);
+  for (const char* name : {"packable_pairs", "packable_argsort"}) {
+    const subject& sort = subject_named(name);
+    for (const sort_form form : forms_of(sort)) {
+      for (const int bits : {7, 12, 20, 32}) {
+        auto keys = make_items(1300, [&] { return 0xc003'0001ULL << 32 | random() >> (64 - bits); });
+        sort_trial(sort, as_bytes(keys), {.form = form}).run();
+        if (bits != 12) continue;
+        keys[random.below(keys.size())] ^= 1ULL << (32 + random.below(32));
+        sort_trial(sort, as_bytes(keys), {.options = {.bits = bit_range{0, bits}}, .form = form}).run();
+      }
+    }
+  }
+}
+
 // Keys below 2^8, 2^16 and 2^24 differ in one, two and three bytes.
 CASE(sort_cases, in_place_with_odd_and_even_pass_counts) {
   for (const std::uint32_t n : {200, 60'000, 100'003}) {

@@ -21,7 +21,7 @@ class key_compression {
     std::uint32_t extremes[parts][2][MaxWarps];
   };
 
-  // Called by the whole block, where key_at(position) gives the keys of this thread's rows. It contains a barrier.
+  // Called by the whole block, where key_at(row) gives the keys of this thread's rows. It contains a barrier.
   template <class Rows, class KeyAt, int MaxWarps>
   __device__ __forceinline__ key_compression(const Rows& mine, KeyAt key_at, storage<MaxWarps>& shared) {
     if (mine.warp_has(0)) {
@@ -29,7 +29,7 @@ class key_compression {
 #pragma unroll
       for (int i = 0; i < parts; ++i) least[i] = ~0U, most[i] = 0;
       mine.for_each([&](int row) {
-        const auto key = words_of<RadixKey>::from(key_at(mine.position(row)));
+        const auto key = words_of<RadixKey>::from(key_at(row));
 #pragma unroll
         for (int i = 0; i < parts; ++i)
           least[i] = smaller(least[i], key.word[i]), most[i] = larger(most[i], key.word[i]);
@@ -45,9 +45,14 @@ class key_compression {
 #pragma unroll
     for (int i = 0; i < parts; ++i) {
       least_[i] = warp::reduce_min_word(shared.extremes[i][0][source]);
-      width_[i] = 32 - __clz(static_cast<int>(~warp::reduce_min_word(shared.extremes[i][1][source]) - least_[i]));
+      const std::uint32_t range = ~warp::reduce_min_word(shared.extremes[i][1][source]) - least_[i];
+      width_[i] = 32 - __clz(static_cast<int>(range));
+      bound_.word[i] = least_[i] + range;
     }
   }
+
+  // No compressed key is greater.
+  [[nodiscard]] __device__ RadixKey bound() const { return (*this)(bound_.value()); }
 
   // The width of the compressed keys. It is 0 if all keys are equal.
   [[nodiscard]] __device__ int bits() const {
@@ -68,6 +73,7 @@ class key_compression {
  private:
   std::uint32_t least_[parts];
   int width_[parts];
+  words_of<RadixKey> bound_;
 };
 
 }  // namespace lockstep::detail::block

@@ -3,13 +3,14 @@
 // The items stay in place. The sort moves one 32-bit word for each: 18 bits of its key above its 13-bit position.
 //   1. Compress the keys to the bits in which they differ (key_compression.cuh).
 //   2. Sort the words by the highest of those bits, in LSD passes of up to 9 bits. It makes only as many passes as it
-//      expects will tell nearly all keys apart.
+//      expects will tell nearly all keys apart. In place of two, it first tries a bin sort (bin_sort.cuh).
 //   3. Write the items out in that order, comparing each full key with its neighbour's.
 //   4. Repair the few items that are out of order (ties.cuh). If there are many, start again with more passes.
 #pragma once
 
 #include <cstdint>
 
+#include <lockstep/block/bin_sort.cuh>
 #include <lockstep/block/key_compression.cuh>
 #include <lockstep/block/rank.cuh>
 #include <lockstep/block/ties.cuh>
@@ -48,7 +49,8 @@ struct radix_sort_storage {
 //   store(place, item)                writes an item to its sorted position
 //   store_rows(place, size, items)    stores items[k] at place + 32k, if that is in [0, size)
 //   first_place()                     0 or negative: where rows must start for their stores to be aligned
-template <class RadixKey>
+// `TriesBins` suits keys from a narrow part of their distribution, where they are spread about evenly.
+template <class RadixKey, bool TriesBins = false>
 class radix_sort {
   using shape = radix_sort_shape;
   using rows = shape::rows;
@@ -68,8 +70,20 @@ class radix_sort {
   // calls.
   template <class Items>
   __device__ __forceinline__ void operator()(const Items& items, const rows& mine) {
-    const key_compression<RadixKey> compress(
-        mine, [&](int position) { return items.key_of(items.load(position)); }, shared_.extremes);
+    const bin_sort<rows> bins(words_, shared_.scan, mine);
+    const bool tries_bins = TriesBins && calls_until_bins_ == 0;
+    if (tries_bins) {
+      bins.clear();
+    } else {
+      --calls_until_bins_;
+    }
+    std::uint32_t kept_keys[shape::rows_per_thread]{};
+    const auto key_at = [&](int row) {
+      const RadixKey key = items.key_of(items.load(mine.position(row)));
+      if constexpr (keeps_keys) kept_keys[row] = key;
+      return key;
+    };
+    const key_compression<RadixKey> compress(mine, key_at, shared_.extremes);
     if (compress.bits() == 0) {
 #pragma unroll 2
       for (int i = items.first_place() + thread(); i < mine.size; i += threads()) {
@@ -78,11 +92,21 @@ class radix_sort {
       return;
     }
 
-    while (true) {
+    bool is_ordered = false;
+    const bool fits_words = compress.bits() <= shape::word_bits;
+    if (tries_bins && compress.bits() > shape::digit_bits && (passes_ == min_passes || fits_words)) {
+      const attempt<Items> now{items, mine.size, compress, larger(compress.bits() - shape::word_bits, 0)};
+      is_ordered = order_by_bins(now, mine, bins, kept_keys);
+      if (is_ordered && fits_words) return write_out(now, [](auto&&...) {});
+    }
+
+    for (;; is_ordered = false) {
       const attempt<Items> now{items, mine.size, compress, larger(compress.bits() - passes_ * shape::digit_bits, 0)};
-      if (thread() == 0) shared_.ties.listed = 0;
-      order_words(now);
-      if (compress.bits() <= shape::word_bits) {
+      if (!is_ordered) {
+        if (thread() == 0) shared_.ties.listed = 0;
+        order_words(now);
+      }
+      if (fits_words) {
         if (write_in_final_order(now)) return;
       } else if (write_and_repair(now)) {
         return;
@@ -94,6 +118,10 @@ class radix_sort {
  private:
   using row_flags = shape::ties::row_flags;
   static constexpr int min_passes = shape::min_passes, batch = 4;
+  // Keys of one word stay in registers for the bin sort.
+  static constexpr bool keeps_keys = TriesBins && sizeof(RadixKey) == 4;
+  // A failed bin sort costs a tenth of a call, and one block's buckets tend to be alike.
+  static constexpr int calls_after_crowded_bin = 16;
 
   template <class Items>
   struct attempt {
@@ -109,6 +137,24 @@ class radix_sort {
       return compress(items.key_of(item_in(word)));
     }
   };
+
+  // Gives the same words as two passes would, unless it returns false. `word` comes with the kept keys. It ends with a
+  // barrier.
+  template <class Items>
+  __device__ __forceinline__ bool order_by_bins(const attempt<Items>& now, const rows& mine, const bin_sort<rows>& bins,
+                                                std::uint32_t (&word)[shape::rows_per_thread]) {
+    const auto in_word = [&](RadixKey short_key) {
+      return static_cast<std::uint32_t>(short_key >> now.dropped_bits) * positions;
+    };
+    mine.for_each([&](int row) {
+      const auto position = static_cast<std::uint32_t>(mine.position(row));
+      word[row] = in_word(keeps_keys ? now.compress(word[row]) : now.short_key_in(position)) + position;
+    });
+    if (thread() == 0) shared_.ties.listed = 0;
+    if (bins(word, in_word(now.compress.bound()) + positions)) return true;
+    calls_until_bins_ = calls_after_crowded_bin;
+    return false;
+  }
 
   // The LSD passes. Keys are read only once for every three passes: the first pass takes its digit from the key, and
   // the word carries the digits of the next two. It ends with a barrier.
@@ -320,6 +366,7 @@ class radix_sort {
   std::uint32_t* words_;
   rank_method method_;
   int passes_;
+  int calls_until_bins_ = 0;
 };
 
 }  // namespace lockstep::detail::block

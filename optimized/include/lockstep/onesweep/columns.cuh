@@ -129,6 +129,26 @@ __device__ void write_out(const units<Staged, Units>* staged, int size, Route ro
   }
 }
 
+// The same for items of one unit, where route(i) gives an item_move, and store(its destination, the item) writes.
+template <int Threads, class Staged, class Route, class Store>
+__device__ void scatter(const Staged* staged, int size, Route route, Store store) {
+  constexpr unsigned batch = 4;
+  auto next = threadIdx.x;
+  for (; next + (batch - 1) * Threads < static_cast<unsigned>(size); next += batch * Threads) {
+    item_move moves[batch];
+    Staged items[batch];
+#pragma unroll
+    for (unsigned k = 0; k < batch; ++k) moves[k] = route(next + k * Threads), items[k] = staged[moves[k].from];
+#pragma unroll
+    for (unsigned k = 0; k < batch; ++k) store(moves[k].to, items[k]);
+  }
+#pragma unroll 1
+  for (; next < static_cast<unsigned>(size); next += Threads) {
+    const item_move move = route(next);
+    store(move.to, staged[move.from]);
+  }
+}
+
 // The same, where route(i) gives the destination as an index into `target`.
 template <int Threads, class Staged, class Stored, class Route>
 __device__ void write_out(const Staged* staged, Stored* target, int size, Route route) {

@@ -64,7 +64,8 @@ __device__ void count_in_one_block(Job& job, int n, const sort_shape& shape) {
   auto& shared = simt::shared<sort_shared<Threads, Job::max_passes>>();
   prefetch(job.keys, sort_buffer::input, 0, n);
   std::uint64_t count = 0;
-  count_digits<Threads>(job, 0, n, shape, [] {}, [&](int /*pass*/, int /*digit*/, std::uint32_t sum) { count = sum; });
+  count_digits<Threads>(
+      job, 0, n, shape, [](upper_bits) {}, [&](int /*pass*/, int /*digit*/, std::uint32_t sum) { count = sum; });
   write_bytes<Threads>(job, sort_buffer::result, 0, n,
                        static_cast<std::int64_t>(exclusive_sum_over_digits(count, shared.warp_totals)));
 }

@@ -51,8 +51,8 @@ __device__ void for_each_key(Source source, std::int64_t first, int size, Visit 
 }
 
 // Counts `size` input keys, and calls found(pass, digit, count) for each count that is not zero. For pass 0, thread d
-// reports digit d. It calls when_read() once, after it has read all the keys. The counters overlay shared memory from
-// sort_shared::ranking on. It ends with a barrier.
+// reports digit d. It calls when_read(upper_bits) once, after it has read all the keys. The counters overlay shared
+// memory from sort_shared::ranking on. It ends with a barrier.
 template <int Threads, class Job, class WhenRead, class Found>
 __device__ void count_digits(Job& job, std::int64_t first, int size, const sort_shape& shape, WhenRead when_read,
                              Found found) {
@@ -63,8 +63,9 @@ __device__ void count_digits(Job& job, std::int64_t first, int size, const sort_
       static_cast<int>((shape.shared_bytes - offsetof(shared_type, ranking)) / sizeof(std::uint32_t));
   const int thread = static_cast<int>(threadIdx.x), all_passes = job.range.passes();
 
+  upper_bits seen{};
   if (all_passes == 0) {
-    when_read();
+    when_read(seen);
     __syncthreads();
   }
   for (int first_pass = 0; first_pass < all_passes; first_pass += available / digit_values) {
@@ -80,6 +81,13 @@ __device__ void count_digits(Job& job, std::int64_t first, int size, const sort_
     std::uint32_t* mine = counters + (warp::lane() & (copies - 1));
     const unsigned stride = copies * sizeof(std::uint32_t);
     for_each_key<Threads, stored>(job.keys.input, first, size, [&](const auto& keys, auto count) {
+      if constexpr (Job::may_pack_values) {
+#pragma unroll
+        for (int i = 0; i < count.value; ++i) {
+          const auto upper = static_cast<std::uint32_t>(keys[i].unit[0] >> 32);
+          seen.ones |= upper, seen.zeros |= ~upper;
+        }
+      }
 #pragma unroll 1
       for (int pass = 0; pass < passes; ++pass) {
         const digit_window window = job.range.window(first_pass + pass);
@@ -90,7 +98,7 @@ __device__ void count_digits(Job& job, std::int64_t first, int size, const sort_
         }
       }
     });
-    if (first_pass + passes == all_passes) when_read();
+    if (first_pass + passes == all_passes) when_read(seen);
     __syncthreads();
 
     for (int bin = thread; bin < bins; bin += Threads) {

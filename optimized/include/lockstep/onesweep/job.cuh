@@ -35,6 +35,9 @@ struct sort_job {
   static constexpr bool is_keys_only = KeysOnly;
   static constexpr bool only_counts = KeysOnly && key_bytes == 1;
   static constexpr bool moves_keys_as_entries = KeysOnly && !only_counts;
+  // If all keys have the same upper word, Onesweep carries each value in its place.
+  static constexpr bool may_pack_values = std::is_same_v<typename Keys::stored, units<std::uint64_t, 1>> &&
+                                          std::is_same_v<typename Values::stored, units<std::uint32_t, 1>>;
 
   Digits digits;
   bit_range range;
@@ -43,12 +46,18 @@ struct sort_job {
   sort_io io;
 };
 
+// The bits that are set in the upper word of some 64-bit key, and those that are clear in some.
+struct upper_bits {
+  std::uint32_t ones, zeros;
+};
+
 // The global counters, in scratch. They are zeroed before the sort starts.
 template <int Passes>
 struct onesweep_counters {
   ticket_counters tickets;
   alignas(128) std::uint32_t finished[look_back_ring::max_slots];
   std::uint64_t totals[Passes][digit_values];
+  upper_bits upper;
 };
 
 template <int Passes>
@@ -64,6 +73,7 @@ struct alignas(16) sort_shared {
   copy_barrier copying[ranking_warps<Threads>];
   std::uint64_t warp_totals[digit_values / 32];
   std::uint32_t offset_low[digit_values], offset_high[digit_values];
+  upper_bits upper;
   bool has_one_digit[Passes];
   ranking_storage<Threads> ranking;
 

@@ -44,6 +44,7 @@ class sorting_block {
     for (int pass = static_cast<int>(threadIdx.x); pass < Job::max_passes; pass += Threads) {
       shared_.has_one_digit[pass] = false;
     }
+    if (threadIdx.x == 0) shared_.upper = {};
     // While the previous kernel clears the counters, prefetch the tile that this block is most likely to read first.
     const auto own = static_cast<int>(blockIdx.x);
     prefetch(job_.keys, sort_buffer::input, tiles_.first(own), tiles_.size(own));
@@ -61,7 +62,9 @@ class sorting_block {
     work_.wait_for_tickets_below(first_ticket);
 
     // 2 and 3. Choose the passes, and run them.
+    const upper_bits upper = Job::may_pack_values ? counters_.upper : upper_bits{};
     const sort_route route(find_passes(), job_.io);
+    const bool packs = Job::may_pack_values && (upper.ones & upper.zeros) == 0 && !route.is_last_pass(0);
     for (int step = 0, pass = 0; step < route.steps(); ++step, ++pass, first_ticket += tiles_.count) {
       while (pass < job_.range.passes() && shared_.has_one_digit[pass]) ++pass;
       if (ticket >= first_ticket + tiles_.count) continue;
@@ -71,12 +74,14 @@ class sorting_block {
                            route.target(step),
                            first_ticket,
                            job_.io.keys_are_wanted || !route.is_last_pass(step),
-                           route.only_copies(step) ? 0 : find_digit_start(pass)};
+                           route.only_copies(step) ? 0 : find_digit_start(pass),
+                           route.is_last_pass(step),
+                           upper.ones};
       if (step > 0) work_.wait_for_tickets_below(first_ticket);
-      if (handles_skew && !route.only_copies(step) && is_skewed(pass)) {
-        ticket = move_tiles<handles_skew>(what, ticket, false);
+      if (!route.only_copies(step) && (handles_skew ? is_skewed(pass) : packs)) {
+        ticket = move_tiles<special_pass>(what, ticket, false);
       } else {
-        ticket = move_tiles<false>(what, ticket, route.only_copies(step));
+        ticket = move_tiles<pass_kind::plain>(what, ticket, route.only_copies(step));
       }
       if (step + 1 < route.steps()) work_.report();
     }
@@ -87,11 +92,14 @@ class sorting_block {
   // off.
   static constexpr bool handles_skew =
       Job::moves_keys_as_entries && Job::key_bytes == 4 && Method != sort_ranking::ballot;
+  static constexpr pass_kind special_pass = handles_skew           ? pass_kind::skewed
+                                            : Job::may_pack_values ? pass_kind::packed
+                                                                   : pass_kind::plain;
 
   // Processes tiles until the block's ticket belongs to a later step, and returns that ticket.
-  template <bool IsSkewed>
+  template <pass_kind Kind>
   __device__ std::uint64_t move_tiles(const sort_step& what, std::uint64_t ticket, bool only_copies) {
-    tile_mover<Threads, Method, Slots, IsSkewed, Job> mover(job_, what, tiles_, shape_, work_, ring_);
+    tile_mover<Threads, Method, Slots, Kind, Job> mover(job_, what, tiles_, shape_, work_, ring_);
     for (; ticket < what.first_ticket + tiles_.count; ticket = work_.take()) {
       const auto tile = static_cast<int>(ticket - what.first_ticket);
       if (only_copies) {
@@ -125,8 +133,20 @@ class sorting_block {
     const std::int64_t each = divide_up<std::int64_t>(tiles_.items, chunks_ * 128) * 128,
                        first = smaller(each * chunk, tiles_.items);
     count_digits<Threads>(
-        job_, first, static_cast<int>(smaller(each, tiles_.items - first)), shape_, [&] { work_.request_ticket(); },
+        job_, first, static_cast<int>(smaller(each, tiles_.items - first)), shape_,
+        [&](upper_bits seen) {
+          work_.request_ticket();
+          if constexpr (Job::may_pack_values) {
+            const upper_bits of_warp{warp::reduce_or_word(seen.ones), warp::reduce_or_word(seen.zeros)};
+            if (warp::lane() == 0)
+              atomicOr(&shared_.upper.ones, of_warp.ones), atomicOr(&shared_.upper.zeros, of_warp.zeros);
+          }
+        },
         [&](int pass, int digit, std::uint32_t count) { simt::atomic_add(&counters_.totals[pass][digit], count); });
+    if (Job::may_pack_values && threadIdx.x == 0) {
+      simt::atomic_or(&counters_.upper.ones, shared_.upper.ones);
+      simt::atomic_or(&counters_.upper.zeros, shared_.upper.zeros);
+    }
     fence_shared_for_copies();
     work_.mark_done();
   }

@@ -16,11 +16,21 @@ struct sort_step {
   std::uint64_t first_ticket;
   bool writes_keys;
   std::int64_t digit_start;  // the offset of this thread's digit in the whole column
+  bool is_last_pass;
+  std::uint32_t upper_word;  // of all keys, in a packed pass
+};
+
+enum class pass_kind : std::uint8_t {
+  plain,
+  skewed,  // several digits are frequent
+  // The keys have 64 bits and share their upper word, as small indices do. Between the passes that word holds the
+  // value, which saves a third of the bytes and one of the two scatters.
+  packed,
 };
 
 // Processing a tile also takes the block's next ticket, but only after the tile's look-back. So a block never holds two
 // tiles that are waiting, which the limit of one block for each look-back slot relies on.
-template <int Threads, sort_ranking Method, int Slots, bool IsSkewed, class Job>
+template <int Threads, sort_ranking Method, int Slots, pass_kind Kind, class Job>
 class tile_mover {
   using shared_type = sort_shared<Threads, Job::max_passes>;
   using stored_key = typename Job::digits_type::stored;
@@ -45,6 +55,8 @@ class tile_mover {
       write_bytes<Threads>(job_, step_.target, tiles_.first(tile), tiles_.size(tile), step_.digit_start);
     } else if constexpr (Job::moves_keys_as_entries) {
       sort_keys_as_entries(tile);
+    } else if constexpr (Kind == pass_kind::packed) {
+      sort_packed(tile);
     } else {
       sort_by_positions(tile);
     }
@@ -87,10 +99,7 @@ class tile_mover {
     }
 
     // Write the keys, checking their order on the way, and then the values.
-    const auto route = [&](unsigned i) {
-      const tile_entry each = entries()[i];
-      return item_move{position_of_entry(each), index_of(digit_of_entry(each), i)};
-    };
+    const auto route = [&](unsigned i) { return route_by_position(i); };
     ranking.with_stable_order([&] {
       bool misplaced = false;
       if (writes() && step_.writes_keys) {
@@ -114,6 +123,49 @@ class tile_mover {
       if (writes()) write_out<writers>(values, job_.values.at(step_.target), size, route);
       fence_shared_for_copies();
     }
+  }
+
+  __device__ void sort_packed(int tile) {
+    using word = units<std::uint32_t, 1>;
+    const int size = tiles_.size(tile);
+    const stored_key* items = read_keys(tile);
+    auto* words = reinterpret_cast<word*>(const_cast<stored_key*>(items));
+    const auto key_in = [&](word lower) { return stored_key{{std::uint64_t{step_.upper_word} << 32 | lower.unit[0]}}; };
+    const auto digit_at = [&, window = job_.range.window(step_.pass)](int i) {
+      return job_.digits.digit(key_in(words[2 * i]), window);
+    };
+    // The first pass loads the values while it ranks. Each warp overwrites only keys that it has staged itself.
+    block::item_loads loads;
+    if (const ranking_warp_tile<Threads> mine(size); step_.number == 0 && mine.exists()) {
+#pragma unroll 4
+      for (int i = mine.begin + warp::lane(); i < mine.end; i += 32) {
+        if constexpr (std::is_pointer_v<decltype(job_.values.input)>) {
+          loads.start(words[2 * i + 1], job_.values.input[tiles_.first(tile) + i]);
+        } else {
+          words[2 * i + 1] = job_.values.input[tiles_.first(tile) + i];
+        }
+      }
+    }
+    auto ranking = rank(tile, position_entries<decltype(digit_at)>{digit_at}, [&] { loads.wait(); });
+    work_.request_ticket();
+
+    stored_key* keys = job_.keys.at(step_.target);
+    word* values = job_.values.at(step_.target);
+    ranking.with_stable_order([&] {
+      bool misplaced = false;
+      const auto route = [&](unsigned i) {
+        misplaced |= ranking.is_misplaced(i);
+        return route_by_position(i);
+      };
+      scatter<Threads>(items, size, route, [&](std::int64_t to, stored_key item) {
+        const auto lower = static_cast<std::uint32_t>(item.unit[0]),
+                   value = static_cast<std::uint32_t>(item.unit[0] >> 32);
+        if (step_.writes_keys) keys[to] = step_.is_last_pass ? key_in({{lower}}) : item;
+        if (step_.is_last_pass) values[to] = {{value}};
+      });
+      fence_shared_for_copies();
+      return misplaced;
+    });
   }
 
   __device__ void sort_keys_as_entries(int tile) {
@@ -141,10 +193,11 @@ class tile_mover {
   }
 
   // Ranks the tile's entries, and looks back for each digit's global offset. It ends with a barrier.
-  template <class Entries>
-  __device__ auto rank(int tile, Entries kind) {
+  template <class Entries, class... BeforeBarrier>
+  __device__ auto rank(int tile, Entries kind, BeforeBarrier... before_barrier) {
     const look_back<Slots> tiles_before(ring_, step_.number, tile);
-    tile_ranking<Threads, Method, Entries, IsSkewed> ranking(shared_.ranking, entries(), tiles_.size(tile), kind);
+    tile_ranking<Threads, Method, Entries, Kind == pass_kind::skewed> ranking(shared_.ranking, entries(),
+                                                                              tiles_.size(tile), kind);
     const std::uint32_t count = ranking.count();
     if (owns_digit()) tiles_before.publish_count(count);
     const std::uint32_t start = ranking.compute_offsets(count);
@@ -156,12 +209,13 @@ class tile_mover {
     if (owns_digit()) {
       set_offset(step_.digit_start + tiles_before.exclusive_sum(count) - start);
       __syncwarp();
-      if constexpr (Job::has_values) {
+      if constexpr (Job::has_values && Kind != pass_kind::packed) {
         prefetch(job_.values, step_.source, tiles_.first(tile), tiles_.size(tile));
       } else if constexpr (!fetches_while_placing) {
         prefetch_later_keys(tile);
       }
     }
+    (before_barrier(), ...);
     __syncthreads();
     if (tiles_.count > Slots) unreleased_ = tile;
     return ranking;
@@ -186,6 +240,11 @@ class tile_mover {
     const std::uint64_t high = tiles_.items > INT32_MAX ? shared_.offset_high[digit] : 0;
     return static_cast<std::int64_t>(high << 32 | shared_.offset_low[digit]) +
            (static_cast<int>(in_tile) - tiles_.tile);
+  }
+
+  [[nodiscard]] __device__ item_move route_by_position(unsigned i) const {
+    const tile_entry each = entries()[i];
+    return {position_of_entry(each), index_of(digit_of_entry(each), i)};
   }
 
   template <class Column>

@@ -151,7 +151,7 @@ class finish_block {
   storage& shared_;
   std::uint32_t* words_;
   buffer staged_;
-  block::radix_sort<radix_key> sort_;
+  block::radix_sort<radix_key, true> sort_;
   work_queue<work_item> queue_;
 };
 
