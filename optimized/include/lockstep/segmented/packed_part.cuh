@@ -36,7 +36,8 @@ struct packed_part {
   }
 
   // Calls visit(a pack or an item, its offset from `begin`) for everything that lane `rank` of `lanes` reads.
-  template <int Loads, class Visit>
+  // `ReadsAhead` is for many short streams at once, which DRAM serves better in longer pieces.
+  template <int Loads, bool ReadsAhead = false, class Visit>
   __device__ void for_each(Input& input, int rank, int lanes, Visit visit) const {
     if constexpr (packable<Input>) {
       // The leftover items are loaded first and used last, so that their latency overlaps that of the packs.
@@ -46,7 +47,9 @@ struct packed_part {
       back.load(first + packs * pack_size, rank == lanes - 1 ? after : 0);
       if (follows_address || alignof(item) == 16 || reinterpret_cast<std::uintptr_t>(input) % 16 == 0) {
         const auto* vectors = reinterpret_cast<const uint4*>(first);
-        stream<pack<item>, Loads>([&](std::int64_t i) { return pack<item>{vectors[i]}; }, rank, lanes, visit);
+        stream<pack<item>, Loads>(
+            [&](std::int64_t i) { return pack<item>{ReadsAhead ? load_and_read_ahead(vectors + i) : vectors[i]}; },
+            rank, lanes, visit);
       } else {
         stream<pack<item>, Loads>([&](std::int64_t i) { return load_pack_in_pieces(first, i); }, rank, lanes, visit);
       }

@@ -39,13 +39,14 @@ struct segmented_reduce_plan {
 
   template <class Segments>
   segmented_reduce_plan(const Segments& segments, int multiprocessors) {
-    // The direct reduction uses up to two waves, so that the hardware gives more blocks to multiprocessors that finish
-    // early.
-    const int wave = multiprocessors * Policy.blocks_per_multiprocessor, direct_blocks = 2 * wave;
-    const int few = smaller(direct_blocks * block_warps, work_fan_out * work_fan_out);
+    // The direct reduction uses several waves, so that the hardware gives more blocks to multiprocessors that finish
+    // early. More than two pay only if a segment keeps its block busy for several rounds.
+    const int wave = multiprocessors * Policy.blocks_per_multiprocessor;
+    const int few = smaller(2 * wave * block_warps, work_fan_out * work_fan_out);
+    const std::int64_t count = segments.count.capacity;
+    const int direct_blocks = (segments.capacity / larger<std::int64_t>(count, 1) >= direct_items / 4 ? 8 : 2) * wave;
     balance = {segment_cost, 64 * segment_cost, wave, few, direct_items, direct_blocks};
 
-    const std::int64_t count = segments.count.capacity;
     const bool may_be_few = count <= few || segments.count.is_deferred(), may_be_many = count > few;
     if (may_be_many && !are_rows<Segments>) tree_groups = work_tree_shape::max_groups_for(count);
     blocks_may_share =

@@ -186,8 +186,9 @@ __device__ void reduce_share(Input& input, Segments& segments, std::int64_t coun
       if (task.lanes > 0) {
         const std::int64_t skipped = is_carry_in() ? state.skipped : 0;
         packed(input, state.batch[task.owner])
-            .template for_each<Loads>(input, task.rank, task.lanes,
-                                      [&](auto& items, std::int64_t at) { total.add(reducer, items, skipped + at); });
+            .template for_each<Loads, true>(input, task.rank, task.lanes, [&](auto& items, std::int64_t at) {
+              total.add(reducer, items, skipped + at);
+            });
       }
 
       join_lanes(total, reducer, task.rank, task.lanes);

@@ -195,6 +195,19 @@ __device__ __forceinline__ void prefetch_to_l2(const void* global, int bytes, in
 #endif
 }
 
+// A load of data that is read once. It also asks L2 for the 256 bytes around it.
+__device__ __forceinline__ uint4 load_and_read_ahead(const uint4* global) {
+#if __CUDA_ARCH__ >= 800
+  uint4 loaded;
+  asm volatile("ld.global.L1::evict_first.L2::256B.v4.u32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(loaded.x), "=r"(loaded.y), "=r"(loaded.z), "=r"(loaded.w)
+               : "l"(__cvta_generic_to_global(global)));
+  return loaded;
+#else
+  return *global;
+#endif
+}
+
 // The same hint for the one line that holds an address, by one thread.
 __device__ __forceinline__ void prefetch_line(const void* global) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(global)));
