@@ -2,6 +2,7 @@
 #include <cub/device/device_histogram.cuh>
 #include <cub/device/device_segmented_reduce.cuh>
 #ifdef LOCKSTEP_FULL
+#include <cub/device/device_reduce.cuh>
 #include <cub/device/device_run_length_encode.cuh>
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
@@ -30,6 +31,9 @@ cudaError_t cub_call(const problem& row, void* scratch, std::size_t& bytes, cuda
     case operation::unique_by_key:
       return cub::DeviceSelect::UniqueByKey(scratch, bytes, row.keys, row.integers, row.output, row.second_output,
                                             row.count, row.items, stream);
+    case operation::reduce_by_key:
+      return cub::DeviceReduce::ReduceByKey(scratch, bytes, row.keys, row.output, row.integers, row.second_output,
+                                            row.count, cuda::std::plus<>{}, row.items, stream);
 #endif
     default:
       skip_operation_not_built();

@@ -3,6 +3,7 @@
 #include <lockstep/histogram.cuh>
 #include <lockstep/reduce.cuh>
 #include <lockstep/scan.cuh>
+#include <lockstep/select.cuh>
 
 #include "common/lockstep_variant.cuh"
 #include "segments-bins-runs/problem.hpp"
@@ -29,6 +30,9 @@ harness::variant lockstep_call(const std::string& name, const problem& row) {
       case operation::unique_by_key:
         return lockstep::unique_by_key(row.keys, row.output, row.integers, row.second_output, row.count, row.items,
                                        options...);
+      case operation::reduce_by_key:
+        return lockstep::reduce_by_key(row.keys, row.output, row.integers, row.second_output, row.count, row.items,
+                                       cuda::std::plus<>{}, options...);
 #endif
       default:
         skip_operation_not_built();

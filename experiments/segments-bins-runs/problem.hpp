@@ -16,7 +16,8 @@ enum class operation : std::uint8_t {
   histogram,
   run_lengths,
   scan_by_key,
-  unique_by_key
+  unique_by_key,
+  reduce_by_key
 };
 
 // How long segments are. Runs have a mean length, and ignore this.

@@ -95,6 +95,8 @@ void add_run_rows(std::vector<study_row>& rows) {
       add_row(rows, on_runs[0], data, {.what = operation::run_lengths, .length = length}, power, 1 + 2.0 / length);
       add_row(rows, on_runs[1], data, {.what = operation::scan_by_key, .length = length}, power, 3);
       add_row(rows, on_runs[2], data, {.what = operation::unique_by_key, .length = length}, power, 2 + 2.0 / length);
+      add_row(rows, "reduce by key", data, {.what = operation::reduce_by_key, .length = length}, power,
+              2 + 2.0 / length);
     }
   }
 }

@@ -99,6 +99,11 @@ struct count_wrong {
     if (!is_start) return true;
     if (row.output[run] != run) return false;
     if (row.what == operation::unique_by_key) return row.second_output[run] == row.integers[i];
+    if (row.what == operation::reduce_by_key) {
+      unsigned sum = 0;
+      for (std::int32_t next = i; next < row.items && row.keys[next] == run; ++next) sum += row.integers[next];
+      return static_cast<unsigned>(row.second_output[run]) == sum;
+    }
     const std::int64_t end = std::int64_t{i} + row.second_output[run];
     return end > i && end <= row.items && row.keys[end - 1] == run && (end == row.items || row.keys[end] != run);
   }

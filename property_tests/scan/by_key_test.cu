@@ -7,7 +7,7 @@ namespace {
 
 template <class Key, class Value, class Output, select_policy Policy, class Operator>
 void check_runs(std::vector<Value> (*make_values)(std::int64_t), Operator op) {
-  const std::int64_t n = draw_scan_size<sizeof(Key) + sizeof(Output), Policy, 96>();
+  const std::int64_t n = draw_scan_size<sizeof(Key) + sizeof(Output), Policy>();
   const call_form form(n);
   mirrored<Key> keys(draw_runs<Key>(form.capacity())), firsts(form.capacity());
   mirrored<Value> values(make_values(form.capacity()));

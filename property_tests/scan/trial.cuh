@@ -18,9 +18,9 @@ inline constexpr scan_policy tiny_scan{.threads = 64, .items = 1};
 inline constexpr select_policy tiny_select{.threads = 64, .items = 1};
 
 // Around a thread's items, a warp tile, a tile, a wave and a group of tiles. The bytes are as in scan_shape.
-template <std::size_t HeldBytes, auto Policy = scan_policy{}, int RunBytes = 112>
+template <std::size_t HeldBytes, auto Policy = scan_policy{}>
 std::int64_t draw_scan_size() {
-  using shape = detail::scan_shape<Policy, HeldBytes, RunBytes>;
+  using shape = detail::scan_shape<Policy, HeldBytes>;
   const std::int64_t run = shape::items, tile = run * 32 * shape::one_wave_warps;
   const std::int64_t wave = tile * multiprocessors(), pipelined_tile = run * 32 * shape::pipelined_warps;
   const std::int64_t most = std::max<std::int64_t>(most_bytes() / std::max<std::size_t>(HeldBytes, 4), 3 * tile);

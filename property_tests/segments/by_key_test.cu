@@ -180,7 +180,7 @@ PROPERTY(run_length_encode, takes_an_equality) {
 }
 
 PROPERTY(reduce_by_key, takes_an_equality) {
-  const std::int64_t n = draw_scan_size<8, select_policy{}, 96>();
+  const std::int64_t n = draw_scan_size<8, select_policy{}>();
   mirrored<unsigned> keys(draw_nearly_equal_runs(n)), firsts(n), items(draw_items<unsigned>(n)), totals(n);
   const buffer<std::size_t> runs;
   check(lockstep::reduce_by_key(keys.device(), firsts.device(), items.device(), totals.device(), runs.data(), n,

@@ -38,6 +38,12 @@ struct add_runs {
     return {earlier.runs + later.runs, later.has_start() ? later.open : earlier.open + later.open};
   }
 
+  // For the look-back's skip_groups().
+  __device__ static bool has_head(const counted_runs<int>& given) { return given.has_start(); }
+  __device__ static counted_runs<int> add_heads(const counted_runs<int>& to, const counted_runs<int>& other) {
+    return {to.runs + other.runs, to.open};
+  }
+
   // The look-back's warp reduction: two redux.sync in place of ten shuffles.
   [[nodiscard]] __device__ counted_runs<int> warp_reduce(const counted_runs<int>& own) const {
     const auto first = static_cast<int>(highest_bit(__ballot_sync(all_lanes, own.has_start()) | 1));
@@ -66,15 +72,17 @@ struct run_measuring_job {
   __device__ void finish_empty() { write_result(count_output, std::int64_t{0}); }
   __device__ void fetch(const scan_warp_tile<Items>& warp_tile, copy_batches& copies) const {
     warp_tile.fetch(input, copies);
+    warp_tile.fetch_previous(input);
   }
 
-  // Calls visit(i, the length of the previous run) for each run head i among a thread's items.
+  // Calls visit(i, the items before it since the last run head) for each of a thread's items.
   template <class Visit>
-  __device__ static void for_each_start(item_flags starts, const prefix& before, Visit visit) {
+  __device__ static void for_each_item(const flag_tests& starts, const prefix& before, Visit visit) {
     auto last_start = static_cast<distance>(-before.open_length());
 #pragma unroll
     for (int i = 0; i < Items; ++i) {
-      if ((starts >> i & 1) != 0) visit(i, static_cast<distance>(i - last_start)), last_start = i;
+      visit(i, static_cast<distance>(i - last_start));
+      if (starts[i]) last_start = i;
     }
   }
 
@@ -103,15 +111,10 @@ struct run_length_job : run_measuring_job<Items, Input, LengthsOutput, CountOutp
     const compaction_offsets<Items> offsets(warp_tile, starts, before.runs);
     if (offsets.count > 0) {
       offsets.write_selected(warp_tile.read(this->input), values_output);
-      const int unwritten = warp_tile.first == 0 ? 1 : 0;
-      warp_tile.template store_some<length>(this->lengths_output, offsets.first - 1 + unwritten,
-                                            offsets.count - unwritten, [&](auto put) {
-                                              int next = offsets.own - unwritten;
-                                              base::for_each_start(starts, before, [&](int i, auto items) {
-                                                if (i > 0 || next >= 0) put(next, as_item<length>(items));
-                                                ++next;
-                                              });
-                                            });
+      offsets.template write_for_ended_runs<length>(this->lengths_output, [&](auto& cursor, const flag_tests& heads) {
+        base::for_each_item(
+            heads, before, [&](int i, auto items) { cursor.put_if(heads[i], [&] { return as_item<length>(items); }); });
+      });
     }
     if (warp_tile.owns_last_item()) {
       const std::int64_t runs = offsets.first + offsets.count;

@@ -25,23 +25,20 @@ struct key_bounds {
   __device__ void prefetch(std::int64_t first, int size) const { prefetch_items(keys, first, size, 32); }
   __device__ void fetch(const scan_warp_tile<Items>& warp_tile, copy_batches& copies, int offset) const {
     warp_tile.fetch(keys, copies, offset);
+    warp_tile.fetch_previous(keys, offset, saved_key_before(warp_tile));
   }
 
   __device__ item_flags starts(const scan_warp_tile<Items>& warp_tile, int offset) {
-    last_key_reader reader{*this};
-    return find_starts(warp_tile, reader, warp_tile.read(keys, offset));
+    return find_starts.after(warp_tile, warp_tile.read(keys, offset), [&] {
+      const bool reads_saved = !scan_warp_tile<Items>::template fetches_previous<Keys> && last_keys != nullptr;
+      return reads_saved ? from_bits<key>(*saved_key_before(warp_tile)) : warp_tile.previous(keys, offset);
+    });
   }
 
  private:
-  struct last_key_reader {
-    using value_type = key;
-    key_bounds& bounds;
-
-    __device__ key operator[](std::int64_t index) {
-      return bounds.last_keys != nullptr ? from_bits<key>(bounds.last_keys[index / warp_tile_items])
-                                         : read_item(bounds.keys, index);
-    }
-  };
+  __device__ const stored_t<key>* saved_key_before(const scan_warp_tile<Items>& warp_tile) const {
+    return last_keys != nullptr && warp_tile.first > 0 ? last_keys + (warp_tile.first / warp_tile_items - 1) : nullptr;
+  }
 };
 
 inline namespace LOCKSTEP_DETAIL_BUILD {

@@ -27,11 +27,13 @@ __device__ inline int lane() { return static_cast<int>(threadIdx.x % 32); }
 __device__ inline int index() { return static_cast<int>(threadIdx.x / 32); }
 
 // Reduces the values of lanes [0, valid) into lane 0, in a fixed order. `combine` never sees the other lanes' values.
-// An operator may supply a faster warp_reduce() of its own.
+// An operator may supply a faster warp_reduce() of its own, in which the other lanes hold T{}.
 template <class T, class Combine>
 __device__ words_of<T> reduce(words_of<T> mine, int valid, Combine& combine) {
   if constexpr (requires { combine.warp_reduce(mine.value()); }) {
     return words_of<T>::from(combine.warp_reduce(lane() < valid ? mine.value() : T{}));
+  } else if constexpr (requires { combine.warp_reduce(mine.value(), valid); }) {
+    return words_of<T>::from(combine.warp_reduce(lane() < valid ? mine.value() : T{}, valid));
   } else {
     const auto step = [&](int distance) {
       words_of<T> other;

@@ -80,23 +80,42 @@ __device__ Stored* staged_tile(Source source, std::int64_t first, unsigned char*
   return reinterpret_cast<Stored*>(buffer);
 }
 
+// A warp copies to global memory, `Rows` rows at a time. Each row starts at a cache line, since L2 is slow to join two
+// warps' parts of a sector. All lanes make the same number of steps, or the unrolled loop would split their stores.
+template <int Rows, class Word>
+__device__ __forceinline__ void copy_by_lines(Word* global, const Word* shared, int count) {
+  const auto skipped = static_cast<int>(reinterpret_cast<std::uintptr_t>(global) % 128 / sizeof(Word) % 32);
+  const int own = warp::lane() - skipped;
+#pragma unroll 1
+  for (int first = 0; first < count + skipped; first += 32 * Rows) {
+#pragma unroll
+    for (int row = 0; row < Rows; ++row) {
+      const int i = first + own + 32 * row;
+      if (static_cast<unsigned>(i) < static_cast<unsigned>(count)) global[i] = shared[i];
+    }
+  }
+}
+
+// A warp copies `size` items in vectors. `staged` has the same offset within 16 bytes as `items`.
+template <int Rows, class T>
+__device__ void unstage_in_vectors(const void* staged, int size, T* items) {
+  const auto* from = static_cast<const unsigned char*>(staged);
+  auto* to = reinterpret_cast<unsigned char*>(items);
+  const int bytes = size * static_cast<int>(sizeof(T));
+  const vector_span span(to, bytes);
+  copy_by_lines<Rows>(reinterpret_cast<uint4*>(to + span.head), reinterpret_cast<const uint4*>(from + span.head),
+                      span.vectors);
+  if (const int leftover = span.leftover_item(warp::lane()); leftover < bytes) to[leftover] = from[leftover];
+}
+
 // A warp copies `size` staged items to the output from `first` on, after a __syncwarp().
 template <class T, class Output>
 __device__ void unstage(const stored_t<T>* staged, int size, Output& output, std::int64_t first) {
   if constexpr (std::is_same_v<Output, T*> && replaced_by<T, T>) {
-    const auto* from = reinterpret_cast<const unsigned char*>(staged);
-    auto* to = reinterpret_cast<unsigned char*>(output + first);
-    if ((reinterpret_cast<std::uintptr_t>(from) ^ reinterpret_cast<std::uintptr_t>(to)) % 16 == 0) {
-      const int bytes = size * static_cast<int>(sizeof(T));
-      const vector_span span(to, bytes);
-#pragma unroll 4
-      for (int i = warp::lane(); i < span.vectors; i += 32) {
-        reinterpret_cast<uint4*>(to + span.head)[i] = reinterpret_cast<const uint4*>(from + span.head)[i];
-      }
-      if (const int leftover = span.leftover_item(warp::lane()); leftover < bytes) to[leftover] = from[leftover];
+    if ((reinterpret_cast<std::uintptr_t>(staged) ^ reinterpret_cast<std::uintptr_t>(output + first)) % 16 == 0) {
+      unstage_in_vectors<4>(staged, size, output + first);
     } else {
-#pragma unroll 4
-      for (int i = warp::lane(); i < size; i += 32) reinterpret_cast<stored_t<T>*>(to)[i] = staged[i];
+      copy_by_lines<4>(reinterpret_cast<stored_t<T>*>(output + first), staged, size);
     }
   } else {
 #pragma unroll 1

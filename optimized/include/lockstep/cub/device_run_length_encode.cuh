@@ -35,19 +35,17 @@ struct long_runs_job : run_measuring_job<Items, Input, LengthsOutput, CountOutpu
     const prefix before = earlier.exists ? earlier.value() : prefix{};
     const compaction_offsets<Items> offsets(warp_tile, after_long_runs(starts, before.open_length() < 2), before.runs);
     const std::int64_t own_first = warp_tile.first + warp_tile.own_first();
-    const auto for_each_run = [&](auto visit) {
-      int next = offsets.own;
-      base::for_each_start(starts, before, [&](int i, auto items) {
-        if (offsets.has(i)) visit(next++, own_first + i - items, items);
+    const auto write = [&]<class Item>(std::type_identity<Item>, auto& output, auto describe) {
+      warp_tile.template store_some<Item>(output, offsets.first, offsets.count, offsets.own, [&](auto& cursor) {
+        const flag_tests selected(offsets.bits);
+        base::for_each_item(flag_tests(starts), before, [&](int i, auto items) {
+          cursor.put_if(selected[i], [&] { return as_item<Item>(describe(i, items)); });
+        });
       });
     };
     if (offsets.count > 0) {
-      warp_tile.template store_some<offset>(offsets_output, offsets.first, offsets.count, [&](auto put) {
-        for_each_run([&](int place, std::int64_t start, auto /*items*/) { put(place, as_item<offset>(start)); });
-      });
-      warp_tile.template store_some<length>(this->lengths_output, offsets.first, offsets.count, [&](auto put) {
-        for_each_run([&](int place, std::int64_t /*start*/, auto items) { put(place, as_item<length>(items)); });
-      });
+      write(std::type_identity<offset>{}, offsets_output, [&](int i, auto items) { return own_first + i - items; });
+      write(std::type_identity<length>{}, this->lengths_output, [](int /*i*/, auto items) { return items; });
     }
     if (warp_tile.owns_last_item()) {
       std::int64_t runs = offsets.first + offsets.count;

@@ -71,7 +71,7 @@ class scanning_block {
       shared_.mailboxes[0].totals_written = shared_.mailboxes[1].totals_written = shared_.leader_steps = 0;
     }
     if (own >= 0) {
-      for (auto& buffer : shared_.buffers[own]) register_buffer<Job::buffer_bytes>::clear(buffer);
+      for (auto& buffer : shared_.buffers[own]) register_buffer<held_bytes_of<Job>>::clear(buffer);
     }
     __syncthreads();
     if (own < 0) {
@@ -155,7 +155,7 @@ class scanning_block {
 
     std::int64_t newest_tile = first_tile;
     reduced_warp_tile<carry, Job::items> newest, waiting, oldest;
-    register_buffer<Job::buffer_bytes> held_in_even_steps, held_in_odd_steps;
+    register_buffer<held_bytes_of<Job>> held_in_even_steps, held_in_odd_steps;
     if constexpr (buffers == 2) fetch(first_tile, 0);
 #pragma unroll 1
     for (unsigned step = 0, idle_steps = 0; idle_steps < steps_to_drain; ++step) {

@@ -15,18 +15,15 @@
 
 namespace lockstep::detail {
 
-// The tile sizes of both scan kernels. `HeldBytes` is the shared memory for each item, and `RunBytes` the default for
-// all of a thread's items.
-template <auto Policy, std::size_t HeldBytes, int RunBytes = 112>
+// The tile sizes of both scan kernels. `HeldBytes` is the shared memory for each item.
+template <auto Policy, std::size_t HeldBytes>
 struct scan_shape {
   static_assert(Policy.threads >= 0 && Policy.threads <= 992 && Policy.threads % 32 == 0,
                 "lockstep: a scan's or a selection's threads is a multiple of 32, up to 992");
   static_assert(Policy.items >= 0 && Policy.items <= 64, "lockstep: a scan's or a selection's items is at most 64");
 
   // An odd number of 16-byte vectors for each thread, seven or three, avoids bank conflicts.
-  static constexpr int items = Policy.items != 0 ? Policy.items
-                               : HeldBytes == 1  ? 48
-                                                 : larger(RunBytes / int{HeldBytes}, 1);
+  static constexpr int items = Policy.items != 0 ? Policy.items : HeldBytes == 1 ? 48 : larger(112 / int{HeldBytes}, 1);
 
   // The warps that hold items: as many as fit `bytes` of shared memory, unless a policy fixes them.
   static constexpr int warps_within(int bytes, int most) {

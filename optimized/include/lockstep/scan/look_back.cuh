@@ -70,8 +70,10 @@ class scan_look_back {
         before.append(warp::reduce(totals[0], 32, combine).value(), combine);
         folded_ = before, folded_tiles_ += wanted;
       } else {
+        const int skipped = skip_groups(totals, wanted / 32, combine);
+        folded_tiles_ += 32 * skipped;
 #pragma unroll 1
-        for (int left = wanted; left > 0; left -= 32) {
+        for (int left = wanted - 32 * skipped; left > 0; left -= 32) {
           // The loop is not unrolled, so every group runs the same instructions and the compiler cannot round two of
           // them differently.
           const words_of<T> group = warp::reduce(totals[0], smaller(left, 32), combine);
@@ -90,6 +92,27 @@ class scan_look_back {
   }
 
  private:
+  // With head flags, a head in the last whole group ends all runs before it, and only their number matters. So the
+  // earlier groups collapse into one. Returns how many groups fewer that leaves in `totals`.
+  template <class Combine>
+  __device__ static int skip_groups(words_of<T> (&totals)[Batch], int whole_groups, Combine& combine) {
+    if constexpr (Batch > 2 && requires(T total) { combine.has_head(total); }) {
+      if (whole_groups <= 2) return 0;
+      words_of<T> earlier = totals[0], last_whole{}, partial{};
+#pragma unroll
+      for (int i = 1; i < Batch; ++i) {
+        if (i < whole_groups - 1) earlier = words_of<T>::from(combine.add_heads(earlier.value(), totals[i].value()));
+        if (i == whole_groups - 1) last_whole = totals[i];
+        if (i == whole_groups) partial = totals[i];
+      }
+      if (!__any_sync(all_lanes, combine.has_head(last_whole.value()))) return 0;
+      totals[0] = earlier, totals[1] = last_whole, totals[2] = partial;
+      return whole_groups - 2;
+    } else {
+      return 0;
+    }
+  }
+
   __device__ static int wanted_from(Index first, Index tile) {
     return static_cast<int>(smaller<Index>(tile - first, 32 * Batch));
   }

@@ -19,7 +19,7 @@ namespace lockstep::detail {
 // A mask of the lowest `count` flags. `count` is at most 64.
 __device__ inline item_flags flags_below(int count) { return count <= 0 ? 0 : ~item_flags{0} >> (64 - count); }
 
-enum class run_state : int { no_items, continues, restarts };
+enum class run_state : int { continues, restarts };
 
 // The aggregate of consecutive items: their total since the last head, and whether there is a head among them.
 template <class Accumulator>
@@ -44,8 +44,7 @@ struct segmented_operator {
 
   // The look-back's warp reduction. Only the lanes from the last head on contribute, and with short segments that is a
   // single lane.
-  __device__ total warp_reduce(const total& own) {
-    const int valid = __popc(__ballot_sync(all_lanes, own.state != run_state::no_items));
+  __device__ total warp_reduce(const total& own, int valid) {
     const unsigned restarts = __ballot_sync(all_lanes, own.state == run_state::restarts);
     const auto first = static_cast<int>(highest_bit(restarts | 1));
     auto accumulate = [&](const Accumulator& earlier, const Accumulator& later) { return apply(earlier, later); };
@@ -62,7 +61,8 @@ struct segmented_scan_job {
   using run_type = thread_items<value_t<Input>, Items>;
   using result = scan_result_t<Output, Accumulator>;
   static constexpr int items = Items, bounds_at = warp_tile_bytes<Items, value_t<Input>>,
-                       buffer_bytes = larger(bounds_at + Bounds::bytes, warp_tile_bytes<Items, result>);
+                       buffer_bytes = larger(bounds_at + Bounds::bytes, warp_tile_bytes<Items, result>),
+                       held_bytes = Bounds::has_gaps ? buffer_bytes : bounds_at;
 
   Input input;
   Output output;
@@ -88,9 +88,9 @@ struct segmented_scan_job {
     if (warp_tile.items_left() < Items) starts |= ~flags_below(warp_tile.items_left());
     starts &= flags_below(Items);
     const run_type run = warp_tile.read(input);
+    const flag_tests heads(starts);
     words_of<Accumulator> sum{};
-    for_each_below<Items>(items_to_visit(warp_tile),
-                          [&](int i) { extend(sum, item(run, i), i == 0 || has(starts, i)); });
+    for_each_below<Items>(items_to_visit(warp_tile), [&](int i) { extend(sum, item(run, i), i == 0 || heads[i]); });
     return {words_of<carry>::from({sum, starts != 0 ? run_state::restarts : run_state::continues}), starts};
   }
 
@@ -98,12 +98,13 @@ struct segmented_scan_job {
     item_flags covered = 0;
     if constexpr (Bounds::has_gaps) covered = bounds.covered(warp_tile, bounds_at);
     const run_type run = warp_tile.read(input);
+    const flag_tests heads(starts);
     thread_items<result, Items> results;
     words_of<Accumulator> sum = before.value().open_run;
     for_each_below<Items>(items_to_visit(warp_tile), [&](int i) {
       if constexpr (is_inclusive<Init>) {
-        extend(sum, item(run, i), has(starts, i));
-      } else if (has(starts, i)) {
+        extend(sum, item(run, i), heads[i]);
+      } else if (heads[i]) {
         sum = words_of<Accumulator>::from(init);
       } else {
         sum = words_of<Accumulator>::from(i == 0 ? combine.apply(init, sum.value())

@@ -3,6 +3,7 @@
 //   carry, prefix                     the types of a total over at most a wave of tiles, and over any number
 //   combine(a, b)                     the scan operator, for both types
 //   items, buffer_bytes               items for each thread, and shared memory for each warp
+//   held_bytes                        optional: the start of the buffer that store() reads, if that is not all of it
 //   prefetch(first, size)             called by at least the block's first warp
 //   overwrites_input()                whether a tile may write what an earlier tile reads
 //   fetch(warp_tile, copies)          starts loading the warp tile into its buffer
@@ -17,6 +18,13 @@
 #include <lockstep/scan/warp_tile.cuh>
 
 namespace lockstep::detail {
+
+template <class Job>
+inline constexpr int held_bytes_of = Job::buffer_bytes;
+
+template <class Job>
+  requires(Job::held_bytes > 0)
+inline constexpr int held_bytes_of<Job> = Job::held_bytes;
 
 // What a thread keeps between reducing a warp tile and storing it.
 template <class Carry, int Items>

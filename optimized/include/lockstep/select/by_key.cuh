@@ -33,6 +33,23 @@ struct combine_runs {
     return {earlier.starts,
             words_of<Accumulator>::from(convert<Accumulator>(op(earlier.open_run.value(), later.open_run.value())))};
   }
+
+  // For the look-back's skip_groups().
+  using carry = run_total<Accumulator, int>;
+  __device__ static bool has_head(const carry& given) { return given.starts > 0; }
+  __device__ static carry add_heads(const carry& to, const carry& other) {
+    return {to.starts + other.starts, to.open_run};
+  }
+
+  // The look-back's warp reduction. Only the values from the last head on contribute.
+  __device__ carry warp_reduce(const carry& own, int valid) {
+    const auto first = static_cast<int>(highest_bit(__ballot_sync(all_lanes, has_head(own)) | 1));
+    auto accumulate = [&](const Accumulator& earlier, const Accumulator& later) {
+      return convert<Accumulator>(op(earlier, later));
+    };
+    return {static_cast<int>(warp::sum(own.starts)),
+            warp::reduce(warp::shuffle(own.open_run, (first + warp::lane()) % 32), valid - first, accumulate)};
+  }
 };
 
 // Which of a run's equal keys is written to the output.
@@ -66,6 +83,7 @@ struct by_key_job {
 
   __device__ void fetch(const scan_warp_tile<Items>& warp_tile, copy_batches& copies) const {
     warp_tile.fetch(keys, copies);
+    warp_tile.fetch_previous(keys);
     warp_tile.fetch(values, copies, values_at);
   }
 
@@ -74,7 +92,8 @@ struct by_key_job {
     const item_flags starts = find_starts(warp_tile, keys, warp_tile.read(keys));
     const value_run own = warp_tile.read(values, values_at);
     maybe<Accumulator> open_run;
-    for_each_below<Items>(warp_tile.items_left(), [&](int i) { extend(open_run, own, starts, i); });
+    const flag_tests heads(starts);
+    for_each_below<Items>(warp_tile.items_left(), [&](int i) { extend(open_run, own[i], heads[i]); });
     return {words_of<carry>::from({count_selected(starts), open_run.words}), starts};
   }
 
@@ -88,17 +107,13 @@ struct by_key_job {
       write_last_keys(warp_tile, offsets);
     }
 
-    const int unwritten = warp_tile.first == 0 ? 1 : 0;
-    maybe<Accumulator> open_run{before.value().open_run, before.exists};
-    warp_tile.template store_some<result>(output, offsets.first - 1 + unwritten, offsets.count - unwritten,
-                                          [&](auto put) {
-                                            int next = larger(offsets.own - unwritten, 0);
-                                            for_each_below<Items>(warp_tile.items_left(), [&](int i) {
-                                              if (offsets.has(i) && open_run.exists)
-                                                put(next++, as_item<result>(open_run.value()));
-                                              extend(open_run, own, starts, i);
-                                            });
-                                          });
+    maybe<Accumulator> open_run{before.value().open_run, true};
+    offsets.template write_for_ended_runs<result>(output, [&](auto& cursor, const flag_tests& heads) {
+      for_each_below<Items>(warp_tile.items_left(), [&](int i) {
+        cursor.put_if(heads[i], [&] { return as_item<result>(open_run.value()); });
+        extend(open_run, own[i], i == 0 ? starts % 2 == 1 : heads[i]);
+      });
+    });
     if (warp_tile.owns_last_item()) {
       write_item(output, offsets.first + offsets.count - 1, as_item<result>(open_run.value()));
       write_result(count_output, offsets.first + offsets.count);
@@ -110,22 +125,19 @@ struct by_key_job {
     const auto own = warp_tile.read(keys);
     auto before = warp::shuffle_up(words_of<key>::from(own[Items - 1]), 1);
     if (warp::lane() == 0 && warp_tile.first > 0) before = words_of<key>::from(read_item(keys, warp_tile.first - 1));
-    const int unwritten = warp_tile.first == 0 ? 1 : 0;
-    const std::int64_t place = offsets.first - 1 + unwritten;
-    warp_tile.template store_some<key>(keys_output, place, offsets.count - unwritten, [&](auto put) {
-      int next = offsets.own - unwritten;
-      for_each_below<Items>(warp_tile.items_left(), [&](int i) {
-        if (offsets.has(i) && next++ >= 0) put(next - 1, i == 0 ? before.value() : own[larger(i - 1, 0)]);
-      });
+    offsets.template write_for_ended_runs<key>(keys_output, [&](auto& cursor, const flag_tests& heads) {
+#pragma unroll
+      for (int i = 0; i < Items; ++i)
+        cursor.put_if(heads[i], [&] { return i == 0 ? before.value() : own[larger(i - 1, 0)]; });
     });
     if (warp_tile.owns_last_item()) {
       write_item(keys_output, offsets.first + offsets.count - 1, read_item(keys, warp_tile.all_items - 1));
     }
   }
 
-  __device__ void extend(maybe<Accumulator>& open_run, const value_run& own, item_flags starts, int i) {
-    if ((starts >> i & 1) != 0) open_run.exists = false;
-    open_run.append(convert<Accumulator>(own[i]), combine.op);
+  __device__ void extend(maybe<Accumulator>& open_run, const value_t<Values>& value, bool is_head) {
+    if (is_head) open_run.exists = false;
+    open_run.append(convert<Accumulator>(value), combine.op);
   }
 };
 

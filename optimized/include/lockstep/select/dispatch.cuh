@@ -98,8 +98,7 @@ status reduce_runs(Keys keys, KeysOutput keys_output, Values values, Output outp
   };
   return with_policy<tuning_of<select_policy{}, Options>>(device, [&](auto chosen) {
     constexpr std::size_t held = sizeof(value_t<Keys>) + larger(sizeof(value_t<Values>), sizeof(Accumulator));
-    // A thread has fewer items than in a plain scan, since more would not fit in its registers.
-    using shape = scan_shape<decltype(chosen)::policy, larger(held, sizeof(scan_result_t<Output, Accumulator>)), 96>;
+    using shape = scan_shape<decltype(chosen)::policy, larger(held, sizeof(scan_result_t<Output, Accumulator>))>;
     const by_key_job<shape::items, Key, Accumulator, Keys, KeysOutput, Values, Output, CountOutput, decltype(combine),
                      Equal>
         job{keys, keys_output, values, output, count_output, {combine}, {equal}};

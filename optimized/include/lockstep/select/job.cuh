@@ -25,17 +25,23 @@ struct compaction_offsets {
         own(static_cast<int>(before - first)),
         count(__shfl_sync(all_lanes, own + count_selected(selected), where.active_lanes() - 1)) {}
 
-  [[nodiscard]] __device__ bool has(int i) const { return (bits >> i & 1) != 0; }
+  // For outputs that describe the run before each head, which the input's first head lacks. gather(cursor, heads) puts
+  // one for each of those `heads`.
+  template <class Item, class Output, class Gather>
+  __device__ void write_for_ended_runs(Output& output, Gather gather) const {
+    const int unwritten = warp_tile.first == 0 ? 1 : 0;
+    const flag_tests heads(bits & ~item_flags{warp::lane() == 0 && unwritten});
+    warp_tile.template store_some<Item>(output, first - 1 + unwritten, count - unwritten, larger(own - unwritten, 0),
+                                        [&](auto& cursor) { gather(cursor, heads); });
+  }
 
   template <class Item, class Output>
   __device__ void write_selected(const thread_items<Item, Items>& run, Output& output, int left_out = 0) const {
     if (count == 0) return;
-    warp_tile.template store_some<Item>(output, first, count - left_out, [&](auto put) {
-      int next = own;
+    warp_tile.template store_some<Item>(output, first, count - left_out, own, [&](auto& cursor) {
+      const flag_tests selected(bits);
 #pragma unroll
-      for (int i = 0; i < Items; ++i) {
-        if (has(i)) put(next++, run[i]);
-      }
+      for (int i = 0; i < Items; ++i) cursor.put_if(selected[i], [&] { return run[i]; });
     });
   }
 
@@ -44,11 +50,12 @@ struct compaction_offsets {
   __device__ void write_rejected(const thread_items<Item, Items>& run, Output& output) const {
     const int rejected = warp_tile.size - count;
     const std::int64_t end = warp_tile.all_items - (warp_tile.first - first);
-    warp_tile.template store_some<Item>(output, end - rejected, rejected, [&](auto put) {
-      int next = rejected - (warp_tile.own_first() - own);
-      for_each_below<Items>(warp_tile.items_left(), [&](int i) {
-        if (!has(i)) put(--next, run[i]);
-      });
+    const int up_to_own = smaller(warp_tile.own_first() + Items, warp_tile.size) - own - count_selected(bits);
+    warp_tile.template store_some<Item>(output, end - rejected, rejected, rejected - up_to_own, [&](auto& cursor) {
+      const flag_tests selected(bits);
+#pragma unroll
+      for (int i = Items - 1; i >= 0; --i)
+        cursor.put_if(i < warp_tile.items_left() && !selected[i], [&] { return run[i]; });
     });
   }
 };
@@ -77,6 +84,7 @@ struct select_job {
 
   __device__ void fetch(const scan_warp_tile<Items>& warp_tile, copy_batches& copies) const {
     warp_tile.fetch(input, copies);
+    if constexpr (reads_previous_item<Selector>) warp_tile.fetch_previous(input);
     if constexpr (has_flags) warp_tile.fetch(selector.flags, copies, flags_at);
   }
 

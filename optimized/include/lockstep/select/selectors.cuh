@@ -75,7 +75,7 @@ struct are_equal {
   }
 };
 
-// Selects run heads: the items that differ from the one before them.
+// Selects run heads: the items that differ from the one before them. A job that uses it calls fetch_previous().
 template <class Equal = are_equal>
 struct first_of_runs {
   Equal equal{};
@@ -83,8 +83,15 @@ struct first_of_runs {
   template <int Items, class Input, class Item>
   __device__ item_flags operator()(const scan_warp_tile<Items>& warp_tile, Input& input,
                                    const thread_items<Item, Items>& run) {
+    return after(warp_tile, run, [&] { return warp_tile.previous(input); });
+  }
+
+  // previous() gives the item before the warp tile.
+  template <int Items, class Item, class Previous>
+  __device__ item_flags after(const scan_warp_tile<Items>& warp_tile, const thread_items<Item, Items>& run,
+                              Previous previous) {
     words_of<Item> before = warp::shuffle_up(words_of<Item>::from(run[Items - 1]), 1);
-    if (warp::lane() == 0 && warp_tile.first > 0) before = words_of<Item>::from(read_item(input, warp_tile.first - 1));
+    if (warp::lane() == 0 && warp_tile.first > 0) before = words_of<Item>::from(previous());
     const bool is_very_first = warp::lane() == 0 && warp_tile.first == 0;
     return bits_where<Items>(warp_tile.items_left(), [&](int i) {
       return i == 0 ? is_very_first || !equal(before.value(), run[0]) : !equal(run[larger(i - 1, 0)], run[i]);
