@@ -197,6 +197,23 @@ CASE(top_k, recovers_from_a_bad_sample) {
   }
 }
 
+// The best keys are all at one end, and the sample's strata do not divide the size.
+CASE(top_k, the_filter_serves_sorted_keys) {
+  for (const int n : {20'000, 50'257}) {
+    std::vector<float> given(n);
+    std::iota(given.begin(), given.end(), 0.0F);
+    const buffer<float> keys(given), best(50);
+    std::size_t bytes = 0;
+    check(top_k(keys.data(), best.data(), static_cast<int*>(nullptr), n, 50, query_scratch{&bytes}));
+    const buffer<unsigned char> storage(bytes);
+    check(top_k(keys.data(), best.data(), static_cast<int*>(nullptr), n, 50, scratch{storage.data(), bytes}));
+    REQUIRE(best.download().back() == static_cast<float>(n - 50));
+    const auto address = reinterpret_cast<std::uintptr_t>(storage.data());
+    const std::size_t state = detail::aligned_for_scratch(address) - address;
+    REQUIRE(storage.download()[state + offsetof(detail::top_k_state, is_ranked)] == 1);
+  }
+}
+
 void require_rows_as_reference(const std::vector<float>& given, int count, int k) {
   const std::size_t length = given.size() / count, places = std::size_t{1} * count * k;
   const buffer<float> keys(given), best(places);

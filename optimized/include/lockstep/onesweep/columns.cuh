@@ -149,7 +149,7 @@ __device__ void scatter(const Staged* staged, int size, Route route, Store store
   }
 }
 
-// The same, where route(i) gives the destination as an index into `target`.
+// write_out(), where route(i) gives the destination as an index into `target`.
 template <int Threads, class Staged, class Stored, class Route>
 __device__ void write_out(const Staged* staged, Stored* target, int size, Route route) {
   write_out<Threads>(staged, size, [&](unsigned i) {

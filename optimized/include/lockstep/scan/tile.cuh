@@ -3,7 +3,7 @@
 //   carry, prefix                     the types of a total over at most a wave of tiles, and over any number
 //   combine(a, b)                     the scan operator, for both types
 //   items, buffer_bytes               items for each thread, and shared memory for each warp
-//   held_bytes                        optional: the start of the buffer that store() reads, if that is not all of it
+//   held_bytes                        optional: how much of the buffer store() reads, if not all
 //   prefetch(first, size)             called by at least the block's first warp
 //   overwrites_input()                whether a tile may write what an earlier tile reads
 //   fetch(warp_tile, copies)          starts loading the warp tile into its buffer

@@ -21,8 +21,8 @@ namespace lockstep::detail {
 // The entries that a thread loads at once, and those that a warp does. The second is the tree's fan-out.
 inline constexpr int work_loads = 8, work_fan_out = 32 * work_loads;
 
-// How work is measured and split. It depends only on the types, the policy and the device, so floating-point results
-// repeat from run to run.
+// How work is measured and split. Whatever groups the items depends only on the types, the policy and the device, so
+// floating-point results repeat from run to run.
 struct balance_parameters {
   int segment_cost, min_share, blocks;
   // If there are at most `few_segments`, those of up to `direct_items` items are reduced directly, by up to

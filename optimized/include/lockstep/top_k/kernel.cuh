@@ -4,7 +4,7 @@
 //   2. The last block to finish among a node's children selects the k best of their results, and so on up the tree.
 //   3. The block that reaches the root writes the outputs.
 // An array, or a few rows, are first filtered by a threshold from a sample (sample_filter.cuh). This kernel then runs
-// only if the threshold was a bad one.
+// only if the threshold was a bad one, or a deferred count was too small to sample.
 #pragma once
 
 #include <cstddef>

@@ -31,11 +31,11 @@ class top_k_sample {
 
   // A larger sample takes longer to draw, and leaves fewer candidates to rank.
   __device__ top_k_sample(std::uint32_t size, std::uint32_t k)
-      : keys_per_lane_(larger(
-            static_cast<std::uint32_t>(sqrtf(static_cast<float>(size) * static_cast<float>(larger(k / 2, 256U)))) /
-                lanes,
-            1U)),
-        stride_(size / (keys_per_lane_ * lanes)) {}
+      : size_(size),
+        keys_per_lane_(divide_up<std::uint32_t>(
+            static_cast<std::uint32_t>(sqrtf(static_cast<float>(size) * static_cast<float>(larger(k / 2, 256U)))),
+            lanes)),
+        stride_(divide_up(size, keys_per_lane_ * lanes)) {}
 
   // Each key is drawn with probability 1 / stride_. The margin makes a miss rarer than one call in 10,000.
   [[nodiscard]] __device__ std::uint32_t threshold_rank(std::uint32_t k) const {
@@ -57,7 +57,9 @@ class top_k_sample {
 #pragma unroll
       for (std::uint32_t i = 0; i < batch; ++i) {
         const std::uint32_t stratum = first + smaller(done + i, keys_per_lane_ - 1) * lanes;
-        drawn[i] = candidate_at(stratum * stride_ + hash_below(stratum + seed, stride_));
+        // The last strata may reach past the end. A load of the last key keeps branches out of the batch.
+        const std::uint32_t position = stratum * stride_ + hash_below(stratum + seed, stride_);
+        drawn[i] = candidate_at(smaller(position, size_ - 1)) | (position < size_ ? 0 : ~candidate{0});
       }
 #pragma unroll
       for (const candidate each : drawn) least = smaller(least, each);
@@ -72,7 +74,7 @@ class top_k_sample {
   // It leaves room to step past the last tile.
   static constexpr std::int64_t max_size = (std::int64_t{1} << 32) - (1 << 26);
 
-  std::uint32_t keys_per_lane_, stride_;
+  std::uint32_t size_, keys_per_lane_, stride_;
 };
 
 }  // namespace lockstep::detail

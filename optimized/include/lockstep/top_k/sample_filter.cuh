@@ -40,10 +40,11 @@ inline namespace LOCKSTEP_DETAIL_BUILD {
 // It also clears the job's state.
 template <class Job, class View>
 __global__ void __launch_bounds__(top_k_shape::threads)
-    sample_segments_kernel(Job job, filtered_lists<Job> lists, View view, unsigned states, std::uint32_t seed) {
+    sample_segments_kernel(Job job, filtered_lists<Job> lists, View view, unsigned state_vectors, std::uint32_t seed) {
   simt::let_next_kernel_start();
   const unsigned thread = blockIdx.x * blockDim.x + threadIdx.x;
-  for (unsigned i = thread; i < states; i += gridDim.x * blockDim.x) job.state[i] = {};
+  for (unsigned i = thread; i < state_vectors; i += gridDim.x * blockDim.x)
+    reinterpret_cast<uint4*>(job.state)[i] = uint4{};
   const std::uint32_t number = thread / top_k_sample::lanes, lane = thread % top_k_sample::lanes;
   const segment own = view[number];
   if (number >= view.count.read() || !top_k_sample::suits(own.size(), job.shape.k)) return;
@@ -154,7 +155,7 @@ status launch_sample_filter(const Job& job, const filtered_lists<Job>& lists, Vi
   LOCKSTEP_DETAIL_TRY(
       simt::launch(sample_segments_kernel<Job, View>,
                    {.grid = segments * top_k_sample::lanes / threads, .block = threads, .stream = stream}, job, lists,
-                   view, static_cast<unsigned>(states), next_sample_seed()));
+                   view, static_cast<unsigned>(states * sizeof(*job.state) / sizeof(uint4)), next_sample_seed()));
   // That kernel reports an overflow, and may still be running when the later ones read the count.
   if constexpr (segment_view<View>) {
     view.count.flag_bytes = 0;
