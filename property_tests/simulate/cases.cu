@@ -288,6 +288,16 @@ __global__ void read_before_landing(int* data, bool waits) {
   *data = landed[0];  // fault: unawaited_copy
 }
 
+__global__ void read_half_before_landing(int* data) {
+  __shared__ volatile long long halves;
+  halves = 1;
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(
+                   unsigned(__cvta_generic_to_shared(const_cast<long long*>(&halves))) + 4),
+               "l"(data + 4)
+               : "memory");
+  *reinterpret_cast<long long*>(data) = halves;  // fault: unawaited_half
+}
+
 // The optimiser lets all threads load, though the source lets only the first warp.
 __global__ void load_by_condition(int* data, unsigned readers) {
   __shared__ int passed;
@@ -474,6 +484,7 @@ int main(int count, char** words) {
   if (is("unset_array") || is("set_array")) count_in_bins<<<1, 1>>>(data, is("set_array") ? 8 : 7);
   if (is("unset_and_unused")) leave_unset<<<1, 20>>>(rays, data, 5);
   if (is("awaited_copy") || is("unawaited_copy")) read_before_landing<<<1, 1>>>(data, is("awaited_copy"));
+  if (is("unawaited_half")) read_half_before_landing<<<1, 1>>>(data);
 
   if (is("active_lanes")) count_active<<<1, 32>>>(data, 75);
   if (is("long_loop")) rotate_often<<<1, 256>>>(data, 6000);

@@ -42,6 +42,7 @@ FAULTS = {
     "unwritten_copy": "unwritten-global-memory",
     "unwritten_shared": "unwritten-shared-memory",
     "unawaited_copy": "unfinished-copy",
+    "unawaited_half": "unfinished-copy",
     "divergent_barrier": "divergent-barrier",
     "wrong_mask": "wrong-mask",
     "deadlock": "deadlock",

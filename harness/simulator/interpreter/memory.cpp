@@ -260,11 +260,13 @@ origin_id origin_of_bytes(executor& x, const places& found, unsigned lane, std::
   }
   if ((found.checked() >> lane & 1) == 0 || !x.header.is_checked) return 0;
   const byte_state* states = states_at(place);
-  if (std::find(states, states + bytes, byte_state::written) != states + bytes) return 0;
-  if (*states == byte_state::holds_undefined) return shared_origins()[offset_of(place)];
-  const cause why = *states == byte_state::awaits_copy ? cause::unfinished_copy
-                    : (found.shared >> lane & 1) != 0  ? cause::unwritten_shared
-                                                       : cause::unwritten_global;
+  // A word that is partly written may end in padding, but padding does not await a copy.
+  const bool awaits_copy = std::find(states, states + bytes, byte_state::awaits_copy) != states + bytes;
+  if (!awaits_copy && std::find(states, states + bytes, byte_state::written) != states + bytes) return 0;
+  if (!awaits_copy && *states == byte_state::holds_undefined) return shared_origins()[offset_of(place)];
+  const cause why = awaits_copy                       ? cause::unfinished_copy
+                    : (found.shared >> lane & 1) != 0 ? cause::unwritten_shared
+                                                      : cause::unwritten_global;
   // Padding follows a field that has been written, nearly always within 8 bytes, or within the 16 of a vector load.
   const byte_state* before = states - offset_of(place) % (skipped >= offset_of(place) % 16 ? 16 : 8);
   const byte_state* after = states;
