@@ -42,11 +42,14 @@ cudaGraphExec_t make_loop(int* rounds, cudaStream_t stream, Enqueue enqueue) {
   return executable;
 }
 
-std::int64_t free_bytes() {
+// What this process holds of the device's memory for graphs. The device's free memory changes with other processes.
+std::int64_t bytes_held_for_graphs() {
   check(cudaDeviceSynchronize());
-  std::size_t available = 0, total = 0;
-  check(cudaMemGetInfo(&available, &total));
-  return static_cast<std::int64_t>(available);
+  cudaMemPool_t pool = nullptr;
+  check(detail::graph_scratch::find_pool(0, pool));
+  std::int64_t bytes = 0;
+  check(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &bytes));
+  return bytes;
 }
 
 CASE(conditional_body, takes_calls_with_default_scratch) {
@@ -99,19 +102,18 @@ CASE(conditional_body, keeps_its_scratch_as_long_as_the_executable) {
     check(detail::scratch_lease(call).acquire(needed, {}, {}));
   };
   // CUDA runs a user object's destructor in a thread of its own, at some later time.
-  const auto is_freed_within = [&](int attempts, std::int64_t held) {
+  const auto is_freed_within = [&](int attempts) {
     for (; attempts > 0; --attempts) {
       call_with(0);
-      if (free_bytes() > held + bytes / 2) return true;
+      if (bytes_held_for_graphs() < bytes / 2) return true;
       std::this_thread::sleep_for(std::chrono::milliseconds(10));
     }
     return false;
   };
-  const std::int64_t before = free_bytes();
   const cudaGraphExec_t loop = make_loop(rounds.data(), stream, [&] { call_with(bytes); });
-  REQUIRE(!is_freed_within(10, before - bytes));
+  REQUIRE(!is_freed_within(10));
   check(cudaGraphExecDestroy(loop));
-  REQUIRE(is_freed_within(1000, before - bytes));
+  REQUIRE(is_freed_within(1000));
 }
 
 }  // namespace

@@ -14,19 +14,20 @@ namespace lockstep::testing {
 using two_phase_call = std::function<cudaError_t(void*&, std::size_t&)>;
 
 // Asks for the size, and gives exactly that much, misaligned and poisoned.
-void in_two_phases(const two_phase_call& call);
+void in_two_phases(const two_phase_call& call, bool may_need_none = false);
 
 // The env form or the two-phase form.
 class cub_form {
  public:
   // A call over no items may enqueue nothing.
-  cub_form(bool two_phases, std::int64_t n) : two_phases_(two_phases), n_(n) {}
+  cub_form(bool two_phases, std::int64_t n, bool may_need_none)
+      : two_phases_(two_phases), may_need_none_(may_need_none), n_(n) {}
 
   [[nodiscard]] bool has_two_phases() const { return two_phases_; }
 
   template <class Call>
   void by_default(Call call) const {
-    two_phases_ ? in_two_phases(call) : check(call());
+    two_phases_ ? in_two_phases(call, may_need_none_) : check(call());
   }
 
   template <class Call>
@@ -39,7 +40,7 @@ class cub_form {
   void capture(const std::function<cudaError_t(cudaStream_t)>& env_form,
                const std::function<cudaError_t(cudaStream_t, void*&, std::size_t&)>& two_phase_form) const;
 
-  bool two_phases_;
+  bool two_phases_, may_need_none_;
   std::int64_t n_;
 };
 

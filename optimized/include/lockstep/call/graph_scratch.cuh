@@ -95,6 +95,16 @@ class graph_scratch {
     });
   }
 
+  // Graphs have a pool of their own, because an allocation from the default pool may wait for another stream to free
+  // the memory.
+  static status find_pool(int device, cudaMemPool_t& pool) {
+    return per_device<graph_pool>::with(device, [&](graph_pool& own) -> status {
+      if (own.handle == nullptr) LOCKSTEP_DETAIL_TRY(create_pool(device, own.handle));
+      pool = own.handle;
+      return {};
+    });
+  }
+
  private:
   // It has its own lock, apart from the pools', because CUDA may hold one of its own while it calls abandon().
   struct shared_state {
@@ -116,16 +126,6 @@ class graph_scratch {
     const std::scoped_lock lock(state().guard);
     state().abandoned.push_back(pointer);
     state().has_abandoned = true;
-  }
-
-  // Graphs have a pool of their own, because an allocation from the default pool may wait for another stream to free
-  // the memory.
-  static status find_pool(int device, cudaMemPool_t& pool) {
-    return per_device<graph_pool>::with(device, [&](graph_pool& own) -> status {
-      if (own.handle == nullptr) LOCKSTEP_DETAIL_TRY(create_pool(device, own.handle));
-      pool = own.handle;
-      return {};
-    });
   }
 
   // Runs step(stream) on a new stream and synchronises it. The stream has no other work, so this waits for no kernel.
