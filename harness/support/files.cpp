@@ -73,7 +73,8 @@ temporary_folder::~temporary_folder() {
 }
 
 void write_atomically(const fs::path& path, std::string_view text) {
-  const fs::path draft = fmt::format("{}.{}.tmp", path.string(), getpid());
+  // Several processes or threads may write one path at once, so each has a draft of its own.
+  const fs::path draft = fmt::format("{}.{}.tmp", path.string(), gettid());
   std::error_code error;
   if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);
   if (!error) error = write_durably(draft, text);

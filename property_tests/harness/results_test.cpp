@@ -4,6 +4,7 @@
 #include <rapidcheck/gtest.h>
 
 #include <algorithm>
+#include <future>
 #include <map>
 #include <stdexcept>
 #include <utility>
@@ -13,6 +14,7 @@
 #include "report/text.hpp"
 #include "samples.hpp"
 #include "storage/json.hpp"
+#include "support/files.hpp"
 #include "support/strings.hpp"
 
 namespace lockstep::test {
@@ -208,6 +210,19 @@ TEST(tables, say_what_was_skipped_or_not_run) {
   EXPECT_EQ(tables(contents)[0].lines[0],
             (std::vector<std::string>{"all", "skipped: it does not fit in memory", "1", "I128 0"}));
   EXPECT_EQ(notes(contents).back(), "Not run: 1 of the study's 2 rows.");
+}
+
+// Two tuning candidates with the same source are compiled into one file of the cache, at the same time.
+TEST(files, may_be_written_by_two_threads_at_once) {
+  const temporary_folder folder;
+  const auto write_often = [&](char letter) {
+    for (int i = 0; i < 20; ++i) write_atomically(folder.path() / "file", std::string(1000, letter));
+  };
+  auto other = std::async(std::launch::async, write_often, 'a');
+  write_often('b');
+  other.get();
+  const std::string written = contents_of(folder.path() / "file");
+  EXPECT_EQ(written, std::string(1000, written.at(0)));
 }
 
 }  // namespace
