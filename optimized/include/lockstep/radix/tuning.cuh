@@ -65,7 +65,7 @@ inline constexpr int min_sample_sort_bits = 25;
 
 // Below this count, the latency of the sample sort's six kernels makes it slower than Onesweep.
 inline std::int64_t min_sample_sort_items(int bits, int item_bytes, const device_info& device) {
-  const int for_each_multiprocessor = bits > 64 ? 5'000 : bits > 32 ? 20'000 : item_bytes > 4 ? 30'000 : 60'000;
+  const int for_each_multiprocessor = bits > 64 ? 5'000 : bits > 32 ? 20'000 : item_bytes > 4 ? 36'000 : 60'000;
   return std::int64_t{for_each_multiprocessor} * device.multiprocessors;
 }
 
