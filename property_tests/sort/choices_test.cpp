@@ -36,7 +36,7 @@ bytes keys_from(std::size_t n, auto key_at) {
 CASE(sort_choices, the_bits_and_the_count_decide_between_the_sample_sort_and_onesweep) {
   simulator::set_device({.multiprocessors = 1});
   const subject& sort = subject_named("i32_with_4_bytes");
-  const bytes keys = random_keys(sort, 30'000);
+  const bytes keys = random_keys(sort, 40'000);
   REQUIRE(has_launch(launches_of(sort, keys, {.options = {.bits = bit_range{3, 27}}}), "onesweep_kernel"));
   REQUIRE(has_launch(launches_of(sort, keys, {.options = {.bits = bit_range{3, 32}}}), "sort_tiles_kernel"));
   REQUIRE(has_launch(launches_of(sort, random_keys(sort, 9000), {}), "onesweep_kernel"));
@@ -44,7 +44,7 @@ CASE(sort_choices, the_bits_and_the_count_decide_between_the_sample_sort_and_one
 
 CASE(sort_choices, a_double_buffer_ends_in_the_same_half_whichever_algorithm_the_device_takes) {
   const subject& sort = subject_named("i32_with_4_bytes");
-  const bytes keys = random_keys(sort, 30'000);
+  const bytes keys = random_keys(sort, 40'000);
   for (const int multiprocessors : {1, 2, 32}) {
     simulator::set_device({.multiprocessors = multiprocessors});
     const sort_trial trial(sort, keys, {.form = sort_form::double_buffers});
@@ -65,7 +65,7 @@ CASE(sort_choices, decomposers_and_iterators_take_the_sample_sort_too) {
   simulator::set_device({.multiprocessors = 1});
   for (const char* name : {"float_then_i64", "u32_with_8_bytes_through_iterators"}) {
     const subject& sort = subject_named(name);
-    require(has_launch(launches_of(sort, random_keys(sort, 30'000), {}), "sort_tiles_kernel"), name);
+    require(has_launch(launches_of(sort, random_keys(sort, 40'000), {}), "sort_tiles_kernel"), name);
   }
 }
 
