@@ -23,7 +23,9 @@ void check_case(const char* name, const std::vector<Key>& keys, const sort_optio
   const sort_trial as_written(subject_named(name), as_bytes(keys), {.options = options}, true);
   as_written.run();
   REQUIRE(as_written.sorted_values() == as_bytes(values));
-  sort_trial(subject_named(name), as_bytes(repeated(keys)), {.options = options}, true).run();
+  // The simulator's usual device takes Onesweep for the first size, and the sample sort for the second.
+  for (const std::int64_t n : {100'003, 110'003})
+    sort_trial(subject_named(name), as_bytes(repeated(keys, n)), {.options = options}, true).run();
 }
 
 CASE(sort_cases, zeros_are_equal) {
