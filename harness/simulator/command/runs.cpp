@@ -14,7 +14,6 @@
 #include <system_error>
 #include <thread>
 
-#include "simulator/device/large_device.hpp"
 #include "simulator/interpreter/finding_kinds.hpp"
 #include "support/process.hpp"
 
@@ -84,7 +83,7 @@ std::vector<record> read_records(const std::filesystem::path& log) {
   std::vector<record> records;
   std::ifstream in(log, std::ios::binary);
   for (record next; std::getline(in, next.type, '\0') && std::getline(in, next.title, '\0') &&
-                    std::getline(in, next.details, '\0');) {
+                    std::getline(in, next.details, '\0') && (in >> next.remedies).ignore();) {
     // A launch in a loop may be refused many times.
     if (next.type != ptx::finding_record || std::ranges::count(records, next) == 0) records.push_back(next);
   }
@@ -109,9 +108,8 @@ run runner::operator()(const std::vector<std::string>& command, const std::strin
   const bool has_chosen_device = std::ranges::any_of(settings_, [](const auto& each) {
     return each.first == ptx::multiprocessors_variable || each.first == ptx::large_device_variable;
   });
-  const bool lacks_room = std::ranges::any_of(first.records, [](const record& each) {
-    return (each.title + each.details).find(engine::large_device::would_hold_them) != std::string::npos;
-  });
+  const bool lacks_room = std::ranges::any_of(
+      first.records, [](const record& each) { return each.suggests(engine::remedy::large_device); });
   if (has_chosen_device || !lacks_room || has_piped_input_ != records_input_) return first;
   settings_.emplace_back(ptx::large_device_variable, "1");
   run second = run_once(command, build, seed, where);

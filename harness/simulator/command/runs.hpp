@@ -6,12 +6,16 @@
 #include <string>
 #include <vector>
 
+#include "simulator/device/remedies.hpp"
+
 namespace lockstep::detail::simulation {
 
 // See interpreter/finding_kinds.hpp.
 struct record {
   std::string type, title, details;
+  engine::remedy_set remedies = 0;
 
+  [[nodiscard]] bool suggests(engine::remedy_set remedy) const { return (remedies & remedy) != 0; }
   bool operator==(const record&) const = default;
 };
 

@@ -114,16 +114,14 @@ std::string report_text(const run& in, const record& found) {
   const std::string kind = ptx::kind_of_title(found.title);
   if (std::ranges::count(ptx::acceptable_kinds, kind) != 0)
     text += fmt::format("  to accept it, pass --accept {} or --accept FILE:LINE\n", kind);
-  if (kind == "deadlock" && found.details.find(" and 0 cannot start") == std::string::npos) {
+  if (found.suggests(engine::remedy::blocks_in_order)) {
     text +=
         "  if blocks wait for those of a lower index, which CUDA does not promise to start first, pass "
-        "--blocks-in-order\n"
-        "  if they are meant for a GPU that holds them all at once, raise --multiprocessors\n";
+        "--blocks-in-order\n";
   }
-  if (found.details.find("do not all fit the device") != std::string::npos)
-    text += "  if the grid is meant for a larger GPU, raise --multiprocessors\n";
-  if (found.details.find("passed the step limit") != std::string::npos)
-    text += "  if the loop does end, raise --step-limit\n";
+  if (found.suggests(engine::remedy::more_multiprocessors))
+    text += "  if the blocks are meant for a GPU that holds them all at once, raise --multiprocessors\n";
+  if (found.suggests(engine::remedy::higher_step_limit)) text += "  if the loop does end, raise --step-limit\n";
   return text + fmt::format("  to replay, pass --seed {}{}\n", in.seed, in.build == "debug" ? " --build debug" : "");
 }
 

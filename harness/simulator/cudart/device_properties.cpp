@@ -37,8 +37,10 @@ launch_result check_limits(const simt::launch_config& config) {
   const int places =
       device.multiprocessors * resident_blocks(static_cast<int>(volume(config.block)), config.shared_bytes);
   if (volume(config.grid) > static_cast<std::uint64_t>(places)) {
-    return {cudaErrorCooperativeLaunchTooLarge, "the blocks of a cooperative launch do not all fit the device at once" +
-                                                    room_on_large_device(config, volume(config.grid))};
+    const lack_of_room lack = judge_lack_of_room(config, volume(config.grid));
+    return {cudaErrorCooperativeLaunchTooLarge,
+            std::string("the blocks of a cooperative launch do not all fit the device at once") + lack.remark,
+            lack.remedies};
   }
   return {cudaSuccess};
 }
@@ -159,7 +161,7 @@ launch_result submit_launch(operation work) {
   const simt::launch_config config = work.config;
   work.config.dependent = config.dependent && chosen.device.compute_capability >= 90;
   if (const launch_result refusal = check_limits(config); refusal.code != cudaSuccess) {
-    report_refused_launch(work, refusal.cause);
+    report_refused_launch(work, refusal.cause, refusal.remedies);
     return {remembered(refusal.code), refusal.cause};
   }
   return {remembered(submit(config.stream, std::move(work)))};

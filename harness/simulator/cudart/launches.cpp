@@ -115,8 +115,9 @@ launch_result check_kernel_limits(const registered_kernel& named, const simt::la
   if (header.cluster_size() > largest_cluster) refuse("clusters of more than 8 blocks");
   const int places = chosen.device.multiprocessors * resident_blocks(static_cast<int>(threads), config.shared_bytes);
   if (places != 0 && static_cast<unsigned>(places) < header.cluster_size()) {
-    refuse("a cluster that the simulated device cannot hold at once" +
-           room_on_large_device(config, header.cluster_size()) + "; raise --multiprocessors");
+    const lack_of_room lack = judge_lack_of_room(config, header.cluster_size());
+    refuse(formatted("a cluster that the simulated device cannot hold at once%s; raise --multiprocessors", lack.remark),
+           "", lack.remedies);
   }
   return {cudaSuccess};
 }
@@ -158,7 +159,7 @@ cudaError_t launch_kernel(const void* host_function, simt::launch_config config,
                    .arguments = {header, [workspace](launch_header* all) { delete[] all; }},
                    .config = config};
     if (const launch_result refusal = check_kernel_limits(*named, config, *header); refusal.code != cudaSuccess) {
-      report_refused_launch(work, refusal.cause);
+      report_refused_launch(work, refusal.cause, refusal.remedies);
       return refusal.code;
     }
     const CUstream_st* stream = find_stream(config.stream);

@@ -27,6 +27,7 @@ namespace lockstep::detail::engine {
 struct launch_result {
   cudaError_t code;
   std::string cause = {};
+  remedy_set remedies = 0;
 };
 
 // Keeps a failure for cudaGetLastError.

@@ -5,6 +5,7 @@
 
 #include "device/access.hpp"
 #include "device/allocations.hpp"
+#include "device/remedies.hpp"
 
 namespace lockstep::detail::ptx {
 
@@ -15,7 +16,7 @@ void run_round(engine::warp& lanes);
 bool excuses_race(const engine::thread& self, const engine::memory_access& made, const engine::access_record& earlier);
 
 // False if no `lockstep simulate` is collecting reports, so that this one must be printed.
-bool log_finding(const char* title, const std::string& details);
+bool log_finding(const char* title, const std::string& details, engine::remedy_set remedies);
 
 std::string kernel_name(const void* code);
 // The source line, and one for each call that leads there. Empty for a site in host code.

@@ -7,7 +7,4 @@ namespace lockstep::detail::engine::large_device {
 
 inline constexpr int multiprocessors = 132, blocks_per_multiprocessor = 32;
 
-// In a report for which that is worth trying.
-inline constexpr const char* would_hold_them = ", though an H200 would hold so many";
-
 }  // namespace lockstep::detail::engine::large_device

@@ -88,7 +88,7 @@ void report_stuck_collective(const warp& lanes) {
 }
 
 // One thread for each place at which threads are stuck.
-std::string stuck_threads() {
+std::string stuck_threads(remedy_set& remedies) {
   std::string text;
   std::set<const void*> places;
   std::set<const task*> launches;
@@ -96,10 +96,12 @@ std::string stuck_threads() {
     const task& launch = *each->launch;
     if (launches.insert(&launch).second) {
       const std::uint32_t left_out = launch.actors - launch.started_blocks;
+      const lack_of_room lack = judge_lack_of_room(launch.work->config, launch.actors);
+      if (left_out != 0) remedies |= lack.remedies | remedy::blocks_in_order;
       text += kernel_line(*launch.work) +
               formatted("  of its blocks %u have ended, %u are resident and %u cannot start", launch.ended_blocks,
                         launch.started_blocks - launch.ended_blocks, left_out) +
-              (left_out != 0 ? room_on_large_device(launch.work->config, launch.actors) : "") + "\n";
+              (left_out != 0 ? lack.remark : "") + "\n";
     }
     for (const thread& member : each->threads) {
       if ((member.its_warp->live & member.bit()) != 0 && places.size() < 8 && places.insert(member.site).second) {
@@ -148,9 +150,9 @@ const char* name_of(collective kind) {
   return names[static_cast<std::size_t>(kind)];
 }
 
-void fail(const char* title, const std::string& details) {
+void fail(const char* title, const std::string& details, remedy_set remedies) {
   std::fflush(nullptr);
-  if (ptx::log_finding(title, details)) std::_Exit(EXIT_FAILURE);
+  if (ptx::log_finding(title, details, remedies)) std::_Exit(EXIT_FAILURE);
   std::fprintf(stderr, "lockstep simulator: %s\n%s", title, details.c_str());
   std::fprintf(stderr, "  to replay, set LOCKSTEP_SIM_SEED=%s", std::to_string(chosen.first_seed).c_str());
   if (chosen.seed != chosen.first_seed) {
@@ -214,16 +216,18 @@ void report_deadlock(deadlock kind) {
   constexpr const char* causes[] = {
       "  no thread can run\n", "  every thread waits, and nothing changes\n",
       "  the threads have passed the step limit without progress (see lockstep::simulator::set_step_limit)\n"};
-  fail("deadlock", causes[static_cast<std::size_t>(kind)] + stuck_threads());
+  remedy_set remedies = kind == deadlock::step_limit ? remedy::higher_step_limit : 0;
+  const std::string threads = stuck_threads(remedies);
+  fail("deadlock", causes[static_cast<std::size_t>(kind)] + threads, remedies);
 }
 
-void report_refused_launch(const operation& launch, const std::string& cause) {
+void report_refused_launch(const operation& launch, const std::string& cause, remedy_set remedies) {
   // A launch through a library lies several calls below the user's line.
   const std::string details =
       kernel_line(launch) +
       formatted("  with %zu bytes of shared memory: %s\n", launch.config.shared_bytes, cause.c_str()) +
       source_lines_and_callers(launch.site);
-  if (ptx::log_finding("invalid launch", details)) return;
+  if (ptx::log_finding("invalid launch", details, remedies)) return;
   std::fprintf(stderr, "lockstep simulator: invalid launch\n%s", details.c_str());
 }
 

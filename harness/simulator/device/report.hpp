@@ -4,6 +4,7 @@
 #include <string>
 
 #include "device/access.hpp"
+#include "device/remedies.hpp"
 #include "device/symbols.hpp"
 
 namespace lockstep::detail::engine {
@@ -23,7 +24,7 @@ std::string access_lines(const thread& self, const memory_access& made);
 std::string earlier_lines(const access_record& earlier, const task* current);
 const char* race_title(const thread& self, const memory_access& made, const access_record& earlier);
 
-[[noreturn]] void fail(const char* title, const std::string& details);
+[[noreturn]] void fail(const char* title, const std::string& details, remedy_set remedies = 0);
 [[noreturn]] void report(const thread& self, const void* site, const char* title, const std::string& action);
 
 [[noreturn]] void report_bad_address(const thread& self, const memory_access& made);
@@ -38,6 +39,6 @@ enum class deadlock { all_held, all_waiting, step_limit };
 [[noreturn]] void report_deadlock(deadlock kind);
 
 // Prints, but returns: CUDA answers such a launch with an error code, and so does the simulator.
-void report_refused_launch(const operation& launch, const std::string& cause);
+void report_refused_launch(const operation& launch, const std::string& cause, remedy_set remedies);
 
 }  // namespace lockstep::detail::engine

@@ -292,11 +292,12 @@ int resident_blocks(int threads, std::size_t shared_bytes) {
   return empty_multiprocessor().blocks_that_fit((threads + 31) / 32, shared_bytes);
 }
 
-std::string room_on_large_device(const simt::launch_config& config, std::uint64_t blocks) {
+lack_of_room judge_lack_of_room(const simt::launch_config& config, std::uint64_t blocks) {
   room each = empty_multiprocessor();
   each.blocks = large_device::blocks_per_multiprocessor;
   const int places = large_device::multiprocessors * each.blocks_that_fit(warps_of(config), config.shared_bytes);
-  return blocks <= static_cast<std::uint64_t>(places) ? large_device::would_hold_them : "";
+  if (blocks > static_cast<std::uint64_t>(places)) return {remedy::more_multiprocessors, ""};
+  return {remedy::more_multiprocessors | remedy::large_device, ", though an H200 would hold so many"};
 }
 
 void let_next_start(thread& self) {

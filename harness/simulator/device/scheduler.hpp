@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "device/remedies.hpp"
 #include "device/threads.hpp"
 
 namespace lockstep::detail::engine {
@@ -18,8 +19,12 @@ struct ended_launch {
 // How many blocks of this shape one multiprocessor holds.
 int resident_blocks(int threads, std::size_t shared_bytes);
 
-// The end of a sentence about blocks that the device cannot hold at once. Empty unless an H200 could.
-std::string room_on_large_device(const simt::launch_config& config, std::uint64_t blocks);
+// For blocks that the device cannot hold at once.
+struct lack_of_room {
+  remedy_set remedies;
+  const char* remark;  // the end of a sentence
+};
+lack_of_room judge_lack_of_room(const simt::launch_config& config, std::uint64_t blocks);
 
 void start_kernel(task& launch);
 

@@ -21,7 +21,7 @@ inline constexpr const char* confirms_variable = "LOCKSTEP_SIM_CONFIRMS";  // a 
 inline constexpr const char* watch_host_variable = "LOCKSTEP_SIM_WATCH_HOST";
 inline constexpr const char* progress_variable = "LOCKSTEP_SIM_PROGRESS";  // a file descriptor
 
-// A record in the log is a type, a title and details, each ended by a null character.
+// A record in the log is a type, a title, details and a remedy_set in decimal, each ended by a null character.
 inline constexpr std::string_view finding_record = "finding", accepted_record = "accepted", doubted_record = "doubted";
 inline constexpr std::string_view error_record = "error", note_record = "note", kernel_record = "kernel";
 inline constexpr std::string_view instructions_record = "instructions", chosen_record = "chosen",

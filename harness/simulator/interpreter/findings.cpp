@@ -37,27 +37,30 @@ bool user_accepts(const char* title, const void* site, const void* other_site) {
   return false;
 }
 
-[[noreturn]] void stop_with_error(const std::string& title, const std::string& details) {
+[[noreturn]] void stop_with_error(const std::string& title, const std::string& details, remedy_set remedies = 0) {
   std::fflush(nullptr);
-  if (!write_record(error_record, title, details))
+  if (!write_record(error_record, title, details, remedies))
     std::fprintf(stderr, "lockstep simulator: %s\n%s", title.c_str(), details.c_str());
   std::_Exit(2);
 }
 
 }  // namespace
 
-bool write_record(std::string_view record_type, std::string_view title, std::string_view details) {
+bool write_record(std::string_view record_type, std::string_view title, std::string_view details, remedy_set remedies) {
   const char* log = std::getenv(log_variable);
   const int file = log != nullptr ? open(log, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
   if (file < 0) return false;
   std::string record;
   for (const std::string_view field : {record_type, title, details}) record.append(field).push_back('\0');
+  record.append(std::to_string(remedies)).push_back('\0');
   const bool is_written = write(file, record.data(), record.size()) == static_cast<ssize_t>(record.size());
   close(file);
   return is_written;
 }
 
-bool log_finding(const char* title, const std::string& details) { return write_record(finding_record, title, details); }
+bool log_finding(const char* title, const std::string& details, remedy_set remedies) {
+  return write_record(finding_record, title, details, remedies);
+}
 
 bool is_accepted(const char* title, const void* site, const void* other_site,
                  const std::function<std::string()>& details) {
@@ -79,8 +82,8 @@ void note(const std::string& text) {
   if (!write_record(note_record, text, "")) std::fprintf(stderr, "lockstep simulator: %s\n", text.c_str());
 }
 
-void refuse(const std::string& feature, const std::string& details) {
-  stop_with_error("not simulated: " + feature, details);
+void refuse(const std::string& feature, const std::string& details, remedy_set remedies) {
+  stop_with_error("not simulated: " + feature, details, remedies);
 }
 
 void reject_program(const std::string& cause) {
