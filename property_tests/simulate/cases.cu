@@ -172,11 +172,12 @@ __global__ void pass_within_block(Item* item, int* data) {
   }
 }
 
-__global__ void overwrite_in_turn(volatile int* item, int* data, bool fences) {
+__global__ void overwrite_in_turn(volatile int* item, int* data, bool acquires, bool releases) {
   while (atomicCAS(data + 1, 0, 1) != 0) {
   }
-  *item = blockIdx.x + 1;  // fault: volatile_overwritten
-  if (fences) __threadfence();
+  if (acquires) __threadfence();
+  *item = blockIdx.x + 1;  // fault: lock_without_acquire lock_without_release
+  if (releases) __threadfence();
   atomicExch(data + 1, 0);
 }
 
@@ -445,8 +446,8 @@ int main(int count, char** words) {
   if (is("lock")) take_turns<<<2, 40>>>(data);
   if (is("volatile_within_block")) pass_within_block<volatile int><<<1, 33>>>(data + 2, data);
   if (is("plain_within_block")) pass_within_block<int><<<1, 33>>>(data + 2, data);
-  if (is("volatile_in_turn") || is("volatile_overwritten"))
-    overwrite_in_turn<<<2, 1>>>(data + 2, data, is("volatile_in_turn"));
+  if (is("volatile_in_turn") || is("lock_without_acquire") || is("lock_without_release"))
+    overwrite_in_turn<<<2, 1>>>(data + 2, data, !is("lock_without_acquire"), !is("lock_without_release"));
   if (is("unlock_by_store")) unlock_by_store<<<4, 1>>>(data);
   if (is("copy_not_landed")) {
     cudaMemcpy(data, in_host_memory, 256, cudaMemcpyHostToDevice);

@@ -56,7 +56,7 @@ FAULTS = {
     "unwritten_struct": "unwritten-global-memory",
 }
 
-OPTIMISED_FAULTS = {"volatile_overwritten": "race-between-blocks"}
+OPTIMISED_FAULTS = {"lock_without_acquire": "race-between-blocks", "lock_without_release": "race-between-blocks"}
 
 DEBUG_FAULTS = {
     "uncleared_bits": "unwritten-global-memory",
@@ -170,6 +170,11 @@ class Findings(unittest.TestCase):
                 with self.subTest(program=program.name, name=name):
                     done = simulate(program, "--seeds", 4, "--", name)
                     self.assertEqual((done.returncode, done.stdout.split()), (0, [result] * 4), done.stderr)
+
+    def test_a_race_that_lacks_only_the_second_fence_says_so(self):
+        self.assertIn("The reader must too", simulate(CASES, "--", "last_block_by_l1").stderr)
+        self.assertIn("The second must too", simulate(CASES, "--", "lock_without_acquire").stderr)
+        self.assertNotIn("has fenced", simulate(CASES, "--", "lock_without_release").stderr)
 
     def test_a_long_loop_is_no_deadlock(self):
         self.assertEqual(simulate(CASES, "--", "long_loop").stdout, "6000\n")

@@ -12,8 +12,8 @@ namespace lockstep::detail::ptx {
 // Executes some instructions of the warp's ready lanes.
 void run_round(engine::warp& lanes);
 
-// True if the run goes on in spite of the race, because it is benign or the user has accepted it.
-bool excuses_race(const engine::thread& self, const engine::memory_access& made, const engine::access_record& earlier);
+// Reports the race. Returns if the run goes on in spite of it, because it is benign or the user has accepted it.
+void judge_race(const engine::thread& self, const engine::memory_access& made, const engine::access_record& earlier);
 
 // False if no `lockstep simulate` is collecting reports, so that this one must be printed.
 bool log_finding(const char* title, const std::string& details, engine::remedy_set remedies);

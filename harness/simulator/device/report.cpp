@@ -189,10 +189,6 @@ const char* race_title(const thread& self, const memory_access& made, const acce
   return title;
 }
 
-void report_race(const thread& self, const memory_access& made, const access_record& earlier) {
-  fail(race_title(self, made, earlier), access_lines(self, made) + earlier_lines(earlier, self.its_block->launch));
-}
-
 void report_race(const thread& self, const memory_access& made, const operation& copy) {
   fail("race between streams", access_lines(self, made) + "  and nothing orders that with another stream, where\n" +
                                    action_lines(copy, "touches it"));

@@ -30,7 +30,6 @@ const char* race_title(const thread& self, const memory_access& made, const acce
 [[noreturn]] void report_bad_address(const thread& self, const memory_access& made);
 [[noreturn]] void report_bad_address(const operation& work, const memory_range& range);
 
-[[noreturn]] void report_race(const thread& self, const memory_access& made, const access_record& earlier);
 [[noreturn]] void report_race(const thread& self, const memory_access& made, const operation& copy);
 [[noreturn]] void report_race(const operation& work, std::size_t offset, const access_record& earlier);
 [[noreturn]] void report_race(const operation& first, const operation& second);

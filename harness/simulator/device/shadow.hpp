@@ -112,8 +112,7 @@ class full_check : quick_check<Shared> {
 
  private:
   void require_order(const access_record& earlier) const {
-    if (happened_before(earlier, self_)) return;
-    if (!ptx::excuses_race(self_, made_, earlier)) report_race(self_, made_, earlier);
+    if (!happened_before(earlier, self_)) ptx::judge_race(self_, made_, earlier);
   }
 
   [[gnu::always_inline]] void visit(shadow_cell& place) const {

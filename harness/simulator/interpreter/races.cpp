@@ -214,6 +214,11 @@ bool is_released_unacquired(const thread& self, const access_record& earlier) {
   return false;
 }
 
+// Two exchanges are atomics, which may come in any order.
+bool are_competing_stores(const op& one, const op& other) {
+  return one.is_data_write && other.is_data_write && (one.is_volatile || other.is_volatile);
+}
+
 void defer(const deferred_race& race, const std::function<std::string()>& details) {
   if (!verdicts().seen.emplace(race.launch, race.site, race.other_site).second) return;
   verdicts().deferred.push_back(race);
@@ -271,8 +276,7 @@ void check_data_write(executor& x, const op& write, const places& found, unsigne
   const bool is_current = (found.shared >> lane & 1) != 0 ? earlier.actor == self.actor
                                                           : earlier.actor - x.launch.first_actor < x.launch.actors;
   if (!is_current || is_plain(kind_of(earlier))) return;
-  const op& other = op_at(sites[earlier.site]);
-  if (!other.is_data_write || (!other.is_volatile && !write.is_volatile)) return;
+  if (!are_competing_stores(write, op_at(sites[earlier.site]))) return;
   if (std::memcmp(place, &x[write.in[1]][lane], bytes) == 0) return;
   const bool is_ordered_by_barriers =
       earlier.actor == self.actor && (earlier.time < x.owner.synced || earlier.rank == self.rank ||
@@ -281,7 +285,7 @@ void check_data_write(executor& x, const op& write, const places& found, unsigne
   const memory_access made{place, bytes, 1, write.is_volatile ? access_kind::write : access_kind::atomic_write,
                            x.site()};
   value_being_stored = nullptr;
-  if (!excuses_race(self, made, earlier)) report_race(self, made, earlier);
+  judge_race(self, made, earlier);
 }
 
 void check_all(executor& x, const access_shape& shape, const places& found) {
@@ -305,21 +309,25 @@ void note_purpose_of_loads(executor& x, const places& found, read_purpose purpos
   }
 }
 
-bool excuses_race(const thread& self, const memory_access& made, const access_record& earlier) {
+void judge_race(const thread& self, const memory_access& made, const access_record& earlier) {
   // Cooperative groups count on a warp's lanes staying together in the memory that only they use.
   if (offset_of(made.address) - self.its_block->shared_offset - reserved_shared_offset < reserved_shared_memory.bytes)
-    return true;
+    return;
   const task& launch = *self.its_block->launch;
   const void* const other_site = sites[earlier.site];
   const char* const title = race_title(self, made, earlier);
   const bool bypasses_l1 = op_at(made.site).bypasses_l1 || op_at(made.site).is == role::atomic;
   const bool lacks_only_acquire = (!writes(made.kind) || bypasses_l1) && is_released_unacquired(self, earlier);
+  // Going past L1 gets a reader the latest value. It does not settle which of two stores comes last.
+  const bool overwrites_unread = are_competing_stores(op_at(made.site), op_at(other_site));
   // CUDA's programming guide has the last block read the others' results so.
-  if (lacks_only_acquire && bypasses_l1) return true;
+  if (lacks_only_acquire && bypasses_l1 && !overwrites_unread) return;
   const std::function<std::string()> details = [&] {
     const char* hint =
-        "  The writer has fenced. The reader must too, after it has seen the flag, or read through a volatile "
-        "pointer.\n";
+        overwrites_unread
+            ? "  The first writer has fenced. The second must too, after it has taken the lock or seen the flag.\n"
+            : "  The writer has fenced. The reader must too, after it has seen the flag, or read through a volatile "
+              "pointer.\n";
     return access_lines(self, made) + earlier_lines(earlier, &launch) + (lacks_only_acquire ? hint : "");
   };
   const bool is_own_launch = earlier.actor - launch.first_actor < launch.actors;
@@ -331,25 +339,25 @@ bool excuses_race(const thread& self, const memory_access& made, const access_re
     const bool is_same_warp = earlier.actor == self.actor && earlier.rank / 32U == self.rank / 32;
     // A flag that is read once. Within a warp, that is how code looks that counts on its lanes running in step.
     if (reader.polls == decides::a_branch && !is_plain(reads_now ? kind_of(earlier) : made.kind) && !is_same_warp)
-      return true;
+      return;
     const bool is_across_blocks = earlier.actor != self.actor && task_of(earlier.actor)->queue == launch.queue;
-    if (is_across_blocks && is_inside_library(launch, made.site, other_site)) return true;
+    if (is_across_blocks && is_inside_library(launch, made.site, other_site)) return;
     if (reader.may_be_invented && std::getenv(confirms_variable) != nullptr) {
-      if (is_accepted(title, made.site, other_site, details)) return true;
+      if (is_accepted(title, made.site, other_site, details)) return;
       if (verdicts().seen.emplace(nullptr, made.site, other_site).second)
         write_record(doubted_record, title, details());
-      return true;
+      return;
     }
     if (writer.is == role::atomic && is_own_launch) {
       defer({&launch, title, made.site, other_site, read_site}, details);
-      return true;
+      return;
     }
   } else if (is_own_launch && value_being_stored != nullptr && op_at(other_site).is == role::store &&
              std::memcmp(pointer_to(number_of(made.address)), value_being_stored, made.bytes) == 0) {
     defer({&launch, same_value_title, made.site, other_site, nullptr}, details);
-    return true;
+    return;
   }
-  return is_accepted(title, made.site, other_site, details);
+  report_unless_accepted(title, made.site, other_site, details);
 }
 
 void judge_deferred_races(const task& launch) {
