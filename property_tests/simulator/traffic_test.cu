@@ -54,13 +54,15 @@ __global__ void known_counts(int* words) {
   __syncthreads();
   atomicAdd(reinterpret_cast<int*>(&shared[2]), static_cast<int>(shared[0]));  // a broadcast
   __syncthreads();
-  words[1 + self] = __popc(__ballot_sync(all_lanes, 1));  // 128 bytes a warp, 4 past a sector's start
+  words[1 + self] = __popc(__ballot_sync(all_lanes, words[65]));  // 128 bytes a warp, 4 past a sector's start
   if (self < 3) atomicAdd(words, 1);
 }
 
 TEST_F(traffic, of_a_small_kernel_is_as_worked_out) {
-  result_of(known_counts, {.block = 64, .shared_bytes = 1024}, 65);
-  EXPECT_EQ(sim::total(sim::take_launches()), (sim::counters{.global_store_requests = 2,
+  result_of(known_counts, {.block = 64, .shared_bytes = 1024}, 66);
+  EXPECT_EQ(sim::total(sim::take_launches()), (sim::counters{.global_load_requests = 2,
+                                                             .global_store_requests = 2,
+                                                             .sectors_read = 2,
                                                              .sectors_written = 10,
                                                              .sectors_partly_written = 4,
                                                              .shared_requests = 4,

@@ -225,6 +225,11 @@ void count_traffic(executor& x, const access_shape& shape, const places& found) 
     (writes(shape.kind) ? counted.sectors_written : counted.sectors_read) += shape.bytes;
     return;
   }
+  if (found.global == all_lanes && !writes(shape.kind) && has_stride(found, 0)) {
+    ++counted.global_load_requests;
+    ++counted.sectors_read;
+    return;
+  }
   for (const bool is_shared : {false, true}) {
     request made{is_shared ? found.shared : found.global};
     if (made.lanes == 0) continue;
