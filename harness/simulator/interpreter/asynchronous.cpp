@@ -110,7 +110,7 @@ void decode_bulk_load(decoder& d, memory_operand to, memory_operand from) {
   });
 }
 
-// cp.reduce.async.bulk, which is a relaxed atomic on each item.
+// cp.reduce.async.bulk, which is a relaxed atomic on each item. Unlike atom, it keeps subnormal floats.
 struct bulk_reduction {
   atomic_function combine = nullptr;
   std::uint32_t item_bytes = 0;
@@ -137,7 +137,7 @@ void decode_bulk_store(decoder& d, memory_operand to, memory_operand from) {
   bulk_reduction reduction;
   if (d.take("reduce")) {
     const type as = d.take_type();
-    reduction = {take_atomic_operation(d, as), as.bytes()};
+    reduction = {take_atomic_operation(d, as, false), as.bytes()};
     if (!reduction.combine || as.width < 16 || as.width > 64) d.refuse();
   }
   d.require_counts(0, 3);

@@ -1,6 +1,5 @@
 #include "interpreter/atomics.hpp"
 
-#include <cmath>
 #include <cstring>
 
 #include "device/settings.hpp"
@@ -24,7 +23,7 @@ atomic_function float_operation(type as, int operation, bool flushes) {
     word result = 0;
     for (unsigned shift = 0; shift < as.count * as.width; shift += as.width) {
       const double a = format.read(old >> shift), b = format.read(operand >> shift);
-      result |= format.write(operation == 0 ? a + b : operation == 1 ? std::fmin(a, b) : std::fmax(a, b)) << shift;
+      result |= format.write(operation == 0 ? a + b : extremum_of(a, b, operation == 2)) << shift;
     }
     return result;
   };
@@ -135,7 +134,8 @@ void decode_read_modify_write(decoder& d) {
   made.is_exchange = d.has("exch");
   if (made.is_exchange || d.has("min") || d.has("max") || d.has("or") || d.has("and"))
     made.purpose = read_purpose::test;
-  if (!made.is_compare) made.in_global = made.in_shared = take_atomic_operation(d, as);
+  // An atomic on floats flushes subnormal numbers, but not in shared memory.
+  if (!made.is_compare) made.in_global = made.in_shared = take_atomic_operation(d, as, true);
   if ((!made.is_compare && !made.in_global) || made.items * made.item_bytes > 16) d.refuse();
   if (as == f32 && made.items == 1 && !made.purpose) made.in_shared = float_operation(as, 0, false);
 
@@ -215,11 +215,11 @@ void note_poll(executor& x, const places& found, lane_mask mask, std::uint32_t b
   if (found.shared == 0 || cpu.yield_at_shared_atomics) x.yield();
 }
 
-atomic_function take_atomic_operation(decoder& d, type as) {
+atomic_function take_atomic_operation(decoder& d, type as, bool flushes_floats) {
   const int operation = d.take_one_of({"add", "min", "max", "and", "or", "xor", "inc", "dec", "exch"});
-  // An atomic on floats in global memory flushes subnormal numbers, and one on halves says that it does not.
+  d.take("noftz");
   if (as.is_float())
-    return operation >= 0 && operation <= 2 ? float_operation(as, operation, !d.take("noftz") && as == f32) : nullptr;
+    return operation >= 0 && operation <= 2 ? float_operation(as, operation, flushes_floats && as == f32) : nullptr;
   const word sign = as.is_signed() ? 1ULL << (std::min<unsigned>(as.width, 64) - 1) : 0;
   if (operation < 0) return nullptr;
   return [=](word old, word operand) -> word {

@@ -25,6 +25,6 @@ void note_poll(executor& x, const places& found, lane_mask mask, std::uint32_t b
 
 // The new value from the old one and the operand. Null if the instruction names no operation.
 using atomic_function = std::function<word(word, word)>;
-atomic_function take_atomic_operation(decoder& d, type as);
+atomic_function take_atomic_operation(decoder& d, type as, bool flushes_floats);
 
 }  // namespace lockstep::detail::ptx

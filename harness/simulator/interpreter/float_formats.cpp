@@ -63,6 +63,11 @@ std::uint64_t rounded_magnitude(const float_format& format, bool negative, std::
 
 }  // namespace
 
+double extremum_of(double a, double b, bool greatest) {
+  if (std::isunordered(a, b)) return std::isnan(a) ? b : a;
+  return (a < b || (a == b && std::signbit(a))) == greatest ? b : a;
+}
+
 bool float_format::is_subnormal(std::uint64_t bits) const {
   const float_layout layout = layout_of(element);
   const std::uint64_t magnitude = bits & (sign_bit() - 1);

@@ -28,4 +28,7 @@ struct float_format {
   [[nodiscard]] bool is_subnormal(std::uint64_t bits) const;
 };
 
+// It skips a NaN, and orders -0 below +0.
+double extremum_of(double a, double b, bool greatest);
+
 }  // namespace lockstep::detail::ptx

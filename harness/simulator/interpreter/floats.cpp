@@ -93,8 +93,7 @@ template <bool Greatest, bool KeepsNan, bool XorsSigns>
 double extremum(double a, double b, double /*unused*/) {
   const bool negative = std::signbit(a) != std::signbit(b);
   if (XorsSigns) a = std::abs(a), b = std::abs(b);
-  double result = (a < b || (a == b && std::signbit(a))) == Greatest ? b : a;
-  if (std::isnan(a) || std::isnan(b)) result = KeepsNan ? a + b : std::isnan(a) ? b : a;
+  const double result = KeepsNan && std::isunordered(a, b) ? a + b : extremum_of(a, b, Greatest);
   return XorsSigns && negative ? -result : result;
 }
 
@@ -241,7 +240,8 @@ void decode_packing(decoder& d, type to, type from) {
 void decode_float_conversion(decoder& d, type to, type from) {
   const int direction = d.take_one_of({"rni", "rzi", "rmi", "rpi"});
   const bool flushes = d.take("ftz");
-  const float_format source{.element = from.element(), .flushes = flushes && from == f32};
+  // A GPU ignores .ftz on the way to a half.
+  const float_format source{.element = from.element(), .flushes = flushes && from == f32 && to != f16};
   const float_format result{to.element(),  take_rounding(d), flushes && to == f32,
                             d.take("sat"), d.take("relu"),   d.take("satfinite")};
   if (!to.is_float())

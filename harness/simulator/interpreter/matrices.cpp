@@ -17,8 +17,9 @@ struct product_shape {
   unsigned m = 0, n = 0, k = 0;
 };
 
-// Which element of a matrix each item of each lane holds. For mma and for accumulators it is the layout that PTX
-// documents. That of wmma's factors is unspecified, and here simply goes through the matrix.
+// Which element of a matrix each item of each lane holds. For mma it is the layout that PTX documents, and for
+// accumulators a GPU's. That of wmma's factors is unspecified, and here simply goes through the matrix. Factors of 4
+// bits take mma's, in which a register's items lie together in memory.
 struct fragment {
   matrix_part part;
   type element;
@@ -31,7 +32,7 @@ struct fragment {
         element(as),
         rows(which == matrix_part::b ? shape.k : shape.m),
         columns(which == matrix_part::a ? shape.k : shape.n),
-        is_opaque(is_wmma && which != matrix_part::accumulator) {}
+        is_opaque(is_wmma && which != matrix_part::accumulator && as.width >= 8) {}
 
   [[nodiscard]] unsigned per_register() const { return std::max(1U, 32U / element.width); }
   [[nodiscard]] unsigned registers() const {
@@ -46,6 +47,8 @@ struct fragment {
     const unsigned group = lane / 4, packed = part == matrix_part::accumulator ? 2 : per_register();
     const unsigned tile = item / packed, along = lane % 4 * packed + item % packed;
     if (part == matrix_part::b) return (tile * 4 * packed + along) * columns + group;
+    // wmma's wide accumulator is its tall one, transposed.
+    if (part == matrix_part::accumulator && columns == 32) return along * columns + tile * 8 + group;
     return (tile % (rows / 8) * 8 + group) * columns + tile / (rows / 8) * 4 * packed + along;
   }
 };
@@ -190,7 +193,8 @@ void decode_fragment_transfer(decoder& d, bool stores) {
   const bool is_by_rows = d.take_one_of({"row", "col"}) == 0;
   const product_shape shape = take_shape(d);
   const fragment moved(static_cast<matrix_part>(std::clamp(which, 0, 2)), d.take_type(), shape, true);
-  if (moved.element.width < 8 || moved.element.width > 64 || moved.registers() == 0) d.refuse();
+  const unsigned width = moved.element.width, together = width < 8 ? moved.per_register() : 1;
+  if (width < 4 || width > 64 || moved.registers() == 0 || (width < 8 && is_by_rows != (which == 0))) d.refuse();
   const memory_operand at = d.read_address(d.operand_at(stores ? 0 : 1), d.take_space());
   d.operand_count() > 2 ? d.read(d.operand_at(2), b32)
                         : d.made.in.push_back(d.constant(is_by_rows ? moved.columns : moved.rows));
@@ -198,14 +202,14 @@ void decode_fragment_transfer(decoder& d, bool stores) {
   d.require_counts(stores ? 0 : moved.registers(), 2 + (stores ? moved.registers() : 0));
   emit_transfer(d, stores, [=](executor& x, const op& self, lane_mask mask) {
     require_whole_warp(x, mask);
-    const access_shape item_shape{at.space, stores ? access_kind::write : access_kind::read, moved.element.bytes()};
+    const access_shape item_shape{at.space, stores ? access_kind::write : access_kind::read, together * width / 8};
     const word start = x[self.in[0]][0] + at.offset, stride = x[self.in[1]][0] & low_bits(32);
     locate_one(x, {at.space, item_shape.kind, item_shape.bytes, std::min(16U, 4 * moved.registers())}, start, 0);
-    for (unsigned item = 0; item < moved.items(); ++item) {
+    for (unsigned item = 0; item < moved.items(); item += together) {
       row addresses;
       for (unsigned lane = 0; lane < 32; ++lane) {
         const unsigned index = moved.index_of(lane, item), down = index / moved.columns, across = index % moved.columns;
-        addresses[lane] = start + (is_by_rows ? down * stride + across : across * stride + down) * item_shape.bytes;
+        addresses[lane] = start + (is_by_rows ? down * stride + across : across * stride + down) * width / 8;
       }
       const std::size_t number = item / moved.per_register();
       move_items(x, item_shape, addresses, stores ? self.in[2 + number] : self.out[number], moved.shift_of(item));
