@@ -7,7 +7,9 @@ endfunction()
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_custom_command(OUTPUT recorder.cu COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/write_recorder.py recorder.cu
-                   DEPENDS write_recorder.py recorder.cu.in)
+                   DEPENDS write_recorder.py recorded_forms.py recorder.cu.in)
+add_custom_command(OUTPUT matrix_forms.inc DEPENDS write_matrix_forms.py
+                   COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/write_matrix_forms.py matrix_forms.inc)
 
 add_program_to_simulate(simulate_cases cases.cu -lineinfo)
 add_program_to_simulate(simulate_cases_debug cases.cu -G --no-compress)
@@ -16,8 +18,12 @@ add_program_to_simulate(simulate_asynchronous asynchronous_cases.cu -lineinfo
 add_program_to_simulate(simulate_features features.cu -lineinfo)
 add_program_to_simulate(simulate_thrust with_thrust.cu -lineinfo)
 add_program_to_simulate(arithmetic_recorder ${CMAKE_CURRENT_BINARY_DIR}/recorder.cu)
-# clang-tidy would need the first to be built, and takes long over the others' headers.
-set_target_properties(arithmetic_recorder simulate_features simulate_thrust PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+add_program_to_simulate(layout_recorder layout_recorder.cu -Xptxas=--suppress-async-bulk-multicast-advisory-warning)
+target_sources(layout_recorder PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/matrix_forms.inc)
+target_include_directories(layout_recorder PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+# clang-tidy would need the recorders to be built, and takes long over the others' headers.
+set_target_properties(arithmetic_recorder layout_recorder simulate_features simulate_thrust
+                      PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 add_executable(ptx_reading_test reading_test.cpp)
 target_link_libraries(ptx_reading_test PRIVATE lockstep_interpreter GTest::gtest_main lockstep_warnings)
@@ -30,4 +36,7 @@ add_test(NAME simulate.command COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOUR
 add_test(NAME simulate.arithmetic
          COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/arithmetic_test.py $<TARGET_FILE:lockstep_program>
                  $<TARGET_FILE:arithmetic_recorder> ${CMAKE_CURRENT_SOURCE_DIR}/arithmetic_sm90.txt)
-set_tests_properties(simulate.arithmetic PROPERTIES SKIP_RETURN_CODE 77)
+# The first line names the device.
+add_test(NAME simulate.layouts
+         COMMAND bash -o pipefail -c [["$0" simulate "$1" | diff --ignore-matching-lines='^#' "$2" -]]
+                 $<TARGET_FILE:lockstep_program> $<TARGET_FILE:layout_recorder> ${CMAKE_CURRENT_SOURCE_DIR}/layouts_sm90.txt)

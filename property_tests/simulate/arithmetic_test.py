@@ -10,8 +10,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-SKIPPED = 77
-
 
 def rows_of(text):
     return {words[0]: words[1:] for words in map(str.split, text.splitlines()) if words[0] != "#"}
@@ -32,8 +30,10 @@ def agrees(text, kind, operands, ours, theirs):
     if text.startswith("div.approx") and abs(values_of(operands[1], "f32")[0]) > 2.0**126:
         return True  # beyond the range that PTX gives it
     is_approximate = ".approx" in text or ".full" in text
-    relative = 2.0**-9 if kind == "f16" or text.startswith("tanh") else 2.0**-19
-    absolute = 2.0**-22 if text.startswith("lg2") else {"f16": 2.0**-23, "f32": 2.0**-147}.get(kind, 0)
+    element = kind.removesuffix("x2")
+    relative = {"bf16": 2.0**-7, "f16": 2.0**-9}.get(element, 2.0**-9 if text.startswith("tanh") else 2.0**-19)
+    absolute = {"f16": 2.0**-23, "f32": 2.0**-147}.get(element, 0)
+    absolute = 2.0**-22 if text.startswith("lg2") else 2.0**-20 if "sin.approx" in text else absolute
     return all(
         (math.isnan(a) and math.isnan(b))
         or (a == b and math.copysign(1, a) == math.copysign(1, b))
@@ -48,9 +48,6 @@ def main(lockstep, recorder, recording):
         return rows_of(subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout)
 
     ours, operands = simulated(), simulated("operands")
-    if not Path(recording).exists():
-        print(f"Skipped: the simulator runs all {len(ours)} instructions, but no GPU's answers are in {recording}")
-        return SKIPPED
     theirs = rows_of(Path(recording).read_text())
     wrong = [f"{text} is not in the recording" for text in ours if text not in theirs]
     for text in sorted(ours.keys() & theirs.keys()):
