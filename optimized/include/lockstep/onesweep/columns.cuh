@@ -101,52 +101,39 @@ struct item_address {
 template <class Stored>
 item_address(unsigned, Stored*) -> item_address<Stored>;
 
+// Scatters `size` staged words, several at a time for each thread. route(i) says where the i-th comes `from` and goes
+// `to`, and store(to, word) writes it.
+template <int Threads, class Staged, class Route, class Store>
+__device__ void scatter(const Staged* staged, unsigned size, Route route, Store store) {
+  constexpr unsigned batch = 4;
+  auto next = threadIdx.x;
+  for (; next + (batch - 1) * Threads < size; next += batch * Threads) {
+    decltype(route(0U)) moves[batch];
+    Staged words[batch];
+#pragma unroll
+    for (unsigned k = 0; k < batch; ++k) moves[k] = route(next + k * Threads), words[k] = staged[moves[k].from];
+#pragma unroll
+    for (unsigned k = 0; k < batch; ++k) store(moves[k].to, words[k]);
+  }
+#pragma unroll 1
+  for (; next < size; next += Threads) {
+    const auto move = route(next);
+    store(move.to, staged[move.from]);
+  }
+}
+
 // Scatters a staged tile, where route(i) gives the i-th item's source and destination. Each thread moves one unit of an
 // item at a time, so that stores are coalesced for any item size.
 template <int Threads, class Staged, int Units, class Route>
 __device__ void write_out(const units<Staged, Units>* staged, int size, Route route) {
   using unit = std::remove_reference_t<decltype(route(0U).to->unit[0])>;
-  constexpr unsigned batch = 4;
-  const auto end = static_cast<unsigned>(size * Units);
-  unsigned next = threadIdx.x;
-  for (; next + (batch - 1) * Threads < end; next += batch * Threads) {
-    unit value[batch];
-    unit* address[batch];
-#pragma unroll
-    for (unsigned k = 0; k < batch; ++k) {
-      const unsigned i = next + k * Threads;
-      const auto move = route(i / Units);
-      value[k] = static_cast<unit>(staged[move.from].unit[i % Units]);
-      address[k] = &move.to->unit[i % Units];
-    }
-#pragma unroll
-    for (unsigned k = 0; k < batch; ++k) *address[k] = value[k];
-  }
-#pragma unroll 1
-  for (; next < end; next += Threads) {
-    const auto move = route(next / Units);
-    move.to->unit[next % Units] = static_cast<unit>(staged[move.from].unit[next % Units]);
-  }
-}
-
-// The same for items of one unit, where route(i) gives an item_move, and store(its destination, the item) writes.
-template <int Threads, class Staged, class Route, class Store>
-__device__ void scatter(const Staged* staged, int size, Route route, Store store) {
-  constexpr unsigned batch = 4;
-  auto next = threadIdx.x;
-  for (; next + (batch - 1) * Threads < static_cast<unsigned>(size); next += batch * Threads) {
-    item_move moves[batch];
-    Staged items[batch];
-#pragma unroll
-    for (unsigned k = 0; k < batch; ++k) moves[k] = route(next + k * Threads), items[k] = staged[moves[k].from];
-#pragma unroll
-    for (unsigned k = 0; k < batch; ++k) store(moves[k].to, items[k]);
-  }
-#pragma unroll 1
-  for (; next < static_cast<unsigned>(size); next += Threads) {
-    const item_move move = route(next);
-    store(move.to, staged[move.from]);
-  }
+  scatter<Threads>(
+      reinterpret_cast<const Staged*>(staged), size * Units,
+      [&](unsigned i) {
+        const auto move = route(i / Units);
+        return item_address<unit>{move.from * Units + i % Units, &move.to->unit[i % Units]};
+      },
+      [](unit* to, Staged word) { *to = static_cast<unit>(word); });
 }
 
 // write_out(), where route(i) gives the destination as an index into `target`.

@@ -50,7 +50,7 @@ __device__ void write_runs(Item* items, int size, const std::uint32_t* starts, V
 // barrier.
 template <int Threads, class Job>
 __device__ void write_bytes(const Job& job, sort_buffer target, std::int64_t first, int size, std::int64_t start) {
-  std::uint32_t* starts = simt::shared<sort_shared<Threads, Job::max_passes>>().offset_low;
+  auto* starts = reinterpret_cast<std::uint32_t*>(simt::shared<sort_shared<Threads, Job::max_passes>>().offsets);
   if (owns_digit())
     starts[threadIdx.x] = static_cast<std::uint32_t>(smaller(larger(start, first), first + size) - first);
   __syncthreads();

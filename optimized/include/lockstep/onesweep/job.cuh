@@ -72,7 +72,7 @@ struct alignas(16) sort_shared {
   std::uint64_t ticket;
   copy_barrier copying[ranking_warps<Threads>];
   std::uint64_t warp_totals[digit_values / 32];
-  std::uint32_t offset_low[digit_values], offset_high[digit_values];
+  std::int64_t offsets[digit_values];  // for each digit: from a rank in the tile to an index in the column
   upper_bits upper;
   bool has_one_digit[Passes];
   ranking_storage<Threads> ranking;

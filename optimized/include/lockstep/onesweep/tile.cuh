@@ -157,12 +157,14 @@ class tile_mover {
         misplaced |= ranking.is_misplaced(i);
         return route_by_position(i);
       };
-      scatter<Threads>(items, size, route, [&](std::int64_t to, stored_key item) {
-        const auto lower = static_cast<std::uint32_t>(item.unit[0]),
-                   value = static_cast<std::uint32_t>(item.unit[0] >> 32);
-        if (step_.writes_keys) keys[to] = step_.is_last_pass ? key_in({{lower}}) : item;
-        if (step_.is_last_pass) values[to] = {{value}};
-      });
+      if (step_.is_last_pass) {
+        scatter<Threads>(items, size, route, [&](std::int64_t to, stored_key item) {
+          if (step_.writes_keys) keys[to] = key_in({{static_cast<std::uint32_t>(item.unit[0])}});
+          values[to] = {{static_cast<std::uint32_t>(item.unit[0] >> 32)}};
+        });
+      } else {
+        write_out<Threads>(items, keys, size, route);
+      }
       fence_shared_for_copies();
       return misplaced;
     });
@@ -207,7 +209,7 @@ class tile_mover {
     ranking.place();
     if constexpr (Job::moves_keys_as_entries) fence_shared_for_copies();  // the staged keys are no longer needed
     if (owns_digit()) {
-      set_offset(step_.digit_start + tiles_before.exclusive_sum(count) - start);
+      shared_.offsets[threadIdx.x] = step_.digit_start + tiles_before.exclusive_sum(count) - start;
       __syncwarp();
       if constexpr (Job::has_values && Kind != pass_kind::packed) {
         prefetch(job_.values, step_.source, tiles_.first(tile), tiles_.size(tile));
@@ -228,18 +230,8 @@ class tile_mover {
     }
   }
 
-  // A digit's offset maps a rank in the tile to an index in the column. It is biased by the tile size so that it is
-  // never negative, and split into two words so that sorts below 2^31 items read only the low one.
-  __device__ void set_offset(std::int64_t offset) {
-    const auto raised = static_cast<std::uint64_t>(offset + tiles_.tile);
-    shared_.offset_low[threadIdx.x] = static_cast<std::uint32_t>(raised);
-    shared_.offset_high[threadIdx.x] = static_cast<std::uint32_t>(raised >> 32);
-  }
-
   [[nodiscard]] __device__ std::int64_t index_of(unsigned digit, unsigned in_tile) const {
-    const std::uint64_t high = tiles_.items > INT32_MAX ? shared_.offset_high[digit] : 0;
-    return static_cast<std::int64_t>(high << 32 | shared_.offset_low[digit]) +
-           (static_cast<int>(in_tile) - tiles_.tile);
+    return shared_.offsets[digit] + in_tile;
   }
 
   [[nodiscard]] __device__ item_move route_by_position(unsigned i) const {
