@@ -100,8 +100,9 @@ class counting_block {
         job_.keys.input, first, static_cast<int>(smaller(each, n_ - first)), [&](const auto& keys, auto count) {
 #pragma unroll
           for (int i = 0; i < count.value; ++i) {
-            const unsigned in_slice = keys[i].unit[0] ^ flipped;
-            if (in_slice < static_cast<unsigned>(width)) atomicAdd(&shared_.counters[counter_of(in_slice)], 1U);
+            // The keys of other slices go to one spare counter, which costs less than a branch.
+            const unsigned in_slice = smaller<unsigned>(keys[i].unit[0] ^ flipped, width);
+            atomicAdd(&shared_.counters[counter_of(in_slice)], 1U);
           }
         });
   }
