@@ -60,6 +60,13 @@ __device__ words_of<T> shuffle(words_of<T> mine, int source) {
   return mine;
 }
 
+// reduce() of the lanes from the highest one in `heads` on, or of all if there is none.
+template <class T, class Combine>
+__device__ words_of<T> reduce_last_run(words_of<T> mine, unsigned heads, int valid, Combine& combine) {
+  const auto first = static_cast<int>(highest_bit(heads | 1));
+  return reduce(shuffle(mine, (first + lane()) % 32), valid - first, combine);
+}
+
 // Lanes below `distance` keep their own value.
 template <class T>
 __device__ words_of<T> shuffle_up(words_of<T> mine, int distance) {
@@ -99,6 +106,7 @@ __device__ T inclusive_sum(T value) {
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
 __device__ inline unsigned sum(unsigned word) { return __reduce_add_sync(all_lanes, word); }
 __device__ inline unsigned reduce_min_word(unsigned word) { return __reduce_min_sync(all_lanes, word); }
+__device__ inline unsigned reduce_max_word(unsigned word) { return __reduce_max_sync(all_lanes, word); }
 __device__ inline unsigned reduce_or_word(unsigned word) { return __reduce_or_sync(all_lanes, word); }
 #else
 template <class Combine>
@@ -110,6 +118,7 @@ __device__ inline unsigned sum(unsigned word) {
   return butterfly(word, [](unsigned a, unsigned b) { return a + b; });
 }
 __device__ inline unsigned reduce_min_word(unsigned word) { return butterfly(word, smaller<unsigned>); }
+__device__ inline unsigned reduce_max_word(unsigned word) { return butterfly(word, larger<unsigned>); }
 __device__ inline unsigned reduce_or_word(unsigned word) {
   return butterfly(word, [](unsigned a, unsigned b) { return a | b; });
 }

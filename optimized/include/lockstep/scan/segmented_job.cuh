@@ -46,9 +46,8 @@ struct segmented_operator {
   // single lane.
   __device__ total warp_reduce(const total& own, int valid) {
     const unsigned restarts = __ballot_sync(all_lanes, own.state == run_state::restarts);
-    const auto first = static_cast<int>(highest_bit(restarts | 1));
     auto accumulate = [&](const Accumulator& earlier, const Accumulator& later) { return apply(earlier, later); };
-    return {warp::reduce(warp::shuffle(own.open_run, (first + warp::lane()) % 32), valid - first, accumulate),
+    return {warp::reduce_last_run(own.open_run, restarts, valid, accumulate),
             restarts != 0 ? run_state::restarts : run_state::continues};
   }
 };

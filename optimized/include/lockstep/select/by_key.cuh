@@ -43,12 +43,11 @@ struct combine_runs {
 
   // The look-back's warp reduction. Only the values from the last head on contribute.
   __device__ carry warp_reduce(const carry& own, int valid) {
-    const auto first = static_cast<int>(highest_bit(__ballot_sync(all_lanes, has_head(own)) | 1));
+    const unsigned heads = __ballot_sync(all_lanes, has_head(own));
     auto accumulate = [&](const Accumulator& earlier, const Accumulator& later) {
       return convert<Accumulator>(op(earlier, later));
     };
-    return {static_cast<int>(warp::sum(own.starts)),
-            warp::reduce(warp::shuffle(own.open_run, (first + warp::lane()) % 32), valid - first, accumulate)};
+    return {static_cast<int>(warp::sum(own.starts)), warp::reduce_last_run(own.open_run, heads, valid, accumulate)};
   }
 };
 
