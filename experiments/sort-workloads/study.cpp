@@ -66,7 +66,7 @@ std::vector<workload> workloads() {
       all.push_back({hostile, data, shape, key, keys, {}, {100'000, 700'000, 14'000'000, 50'000'000}});
       // This is just enough items to choose the sample sort, so its fixed costs weigh most.
       if (key == std::string{"I32"})
-        all.push_back({hostile, std::string{data} + ", with values", shape, key, pairs, {}, {4'800'000}});
+        all.push_back({hostile, std::string{data} + ", with values", shape, key, pairs, {}, {4'000'000}});
     }
   }
   return all;

@@ -131,6 +131,15 @@ CASE(sort_choices, no_kind_of_keys_overflows_the_buckets_unless_the_policy_overf
   REQUIRE(sectors_of_finish("overflowing_pairs", uniform) > once * 3 / 2);
 }
 
+// With little shared memory, a block reads 512 runs at a time. The few keys that differ form buckets that have a run in
+// tiles all over the input.
+CASE(sort_choices, buckets_with_more_runs_than_a_block_reads_at_once) {
+  simulator::set_device({.shared_bytes_per_block = 32 << 10});
+  random_bits random(1);
+  const bytes keys = keys_from(140'000, [&](std::uint64_t i) { return i % 500 == 499 ? random() : 7; });
+  REQUIRE(has_launch(launches_of(subject_named("partitioned_keys"), keys, {}), "sort_tiles_kernel"));
+}
+
 CASE(sort_choices, a_small_deferred_count_skips_the_levels_that_its_capacity_would_need) {
   const subject& sort = subject_named("partitioned_pairs");
   const launch_records launches = launches_of(sort, random_keys(sort, 700), {.spare_capacity = 40'000}, true);

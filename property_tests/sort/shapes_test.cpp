@@ -26,6 +26,8 @@ constexpr std::uint64_t sign = 1ULL << 63, spreading = 0x9e3779b97f4a7c15U;
 constexpr key_shape shapes[] = {
     {"even", [](key_place at) { return at.random(); }},
     {"rough", [](key_place at) { return at.random() & at.random() & at.random(); }},
+    {"bell-shaped", [](key_place at) { return at.random() / 4 + at.random() / 4 + at.random() / 4 + at.random() / 4; }},
+    {"two narrow clusters", [](key_place at) { return at.random() & (sign | (sign - 1) >> 20); }},
     {"even with copies", [](key_place at) { return at.random.below(3000) * spreading; }},
     {"even with near copies",
      [](key_place at) { return at.random.below(3000) * spreading + at.random.below(4) * at.one; }},
@@ -107,7 +109,7 @@ CASE(sort_shapes, in_order_and_in_the_opposite_order) {
 CASE(sort_shapes, of_millions) {
   needs_gpu_with(std::int64_t{1} << 30);
   for (const char* name : {"partitioned_pairs", "partitioned_argsort", "overflowing_pairs"})
-    check_shapes(name, 600'011);
+    check_shapes(name, 1'100'011);
   for (const char* name : {"i128_keys", "i64_with_16_bytes", "f32_into_i32", "u16_keys"}) {
     check_shapes(name, 1'040'003);
     check_shapes(name, 130'003, orders, true);

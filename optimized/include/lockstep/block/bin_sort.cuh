@@ -102,7 +102,7 @@ class bin_sort {
         before[i] = total + ((inclusive - pair) & 0xffff), total += of_warp & 0xffff;
         before[i + 1] = total + ((inclusive - pair) >> 16), total += of_warp >> 16;
       }
-      fullest = ~warp::reduce_min_word(~fullest);
+      fullest = warp::reduce_max_word(fullest);
       if (mine_.lane == 0) totals_[mine_.warp_number] = fullest << 16 | total;
     }
     __syncthreads();
@@ -115,7 +115,7 @@ class bin_sort {
         own_bins(i) = uint4{x, y, z, z + counts[i].z};
       }
     }
-    return ~warp::reduce_min_word(~of_lane) >> 16;
+    return warp::reduce_max_word(of_lane) >> 16;
   }
 
   // A lane holds an odd number of pairs, which avoids bank conflicts. It contains a barrier.

@@ -6,7 +6,21 @@
 #include <lockstep/block/rows.cuh>
 #include <lockstep/common/storage.cuh>
 
-namespace lockstep::detail::block {
+namespace lockstep::detail {
+
+template <class RadixKey>
+__device__ int bit_width(RadixKey bits) {
+  if constexpr (sizeof(RadixKey) == 4) {
+    return 32 - __clz(static_cast<int>(bits));
+  } else if constexpr (sizeof(RadixKey) == 8) {
+    return 64 - __clzll(static_cast<long long>(bits));
+  } else {
+    const auto high = static_cast<std::uint64_t>(bits >> 64);
+    return high != 0 ? 64 + bit_width(high) : bit_width(static_cast<std::uint64_t>(bits));
+  }
+}
+
+namespace block {
 
 // Subtracts the block's minimum from each 32-bit word of a key, and keeps only the bits that the word's range needs.
 // That also removes the unused bits in a key made of two fields, such as a tile index above a depth.
@@ -76,4 +90,5 @@ class key_compression {
   words_of<RadixKey> bound_;
 };
 
-}  // namespace lockstep::detail::block
+}  // namespace block
+}  // namespace lockstep::detail

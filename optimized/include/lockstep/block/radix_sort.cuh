@@ -8,6 +8,7 @@
 //   4. Repair the few items that are out of order (ties.cuh). If there are many, start again with more passes.
 #pragma once
 
+#include <climits>
 #include <cstdint>
 
 #include <lockstep/block/bin_sort.cuh>
@@ -74,7 +75,7 @@ class radix_sort {
     const bool tries_bins = TriesBins && calls_until_bins_ == 0;
     if (tries_bins) {
       bins.clear();
-    } else {
+    } else if (TriesBins) {
       --calls_until_bins_;
     }
     std::uint32_t kept_keys[shape::rows_per_thread]{};
@@ -100,17 +101,23 @@ class radix_sort {
       if (is_ordered && fits_words) return write_out(now, [](auto&&...) {});
     }
 
+    // Passes that only these keys call for do not carry over to the next call.
+    int max_next_passes = INT_MAX;
+    if (!is_ordered && !fits_words) {
+      const int bits = bits_to_tell_apart(items, mine, compress);
+      for (; any(bits > passes_ * shape::digit_bits); ++passes_) max_next_passes = smaller(max_next_passes, passes_);
+    }
+
     for (;; is_ordered = false) {
       const attempt<Items> now{items, mine.size, compress, larger(compress.bits() - passes_ * shape::digit_bits, 0)};
-      if (!is_ordered) {
-        if (thread() == 0) shared_.ties.listed = 0;
-        order_words(now);
-      }
+      if (!is_ordered) order_words(now);
       if (fits_words) {
         if (write_in_final_order(now)) return;
       } else if (write_and_repair(now)) {
+        passes_ = smaller(passes_, max_next_passes);
         return;
       }
+      max_next_passes = INT_MAX;
       __syncthreads();
     }
   }
@@ -120,6 +127,10 @@ class radix_sort {
   static constexpr int min_passes = shape::min_passes, batch = 4;
   // Keys of one word stay in registers for the bin sort.
   static constexpr bool keeps_keys = TriesBins && sizeof(RadixKey) == 4;
+  // The code for skewed digits slows all others by 2 or 3%, which pays only for wide keys. A pass is skewed if one
+  // digit has more than one in this many items.
+  static constexpr bool handles_skew = TriesBins && sizeof(RadixKey) > 4;
+  static constexpr int skewed_one_in = 16;
   // A failed bin sort costs a tenth of a call, and one block's buckets tend to be alike.
   static constexpr int calls_after_crowded_bin = 16;
 
@@ -138,6 +149,23 @@ class radix_sort {
     }
   };
 
+  // This thread's estimate of how many of the highest bits must be sorted for ties to be rare, from the closest pair
+  // among a few of its keys. A block so compares about a thousand pairs out of millions, hence the margin.
+  template <class Items>
+  __device__ __forceinline__ static int bits_to_tell_apart(const Items& items, const rows& mine,
+                                                           const key_compression<RadixKey>& compress) {
+    constexpr int margin = 7;
+    if (!mine.warp_has(0)) return 0;
+    RadixKey key[batch], closest = ~RadixKey{0};
+#pragma unroll
+    for (int i = 0; i < batch; ++i) {
+      key[i] = compress(items.key_of(items.load(mine.position(i))));
+#pragma unroll
+      for (int j = 0; j < i; ++j) closest = smaller<RadixKey>(closest, (key[i] ^ key[j]) - 1);  // equal keys wrap
+    }
+    return compress.bits() - larger(bit_width(closest) - margin, 0);
+  }
+
   // Gives the same words as two passes would, unless it returns false. `word` comes with the kept keys. It ends with a
   // barrier.
   template <class Items>
@@ -150,7 +178,6 @@ class radix_sort {
       const auto position = static_cast<std::uint32_t>(mine.position(row));
       word[row] = in_word(keeps_keys ? now.compress(word[row]) : now.short_key_in(position)) + position;
     });
-    if (thread() == 0) shared_.ties.listed = 0;
     if (bins(word, in_word(now.compress.bound()) + positions)) return true;
     calls_until_bins_ = calls_after_crowded_bin;
     return false;
@@ -159,16 +186,19 @@ class radix_sort {
   // The LSD passes. Keys are read only once for every three passes: the first pass takes its digit from the key, and
   // the word carries the digits of the next two. It ends with a barrier.
   template <class Items>
-  __device__ __forceinline__ void order_words(const attempt<Items>& now) const {
+  __device__ __forceinline__ void order_words(const attempt<Items>& now) {
     using counters_type = digit_counters<rows>;
     const int end = now.compress.bits();
+    // If it takes this many bits to tell a few thousand keys apart, the digits may be skewed. The first pass finds out.
+    const bool may_be_skewed = handles_skew && end - now.dropped_bits > 3 * shape::digit_bits;
     std::uint32_t word[shape::rows_per_thread]{}, place[shape::rows_per_thread]{};
 #pragma unroll 1
     for (int low = now.dropped_bits, word_low = low, word_end = low; low < end;) {
       const rows mine(now.size);
       const int left = end - low,
                 width = left <= shape::digit_bits ? left : smaller((left + 1) >> 1, int{shape::digit_bits});
-      const counters_type counters(words_, sizeof(std::uint32_t) * rows::per_warp, larger(1 << width, 4), mine);
+      counters_type counters(words_, sizeof(std::uint32_t) * rows::per_warp, larger(1 << width, 4), mine,
+                             may_be_skewed && is_skewed_);
       const std::uint32_t first_counter = counters.first_counter(), mask = (1U << width) - 1;
 
       if (low > now.dropped_bits) mine.for_each([&](int row) { word[row] = words_[mine.position(row)]; });
@@ -198,8 +228,10 @@ class radix_sort {
       }
 
       counters.count(place);
-      counters.scan(shared_.scan);
+      const bool is_first = low == now.dropped_bits;
+      counters.scan(shared_.scan, may_be_skewed && (is_first || is_skewed_));
       counters.place(place, method_);
+      if (may_be_skewed && is_first) is_skewed_ = counters.has_digit_above(skewed_one_in);
       __syncthreads();
       mine.for_each([&](int row) { words_[place[row]] = word[row]; });
       __syncthreads();
@@ -332,6 +364,7 @@ class radix_sort {
   // Returns whether the items are sorted, and sets the passes for the next try or the next call. It contains barriers.
   template <class Items>
   __device__ __forceinline__ bool write_and_repair(const attempt<Items>& now) {
+    if (thread() == 0) shared_.ties.listed = 0;
     const findings found = passes_ == min_passes ? write_and_flag_by_words(now) : write_and_flag_by_keys(now);
     const int threads_in_need = uniform(__syncthreads_count(found.needs_last_pass)), origin = now.items.first_place();
     const typename shape::ties ties(shared_.ties, divide_up(now.size - origin, 32));
@@ -367,6 +400,7 @@ class radix_sort {
   rank_method method_;
   int passes_;
   int calls_until_bins_ = 0;
+  bool is_skewed_ = false;
 };
 
 }  // namespace lockstep::detail::block

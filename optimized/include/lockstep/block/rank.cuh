@@ -13,7 +13,7 @@ namespace lockstep::detail::block {
 // How the lanes of a row rank themselves among those with the same digit.
 enum class rank_method : std::uint32_t {
   // One shared atomic for each item. That is stable if the hardware serves the lanes in order. It does, but that is not
-  // documented, so the caller must check the result and redo the work with `match` if it is wrong.
+  // documented, so the caller must check the result, and repair it or redo the work with `match` if it is wrong.
   atomic,
   // The lanes with one digit find each other by match.any. That takes two cycles for each distinct digit in the row.
   match,
@@ -31,17 +31,26 @@ class digit_counters {
   static constexpr int counter_bytes = sizeof(std::uint32_t), max_digits = 512;
 
   // `digits` is a power of two from 4 to max_digits, and the block has a thread for every two of them.
-  __device__ digit_counters(void* storage, int bytes_per_warp, int digits, const Rows& mine)
-      : storage_(static_cast<unsigned char*>(storage)), bytes_per_warp_(bytes_per_warp), digits_(digits), mine_(mine) {}
+  // Skewed keys favour digits with few bits set, and 0, 32, 64 and so on share a bank. `swizzles` moves those apart.
+  __device__ digit_counters(void* storage, int bytes_per_warp, int digits, const Rows& mine, bool swizzles = false)
+      : storage_(static_cast<unsigned char*>(storage)),
+        bytes_per_warp_(bytes_per_warp),
+        digits_(digits),
+        mine_(mine),
+        swizzles_(swizzles) {}
 
   [[nodiscard]] __device__ std::uint32_t first_counter() const {
     return opaque(shared_address(of_warp<std::uint32_t>(mine_.warp_number)));
   }
 
-  // Step 1.
+  // Step 1. It applies the swizzle to the digits.
   template <int Count>
-  __device__ __forceinline__ void count(const std::uint32_t (&digit)[Count]) const {
+  __device__ __forceinline__ void count(std::uint32_t (&digit)[Count]) const {
     if (!mine_.warp_has(0)) return;
+    if (swizzles_) {
+      const std::uint32_t first = first_counter();
+      mine_.for_each([&](int row) { digit[row] = first + swizzled(digit[row] - first); });
+    }
     __syncwarp();
 #pragma unroll
     for (int i = 0; i < max_digits / 4; i += 32) {
@@ -52,14 +61,17 @@ class digit_counters {
   }
 
   // Step 2, called by the whole block. It starts and ends with a barrier. Thread t gets digits 2t and 2t + 1.
-  __device__ __forceinline__ digit_pair scan(scan_storage& storage) const {
+  // Finding the commonest digit speeds up step 3 if that is frequent.
+  __device__ __forceinline__ digit_pair scan(scan_storage& storage, bool finds_commonest = false) {
     const int active_warps = mine_.active_warps(), scanning_warps = (digits_ + 63) >> 6;
     const bool warp_scans = mine_.warp_number < scanning_warps, owns_digits = 2 * thread() < digits_;
     exclusive_sum sum(storage);
     // The first warps' counts stay in registers, and the others are read twice.
     constexpr int kept_warps = 4;
     uint2 kept[kept_warps]{}, counts{};
-    const auto pair_in = [&](int warp) -> uint2& { return of_warp<uint2>(warp)[thread()]; };
+    const std::uint32_t in_order = thread() * sizeof(uint2), offset = swizzles_ ? swizzled(in_order) : in_order;
+    const auto pair_in = [&](int warp) -> uint2& { return of_warp<uint2>(warp)[offset / sizeof(uint2)]; };
+    std::uint32_t* commonest = storage.warp_totals + max_digits / 64;  // for each scanning warp
     const auto add = [](uint2& to, uint2 given) { to.x += given.x, to.y += given.y; };
     const int own_warps = owns_digits ? active_warps : 0;
     __syncthreads();
@@ -73,8 +85,14 @@ class digit_counters {
 #pragma unroll
       for (const uint2 each : kept) add(counts, each);
       sum.supply(counts.x + counts.y);
+      if (finds_commonest) {
+        const std::uint32_t best =
+            warp::reduce_max_word(larger(counts.x << 16 | offset, counts.y << 16 | (offset + counter_bytes)));
+        if (mine_.lane == 0) commonest[mine_.warp_number] = best;
+      }
     }
     __syncthreads();
+    if (finds_commonest) commonest_ = warp::reduce_max_word(mine_.lane < scanning_warps ? commonest[mine_.lane] : 0);
     digit_pair own{};
     if (warp_scans) {
       const std::uint32_t first = sum.prefix(scanning_warps);
@@ -96,14 +114,33 @@ class digit_counters {
     return own;
   }
 
+  // After a step 2 that finds the commonest digit: whether that has more than one in `parts` of the items.
+  [[nodiscard]] __device__ bool has_digit_above(int parts) const {
+    return parts * static_cast<int>(commonest_ >> 16) > mine_.size;
+  }
+
   // Step 3. Replaces each digit with its item's rank.
   template <int Count>
   __device__ __forceinline__ void place(std::uint32_t (&digit)[Count], rank_method method) const {
     if (!mine_.warp_has(0)) return;
     // Atomics on one counter are serialised. If most lanes of the first row have the same digit, match.any is cheaper.
-    constexpr int most_of_a_row = 24;
+    // Otherwise a digit that is frequent in the whole block is ranked with a ballot.
+    constexpr int most_of_a_row = 24, frequent_one_in = 6;
     const unsigned agree = __ballot_sync(all_lanes, digit[0] == __shfl_sync(all_lanes, digit[0], 0));
-    if (method == rank_method::atomic && __popc(agree) < most_of_a_row) {
+    const bool uses_atomics = method == rank_method::atomic && __popc(agree) < most_of_a_row;
+    if (uses_atomics && has_digit_above(frequent_one_in)) {
+      const std::uint32_t common = first_counter() + (commonest_ & 0xffff), below = (1U << mine_.lane) - 1;
+      std::uint32_t next = *counter(common);
+      mine_.for_each([&](int row) {
+        const bool is_common = digit[row] == common;
+        const unsigned peers = __ballot_sync(all_lanes, is_common);
+        std::uint32_t rank = next + __popc(peers & below);
+        next += __popc(peers);
+        if (!is_common) rank = atomicAdd(counter(digit[row]), 1U);
+        __syncwarp();
+        digit[row] = rank;
+      });
+    } else if (uses_atomics) {
       mine_.for_each([&](int row) {
         digit[row] = atomicAdd(counter(digit[row]), 1U);
         __syncwarp();
@@ -126,11 +163,16 @@ class digit_counters {
     return reinterpret_cast<T*>(storage_ + warp * bytes_per_warp_);
   }
 
+  // It keeps pairs of counters together.
+  __device__ static std::uint32_t swizzled(std::uint32_t offset) { return offset ^ (offset >> 4 & 0x78); }
+
   __device__ static std::uint32_t* counter(std::uint32_t digit) { return at_shared_address<std::uint32_t>(digit); }
 
   unsigned char* storage_;
   int bytes_per_warp_, digits_;
   Rows mine_;
+  bool swizzles_;
+  std::uint32_t commonest_ = 0;  // the commonest digit's count, above its counter's offset
 };
 
 }  // namespace lockstep::detail::block

@@ -37,6 +37,10 @@ class exclusive_sum {
     in_warp_ = inclusive_total - value;
   }
 
+  __device__ void supply_zero() const {
+    if (warp::lane() == 0) totals_[warp::index()] = 0;
+  }
+
   // `warps` is how many supplied a value.
   [[nodiscard]] __device__ std::uint32_t prefix(int warps) const {
     return in_warp_ + total(smaller(warps, warp::index()));

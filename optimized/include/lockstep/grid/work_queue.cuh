@@ -36,18 +36,21 @@ class work_queue {
     if (is_queue_warp()) copies_.wait();
     __syncthreads();
     current_ = block::uniform(current_ ^ 1);
-    if (block::uniform(number()) >= count_) return false;
-    ticket_ = count_;
-    // The compiler would warp-aggregate an atomicAdd, with a shuffle that waits for its result. It leaves atomicInc
-    // alone. That never wraps here, since at most one ticket is taken for each record.
-    if (block::thread() == 0 && gridDim.x < count_) ticket_ = atomicInc(ticket_counter_, count_);
-    return true;
+    return block::uniform(number()) < count_;
   }
 
-  // Prefetches the next record. Call it once for each record, at a point where the block is waiting for memory anyway.
-  __device__ void fetch_next() {
-    if (is_queue_warp()) fetch(gridDim.x + __shfl_sync(all_lanes, ticket_, 0));
-    ticket_ = 0;  // which frees its register
+  // Prefetches the next record. Call it once for each record. meanwhile() runs while the ticket is on its way.
+  template <class Meanwhile>
+  __device__ __forceinline__ void fetch_next(Meanwhile meanwhile) {
+    // The compiler would warp-aggregate an atomicAdd, with a shuffle that waits for its result. It leaves atomicInc
+    // alone. That never wraps here, since at most one ticket is taken for each record.
+    std::uint32_t ticket = count_;
+    if (block::thread() == 0 && gridDim.x < count_ && number() < count_) ticket = atomicInc(ticket_counter_, count_);
+    meanwhile();
+    // Every warp reads the ticket here. Otherwise ptxas makes some later instruction wait for it, and with it for
+    // loads.
+    ticket = __shfl_sync(all_lanes, ticket, 0);
+    if (is_queue_warp()) fetch(gridDim.x + ticket);
   }
 
   [[nodiscard]] __device__ const Record& record() const { return shared_.record[current_]; }
@@ -68,7 +71,6 @@ class work_queue {
   std::uint32_t* ticket_counter_;
   storage& shared_;
   word_copies copies_;
-  std::uint32_t ticket_ = 0;
   int current_ = 0;
 };
 

@@ -1,8 +1,7 @@
 // The first kernel of each sample sort level. For each segment, a block:
 //   1. lists the segment's tiles, and enters its buckets as the next level's segments;
 //   2. draws a random sample of its keys, and sorts it;
-//   3. chooses equal-width buckets if the sample is uniform enough, and otherwise a search tree of splitters.
-// Buckets come out about equal in size for any distribution, and a frequent key gets an equality bucket of its own.
+//   3. builds its classifier from that (choose_classifier.cuh).
 #pragma once
 
 #include <cstddef>
@@ -10,8 +9,9 @@
 
 #include <lockstep/block/radix_sort.cuh>
 #include <lockstep/grid/sample.cuh>
-#include <lockstep/radix/gather_runs.cuh>
+#include <lockstep/radix/choose_classifier.cuh>
 #include <lockstep/radix/presorted.cuh>
+#include <lockstep/radix/run_index.cuh>
 #include <lockstep/radix/tables.cuh>
 
 namespace lockstep::detail {
@@ -123,8 +123,9 @@ class splitter_block {
     if (block::uniform(own.kind) != segment_kind::done) {
       const int bits =
           is_last_level_ ? job_.shape.fan_out_bits_for(own.size) : static_cast<int>(origin.early_fan_out_bits);
-      own.fan_out_bits = static_cast<std::uint8_t>(smaller(bits, job_.shape.max_fan_out_bits));
+      own.classify.fan_out_bits = static_cast<std::uint8_t>(smaller(bits, job_.shape.max_fan_out_bits));
       if (block::thread() == 0) tables_.segments[number] = own;
+      clear_tables(number);
       if (!is_last_level_ && own.is_split() && warp::index() + 1 == block::warps())
         list_children(own, number, is_whole_input);
       const sample_positions places(own.size, wanted_samples(own), shared_.seed);
@@ -137,10 +138,12 @@ class splitter_block {
       __syncthreads();
       if (block::uniform(own.is_split())) {
         sort_sample(places, is_input, is_whole_input);
-        if (splits_evenly(own, places)) own.kind = segment_kind::split_evenly;
-        if (block::thread() == 0) tables_.segments[number].even = own.even, tables_.segments[number].kind = own.kind;
+        classifier_builder<radix_key, key_sample<Job>> builder(sample_, places.count, own.classify.fan_out_bits,
+                                                               words_);
+        const classifier<radix_key>& chosen = builder.choose(limits_for(own, places));
+        if (block::thread() == 0) tables_.segments[number].classify = chosen;
+        builder.write(classifier_table(number), tables_.has_one_key + std::size_t{number} * radix_shape::row_length);
       }
-      write_splitters(own, number, places);
     } else if (block::thread() == 0) {
       tables_.segments[number] = own;
     }
@@ -161,11 +164,11 @@ class splitter_block {
     }
     const segment_kind kind = end == begin || origin.begin + begin >= origin.wanted_end ? segment_kind::done
                               : has_one_key                                             ? segment_kind::one_key
-                                                                                        : segment_kind::split_by_search;
+                                                                                        : segment_kind::split;
     // A bucket needs at most one tile more than size / tile, so adding its index keeps the buckets' ranges of tiles
     // disjoint.
     const std::uint32_t first_tile = origin.first_tile + begin / job_.shape.tile + origin.bucket;
-    return {{}, origin.begin + begin, end - begin, origin.wanted_end, first_tile, 0, kind};
+    return {{}, origin.begin + begin, end - begin, origin.wanted_end, first_tile, kind};
   }
 
  private:
@@ -182,7 +185,7 @@ class splitter_block {
   // Called by one warp. Appends the segment's buckets to the next level's segments, and reserves entries for their
   // tiles.
   __device__ void list_children(const level_segment<radix_key>& own, std::uint32_t number, bool is_whole_input) const {
-    const std::uint32_t fan_out = 1U << own.fan_out_bits, tiles = own.size / job_.shape.tile + fan_out;
+    const std::uint32_t fan_out = own.fan_out(), tiles = own.size / job_.shape.tile + fan_out;
     radix_state::level_counts& below = job_.state->at[level_ + 1];
     std::uint32_t first = 0, first_tile = 0;
     if (warp::lane() == 0 && is_whole_input) {
@@ -202,14 +205,14 @@ class splitter_block {
                                         first_tile,
                                         static_cast<std::uint16_t>(bucket),
                                         static_cast<std::uint16_t>(fan_out),
-                                        own.fan_out_bits};
+                                        own.classify.fan_out_bits};
     }
   }
 
   [[nodiscard]] __device__ std::uint32_t wanted_samples(const level_segment<radix_key>& own) const {
     const std::uint32_t wanted = is_last_level_ ? own.size / (job_.shape.bucket / tuning::samples_per_block)
-                                                : tuning::samples_per_bucket << own.fan_out_bits;
-    return smaller<std::uint32_t>(larger(wanted, 4U << own.fan_out_bits), job_.shape.max_samples);
+                                                : tuning::samples_per_bucket * own.fan_out();
+    return smaller<std::uint32_t>(larger(wanted, 4U * own.fan_out()), job_.shape.max_samples);
   }
 
   __device__ void sample_input(const level_segment<radix_key>& own, const sample_positions& places) const {
@@ -233,26 +236,34 @@ class splitter_block {
                                           const sample_positions& places) const {
     work_item* tiles = tables_.tiles + own.first_tile;
     const divisor tile(job_.shape.tile);
+    const std::uint32_t last_tile = tile.divide(own.size - 1);
     block::item_loads loads;
-    for_each_run<4>(runs, job_.above.offsets, job_.shape, shared_.sort.scan, [&](const run& each) {
-      const std::uint32_t end = each.place + each.length, last_tile = tile.divide(end - 1);
-      const std::uint32_t source_tile = runs.first_tile + each.tile;
-      if (last_tile * tile.value >= each.place) {
-        run_list& opened = tiles[last_tile].runs;
-        opened.first_tile = source_tile;
-        opened.first_item = runs.first_item + each.tile * tile.value;
-        opened.skipped = last_tile * tile.value - each.place;
-        opened.low = runs.low, opened.high = runs.high;
-        if (last_tile > 0) tiles[last_tile - 1].runs.end_tile = source_tile + 1;
-      }
-      if (end == own.size) tiles[last_tile].runs.end_tile = source_tile + 1;
-      if (!own.is_split()) return;
+    run_index index(runs, words_, sample_.order, job_.shape.max_samples);
+    while (index.advance(job_.above.offsets, shared_.sort.scan)) {
 #pragma unroll 1
-      for (std::uint32_t i = places.stride.divide(each.place), last = places.stride.divide(end - 1); i <= last; ++i) {
-        if (const std::uint32_t in_run = places.at(i) - each.place; in_run < each.length)
-          loads.start(sample_.keys[i], job_.source.key(each.source + in_run));
+      for (std::uint32_t i = tile.divide(index.begin()) + threadIdx.x; i <= last_tile + 1; i += blockDim.x) {
+        const std::uint32_t position = i <= last_tile ? i * tile.value : own.size - 1;
+        if (position >= index.end()) break;
+        if (position < index.begin()) continue;
+        const run_index::found first = index.find(position);
+        if (i > 0) tiles[i - 1].runs.end_tile = runs.first_tile + first.run + 1;
+        if (i > last_tile) break;
+        run_list& opened = tiles[i].runs;
+        opened.first_tile = runs.first_tile + first.run;
+        opened.first_item = runs.first_item + first.run * tile.value;
+        opened.skipped = first.in_run;
+        opened.low = runs.low, opened.high = runs.high;
       }
-    });
+      if (!own.is_split()) continue;
+#pragma unroll 1
+      for (std::uint32_t i = places.stride.divide(index.begin()) + threadIdx.x; i < places.count; i += blockDim.x) {
+        const std::uint32_t position = places.at(i);
+        if (position >= index.end()) break;
+        if (position < index.begin()) continue;
+        const run_index::found drawn = index.find(position);
+        loads.start(sample_.keys[i], job_.source.key(runs.first_item + drawn.run * tile.value + drawn.in_tile));
+      }
+    }
     loads.wait();
   }
 
@@ -271,51 +282,31 @@ class splitter_block {
     __syncthreads();
   }
 
-  // Every entry is written, whatever the segment's kind, since sort_tiles_kernel copies the tree unconditionally.
-  __device__ void write_splitters(const level_segment<radix_key>& own, std::uint32_t number,
-                                  const sample_positions& places) const {
-    const int fan_out = 1 << own.fan_out_bits;
-    // A repeated splitter is incremented, which makes the bucket before it an equality bucket for that key.
-    constexpr radix_key greatest = ~radix_key{0};
-    const auto least_key_in = [&](int bucket) -> radix_key {
-      if (bucket == 0) return 0;
-      const radix_key key = sample_.sorted(bucket * places.count >> own.fan_out_bits);
-      const bool repeats = key == sample_.sorted((bucket - 1) * places.count >> own.fan_out_bits) && bucket > 1;
-      return repeats && key != greatest ? key + 1 : key;
-    };
-    const std::size_t row = std::size_t{number} * radix_shape::row_length;
-    radix_key* nodes = tables_.splitters + (std::size_t{number} << job_.shape.max_fan_out_bits);
-#pragma unroll 1
-    for (int bucket = block::thread(); bucket < job_.shape.max_fan_out(); bucket += block::threads()) {
-      tables_.starts[row + bucket] = 0;
-      bool has_one_key = false;
-      if (bucket < fan_out && own.kind == segment_kind::split_by_search) {
-        const radix_key least = least_key_in(bucket);
-        nodes[bucket > 0 ? search_tree::node_of(bucket, own.fan_out_bits) : 0] = least;
-        has_one_key = bucket + 1 < fan_out ? least_key_in(bucket + 1) - least == 1 : least == greatest;
-      } else {
-        nodes[bucket] = 0;
-      }
-      tables_.has_one_key[row + bucket] = has_one_key;
-    }
+  [[nodiscard]] __device__ int classifier_vectors() const { return job_.shape.classifier_vectors(sizeof(radix_key)); }
+  [[nodiscard]] __device__ uint4* classifier_table(std::uint32_t number) const {
+    return tables_.classifiers + std::size_t{number} * classifier_vectors();
   }
 
-  // Whether equal-width buckets are good enough. None may get more than twice its share of the sample or, in the last
-  // level, three quarters of a block's capacity if that is more. It contains a barrier.
-  __device__ bool splits_evenly(level_segment<radix_key>& own, const sample_positions& places) const {
-    const int fan_out = 1 << own.fan_out_bits;
-    const radix_key least = sample_.sorted(0), greatest = sample_.sorted(places.count - 1);
-    // With few distinct values for each bucket, rounding would fill them unevenly. Splitters also give equality
-    // buckets.
-    if (greatest - least < static_cast<radix_key>(4 * fan_out)) return false;
-    own.even = even_split<radix_key>::between(least, greatest, fan_out);
-    const std::uint32_t of_block = is_last_level_ ? job_.shape.bucket * 3 / 4 / places.stride.value : 0;
-    const std::uint32_t most = larger(2 * (places.count >> own.fan_out_bits) + 2, of_block);
-    bool is_crowded = false;
-#pragma unroll 2
-    for (std::uint32_t i = threadIdx.x; i + most < places.count; i += blockDim.x)
-      is_crowded |= own.even.bucket_of(sample_.sorted(i)) == own.even.bucket_of(sample_.sorted(i + most));
-    return !block::any(is_crowded);
+  // The classifier's table is cleared too, since sort_tiles_kernel copies all of it, whatever the segment's kind.
+  __device__ void clear_tables(std::uint32_t number) const {
+    if (block::thread() < job_.shape.max_fan_out()) {
+      const std::size_t entry = std::size_t{number} * radix_shape::row_length + block::thread();
+      tables_.starts[entry] = 0;
+      tables_.has_one_key[entry] = false;
+    }
+#pragma unroll 1
+    for (int i = block::thread(); i < classifier_vectors(); i += block::threads())
+      classifier_table(number)[i] = uint4{};
+  }
+
+  // A bucket may get twice its share of the sample, and a cell its share, or three times that if the next level has
+  // fan-out to spare. In the last level, it is enough that they fit a block with room for the sampling error.
+  [[nodiscard]] __device__ sample_limits limits_for(const level_segment<radix_key>& own,
+                                                    const sample_positions& places) const {
+    const std::uint32_t share = places.count >> own.classify.fan_out_bits;
+    const std::uint32_t of_block = is_last_level_ ? places.stride.divide(job_.shape.bucket) : 0;
+    const bool has_spare = !is_last_level_ && 4 * own.fan_out() <= job_.shape.max_fan_out();
+    return {larger(2 * share + 2, of_block * 3 / 4), larger(larger(has_spare ? 3 * share : share, 1U), of_block / 3)};
   }
 
   const Job& job_;

@@ -93,7 +93,10 @@ class finish_block {
     block::item_loads loads;
     if (std::is_same_v<Input, no_input> || !block::uniform(bucket.lies_in_input())) {
       const run_map map(shared_.runs, words_);
-      map.build<1>(bucket.runs, bucket.runs.skipped + skipped, mine, job_.above.offsets, job_.shape, shared_.sort.scan);
+      run_bounds<1, offset_order::by_tile> first_runs;
+      first_runs.load(bucket.runs, 0, job_.above.offsets);
+      map.build(bucket.runs, first_runs, bucket.runs.skipped + skipped, mine, job_.above.offsets, job_.shape,
+                shared_.sort.scan);
       map.for_each_source(mine,
                           [&](int row, std::uint32_t source) { loads.start(own, 32 * row, job_.source, source); });
     } else if constexpr (!std::is_same_v<Input, no_input>) {
@@ -102,7 +105,7 @@ class finish_block {
         input_.start_copy(loads, own, 32 * row, begin + (mine.has(row) ? mine.position(row) : 0), begin);
       });
     }
-    if (skipped == 0) queue_.fetch_next();
+    if (skipped == 0) queue_.fetch_next([] {});
     loads.wait();
   }
 

@@ -9,54 +9,30 @@
 
 namespace lockstep::detail {
 
-struct run {
-  std::uint32_t tile;    // counted from the list's first
-  std::uint32_t source;  // the index of its first item in the buffer
-  std::uint32_t place;   // the number of items in the runs before it
-  std::uint32_t length;
-};
+// The offsets of `Count` consecutive runs for each thread. Runs past the end of the list are empty.
+template <int Count, offset_order Order>
+struct run_bounds {
+  std::uint32_t begin[Count]{}, end[Count]{};
 
-// Called by the whole block. Some thread calls visit() for each run that is not empty. A barrier comes before the first
-// call.
-template <int PerThread, class Visit>
-__device__ __forceinline__ void for_each_run(const run_list& runs, const std::uint16_t* offsets,
-                                             const radix_shape& shape, block::scan_storage& scan, Visit visit) {
-  constexpr std::uint32_t per_warp = 32 * PerThread;
-  const std::uint32_t tiles = block::uniform(runs.end_tile - runs.first_tile), step = blockDim.x * PerThread;
-  const std::uint32_t first_of_warp = block::uniform(warp::index()) * per_warp;
-  std::uint32_t placed = 0;
-#pragma unroll 1
-  for (std::uint32_t first = 0; first < tiles; first += step) {
-    const bool warp_has_runs = first + first_of_warp < tiles;
-    const std::uint32_t own = first + threadIdx.x * PerThread;
-    std::uint32_t begin[PerThread]{}, end[PerThread]{};
-    block::exclusive_sum sum(scan);
-    if (first > 0) __syncthreads();
-    if (warp_has_runs) {
-      const std::uint16_t* low = offsets + std::size_t{runs.first_tile + own} * radix_shape::row_length + runs.low;
-      const std::uint16_t* high = low + (runs.high - runs.low);
-      std::uint32_t length = 0;
+  // Thread 0 starts at run `first`.
+  __device__ __forceinline__ void load(const run_list& runs, std::uint32_t first, const offset_table& offsets) {
+    const std::uint32_t tile = runs.first_tile + first + threadIdx.x * Count;
+    constexpr int step = Order == offset_order::by_tile ? radix_shape::row_length : 1;
+    const std::uint16_t *low = &offsets.at<Order>(runs.low, tile), *high = &offsets.at<Order>(runs.high, tile);
 #pragma unroll
-      for (int i = 0; i < PerThread; ++i) {
-        if (own + i < tiles) begin[i] = low[i * radix_shape::row_length], end[i] = high[i * radix_shape::row_length];
-      }
-#pragma unroll
-      for (int i = 0; i < PerThread; ++i) length += end[i] - begin[i];
-      sum.supply(length);
-    }
-    __syncthreads();
-    if (!warp_has_runs) continue;
-
-    std::uint32_t place = placed + sum.prefix(block::warps());
-    if (first + step < tiles) placed += sum.total(block::warps());
-#pragma unroll
-    for (int i = 0; i < PerThread; ++i) {
-      if (end[i] > begin[i])
-        visit(run{own + i, runs.first_item + (own + i) * shape.tile + begin[i], place, end[i] - begin[i]});
-      place += end[i] - begin[i];
+    for (int i = 0; i < Count; ++i) {
+      begin[i] = end[i] = 0;
+      if (tile + i < runs.end_tile) begin[i] = low[i * step], end[i] = high[i * step];
     }
   }
-}
+
+  [[nodiscard]] __device__ __forceinline__ std::uint32_t items() const {
+    std::uint32_t sum = 0;
+#pragma unroll
+    for (int i = 0; i < Count; ++i) sum += end[i] - begin[i];
+    return sum;
+  }
+};
 
 // Maps a position among the gathered items to the item's index in the buffer. Within a run the two differ by a constant
 // distance. That is stored at the run's first position and at the start of each row of 32 within it, and a bitmap flags
@@ -73,24 +49,40 @@ class run_map {
   // `distances` has a word for each item, and for the padding.
   __device__ run_map(storage& shared, std::uint32_t* distances) : shared_(shared), distances_(distances) {}
 
-  // Called by the whole block, which has at least max_items / 32 threads. It ends with a barrier.
-  // Each thread takes `PerThread` runs at a time.
-  template <int PerThread, class Rows>
-  __device__ __forceinline__ void build(const run_list& runs, std::uint32_t skipped, const Rows& mine,
-                                        const std::uint16_t* offsets, const radix_shape& shape,
-                                        block::scan_storage& scan) const {
+  // Called by the whole block, which has at least max_items / 32 threads. The caller loads the first runs' `bounds`,
+  // so that it can do so early. It ends with a barrier, and has another before it writes the distances.
+  template <int PerThread, offset_order Order, class Rows>
+  __device__ __forceinline__ void build(const run_list& runs, run_bounds<PerThread, Order> bounds,
+                                        std::uint32_t skipped, const Rows& mine, const offset_table& offsets,
+                                        const radix_shape& shape, block::scan_storage& scan) const {
     if (block::thread() < max_items / 32) shared_.starts[block::thread()] = 1;
-    for_each_run<PerThread>(runs, offsets, shape, scan, [&](const run& each) {
-      const std::uint32_t first = larger(each.place, skipped) - skipped, distance = each.source - each.place + skipped;
-      std::uint32_t end = larger(each.place + each.length, skipped) - skipped;
-      if (first >= smaller<std::uint32_t>(end, mine.size)) return;
-      if (end >= static_cast<std::uint32_t>(mine.size)) end = mine.padded_size();
-      if (first == 0) shared_.first_source = distance;
-      atomicOr(&shared_.starts[first / 32], 1U << first % 32);
+    const std::uint32_t tiles = block::uniform(runs.end_tile - runs.first_tile), step = blockDim.x * PerThread;
+    std::uint32_t placed = 0;
 #pragma unroll 1
-      for (std::uint32_t at = first; at < end; at = (at | 31) + 1) distances_[at] = distance;
-    });
-    __syncthreads();
+    for (std::uint32_t first = 0; first < tiles; first += step) {
+      if (first > 0) bounds.load(runs, first, offsets);
+      const bool warp_has_items = __any_sync(all_lanes, bounds.items() > 0);
+      block::exclusive_sum sum(scan);
+      if (warp_has_items) {
+        sum.supply(bounds.items());
+      } else {
+        sum.supply_zero();
+      }
+      __syncthreads();
+      if (warp_has_items) {
+        std::uint32_t place = placed + sum.prefix(block::warps());
+#pragma unroll
+        for (int i = 0; i < PerThread; ++i) {
+          const std::uint32_t source = runs.first_item + (first + threadIdx.x * PerThread + i) * shape.tile;
+          const std::uint32_t end = place + bounds.end[i] - bounds.begin[i];
+          add_run(larger(place, skipped) - skipped, larger(end, skipped) - skipped,
+                  source + bounds.begin[i] - place + skipped, mine);
+          place = end;
+        }
+      }
+      if (first + step < tiles) placed += sum.total(block::warps());
+      __syncthreads();
+    }
   }
 
   // Calls load(row, source index) for each of this thread's rows. Padding gets the first item's index.
@@ -121,6 +113,17 @@ class run_map {
   }
 
  private:
+  template <class Rows>
+  __device__ __forceinline__ void add_run(std::uint32_t first, std::uint32_t end, std::uint32_t distance,
+                                          const Rows& mine) const {
+    if (first >= smaller<std::uint32_t>(end, mine.size)) return;
+    if (end >= static_cast<std::uint32_t>(mine.size)) end = mine.padded_size();
+    if (first == 0) shared_.first_source = distance;
+    atomicOr(&shared_.starts[first / 32], 1U << first % 32);
+#pragma unroll 1
+    for (std::uint32_t at = first; at < end; at = (at | 31) + 1) distances_[at] = distance;
+  }
+
   storage& shared_;
   std::uint32_t* distances_;
 };

@@ -55,7 +55,7 @@ struct float_map {
   __device__ Bits operator()(Bits raw) const {
     if (NansAreEqual && static_cast<Bits>(raw & ~sign) > infinity) return of_nans;
     // The test is `>` and not `>=`, so -0 maps to the same bits as +0.
-    return static_cast<Bits>((raw > sign ? ~raw : raw | sign) ^ flipped);
+    return static_cast<Bits>((raw | sign) ^ (raw > sign ? ~flipped : flipped));
   }
 };
 

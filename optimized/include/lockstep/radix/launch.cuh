@@ -24,11 +24,13 @@ void place_tables(Job& job, const radix_plan& plan, scratch_layout& scratch) {
   constexpr std::size_t row = radix_shape::row_length;
   const auto place = [&](level_tables<typename Job::radix_key>& tables) {
     scratch.take(tables.segments, plan.table_segments);
-    scratch.take(tables.splitters, plan.table_segments * plan.shape.max_fan_out());
+    scratch.take(tables.classifiers,
+                 plan.table_segments * plan.shape.classifier_vectors(sizeof(typename Job::radix_key)));
     scratch.take(tables.has_one_key, plan.table_segments * row);
     scratch.take(tables.starts, plan.table_segments * row);
     scratch.take(tables.tiles, plan.table_tiles);
-    scratch.take(tables.offsets, plan.table_tiles * row);
+    scratch.take(tables.offsets.entries, plan.table_tiles * row);
+    tables.offsets.tiles = static_cast<std::uint32_t>(plan.table_tiles);
   };
   job.shape = plan.shape;
   scratch.take(job.state, 1);

@@ -17,7 +17,7 @@ template <class RadixKey>
 __device__ void list_buckets(const level_tables<RadixKey>& tables, std::uint32_t number, int first,
                              const radix_shape& shape, radix_state& state, work_item* list) {
   const level_segment<RadixKey> own = tables.segments[number];
-  const int lane = warp::lane(), fan_out = 1 << own.fan_out_bits;
+  const int lane = warp::lane(), fan_out = own.fan_out();
   if (!own.is_split() || first >= fan_out) return;
   const std::size_t row = std::size_t{number} * radix_shape::row_length;
   const auto start_of = [&](int bucket) { return bucket < fan_out ? tables.starts[row + bucket] : own.size; };

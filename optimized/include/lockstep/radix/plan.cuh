@@ -36,6 +36,11 @@ struct radix_shape {
 
   [[nodiscard]] __host__ __device__ int max_fan_out() const { return 1 << max_fan_out_bits; }
 
+  // The size of a classifier's table, in 16-byte vectors.
+  [[nodiscard]] __host__ __device__ int classifier_vectors(int radix_key_bytes) const {
+    return larger(max_fan_out() * radix_key_bytes, int{tuning::lookup_cells}) / 16;
+  }
+
   // The next three also run on the device, where a deferred count may need fewer levels than its capacity. This one is
   // log2 of the number of buckets needed in all.
   [[nodiscard]] __host__ __device__ int fan_out_bits_for(std::uint32_t items) const {
@@ -74,7 +79,7 @@ struct item_sizes {
 
 // The kernels' shared memory. Each starts with a fixed part, and its arrays follow in the order given here.
 struct shared_layout {
-  static constexpr int fixed_for_level = 1536, fixed_for_sort = 5632;
+  static constexpr int fixed_for_level = 512, fixed_for_sort = 5632, run_map_bytes = 1040;
 
   __host__ __device__ static constexpr int column_bytes(int item_bytes, int count) {
     return item_columns<char, char>::column_bytes(item_bytes, count);
@@ -83,13 +88,14 @@ struct shared_layout {
     return column_bytes(sizes.key, count) + column_bytes(sizes.value, count);
   }
 
-  // sort_tiles_kernel: the splitters; the counters, reused for each item's tag; and the run map, reused for the items.
-  __host__ __device__ static constexpr int tag_bytes(int tile, int warps, int fan_out) {
-    return larger(2 * tile, warps * fan_out * 4);
+  // sort_tiles_kernel: the classifier's table; words that hold the counters, the run map and the tags in turn; and the
+  // items.
+  __host__ __device__ static int level_words(const radix_shape& shape, int threads) {
+    return larger(shape.tile + run_map_bytes / 4, threads / 32 * shape.max_fan_out());
   }
-  static constexpr int of_level(const item_sizes& sizes, int threads, int tile, int fan_out) {
-    return fixed_for_level + fan_out * sizes.radix_key_bytes + tag_bytes(tile, threads / 32, fan_out) +
-           larger(items_bytes(sizes, tile), 4 * tile);
+  static int of_level(const item_sizes& sizes, const radix_shape& shape, int threads) {
+    return fixed_for_level + 16 * shape.classifier_vectors(sizes.radix_key_bytes) + 4 * level_words(shape, threads) +
+           items_bytes(sizes, shape.tile);
   }
 
   // finish_buckets_kernel: the block sort's words, and the items.
@@ -127,29 +133,33 @@ inline std::size_t max_work_items(const radix_shape& shape, std::uint32_t items,
 inline radix_plan make_radix_plan(const item_sizes& sizes, std::uint32_t capacity, const device_info& device,
                                   const radix_tuning& tuned, block::rank_method ranking) {
   const int max_bytes = static_cast<int>(device.shared_bytes_per_block);
-  // Lowers `value` until `blocks` blocks fit in a multiprocessor's shared memory.
-  const auto shrink = [&](int value, int least, int blocks, auto bytes_for) {
+  // Lowers `value` until it takes no more than `bytes` of shared memory.
+  const auto shrink = [&](int value, int least, int bytes, auto bytes_for) {
     constexpr int step = block::radix_sort_shape::rows::per_warp;
-    while (value - step >= least && bytes_for(value) > tuning::shared_bytes_for_a_block(device, blocks)) value -= step;
+    while (value - step >= least && bytes_for(value) > bytes) value -= step;
     return value;
+  };
+  const auto room_for_finish = [&](int blocks) {
+    return (tuning::shared_bytes_for_a_block(device, blocks) + 1024) * tuned.finish_shared_percent / 100 - 1024;
   };
   const auto finish_bytes = [&](int bucket) { return shared_layout::of_finish(sizes, bucket); };
   const auto sample_bytes = [&](int samples) { return shared_layout::of_sample(sizes, samples); };
-  const int threads = tuned.tile_threads, tile = smaller(threads, tuned.max_holding_threads) * sizes.rows,
-            level_bytes = shared_layout::of_level(sizes, threads, tile, 1 << tuned.max_fan_out_bits);
+  const int threads = tuned.tile_threads, tile = smaller(threads, tuned.max_holding_threads) * sizes.rows;
   const auto shape_with = [&](int max_in_bucket) {
-    const int bucket = shrink(max_in_bucket, radix_shape::min_bucket, 2, finish_bytes);
-    return radix_shape{.levels = 0,
-                       .tile = tile,
-                       .bucket = bucket,
-                       .wanted_bucket = bucket * tuned.bucket_percent / 100,
-                       .max_fan_out_bits = tuned.max_fan_out_bits,
-                       .max_samples = shrink(tuning::max_samples, 1, 2, sample_bytes),
-                       .multiprocessors = device.multiprocessors,
-                       .ranking = ranking};
+    const int bucket = shrink(max_in_bucket, radix_shape::min_bucket, room_for_finish(2), finish_bytes);
+    return radix_shape{
+        .levels = 0,
+        .tile = tile,
+        .bucket = bucket,
+        .wanted_bucket = bucket * tuned.bucket_percent / 100,
+        .max_fan_out_bits = tuned.max_fan_out_bits,
+        .max_samples = shrink(tuning::max_samples, 1, tuning::shared_bytes_for_a_block(device), sample_bytes),
+        .multiprocessors = device.multiprocessors,
+        .ranking = ranking};
   };
 
-  const radix_shape small = shape_with(shrink(tuned.small_bucket, tuning::min_small_bucket, 4, finish_bytes));
+  const radix_shape small =
+      shape_with(shrink(tuned.small_bucket, tuning::min_small_bucket, room_for_finish(4), finish_bytes));
   const radix_shape large = shape_with(tuned.large_bucket);
   const bool needs_large = tuned.always_large || large.levels_for(capacity) < small.levels_for(capacity) ||
                            small.early_fan_out_bits_for(capacity) == tuned.max_fan_out_bits;
@@ -160,6 +170,7 @@ inline radix_plan make_radix_plan(const item_sizes& sizes, std::uint32_t capacit
   const std::size_t table_segments =
       std::size_t{1} << (table_levels - 1) *
                             larger(divide_up(small.fan_out_bits_for(capacity), table_levels), tuning::min_fan_out_bits);
+  const int level_bytes = shared_layout::of_level(sizes, shape, threads);
   const int finish_threads = block::radix_sort_shape::threads_for(shape.bucket);
   return {.shape = shape,
           .segments = std::uint32_t{1} << (levels - 1) * early_bits,

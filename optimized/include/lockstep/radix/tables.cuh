@@ -2,8 +2,8 @@
 // so the scratch may start as garbage.
 //
 // A level splits each of its segments into buckets, which become the next level's segments. It does not scatter items
-// to their buckets. It sorts each tile by bucket, stores it contiguously, and records where each bucket starts in a row
-// of offsets. A bucket is therefore one run in each tile of its segment, and the next kernel gathers those runs.
+// to their buckets. It sorts each tile by bucket, stores it contiguously, and records where each bucket starts in a
+// table of offsets. A bucket is therefore one run in each tile of its segment, and the next kernel gathers those runs.
 //
 // In a segmented sort, each input segment enters at the level that its size needs, so that all finish the last level
 // together.
@@ -15,29 +15,28 @@
 #include <utility>
 
 #include <lockstep/block/load_store.cuh>
+#include <lockstep/radix/classifiers.cuh>
 #include <lockstep/radix/key_bits.cuh>
 #include <lockstep/radix/plan.cuh>
-#include <lockstep/radix/splitters.cuh>
 
 namespace lockstep::detail {
 
 enum class segment_kind : std::uint8_t {
-  split_by_search,
-  split_evenly,
+  split,
   one_key,  // an equality bucket: already sorted, so its level copies it to the result
   done,     // it is empty, or an earlier level has copied it
 };
 
 template <class RadixKey>
 struct level_segment {
-  even_split<RadixKey> even;
+  classifier<RadixKey> classify;
   std::uint32_t begin, size;
   std::uint32_t wanted_end;  // buckets that start here or later are dropped, for a top-k
   std::uint32_t first_tile;
-  std::uint8_t fan_out_bits;
   segment_kind kind;
 
-  [[nodiscard]] __device__ bool is_split() const { return kind < segment_kind::one_key; }
+  [[nodiscard]] __device__ int fan_out() const { return 1 << classify.fan_out_bits; }
+  [[nodiscard]] __device__ bool is_split() const { return kind == segment_kind::split; }
 };
 
 // An entry in a level's list of segments: one bucket of a segment of the previous level. An input segment is described
@@ -80,14 +79,30 @@ struct work_item {
   [[nodiscard]] __device__ bool lies_in_input() const { return runs.end_tile == 0; }
 };
 
+// The last level stores each tile's offsets together, since the finish reads only a few of each bucket's. Earlier
+// levels store each bucket's together, since the next level scans them all, twice.
+enum class offset_order : std::uint8_t { by_tile, by_bucket };
+
+// Where each bucket starts in each tile. The entry after a tile's last bucket is its size.
+struct offset_table {
+  std::uint16_t* entries;
+  std::uint32_t tiles;  // that it has room for
+
+  template <offset_order Order>
+  [[nodiscard]] __device__ std::uint16_t& at(std::uint32_t bucket, std::uint32_t tile) const {
+    return entries[Order == offset_order::by_tile ? std::size_t{tile} * radix_shape::row_length + bucket
+                                                  : std::size_t{bucket} * tiles + tile];
+  }
+};
+
 template <class RadixKey>
 struct level_tables {
   level_segment<RadixKey>* segments;
-  RadixKey* splitters;     // for each segment, a search tree
-  bool* has_one_key;       // for each segment and bucket
-  std::uint32_t* starts;   // for each segment, a row of where each bucket starts: the sum of its tiles' offsets
-  work_item* tiles;        // a segment's are consecutive, and may be followed by empty ones
-  std::uint16_t* offsets;  // for each tile, a row
+  uint4* classifiers;     // for each segment, its classifier's table
+  bool* has_one_key;      // for each segment and bucket
+  std::uint32_t* starts;  // for each segment, a row of where each bucket starts: the sum of its tiles' offsets
+  work_item* tiles;       // a segment's are consecutive, and may be followed by empty ones
+  offset_table offsets;
 };
 
 struct alignas(16) radix_state {

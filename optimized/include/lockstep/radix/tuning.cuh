@@ -29,9 +29,13 @@ struct radix_tuning {
   int small_bucket = 4096, large_bucket = 8192;
   bool always_large = false;
 
+  // The share of a multiprocessor's shared memory that the finish may take. The rest is L1, where a gather needs a line
+  // for each load in flight: with all of it taken, the finish is up to 15% slower on short runs.
+  int finish_shared_percent = 86;
+
   // The last level aims for buckets of at most this percentage of a block's capacity. Small buckets cost little, since
   // neighbours are sorted together, and the sample must then be far off for one to overflow.
-  int bucket_percent = 35;
+  int bucket_percent = 38;
 };
 
 namespace tuning {
@@ -47,6 +51,8 @@ inline int shared_bytes_for_a_block(const device_info& device, int blocks = 2) {
 inline constexpr int samples_per_block = 32, samples_per_bucket = 16, max_samples = 4096;
 inline constexpr int min_fan_out_bits = 2;
 inline constexpr int splitter_threads = 512;
+// The cells of a lookup table. Normally distributed floats need this many for no cell to have over 1.5% of the keys.
+inline constexpr int lookup_cells = 4096;
 inline constexpr int min_small_bucket = 2560;
 
 // Spreading the finish over more blocks stops helping below this many items for each.
@@ -65,16 +71,17 @@ inline constexpr int min_sample_sort_bits = 25;
 
 // Below this count, the latency of the sample sort's six kernels makes it slower than Onesweep.
 inline std::int64_t min_sample_sort_items(int bits, int item_bytes, const device_info& device) {
-  const int for_each_multiprocessor = bits > 64 ? 5'000 : bits > 32 ? 20'000 : item_bytes > 4 ? 36'000 : 60'000;
+  const int for_each_multiprocessor = bits > 64 ? 5'000 : bits > 32 ? 20'000 : item_bytes > 4 ? 30'000 : 60'000;
   return std::int64_t{for_each_multiprocessor} * device.multiprocessors;
 }
 
 // A level holds its tile in registers. Wider items than this take Onesweep, which keeps them in shared memory.
 inline constexpr int max_item_registers = 12;
 
-// Items for each thread of a level: as many as fit in 128 registers without spills.
+// Items for each thread of a level: as many as fit in 128 registers without spills. Items of three registers take
+// fewer, which leaves more L1 for the gather.
 constexpr int level_rows(int item_registers) {
-  constexpr int rows[] = {24, 24, 20, 16, 12, 12, 8, 8, 4, 4, 4, 4};
+  constexpr int rows[] = {32, 24, 16, 16, 12, 12, 8, 8, 4, 4, 4, 4};
   return rows[item_registers - 1];
 }
 inline constexpr int level_resident_threads = 512;

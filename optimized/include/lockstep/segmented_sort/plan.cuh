@@ -35,6 +35,8 @@ inline radix_plan make_segmented_plan(const item_sizes& sizes, const segment_lim
   const auto plan_for = [&](std::uint32_t items, const radix_tuning& given) {
     return make_radix_plan(sizes, items, device, given, ranking);
   };
+  // A segment that fits a block needs no level and no gather, so the blocks are as large as they can be.
+  tuned.finish_shared_percent = 100;
   // A segmented sort has no fallback algorithm, so its tiles shrink until they fit in shared memory.
   tuned.max_holding_threads = tuned.tile_threads;
   while (tuned.max_holding_threads > 32 && !plan_for(1, tuned).fits) tuned.max_holding_threads -= 32;

@@ -4,8 +4,8 @@
 
 #include <cstdint>
 
+#include <lockstep/block/key_compression.cuh>
 #include <lockstep/block/scan.cuh>
-#include <lockstep/radix/splitters.cuh>
 #include <lockstep/top_k/plan.cuh>
 
 namespace lockstep::detail::block {
