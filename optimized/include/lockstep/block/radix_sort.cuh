@@ -187,7 +187,7 @@ class radix_sort {
   // the word carries the digits of the next two. It ends with a barrier.
   template <class Items>
   __device__ __forceinline__ void order_words(const attempt<Items>& now) {
-    using counters_type = digit_counters<rows>;
+    using counters_type = digit_counters<rows, handles_skew>;
     const int end = now.compress.bits();
     // If it takes this many bits to tell a few thousand keys apart, the digits may be skewed. The first pass finds out.
     const bool may_be_skewed = handles_skew && end - now.dropped_bits > 3 * shape::digit_bits;

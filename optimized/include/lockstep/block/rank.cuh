@@ -24,8 +24,10 @@ struct digit_pair {
   std::uint32_t first, second, end;
 };
 
-// A digit is passed as the shared address of its counter, which is first_counter() + counter_bytes * digit.
-template <class Rows>
+// A digit is passed as the shared address of its counter, which is first_counter() + counter_bytes * digit. With
+// `HandlesSkew`, step 2 finds the commonest digit unless told not to, and step 3 ranks that with a ballot if it is
+// frequent.
+template <class Rows, bool HandlesSkew>
 class digit_counters {
  public:
   static constexpr int counter_bytes = sizeof(std::uint32_t), max_digits = 512;
@@ -61,8 +63,7 @@ class digit_counters {
   }
 
   // Step 2, called by the whole block. It starts and ends with a barrier. Thread t gets digits 2t and 2t + 1.
-  // Finding the commonest digit speeds up step 3 if that is frequent.
-  __device__ __forceinline__ digit_pair scan(scan_storage& storage, bool finds_commonest = false) {
+  __device__ __forceinline__ digit_pair scan(scan_storage& storage, bool finds_commonest = true) {
     const int active_warps = mine_.active_warps(), scanning_warps = (digits_ + 63) >> 6;
     const bool warp_scans = mine_.warp_number < scanning_warps, owns_digits = 2 * thread() < digits_;
     exclusive_sum sum(storage);
@@ -85,14 +86,15 @@ class digit_counters {
 #pragma unroll
       for (const uint2 each : kept) add(counts, each);
       sum.supply(counts.x + counts.y);
-      if (finds_commonest) {
+      if (HandlesSkew && finds_commonest) {
         const std::uint32_t best =
             warp::reduce_max_word(larger(counts.x << 16 | offset, counts.y << 16 | (offset + counter_bytes)));
         if (mine_.lane == 0) commonest[mine_.warp_number] = best;
       }
     }
     __syncthreads();
-    if (finds_commonest) commonest_ = warp::reduce_max_word(mine_.lane < scanning_warps ? commonest[mine_.lane] : 0);
+    if constexpr (HandlesSkew)
+      commonest_ = warp::reduce_max_word(finds_commonest && mine_.lane < scanning_warps ? commonest[mine_.lane] : 0);
     digit_pair own{};
     if (warp_scans) {
       const std::uint32_t first = sum.prefix(scanning_warps);
@@ -128,7 +130,7 @@ class digit_counters {
     constexpr int most_of_a_row = 24, frequent_one_in = 6;
     const unsigned agree = __ballot_sync(all_lanes, digit[0] == __shfl_sync(all_lanes, digit[0], 0));
     const bool uses_atomics = method == rank_method::atomic && __popc(agree) < most_of_a_row;
-    if (uses_atomics && has_digit_above(frequent_one_in)) {
+    if (HandlesSkew && uses_atomics && has_digit_above(frequent_one_in)) {
       const std::uint32_t common = first_counter() + (commonest_ & 0xffff), below = (1U << mine_.lane) - 1;
       std::uint32_t next = *counter(common);
       mine_.for_each([&](int row) {
@@ -172,7 +174,7 @@ class digit_counters {
   int bytes_per_warp_, digits_;
   Rows mine_;
   bool swizzles_;
-  std::uint32_t commonest_ = 0;  // the commonest digit's count, above its counter's offset
+  std::uint32_t commonest_ = 0;  // the commonest digit: its count << 16 | its counter's offset
 };
 
 }  // namespace lockstep::detail::block

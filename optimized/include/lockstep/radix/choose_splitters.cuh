@@ -299,13 +299,16 @@ class splitter_block {
       classifier_table(number)[i] = uint4{};
   }
 
-  // A bucket may get twice its share of the sample, and a cell its share, or three times that if the next level has
-  // fan-out to spare. In the last level, it is enough that they fit a block with room for the sampling error.
+  // A bucket may get twice its share of the sample, and a cell its share, or three times that if the last level comes
+  // next and has fan-out to spare. In the last level, it is enough that they fit a block with room for the sampling
+  // error.
   [[nodiscard]] __device__ sample_limits limits_for(const level_segment<radix_key>& own,
                                                     const sample_positions& places) const {
     const std::uint32_t share = places.count >> own.classify.fan_out_bits;
     const std::uint32_t of_block = is_last_level_ ? places.stride.divide(job_.shape.bucket) : 0;
-    const bool has_spare = !is_last_level_ && 4 * own.fan_out() <= job_.shape.max_fan_out();
+    const bool has_spare =
+        level_ + 2 == job_.shape.levels &&
+        job_.shape.fan_out_bits_for(own.size >> own.classify.fan_out_bits) < job_.shape.max_fan_out_bits;
     return {larger(2 * share + 2, of_block * 3 / 4), larger(larger(has_spare ? 3 * share : share, 1U), of_block / 3)};
   }
 

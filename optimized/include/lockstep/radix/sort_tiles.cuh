@@ -3,7 +3,7 @@
 //   2. finds each item's bucket, and ranks the items by bucket;
 //   3. reorders them in shared memory;
 //   4. checks that the ranking was stable, and stores the tile contiguously, with its bucket offsets.
-// Items are not scattered to their buckets. So every store is whole sectors, and blocks need no look-back or global
+// Items are not scattered to their buckets. So they are stored as whole sectors, and blocks need no look-back or global
 // offsets.
 //
 // The loop is software-pipelined: step 1 of the next tile comes between steps 3 and 4. Its loads then overlap the
@@ -30,7 +30,7 @@ class level_block {
   using item = typename buffer::item;
   using rows = block::warp_rows<Rows, Rows>;
   using first_bounds = run_bounds<2, offset_order::by_bucket>;
-  using counters_type = block::digit_counters<rows>;
+  using counters_type = block::digit_counters<rows, /*HandlesSkew=*/true>;
 
   struct storage {
     block::scan_storage scan;
@@ -61,15 +61,15 @@ class level_block {
       store_.wait_until_read();
       const bool has_next = queue_.advance();
       const work_item& next = queue_.record();
-      const rows coming(has_next ? static_cast<int>(next.size) : 0), mine(ranked.size);
-      if (coming.size > 0) start_loading_segment(block::uniform(next.segment));
+      const rows coming(has_next ? static_cast<int>(next.size) : 0), leaving(ranked.size);
+      start_loading_segment(block::uniform(coming.size > 0 ? next.segment : loaded_segment_));
 
       const buffer target = job_.target.from(ranked.begin);
       const buffer staged = buffer::in_shared(staging(), job_.shape.tile).aligned_with(target);
-      // This waits for the ticket and the segment. After the next loads, it would wait for those too.
+      // Step 3. It comes with every wait for memory, since a wait after the next tile's loads would include them.
       const auto stage = [&] {
         queue_.fetch_next([&] {
-          mine.for_each([&](int row) { staged.store(ranks[row], items[row]); });
+          leaving.for_each([&](int row) { staged.store(ranks[row], items[row]); });
           fence_shared_for_copies();
           segment_copies_.wait();
         });
@@ -85,10 +85,10 @@ class level_block {
         load(next, coming, items);
       }
 
-      make_stable(staged, mine, ranks, ranked.own_buckets);
-      if (mine.size > 0) {
-        if (mine.warp_number + 1 == block::warps()) store_.start(target, staged, mine.size);
-        if (64 * mine.warp_number < ranked.fan_out) publish(ranked);
+      make_stable(staged, leaving, ranks, ranked.own_buckets);
+      if (leaving.size > 0) {
+        if (leaving.warp_number + 1 == block::warps()) store_.start(target, staged, leaving.size);
+        if (64 * leaving.warp_number < ranked.fan_out) publish(ranked);
       }
       if (!has_next) break;
 
@@ -164,7 +164,7 @@ class level_block {
       mine.for_each([&](int row) { ranks[row] = mine.has(row) ? ranks[row] : last_counter; });
     }
     counters.count(ranks);
-    tile.own_buckets = counters.scan(shared_.scan, true);
+    tile.own_buckets = counters.scan(shared_.scan);
     counters.place(ranks, mine.warp_is_full() ? job_.shape.ranking : block::rank_method::match);
   }
 

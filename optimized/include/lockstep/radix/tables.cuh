@@ -230,8 +230,8 @@ __device__ unsigned char* shared_arrays() {
   return reinterpret_cast<unsigned char*>(&simt::shared<Fixed>()) + FixedBytes;
 }
 
-// Every kernel but the first is a programmatic dependent launch, so its blocks are already resident when the previous
-// kernel ends.
+// Every kernel but the first is a programmatic dependent launch. After this call, the next one's blocks may become
+// resident before this kernel ends.
 __device__ inline void follow_previous_kernel() {
   simt::wait_for_previous_kernel();
   simt::let_next_kernel_start();

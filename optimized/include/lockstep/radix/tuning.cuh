@@ -17,7 +17,7 @@ struct radix_tuning {
   // sector.
   int max_fan_out_bits = 9;
 
-  // The threads of a level's block. Two such blocks share a multiprocessor.
+  // The threads of a level's block. On Hopper, two such blocks share a multiprocessor.
   int tile_threads = 256;
 
   // Of those threads, the most that hold items. Fewer do if a tile would not fit the device's shared memory.
