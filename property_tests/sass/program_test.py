@@ -12,6 +12,8 @@ import unittest
 from functools import cache
 from pathlib import Path
 
+from remembering_tools import remembering_tools
+
 LOCKSTEP, FIRST, SECOND, NVCC, CXX = sys.argv[1:6]
 HERE = Path(__file__).parent
 WORK = tempfile.TemporaryDirectory()
@@ -47,6 +49,7 @@ def tool(*command: object) -> subprocess.CompletedProcess:
 
 def sass(*arguments: object, **environment: str) -> subprocess.CompletedProcess:
     command = [LOCKSTEP, "sass", *map(str, arguments)]
+    environment.setdefault("LOCKSTEP_DISASSEMBLER_DIR", str(disassembler_folder()))
     return subprocess.run(command, cwd=WORK.name, capture_output=True, text=True, env=os.environ | environment)
 
 
@@ -70,6 +73,11 @@ def cuobjdump() -> str:
     pinned = HERE.parent.parent / "build/deps/disassembler/nvidia/cu13/bin"
     folders = [os.environ.get("LOCKSTEP_DISASSEMBLER_DIR", pinned), os.environ["PATH"], Path(NVCC).parent]
     return shutil.which("cuobjdump", path=":".join(map(str, folders)))
+
+
+@cache
+def disassembler_folder() -> Path:
+    return remembering_tools(Path(cuobjdump()).absolute(), work("disassembler"))
 
 
 @cache
