@@ -69,6 +69,13 @@ class Installation(unittest.TestCase):
         self.call(*git, *author, "commit", "--message=Snapshot", GIT_CONFIG_GLOBAL=os.devnull)
         return f"-Dlockstep_url={repository.as_uri()}"
 
+    def without_optimising(self) -> str:
+        """The setting for a build whose simulator is never run. It overrides the simulator's own -O2."""
+        launcher = self.folder / "unoptimised"
+        launcher.write_text('#!/bin/sh\nexec "$@" -O0\n')
+        launcher.chmod(0o755)
+        return f"-DCMAKE_CXX_COMPILER_LAUNCHER={launcher}"
+
     def configure_consumer(self, *settings: str, with_examples: bool = False) -> None:
         project = shutil.copytree(HERE / "consumer", self.folder / "project", dirs_exist_ok=True)
         for example in (*EXAMPLES, "compare_kernels") if with_examples else ():
@@ -125,7 +132,7 @@ class Installation(unittest.TestCase):
 
     def test_library_installed_alone(self) -> None:
         parts = ["-DLOCKSTEP_BUILD_PROGRAM=OFF", "-DLOCKSTEP_BUILD_TESTS=OFF"]
-        self.call(CMAKE, "-S", SOURCE, "-B", "package", *parts, *NOTHING_BUT_CUDA)
+        self.call(CMAKE, "-S", SOURCE, "-B", "package", *parts, *NOTHING_BUT_CUDA, self.without_optimising())
         self.call(CMAKE, "--build", "package")
         self.call(CMAKE, "--install", "package", "--prefix", self.prefix)
         self.require_versions_and_components()
