@@ -44,6 +44,7 @@ constexpr key_shape shapes[] = {
     {"at every scale", [](key_place at) { return at.random() >> at.random.below(64); }},
     {"half are one key", [](key_place at) { return at.index % 2 == 0 ? 12345 * at.one : at.random(); }},
     {"sixteen neighbouring keys", [](key_place at) { return at.random.below(16) * at.one; }},
+    {"eight neighbouring keys", [](key_place at) { return at.random.below(8) * at.one; }},
     {"the two extremes", [](key_place at) { return sign - at.random.below(2) * at.one; }},
     {"one key, and one other", [](key_place at) { return (at.index == 77 ? 5 : 9) * at.one; }}};
 
