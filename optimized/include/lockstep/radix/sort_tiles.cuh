@@ -94,10 +94,10 @@ class level_block {
 
       // nvcc 13.0 hangs on this loop if it leaves early here for tiles that need no ranking.
       const segment_kind kind = block::uniform(coming.size > 0 ? shared_.own.kind : segment_kind::done);
-      ranked = {.size = kind == segment_kind::split ? coming.size : 0,
-                .number = block::uniform(queue_.number()),
-                .segment = loaded_segment_,
-                .begin = block::uniform(next.begin)};
+      ranked = ranked_tile{.size = kind == segment_kind::split ? coming.size : 0,
+                           .number = block::uniform(queue_.number()),
+                           .segment = loaded_segment_,
+                           .begin = block::uniform(next.begin)};
       if (kind == segment_kind::one_key)
         job_.result.from(ranked.begin).store_rows(coming.position(0), coming.size, items, job_.keys_are_wanted);
 #pragma unroll
