@@ -45,6 +45,11 @@ BUGS = {
     ),
     "step_not_awaited": ("onesweep/kernel.cuh", "if (step > 0)", "if (step > 0 && !BUG)"),
     "ring_not_cleared": ("onesweep/kernel.cuh", "ring_.record[slot][threadIdx.x] = 0;", "if (!BUG) @"),
+    "ring_cleared_for_whole_grid": (
+        "onesweep/kernel.cuh",
+        "tiles_.count + static_cast<int>(gridDim.x)",
+        "BUG ? tiles_.count : @",
+    ),
     "slot_not_awaited": ("onesweep/look_back.cuh", "tile_ < Slots", "BUG || @"),
     "slot_released_late": (
         "onesweep/kernel.cuh",

@@ -58,6 +58,7 @@ struct onesweep_counters {
   alignas(128) std::uint32_t finished[look_back_ring::max_slots];
   std::uint64_t totals[Passes][digit_values];
   upper_bits upper;
+  std::uint32_t counting_blocks;  // how many took part in the histogram
 };
 
 template <int Passes>
@@ -116,14 +117,14 @@ struct sort_shape {
 };
 
 // Splits the real count into tiles. Large tiles are best: they scatter longer runs, and the partial sector at the end
-// of each run costs a read from DRAM. They are shrunk only enough to fill whole waves.
+// of each run costs a read from DRAM. They are shrunk only enough to fill whole waves of `blocks`.
 struct tiling {
   std::int64_t items;
   int tile, count;
 
-  __device__ tiling(std::int64_t n, const sort_shape& shape) : items(n) {
-    const std::int64_t waves = divide_up<std::int64_t>(n, std::int64_t{shape.largest_tile} * gridDim.x);
-    const auto even_share = static_cast<int>(divide_up<std::int64_t>(n, waves * gridDim.x));
+  __device__ tiling(std::int64_t n, const sort_shape& shape, unsigned blocks) : items(n) {
+    const std::int64_t waves = divide_up<std::int64_t>(n, std::int64_t{shape.largest_tile} * blocks);
+    const auto even_share = static_cast<int>(divide_up<std::int64_t>(n, waves * blocks));
     tile = smaller(larger(divide_up(even_share, 128) * 128, shape.smallest_tile()), shape.largest_tile);
     count = static_cast<int>(divide_up<std::int64_t>(n, tile));
   }

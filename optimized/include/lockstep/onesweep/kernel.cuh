@@ -34,7 +34,7 @@ class sorting_block {
         shared_(simt::shared<shared_type>()),
         work_(counters_.tickets, shared_.ticket),
         ring_{records, counters_.finished},
-        tiles_(n, shape),
+        tiles_(n, shape, gridDim.x),
         shape_(shape),
         // The histogram's chunks are at most 2^30 keys, so that their counts fit 32 bits.
         chunks_(larger(smaller(tiles_.count, static_cast<int>(gridDim.x)), static_cast<int>(n >> 30) + 1)) {}
@@ -57,13 +57,17 @@ class sorting_block {
     if (shape_.presorted_blocks > 0 && was_presorted(reports_, shape_.presorted_blocks)) return;
     // 1. Histogram.
     std::uint64_t ticket = work_.take(), first_ticket = chunks_;
+    if (ticket < first_ticket && threadIdx.x == 0) simt::atomic_add(&counters_.counting_blocks, 1U);
     for (; ticket < first_ticket; ticket = work_.take()) count_chunk(static_cast<int>(ticket));
     work_.report();
     work_.wait_for_tickets_below(first_ticket);
 
     // 2 and 3. Choose the passes, and run them.
     const upper_bits upper = Job::may_pack_values ? counters_.upper : upper_bits{};
+    const std::uint32_t running = counters_.counting_blocks;
     const sort_route route(find_passes(), job_.io);
+    // Beside another kernel only some blocks run. Tiles for the whole grid would then end in a nearly empty wave.
+    if (running < static_cast<std::uint32_t>(chunks_)) tiles_ = tiling(tiles_.items, shape_, running);
     const bool packs = Job::may_pack_values && (upper.ones & upper.zeros) == 0 && !route.is_last_pass(0);
     for (int step = 0, pass = 0; step < route.steps(); ++step, ++pass, first_ticket += tiles_.count) {
       while (pass < job_.range.passes() && shared_.has_one_digit[pass]) ++pass;
@@ -125,7 +129,10 @@ class sorting_block {
   }
 
   __device__ void count_chunk(int chunk) {
-    for (int slot = chunk; slot < smaller(tiles_.count, Slots) && owns_digit(); slot += chunks_) {
+    // Clear the look-back slots. Tiling for fewer blocks adds less than a wave, and never goes below the smallest tile.
+    const int slots = smaller(tiles_.count + static_cast<int>(gridDim.x), Slots);
+    for (int slot = chunk; slot < slots && std::int64_t{slot} * shape_.smallest_tile() < tiles_.items && owns_digit();
+         slot += chunks_) {
       ring_.record[slot][threadIdx.x] = 0;
     }
 
