@@ -1,7 +1,9 @@
 // Sorts of realistic keys, and of adversarial ones: against CUB, and against our own Onesweep.
 #include <lockstep/harness/study.hpp>
+#include <lockstep/harness/workloads.hpp>
 
 #include <algorithm>
+#include <chrono>
 
 #include "common/peer.hpp"
 #include "common/rows.hpp"
@@ -10,7 +12,8 @@
 namespace lockstep::experiments::sort_workloads_study {
 namespace {
 
-const std::string cub = "CUB", ours = "lockstep", onesweep = "Onesweep", hostile = "hostile";
+const std::string cub = "CUB", ours = "lockstep", onesweep = "Onesweep", hostile = "hostile", busy = "busy GPU";
+constexpr int held_multiprocessors = 8;
 
 enum class call { keys, pairs, argsort };
 
@@ -69,12 +72,30 @@ std::vector<workload> workloads() {
         all.push_back({hostile, std::string{data} + ", with values", shape, key, pairs, {}, {4'000'000}});
     }
   }
+  // These sizes reach every algorithm for pairs. From 1 to 3 million items, Onesweep's tiles make only a few waves.
+  const std::vector<std::int32_t> sizes{5000, 100'000, 700'000, 1'000'000, 2'000'000, 3'000'000, 20'000'000};
+  all.push_back({busy, "splats", splats, "I64", pairs, 46, sizes});
+  all.push_back({busy, "embeddings, 7 bits", zipf, "I64", pairs, 7, sizes});
+  all.push_back({busy, "embeddings, 20 bits", zipf, "I64", pairs, 20, sizes});
+  all.push_back({busy, "Morton codes, 30 bits", morton, "I32", pairs, 30, sizes});
+  all.push_back({busy, "graph edges", graph_edges, "I64", pairs, 54, sizes});
   return all;
 }
 
 struct problem : sort_problem {
   key_shape shape;
+  bool has_neighbour = false;
 };
+
+// It outlasts a sort of only 4 items a nanosecond, so a sort that waits for it is far slower than one that does not.
+void start_neighbour(std::int64_t items, cudaStream_t stream) {
+  using namespace std::chrono_literals;
+  harness::occupy_multiprocessors(held_multiprocessors, 1ms + items * 1ns / 4, stream);
+  // The sort starts when this returns, and must not reach the multiprocessors first.
+  const auto started = std::chrono::steady_clock::now() + 50us;
+  while (std::chrono::steady_clock::now() < started) {
+  }
+}
 
 harness::trial set_up(harness::workspace& memory, problem& row) {
   skip_unless_built(row);
@@ -87,6 +108,7 @@ harness::trial set_up(harness::workspace& memory, problem& row) {
       return check();
     };
   }
+  if (row.has_neighbour) trial.neighbour = [items = row.items](cudaStream_t stream) { start_neighbour(items, stream); };
   trial.rounds = few_rounds_for(row.items);
   return trial;
 }
@@ -100,7 +122,12 @@ std::vector<harness::target> targets(const std::vector<std::string>& families) {
                                     .contender = ours,
                                     .where = {{"Workload", families}},
                                     .floor = 1.0},
-                                   {.name = "every row", .baseline = cub, .contender = ours, .floor = 1 / 1.15}};
+                                   {.name = "every row", .baseline = cub, .contender = ours, .floor = 1 / 1.15},
+                                   {.name = "every row on a busy GPU",
+                                    .baseline = cub,
+                                    .contender = ours,
+                                    .where = {{"Workload", {busy}}},
+                                    .floor = 1.0}};
   const auto add_mean = [&](const std::string& name, const harness::selection& where, double mean) {
     all.push_back({.name = name, .baseline = cub, .contender = ours, .where = where, .mean = mean});
   };
@@ -117,7 +144,8 @@ harness::study make_study() {
   harness::study_of<problem> study{.variants = variants, .set_up = set_up, .libraries = {{"CUB", cub_version()}}};
   std::vector<std::string> families;
   for (const workload& work : workloads()) {
-    if (work.family != hostile && std::ranges::count(families, work.family) == 0) families.push_back(work.family);
+    const bool is_ordinary = work.family != hostile && work.family != busy;
+    if (is_ordinary && std::ranges::count(families, work.family) == 0) families.push_back(work.family);
     for (const std::int32_t items : work.sizes) {
       const sort_problem sort{.key = key_type_named(work.key),
                               .value_bytes = work.form == call::keys ? 0U : 4U,
@@ -126,8 +154,8 @@ harness::study make_study() {
                               .is_argsort = work.form == call::argsort};
       study.rows.push_back({.values = {work.family, work.data, work.key, std::to_string(items)},
                             .work = sort.work(),
-                            .problem = {sort, work.shape},
-                            .quick = is_always_built(sort)});
+                            .problem = {sort, work.shape, work.family == busy},
+                            .quick = is_always_built(sort) && work.family != busy});
     }
   }
   study.description = {
@@ -138,7 +166,9 @@ harness::study make_study() {
                 "were set for an H200.",
                 "Columns, timestamps and prices are sorted by argsort, against CUB's pairs after a kernel that writes "
                 "the indices. The other named workloads have 4-byte values.",
-                "The hostile rows have adversarial keys. They are left out of the means."},
+                "The hostile rows have adversarial keys. On the busy GPU, another stream's kernel holds " +
+                    std::to_string(held_multiprocessors) +
+                    " multiprocessors throughout. Both are left out of the means."},
       .axes = {"Workload", "Data", "Key", "Items"},
       .comparisons = {{"speed-up", cub, ours}, {"over Onesweep", onesweep, ours}},
       .answer_by = "Workload",

@@ -144,4 +144,11 @@ void occupy_gpu(double share, int kernels, std::chrono::nanoseconds each, cudaSt
   throw_on_error(cudaGetLastError());
 }
 
+void occupy_multiprocessors(int count, std::chrono::nanoseconds duration, cudaStream_t stream) {
+  const int shared_bytes = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+  throw_on_error(cudaFuncSetAttribute(sleep_for, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes));
+  sleep_for<<<count, block_threads, shared_bytes, stream>>>(duration.count());
+  throw_on_error(cudaGetLastError());
+}
+
 }  // namespace lockstep::harness

@@ -46,4 +46,7 @@ void fill_normal(T* items, std::size_t count, std::uint64_t seed, cudaStream_t s
 // Kernels in a row, each of which holds a share of every multiprocessor's threads and touches no memory.
 void occupy_gpu(double share, int kernels, std::chrono::nanoseconds each, cudaStream_t stream);
 
+// One kernel that holds all the shared memory of `count` multiprocessors, as a collective does. It touches no memory.
+void occupy_multiprocessors(int count, std::chrono::nanoseconds duration, cudaStream_t stream);
+
 }  // namespace lockstep::harness
