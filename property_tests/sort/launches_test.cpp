@@ -126,6 +126,17 @@ CASE(sort_launches, the_device_holds_more_blocks_than_the_look_back_ring_has_slo
   }
 }
 
+// Some blocks come too late for the histogram, and the items are tiled for the others. Near one full wave of the grid,
+// that gives more tiles than were planned, and their look-back slots must be clear too.
+CASE(sort_launches, tiling_for_fewer_blocks_finds_its_look_back_slots_clear) {
+  simulator::device small{.multiprocessors = 24};
+  small.shared_bytes_per_block = 63 << 10;
+  simulator::set_device(small);
+  const subject& sort = subject_named("low_memory_keys");
+  for (std::int64_t each = 4608; each <= 6144; each += 256)
+    launches_of(sort, random_keys(sort, each * small.multiprocessors), {.options = {.bits = bit_range{0, 8}}});
+}
+
 // Both methods count with an atomic for each key. To place a row of keys, ballots need only one for each digit in it.
 CASE(sort_launches, the_ranking_method_shows_in_the_atomics) {
   const auto atomics_per_key = [](const char* name) {

@@ -32,6 +32,13 @@ CASE(sort_beside_a_waiting_kernel, that_leaves_one_multiprocessor) {
   check_sort_beside(shape, "i128_keys", 5000 * multiprocessors());
 }
 
+// Onesweep tiles the items again for the blocks that run. These sizes make one or two waves of them.
+CASE(sort_beside_a_waiting_kernel, that_holds_a_third_of_the_multiprocessors) {
+  const neighbour shape{multiprocessors() / 3, 1024, attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)};
+  for (const std::int64_t each : {12'000, 24'000})
+    check_sort_beside(shape, "low_memory_keys", each * multiprocessors());
+}
+
 CASE(sort_beside_a_waiting_kernel, that_holds_a_third_of_every_multiprocessor) {
   // With the driver's kilobyte it is a third. Any more, and two blocks fill a smaller carve-out, which then stays.
   const neighbour shape{multiprocessors(), 512, attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor) / 3 - 1024};
