@@ -16,7 +16,7 @@ lockstep_add_simulator_unit(model cudart allocation controls copies device_prope
                             streams_and_events)
 lockstep_add_simulator_unit(setup ptx fat_binary inlined_calls parser tokens)
 lockstep_add_simulator_unit(setup interpreter analysis decoder device_events driver_functions findings host_races program
-                            protection source_lines structs)
+                            protection source_lines stored_values structs)
 lockstep_add_simulator_unit(setup cudart driver_calls graph_nodes graph_updates launches lifetime per_thread registry
                             variables)
 lockstep_add_simulator_unit(

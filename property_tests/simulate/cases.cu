@@ -4,6 +4,7 @@
 #include <cassert>
 #include <cmath>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <thread>
 
@@ -45,6 +46,14 @@ __global__ void index_local(int* data, int index) {
   int items[8];
   for (int i = 0; i < 8; ++i) items[i] = data[i];
   *data = items[index];  // fault: local_array
+}
+
+struct table {
+  int items[4];
+};
+
+__global__ void index_parameter(int* data, const __grid_constant__ table given, int index) {
+  *data = given.items[index];  // fault: next_parameter previous_parameter
 }
 
 // The optimiser loads four floats here.
@@ -149,6 +158,36 @@ __global__ void last_block_adds(int* data) {
     atomicAdd(data, parts[block * blockDim.x]);  // fault: last_block_by_l1
 }
 
+// The readers fence, and not the thread that took the ticket. Then one of them resets the counter with a plain store.
+__global__ void last_block_resets(int* data, unsigned last_ticket) {
+  __shared__ bool is_last;
+  if (threadIdx.x == 0) {
+    data[2 + blockIdx.x] = 3;
+    __threadfence();
+    is_last = atomicAdd(data + 1, 1) == last_ticket;  // fault: early_reset
+  }
+  __syncthreads();
+  if (!is_last) return;
+  if (threadIdx.x == 33) data[1] = 0;  // fault: early_reset
+  if (last_ticket + 1 != gridDim.x) return;
+  __threadfence();
+  if (threadIdx.x < gridDim.x) atomicAdd(data, data[2 + threadIdx.x]);
+}
+
+// The result depends on the race, though an atomic on the same address follows.
+template <bool Swaps>
+__global__ void keep_racing_read(int* data) {
+  const int seen = total;  // fault: kept_before_exchange kept_before_swap
+  data[1 + blockIdx.x] = seen;
+  if (blockIdx.x == 5) Swaps ? atomicCAS(&total, seen, 1) : atomicExch(&total, 1);
+}
+
+__global__ void shift_in_place(volatile int* data) {
+  const int next = data[(blockIdx.x + 1) % gridDim.x];  // fault: volatile_data_in_branch
+  if (next > 3) data[8 + blockIdx.x] = 1;
+  data[blockIdx.x] = next + 1;  // fault: volatile_data_in_branch
+}
+
 __global__ void take_turns(int* data) {
   while (atomicCAS(data + 1, 0, 1) != 0) {
   }
@@ -194,6 +233,15 @@ __global__ void butterfly(int* data, int distance) {
   int sum = 1;
   for (; distance > 0; distance >>= 1) sum += __shfl_down_sync(everyone, sum, distance);  // fault: absent_lane
   if (threadIdx.x == 0) *data = sum;                                                      // fault: absent_lane
+}
+
+__global__ void scan_active_lanes(int* data) {
+  int sum = 1;
+  for (unsigned distance = 1; distance < 32; distance *= 2) {
+    const int below = __shfl_up_sync(__activemask(), sum, distance);
+    sum += threadIdx.x >= distance ? below : 0;
+  }
+  data[threadIdx.x] = sum;
 }
 
 __global__ void append(int* length, int* data) { data[atomicAdd(length, 1)] = 1; }  // fault: uncleared_counter
@@ -338,6 +386,18 @@ __global__ void part_at_barriers(int* data) {
   }
 }
 
+// wmma's load of 16 by 16 halves, for lanes below `lanes`.
+__global__ void load_matrix(int* data, int stride, unsigned lanes) {
+  int parts[4] = {};
+  if (threadIdx.x < lanes) {
+    asm volatile("wmma.load.c.sync.aligned.row.m16n16k16.f16 {%0, %1, %2, %3}, [%4], %5;"
+                 : "=r"(parts[0]), "=r"(parts[1]), "=r"(parts[2]), "=r"(parts[3])
+                 : "l"(data), "r"(stride));
+  }
+  __syncthreads();
+  if (threadIdx.x == 0) *data = parts[0] + 2;
+}
+
 __global__ void part_within_line(int* data) {
   threadIdx.x < 32 ? (__syncthreads(), atomicOr(data, 1)) : (atomicMax(data, 5), __syncthreads(), 0);
 }
@@ -377,6 +437,16 @@ __global__ void meet_all(int* data) {
   }
 }
 
+// Counts the megabytes that the heap gives, twice over.
+__global__ void drain_heap(int* data) {
+  void* pieces[16];
+  for (int round = 0; round < 2; ++round) {
+    int count = 0;
+    while (count < 16 && (pieces[count] = malloc(1 << 20)) != nullptr) ++count;
+    for (*data += count; count > 0; --count) free(pieces[count - 1]);
+  }
+}
+
 __global__ void answer_host(volatile int* flag) { *flag = 5; }
 __global__ void insist(int* data) { assert(*data == 1); }  // fault: assertion
 __global__ void to_int(int* data, float single, double real) {
@@ -407,6 +477,8 @@ int main(int count, char** words) {
   if (is("misaligned")) misalign<<<1, 1>>>(data);
   if (is("dynamic_shared")) past_dynamic<<<1, 33, 128>>>(data);
   if (is("local_array")) index_local<<<1, 1>>>(data, 8);
+  if (is("last_of_parameter") || is("next_parameter") || is("previous_parameter"))
+    index_parameter<<<1, 1>>>(data, {1, 2, 3, 4}, is("last_of_parameter") ? 3 : is("next_parameter") ? 4 : -1);
   if (is("widened_load")) three_of_four<<<1, 32>>>(data);
   if (is("vector_casts")) cast_to_vectors<<<1, 1>>>(data);
   if (is("last_byte") || is("byte_beyond")) {
@@ -431,6 +503,17 @@ int main(int count, char** words) {
   if (is("host_reads_device")) return *static_cast<volatile int*>(data);
   if (is("long_symbol_copy")) return std::puts(cudaGetErrorName(cudaMemcpyToSymbol(steps, in_host_memory, 16))), 0;
   if (is("large_block")) double_each<<<1, 2048>>>(data);  // fault: large_block
+  if (is("dead_stream") || is("copy_in_dead_stream")) cudaStreamDestroy(apart);
+  if (is("dead_stream")) double_each<<<1, 8, 0, apart>>>(data);  // fault: dead_stream
+  if (is("copy_in_dead_stream")) cudaMemcpyAsync(data, in_host_memory, 4, cudaMemcpyDefault, apart);
+  if (is("launch_beside_capture")) {
+    cudaStreamCreate(&apart);
+    cudaStreamBeginCapture(apart, cudaStreamCaptureModeGlobal);
+    double_each<<<1, 8>>>(data);  // fault: launch_beside_capture
+  }
+  if (is("quick_exit")) double_each<<<1, 8>>>(data), std::_Exit(0);
+  if (is("small_heap")) cudaDeviceSetLimit(cudaLimitMallocHeapSize, 3 << 20);
+  if (is("small_heap") || is("default_heap")) drain_heap<<<1, 1>>>(data);
 
   if (is("variable_race")) add_to_total<<<4, 1>>>();
   if (is("tile_reused")) reuse_tile<<<1, 64>>>(data);
@@ -442,6 +525,10 @@ int main(int count, char** words) {
   if (is("fenced_flag") || is("unfenced_flag")) pass_by_flag<<<2, 1>>>(data, is("fenced_flag"));
   if (is("last_block")) last_block_adds<volatile int><<<5, 40>>>(data);
   if (is("last_block_by_l1")) last_block_adds<int><<<5, 40>>>(data);
+  if (is("counter_reset") || is("early_reset")) last_block_resets<<<5, 40>>>(data, is("counter_reset") ? 4 : 2);
+  if (is("kept_before_exchange")) keep_racing_read<false><<<8, 1>>>(data);
+  if (is("kept_before_swap")) keep_racing_read<true><<<8, 1>>>(data);
+  if (is("volatile_data_in_branch")) shift_in_place<<<4, 1>>>(data);
   if (is("chosen_load") || is("racing_choice")) load_by_condition<<<1, 64>>>(data, is("chosen_load") ? 32 : 33);
   if (is("lock")) take_turns<<<2, 40>>>(data);
   if (is("volatile_within_block")) pass_within_block<volatile int><<<1, 33>>>(data + 2, data);
@@ -453,6 +540,10 @@ int main(int count, char** words) {
     cudaMemcpy(data, in_host_memory, 256, cudaMemcpyHostToDevice);
     double_each<<<1, 8, 0, apart>>>(data);
   }
+  if (is("first_copy_not_landed")) {
+    cudaMemcpy(fresh, in_host_memory, 256, cudaMemcpyHostToDevice);
+    double_each<<<1, 8, 0, apart>>>(fresh);
+  }
   if (is("pool_memory_freed")) {
     cudaMallocAsync(&fresh, 64, apart);
     cudaMemsetAsync(fresh, 0, 64, apart);
@@ -462,6 +553,7 @@ int main(int count, char** words) {
 
   if (is("absent_lane")) butterfly<<<1, 20>>>(data, 16);
   if (is("absent_lane_dropped")) butterfly<<<1, 16>>>(data, 8);
+  if (is("split_warp")) scan_active_lanes<<<1, 32>>>(data);
   if (is("uncleared_counter")) append<<<1, 8>>>(fresh, data);
   if (is("unwritten_copy")) copy_ints<<<1, 8>>>(fresh, data);
   if (is("unwritten_shared")) mirror_half<<<1, 64>>>(data);
@@ -492,6 +584,8 @@ int main(int count, char** words) {
   if (is("divergent_barrier")) part_at_barriers<<<1, 64>>>(data);
   if (is("barriers_in_one_line")) part_within_line<<<1, 64>>>(data);
   if (is("wrong_mask")) vote_in_branch<<<1, 32>>>(data);
+  if (is("padded_matrix") || is("odd_stride")) load_matrix<<<1, 32>>>(data, is("odd_stride") ? 17 : 24, 32);
+  if (is("divergent_matrix")) load_matrix<<<1, 32>>>(data, 16, 16);
   if (is("deadlock")) wait_for_ever<<<1, 1>>>(data);
   if (is("long_search")) search_until_found<<<1, 1>>>(data);
   if (is("counted_naps")) count_naps<<<1, 1>>>(data);

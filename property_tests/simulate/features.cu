@@ -26,6 +26,13 @@ __global__ void start() { ramp[threadIdx.x] = threadIdx.x, out[threadIdx.x] = 0;
 
 __global__ void variables() { out[threadIdx.x] = *third_prime * scale + threadIdx.x; }
 
+// The atomic on a word's first byte swaps the whole word, while another thread stores its second.
+__global__ void share_words() {
+  auto* const bytes = reinterpret_cast<unsigned char*>(out + threadIdx.x % items);
+  if (threadIdx.x < items) cuda::atomic_ref<unsigned char, cuda::thread_scope_device>(bytes[0]).fetch_add(5);
+  if (threadIdx.x >= items) bytes[1] = 7;
+}
+
 __global__ void tiles_and_grid() {
   __shared__ int unused;
   const auto tile = groups::tiled_partition<8>(groups::this_thread_block());
@@ -275,6 +282,7 @@ int main() {
       [](int i) { return (items - 1 - i) / 8 * 64 + 28; });
   check("large tiles", [] { tiles_of_two_warps<<<1, items>>>(); }, [](int i) { return i | 63; });
   check("atomics", [] { message<<<8, 1>>>(); }, [](int i) { return i < 8 ? 2 * i : 0; });
+  check("small atomics", [] { share_words<<<1, 2 * items>>>(); }, [](int) { return 0x705; });
   check("small copies", [] { copy_with_barrier<4><<<1, items>>>(); }, reversed);
   check("bulk copy", [] { copy_with_barrier<16><<<1, items>>>(); }, reversed);
   check("pipeline", [] { copy_with_pipeline<<<1, 64>>>(); }, reversed);

@@ -54,9 +54,22 @@ FAULTS = {
     "unsettled_block_vote": "unwritten-global-memory",
     "unset_field": "unwritten-global-memory",
     "unwritten_struct": "unwritten-global-memory",
+    "next_parameter": "out-of-bounds",
+    "previous_parameter": "out-of-bounds",
+    "dead_stream": "invalid-launch",
+    "launch_beside_capture": "invalid-launch",
+    "odd_stride": "misaligned-access",
+    "divergent_matrix": "wrong-mask",
+    "early_reset": "race-between-blocks",
 }
 
-OPTIMISED_FAULTS = {"lock_without_acquire": "race-between-blocks", "lock_without_release": "race-between-blocks"}
+OPTIMISED_FAULTS = {
+    "lock_without_acquire": "race-between-blocks",
+    "lock_without_release": "race-between-blocks",
+    "kept_before_exchange": "race-between-blocks",
+    "kept_before_swap": "race-between-blocks",
+    "volatile_data_in_branch": "race-between-blocks",
+}
 
 DEBUG_FAULTS = {
     "uncleared_bits": "unwritten-global-memory",
@@ -90,6 +103,11 @@ RESULTS = {
     "settled_vote": "13",
     "settled_block_vote": "13",
     "unset_and_unused": "45",
+    "last_of_parameter": "4",
+    "padded_matrix": "2",
+    "counter_reset": "15",
+    "default_heap": "16",
+    "small_heap": "6",
 }
 
 ASYNCHRONOUS_FAULTS = {
@@ -175,6 +193,28 @@ class Findings(unittest.TestCase):
         self.assertIn("The reader must too", simulate(CASES, "--", "last_block_by_l1").stderr)
         self.assertIn("The second must too", simulate(CASES, "--", "lock_without_acquire").stderr)
         self.assertNotIn("has fenced", simulate(CASES, "--", "lock_without_release").stderr)
+
+    def test_a_copy_that_has_not_landed_is_a_race_under_every_seed(self):
+        for seed in range(8):
+            (finding,) = summary_of(CASES, "--seed", seed, "--", "first_copy_not_landed")["findings"]
+            self.assertEqual(finding["kind"], "race-between-streams")
+
+    def test_a_report_uses_the_programs_own_terms(self):
+        self.assertIn("__activemask() gives only some", simulate(CASES, "--seeds", 12, "--", "split_warp").stderr)
+        self.assertIn("makes a volatile write", simulate(CASES, "--", "volatile_data_in_branch").stderr)
+        self.assertIn("waits in a matrix's load or store", simulate(CASES, "--", "divergent_matrix").stderr)
+
+    def test_a_race_on_a_stored_value_is_not_left_to_the_second_build(self):
+        done = simulate(CASES, "--", "kept_before_exchange", env=os.environ | {"LOCKSTEP_SIM_CONFIRMS": "1"})
+        self.assertIn("lockstep simulator: race between blocks", done.stderr)
+
+    def test_work_that_never_runs_is_noted(self):
+        for name, said in (
+            ("copy_in_dead_stream", "cudaErrorInvalidResourceHandle for a copy, because its stream is destroyed"),
+            ("quick_exit", "any work still queued has not been checked"),
+            ("default_heap", "malloc gave null, on a heap of 8388608 bytes"),
+        ):
+            self.assertIn(said, summary_of(CASES, "--", name)["notes"][0])
 
     def test_a_long_loop_is_no_deadlock(self):
         self.assertEqual(simulate(CASES, "--", "long_loop").stdout, "6000\n")
@@ -289,7 +329,7 @@ class Command(unittest.TestCase):
     def test_the_features_of_cuda_need_no_edit(self):
         done = simulate(PROGRAMS / "simulate_features", "--seeds", 4)
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
-        self.assertEqual(done.stdout.count(": right\n"), 4 * 21)
+        self.assertEqual(done.stdout.count(": right\n"), 4 * 22)
         self.assertIn("printed  2.50|-1 |1099511627776|z|ff%\n", done.stdout)
 
     def test_thrust_runs_and_only_the_users_race_is_reported(self):
@@ -299,7 +339,7 @@ class Command(unittest.TestCase):
         self.assertTrue(finding["places"][0]["file"].endswith("with_thrust.cu"), finding)
 
     def test_two_builds_find_a_hidden_race_and_drop_an_invented_one(self):
-        source, flags = HERE / "two_builds.cu", ("--nvcc", "-D'ANSWER=3 + 4'")
+        source, flags = HERE / "two_builds.cu", ("--nvcc", "-D'ANSWER=3 + 4' -gencode arch=compute_80,code=sm_80")
         (finding,) = summary_of(source, *flags, "--", "hidden", text="y")["findings"]
         self.assertEqual((finding["kind"], finding["build"]), ("shared-memory-race", "debug"))
         self.assertLessEqual(lines_of(finding, source.name), marked_lines(source.name, "hidden"))
@@ -345,6 +385,8 @@ class Command(unittest.TestCase):
         self.assert_error(simulate(CASES, "--accept", "anything"), "expected FILE:LINE or a kind")
         self.assert_error(simulate(CASES, "--kernel", "("), "is not a regular expression")
         self.assert_error(simulate(HERE / "two_builds.cu", "--nvcc", "--no-such-flag"), "two_builds.cu does not build")
+        self.assert_error(simulate(HERE / "two_builds.cu", "--nvcc", "-o prog"), "leave out -o")
+        self.assert_error(simulate(CASES, "--seed", -1), "a seed cannot be negative")
         whole = (PROGRAMS / "simulate_cases_debug").read_bytes()
         damages = {
             "is damaged": whole[:3000],

@@ -18,7 +18,7 @@ CLI::App* add_simulate(CLI::App& program, simulate_arguments& arguments) {
       ->capture_default_str();
   command->add_option("--seed", arguments.first_seed, "The first seed of the schedule")
       ->envname("LOCKSTEP_SIM_SEED")
-      ->check(CLI::NonNegativeNumber.description(""))
+      ->check([](const std::string& seed) { return seed.starts_with('-') ? "a seed cannot be negative" : ""; })
       ->capture_default_str();
   add_count("--seeds", arguments.seeds, 1'000'000, "How many seeds to try; 1 by default");
   command->add_option("--accept", arguments.accepted, "Go on after findings of this kind, or at this line")

@@ -81,6 +81,8 @@ std::vector<std::string> shell_words(const std::vector<std::string>& texts) {
 
 void build_program(const std::vector<std::string>& files, const std::vector<std::string>& flags, bool is_debug,
                    const fs::path& output) {
+  if (std::ranges::count(flags, "-o") != 0 || has_flag(flags, {"-o=", "--output-file"}))
+    throw std::runtime_error("--nvcc: leave out -o, since the program is built in a temporary folder");
   std::vector<std::string> words{find_nvcc(),
                                  "-cudart=shared",
                                  "--no-compress",
@@ -95,6 +97,12 @@ void build_program(const std::vector<std::string>& files, const std::vector<std:
   if (!has_flag(flags, {"-O", "--optimize"})) words.emplace_back("-O1");  // of the host's code
   for (const std::string& file : files) words.push_back(source_path(file));
   words.insert(words.end(), flags.begin(), flags.end());
+  // A makefile's flags often ask for machine code alone.
+  for (const std::string& flag : flags) {
+    const std::size_t begin = flag.find("compute_"), end = flag.find(",code=");
+    if (begin < end && end != std::string::npos)
+      words.push_back(fmt::format("-gencode=arch={0},code={0}", flag.substr(begin, end - begin)));
+  }
   std::vector<path_option> folders{{"-L", output.parent_path()}};
   for (const fs::path& folder : lockstep_headers()) folders.push_back({"-isystem", folder});
   for (const std::string& flag : flags_for(folders)) words.push_back(flag);

@@ -92,7 +92,12 @@ std::vector<std::string> notes_on(const std::vector<run>& runs, int status) {
     notes.push_back(
         fmt::format("{}{} under seed {}", each.build == "debug" ? "built with -G, " : "", each.ending, each.seed));
   }
-  if (status == 0 && std::ranges::none_of(runs, [](const run& each) { return each.has(ptx::kernel_record); })) {
+  const auto some_run_has = [&](std::string_view type) {
+    return std::ranges::any_of(runs, [&](const run& each) { return each.has(type); });
+  };
+  if (status == 0 && some_run_has(ptx::launched_record) && !some_run_has(ptx::ended_record)) {
+    notes.emplace_back("the program ended without its exit handlers, so any work still queued has not been checked");
+  } else if (status == 0 && !some_run_has(ptx::kernel_record)) {
     notes.emplace_back("the program ran no kernel");
   }
   return notes;

@@ -26,8 +26,8 @@ cudaError_t check_bounds(const char* action, const void* address, std::size_t by
 cudaError_t submit_copy(void* to, const void* from, std::size_t bytes, cudaStream_t handle, bool wait,
                         const void* site) {
   const CUstream_st* stream = find_stream(handle);
-  if (stream == nullptr) return cudaErrorInvalidResourceHandle;
-  if (bytes == 0) return cudaSuccess;
+  if (bytes == 0) return stream != nullptr ? cudaSuccess : cudaErrorInvalidResourceHandle;
+  const bool is_captured = stream != nullptr && stream->capturing;
   const bool to_pageable = allocation_at(to) == nullptr;
   const bool from_pageable = allocation_at(from) == nullptr;
   operation work{cudaGraphNodeTypeMemcpy, "a copy", site, [=] { std::memmove(to, from, bytes); }};
@@ -35,13 +35,13 @@ cudaError_t submit_copy(void* to, const void* from, std::size_t bytes, cudaStrea
   if (!to_pageable) work.written = {to, bytes};
 
   // As in CUDA, pageable memory is the caller's again when the call returns.
-  wait = (wait || to_pageable) && !stream->capturing;
+  wait = (wait || to_pageable) && !is_captured;
   // cudaMemcpy may return once it has staged the bytes, before they reach the device.
   if (wait && from_pageable && !to_pageable && allocation_at(to)->kind == cudaMemoryTypeDevice) {
-    RETURN_IF_FAILED(synchronise(handle));
+    synchronise(handle);  // submit() meets the same errors, and notes them
     wait = false;
   }
-  if (from_pageable && !wait && !stream->capturing) {
+  if (from_pageable && !wait && !is_captured) {
     const auto* first = static_cast<const std::byte*>(from);
     work.action = [to, staged = std::vector(first, first + bytes)]() mutable {
       std::memcpy(to, staged.data(), staged.size());

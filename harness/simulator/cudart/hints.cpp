@@ -1,12 +1,15 @@
-// The runtime's calls that change only how fast a GPU is. What they set is remembered or ignored.
+// The runtime's calls that change only how fast a GPU is, and its limits. What they set is remembered or ignored.
 #include "cudart/runtime.hpp"
+#include "device/allocations.hpp"
 
 namespace lockstep::detail::engine {
 namespace {
 
 constinit unsigned device_flags = 0;
 constinit cudaFuncCache cache_preference = cudaFuncCachePreferNone;
-constinit std::array<std::size_t, 8> limits{1024, std::size_t{1} << 20, std::size_t{8} << 20};
+constinit std::array<std::size_t, 8> limits{1024, std::size_t{1} << 20};
+
+std::size_t& value_of(cudaLimit limit) { return limit == cudaLimitMallocHeapSize ? heap_limit : limits[limit]; }
 
 cudaError_t require_stream(cudaStream_t stream) {
   return runtime_call([&] { return find_stream(stream) != nullptr ? cudaSuccess : cudaErrorInvalidResourceHandle; });
@@ -29,13 +32,13 @@ cudaError_t cudaGetDeviceFlags(unsigned* flags) {
 
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, std::size_t value) {
   if (limit >= limits.size()) return remembered(cudaErrorUnsupportedLimit);
-  limits[limit] = value;
+  value_of(limit) = value;
   return cudaSuccess;
 }
 
 cudaError_t cudaDeviceGetLimit(std::size_t* value, cudaLimit limit) {
   if (limit >= limits.size()) return remembered(cudaErrorUnsupportedLimit);
-  *value = limits[limit];
+  *value = value_of(limit);
   return cudaSuccess;
 }
 

@@ -164,6 +164,8 @@ cudaError_t launch_kernel(const void* host_function, simt::launch_config config,
     }
     const CUstream_st* stream = find_stream(config.stream);
     if (stream != nullptr && !stream->capturing && !is_within_limits(work, code)) return cudaSuccess;
+    static bool has_launched = false;
+    if (!std::exchange(has_launched, true)) write_record(launched_record, "", "");
     return submit_launch(std::move(work)).code;
   });
 }

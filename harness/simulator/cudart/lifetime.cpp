@@ -68,6 +68,7 @@ void shut_down() {
   const device_lock lock;
   finish_all_work();
   if (std::getenv(log_variable) != nullptr) record_launches();
+  write_record(ended_record, "", "");
 }
 
 }  // namespace lockstep::detail::ptx

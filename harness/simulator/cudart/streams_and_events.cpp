@@ -2,6 +2,7 @@
 #include <unordered_set>
 
 #include "cudart/runtime.hpp"
+#include "device/report.hpp"
 #include "device/streams.hpp"
 #include "device/threads.hpp"
 
@@ -53,6 +54,13 @@ cudaError_t wait_in_capture(CUstream_st& stream, const CUevent_st& event) {
   return cudaSuccess;
 }
 
+// Work that is dropped goes unchecked, so the user must hear of it.
+cudaError_t refused(const operation& work, cudaError_t code, const std::string& cause) {
+  if (work.kernel == nullptr) return failed_call(code, work.site, work.name + (", because " + cause));
+  report_refused_launch(work, cause, 0);
+  return code;
+}
+
 }  // namespace
 
 CUstream_st* find_stream(cudaStream_t handle) {
@@ -67,8 +75,12 @@ CUstream_st* find_stream(cudaStream_t handle) {
 
 cudaError_t submit(cudaStream_t handle, operation work) {
   const CUstream_st* stream = find_stream(handle);
-  if (stream == nullptr) return cudaErrorInvalidResourceHandle;
-  if (stream->queue == 0) RETURN_IF_FAILED(check_legacy_stream());
+  if (stream == nullptr)
+    return refused(work, cudaErrorInvalidResourceHandle, "its stream is destroyed, or was never made");
+  if (const cudaError_t code = stream->queue == 0 ? check_legacy_stream() : cudaSuccess; code != cudaSuccess)
+    return refused(work, code, "it is in the legacy default stream while another is being captured");
+  if (stream->capturing && stream->capturing->invalidated)
+    return refused(work, cudaErrorStreamCaptureInvalidated, "the capture of its stream has already failed");
   if (work.type == cudaGraphNodeTypeMemcpy || work.type == cudaGraphNodeTypeMemset) ++copies_and_fills;
   has_host_functions |= work.type == cudaGraphNodeTypeHost;
   auto kept = std::make_shared<const operation>(std::move(work));
@@ -76,7 +88,6 @@ cudaError_t submit(cudaStream_t handle, operation work) {
     enqueue(stream->queue, std::move(kept));
     return cudaSuccess;
   }
-  if (stream->capturing->invalidated) return cudaErrorStreamCaptureInvalidated;
   capture::branch& branch = stream->capturing->branches[stream->branch];
   stream->capturing->graph.nodes.push_back({std::move(kept), stream->branch, branch.waits});
   ++branch.nodes;

@@ -36,6 +36,9 @@ allocation reserve_allocation(std::size_t bytes, cudaMemoryType kind, const void
 void begin_life(allocation_state& memory);
 void end_life(allocation_state& memory, const void* site);
 
+// cudaLimitMallocHeapSize: what the kernels' own calls of malloc may hold at once.
+inline constinit std::size_t heap_limit = std::size_t{8} << 20;
+
 // The allocation whose pages hold an address, or null.
 inline const allocation_state* allocation_at(const volatile void* address) {
   return offset_of(address) < checked_span ? space.pages[offset_of(address) / page_bytes] : nullptr;

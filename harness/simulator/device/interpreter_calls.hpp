@@ -18,6 +18,10 @@ void judge_race(const engine::thread& self, const engine::memory_access& made, c
 // False if no `lockstep simulate` is collecting reports, so that this one must be printed.
 bool log_finding(const char* title, const std::string& details, engine::remedy_set remedies);
 
+// Of the instruction at a site.
+bool is_volatile_access(const void* site);
+bool uses_old_value(const void* site);
+
 std::string kernel_name(const void* code);
 // The source line, and one for each call that leads there. Empty for a site in host code.
 std::string device_lines(const void* site);

@@ -73,7 +73,7 @@ vector_clock join(vector_clock older, vector_clock newer) {
 void acquire(thread& self, vector_clock more) {
   if (more == 0) return;
   self.acquired = join(self.acquired, more);
-  self.its_warp->has_acquired = self.its_block->has_acquired = true;
+  self.its_warp->clocks_differ = self.its_block->clocks_differ = true;
 }
 
 // All that happens before this point of the thread.
@@ -187,6 +187,23 @@ class clock_union {
   vector_clock all_ = 0, last_ = 0;
 };
 
+// What threads pass on at a barrier. That includes the flags that they have only seen: __threadfence() is sequentially
+// consistent, so a fence after the barrier comes after the writer's, whichever thread makes it.
+class meeting {
+ public:
+  void learn_from(const thread& each) {
+    acquired_.add(each.acquired);
+    observed_.add(each.observed_in_device);
+  }
+  void tell(thread& each) const {
+    each.acquired = acquired_.all();
+    each.observed_in_device = observed_.all();
+  }
+
+ private:
+  clock_union acquired_, observed_;
+};
+
 bool acquires(order kind) { return kind == order::acquire || kind == order::acq_rel; }
 bool releases(order kind) { return kind == order::release || kind == order::acq_rel; }
 
@@ -206,11 +223,11 @@ void order_lanes(warp& lanes, lane_mask mask) {
     });
     for_each_bit(group, [&](unsigned lane) { lanes.partly_synced[lane] = known; });
   }
-  if (!lanes.has_acquired) return;
-  clock_union known;
-  for_each_bit(group, [&](unsigned lane) { known.add(lanes.lanes[lane].acquired); });
-  for_each_bit(group, [&](unsigned lane) { lanes.lanes[lane].acquired = known.all(); });
-  lanes.has_acquired = group != lanes.members;
+  if (!lanes.clocks_differ) return;
+  meeting met;
+  for_each_bit(group, [&](unsigned lane) { met.learn_from(lanes.lanes[lane]); });
+  for_each_bit(group, [&](unsigned lane) { met.tell(lanes.lanes[lane]); });
+  lanes.clocks_differ = group != lanes.members;
 }
 
 void order_block(block& owner) {
@@ -218,12 +235,12 @@ void order_block(block& owner) {
   for (const warp& lanes : warps) owner.synced = std::max(owner.synced, lanes.now + 1);
   for (warp& lanes : warps) {
     lanes.now = owner.synced;
-    lanes.has_acquired = false;
+    lanes.clocks_differ = false;
   }
-  if (!std::exchange(owner.has_acquired, false)) return;
-  clock_union known;
-  for (const thread& each : owner.threads) known.add(each.acquired);
-  for (thread& each : owner.threads) each.acquired = known.all();
+  if (!std::exchange(owner.clocks_differ, false)) return;
+  meeting met;
+  for (const thread& each : owner.threads) met.learn_from(each);
+  for (thread& each : owner.threads) met.tell(each);
 }
 
 void order_after_previous_kernel(thread& self) {
@@ -247,6 +264,7 @@ void order_read(thread& self, const volatile void* address, atomic_form form) {
   } else {
     self.observed_in_block = join(self.observed_in_block, in_block);
     self.observed_in_device = join(self.observed_in_device, in_device);
+    if (in_device != 0) self.its_warp->clocks_differ = self.its_block->clocks_differ = true;
   }
 }
 

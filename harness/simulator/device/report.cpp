@@ -32,7 +32,9 @@ std::string action_lines(const operation& work, const std::string& action) {
   return formatted("  %s %s\n", work.name, action.c_str()) + source_lines(work.site);
 }
 
-const char* verb_of(access_kind kind) {
+const char* verb_of(access_kind kind, const void* site) {
+  if (!is_plain(kind) && ptx::is_volatile_access(site))
+    return writes(kind) ? "makes a volatile write of" : "makes a volatile read of";
   constexpr const char* verbs[] = {"reads",
                                    "writes",
                                    "atomically reads",
@@ -53,7 +55,7 @@ std::string place_of(const volatile void* address, const block* owner) {
 }
 
 std::string text_of(const memory_access& made, const block* owner) {
-  return formatted("%s %zu byte%s at ", verb_of(made.kind), made.bytes, made.bytes == 1 ? "" : "s") +
+  return formatted("%s %zu byte%s at ", verb_of(made.kind, made.site), made.bytes, made.bytes == 1 ? "" : "s") +
          place_of(made.address, owner);
 }
 
@@ -139,14 +141,27 @@ std::string earlier_lines(const access_record& earlier, const task* current) {
   return "  and nothing orders that with an earlier access:\n" + (&launch != current ? kernel_line(*launch.work) : "") +
          action_lines(coordinates(earlier.actor - launch.first_actor, config.grid),
                       coordinates(earlier.rank, config.block),
-                      verb_of(static_cast<access_kind>(earlier.kind)) + std::string(" it"), sites[earlier.site]);
+                      verb_of(static_cast<access_kind>(earlier.kind), sites[earlier.site]) + std::string(" it"),
+                      sites[earlier.site]);
 }
 
 const char* name_of(collective kind) {
-  constexpr const char* names[] = {"__syncwarp",        "a shuffle",         "__ballot_sync",     "__all_sync",
-                                   "__any_sync",        "__uni_sync",        "__match_any_sync",  "__match_all_sync",
-                                   "__reduce_add_sync", "__reduce_min_sync", "__reduce_max_sync", "__reduce_and_sync",
-                                   "__reduce_or_sync",  "__reduce_xor_sync"};
+  constexpr const char* names[] = {"__syncwarp",
+                                   "a matrix's load or store",
+                                   "a matrix product or transposition",
+                                   "a shuffle",
+                                   "__ballot_sync",
+                                   "__all_sync",
+                                   "__any_sync",
+                                   "__uni_sync",
+                                   "__match_any_sync",
+                                   "__match_all_sync",
+                                   "__reduce_add_sync",
+                                   "__reduce_min_sync",
+                                   "__reduce_max_sync",
+                                   "__reduce_and_sync",
+                                   "__reduce_or_sync",
+                                   "__reduce_xor_sync"};
   return names[static_cast<std::size_t>(kind)];
 }
 

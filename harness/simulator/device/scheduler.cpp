@@ -74,7 +74,7 @@ void start_warp(block& owner, unsigned index) {
   lanes.now = 1;
   lanes.synced = 0;
   lanes.partly_synced.clear();
-  lanes.has_acquired = false;
+  lanes.clocks_differ = false;
   uint3 place = coordinates(32 * index, size);
   for (unsigned lane = 0; lane < count; ++lane) {
     lanes.lanes[lane] = {&lanes, &owner, place, 32 * index + lane, owner.actor, owner.launch->floor};
@@ -108,7 +108,7 @@ void start_block(task& launch, std::size_t multiprocessor) {
   started.turns_until_starved = starved ? static_cast<int>(random_below(4 * std::size_t{started.warp_count})) : -1;
   started.starved_turns_left = 512;
   started.synced = 1;
-  started.has_acquired = started.released = false;
+  started.clocks_differ = started.released = false;
   state().resident.push_back(&started);
   note_progress();
 }

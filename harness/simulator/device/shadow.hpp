@@ -115,8 +115,21 @@ class full_check : quick_check<Shared> {
     if (!happened_before(earlier, self_)) ptx::judge_race(self_, made_, earlier);
   }
 
+  // What follows a read-modify-write also follows the atomics whose value it read, on that address. So the block that
+  // takes the last ticket may reset the counter with a plain store.
+  [[nodiscard]] bool has_observed(const access_record& newer, const access_record& older) const {
+    const auto is_atomic_write = [](const access_record& each) {
+      return !is_plain(kind_of(each)) && writes(kind_of(each));
+    };
+    return newer.actor == self_.actor && is_atomic_write(newer) && is_atomic_write(older) &&
+           ptx::uses_old_value(sites[newer.site]);
+  }
+
   [[gnu::always_inline]] void visit(shadow_cell& place) const {
-    const int newer = this->distance(place.since[0]), older = this->distance(place.since[1]);
+    const int newer = this->distance(place.since[0]);
+    if (is_plain(made_.kind) && newer == 0 && has_observed(place.since[0], place.since[1]))
+      place.since[1] = place.since[0];
+    const int older = this->distance(place.since[1]);
     if (this->distance(place.write) != 0) require_order(place.write);
     if (this->may_race(place.since[0], newer)) require_order(place.since[0]);
     if (this->may_race(place.since[1], older)) require_order(place.since[1]);

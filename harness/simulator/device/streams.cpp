@@ -233,6 +233,16 @@ void end_task(task& ended) {
   look_for_work();
 }
 
+const operation* queued_write_beside(const task& launch, const memory_range& range) {
+  for (const queue_state& queue : all().queues) {
+    for (const auto& each : queue.tasks) {
+      if (!each->finished && each->work->written.overlaps(range) && !each->follows(launch, true))
+        return each->work.get();
+    }
+  }
+  return nullptr;
+}
+
 void look_for_work() { all().may_have_work = true; }
 
 bool is_first_in_queue(const task& launch) { return all().queues[launch.queue].retired + 1 == launch.position; }

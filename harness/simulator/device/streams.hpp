@@ -29,6 +29,9 @@ void end_task(task& ended);
 void look_for_work();
 bool is_first_in_queue(const task& launch);
 
+// A copy or fill that will write there, has not started, and is not ordered after the launch. Null if there is none.
+const operation* queued_write_beside(const task& launch, const memory_range& range);
+
 actor_id next_actor();
 
 // Null if the actor ended so long ago that it counts as ordered with everything.

@@ -18,6 +18,8 @@ using lane_mask = std::uint32_t;
 
 enum class collective : std::uint8_t {
   sync,
+  matrix_transfer,
+  matrix_arithmetic,
   shuffle,
   ballot,
   all,
@@ -67,7 +69,7 @@ struct warp {
   std::uint32_t synced = 0;  // a __syncwarp orders the warp's accesses before this time with all later ones
   // After a __syncwarp of some lanes: lane j's accesses before [i][j] happen before lane i's next.
   std::vector<std::array<std::uint32_t, 32>> partly_synced;
-  bool has_acquired = false;  // so the lanes' vector clocks may differ
+  bool clocks_differ = false;  // or may, among its lanes
 };
 
 struct block {
@@ -89,7 +91,7 @@ struct block {
   int starved_turns_left = 0;
 
   std::uint32_t synced = 1;  // the time of the latest barrier
-  bool has_acquired = false;
+  bool clocks_differ = false;
   bool released = false;  // it has made a release on its shared memory
 };
 

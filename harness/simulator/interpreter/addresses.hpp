@@ -18,6 +18,10 @@ constexpr std::uint64_t window_of(std::uint64_t generic) { return (generic + (1U
 inline constexpr unsigned shared_offset_bits = 18, shared_rank_shift = 28;
 inline constexpr std::uint32_t most_shared_variables = (1U << (shared_rank_shift - shared_offset_bits)) - 2;
 
+// A parameter's address holds an offset among the kernel's parameters, and above that the number of the one that it was
+// derived from.
+inline constexpr unsigned parameter_offset_bits = 24;
+
 // A local address holds an offset in a function's frame, and above that the depth of the frame in the call stack.
 inline constexpr unsigned local_offset_bits = 20;
 inline constexpr std::uint32_t deepest_call = 2048;

@@ -151,6 +151,8 @@ void classify_accesses(routine& code, const control_flow& graph) {
   for (std::uint32_t i = 0; i < code.ops.size(); ++i) {
     op& each = code.ops[i];
     if (each.is == role::load && each.is_volatile) each.polls = what_it_decides(code, graph, users, i);
+    each.uses_old_value =
+        each.is == role::atomic && std::ranges::any_of(each.out, [&](slot output) { return !users[output].empty(); });
     may_have_flags |=
         each.polls != decides::nothing || each.is == role::atomic || each.is == role::fence || each.is == role::call;
     if (each.is != role::load || each.is_volatile || !is_optimised) continue;

@@ -56,6 +56,13 @@ void look_for_computation(executor& x, lane_mask mask, std::uint64_t load) {
   if (hash != sample.hash && !sample.has_used_clock) note_change();
 }
 
+// The bytes of its word that a compare-and-swap would change.
+byte_range swapped_bytes(const executor& x, const op& swap, unsigned lane) {
+  const auto changes = static_cast<std::uint32_t>(x[swap.in[1]][lane] ^ x[swap.in[2]][lane]);
+  const auto first = static_cast<std::uint32_t>(std::countr_zero(changes)) / 8;
+  return {first, (static_cast<std::uint32_t>(std::bit_width(changes)) + 7) / 8 - (changes != 0 ? first : 0)};
+}
+
 struct atomic_instruction {
   memory_operand address;
   memory_order how;
@@ -109,12 +116,14 @@ struct atomic_instruction {
     const unsigned flip = order == simulator::schedule::in_order   ? 0
                           : order == simulator::schedule::reversed ? 31
                                                                    : random_below(32);
+    const bool is_emulating = shape.may_be_widened && is_in_emulated_atomic(x.site());
     lane_mask changed = 0;
     for (unsigned turn = 0; turn < 32; ++turn) {
       const unsigned lane = turn ^ flip;
       if ((mask >> lane & 1) == 0) continue;
       if (self.is_data_write) check_data_write(x, self, found, lane, item_bytes);
-      check_fully(x, shape.kind, found, lane, 0, shape.bytes);
+      const byte_range part = is_emulating ? swapped_bytes(x, self, lane) : byte_range{0, shape.bytes};
+      check_fully(x, shape.kind, found, lane, part.begin, part.bytes);
       for (const slot output : self.out) mark(x, output, lane, 0);
       if (apply(x, self, found, lane)) changed |= 1U << lane;
     }

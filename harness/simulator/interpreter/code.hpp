@@ -69,6 +69,7 @@ struct op {
   bool counts_as_plain = false;  // a volatile store in a kernel that has no flags
   bool may_be_invented = false;  // a load that the optimiser can have moved out of a branch
   bool is_data_write = false;    // a volatile store, or an exchange with no use for the old value, that raises no flag
+  bool uses_old_value = false;   // an atomic whose result is read
   bool sets_bit_field = false;   // a load whose value only goes back, with some bits replaced
   std::uint16_t struct_before = 0, struct_after = 0;  // bytes on each side of a load's that are loaded along with it
 };

@@ -236,7 +236,8 @@ std::pair<slot, state_space> decoder::address_of_symbol(const operand& symbol) {
   } else if (declared->space == state_space::parameter) {
     const auto found = std::ranges::find(source.parameters, symbol.name, &variable::name);
     if (found == source.parameters.end()) reject("uses a parameter of no function");
-    address = parameter_window + owner.parameters[static_cast<std::size_t>(found - source.parameters.begin())].begin;
+    const auto number = static_cast<std::size_t>(found - source.parameters.begin());
+    address = parameter_window + (number << parameter_offset_bits) + owner.parameters[number].begin;
   } else {
     address = number_of(owner.home.address_of(*home, *declared));
   }

@@ -106,11 +106,19 @@ std::unordered_map<word, allocation>& device_heap() {
   return *by_address;
 }
 
+constinit std::size_t heap_in_use = 0;
+
 word allocate(const driver_call& made) {
   const word bytes = made.argument(0);
-  const allocation memory =
-      bytes <= 1U << 30 ? reserve_allocation(bytes, cudaMemoryTypeDevice, made.x.site()) : nullptr;
-  if (!memory) return 0;
+  const bool fits = bytes <= 1U << 30 && heap_in_use + bytes <= heap_limit;
+  const allocation memory = fits ? reserve_allocation(bytes, cudaMemoryTypeDevice, made.x.site()) : nullptr;
+  if (!memory) {
+    static bool is_noted = false;
+    if (!std::exchange(is_noted, true))
+      note(formatted("a kernel's malloc gave null, on a heap of %zu bytes (cudaLimitMallocHeapSize)", heap_limit));
+    return 0;
+  }
+  heap_in_use += bytes;
   begin_life(*memory);
   // The running kernel may have used these addresses under an earlier allocation.
   forget_accesses(memory->offset, bytes);
@@ -126,6 +134,7 @@ word release(const driver_call& made) {
     report(made.x.thread_at(made.lane), made.x.site(), "invalid free",
            "frees an address that malloc has not given, or that is free already");
   }
+  heap_in_use -= found->second->bytes;
   end_life(*found->second, made.x.site());
   device_heap().erase(found);
   return 0;

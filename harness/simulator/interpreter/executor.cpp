@@ -47,6 +47,7 @@ void begin_block(block_state& made, const block& owner) {
     each.unwritten_local.clear();
     each.copies.clear();
     each.lacks_grid_workspace = false;
+    each.parted_at = nullptr;
     each.polls = {};
     for (recent_load& load : each.recent_loads) load.lanes = 0;
     if (header.uses_clusters()) each.cluster_arrivals = {};

@@ -109,6 +109,7 @@ struct warp_state {
   std::array<held_lane, 32> held;
   std::uint32_t turns_apart = 0, turns_delayed = 0;
   bool lacks_grid_workspace = false;
+  const void* parted_at = nullptr;  // the latest __activemask() that has split the lanes
 
   // Empty until the warp meets an undefined value.
   std::vector<register_marks> marks;

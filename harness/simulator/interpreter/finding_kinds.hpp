@@ -26,6 +26,8 @@ inline constexpr std::string_view finding_record = "finding", accepted_record = 
 inline constexpr std::string_view error_record = "error", note_record = "note", kernel_record = "kernel";
 inline constexpr std::string_view instructions_record = "instructions", chosen_record = "chosen",
                                   unchosen_record = "unchosen";
+// At the first launch, and once the queued work has run at exit.
+inline constexpr std::string_view launched_record = "launched", ended_record = "ended";
 
 inline constexpr const char* same_value_title = "benign race (same-value)";
 inline constexpr const char* test_then_atomic_title = "benign race (test-then-atomic)";

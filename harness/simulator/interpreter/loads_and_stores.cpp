@@ -273,8 +273,9 @@ void decode_transfer(decoder& d) {
     d.require_counts(made.items, 1);
     d.made.is = role::load;
     load_instruction load{made};
-    if (const std::optional<word> base = d.constant_in(d.made.in[0]); base && in == state_space::parameter) {
-      const word offset = *base + made.address.offset - parameter_window;
+    if (const std::optional<word> base = d.constant_in(d.made.in[0]);
+        base && in == state_space::parameter && window_of(*base) == parameter_window) {
+      const word offset = (*base + made.address.offset) & low_bits(parameter_offset_bits);
       if (byte_range{0, static_cast<std::uint32_t>(d.owner.parameter_bytes)}.holds(offset, bytes))
         load.parameter_offset = offset;
     }

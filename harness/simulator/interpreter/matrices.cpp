@@ -204,7 +204,12 @@ void decode_fragment_transfer(decoder& d, bool stores) {
     require_whole_warp(x, mask);
     const access_shape item_shape{at.space, stores ? access_kind::write : access_kind::read, together * width / 8};
     const word start = x[self.in[0]][0] + at.offset, stride = x[self.in[1]][0] & low_bits(32);
-    locate_one(x, {at.space, item_shape.kind, item_shape.bytes, std::min(16U, 4 * moved.registers())}, start, 0);
+    const unsigned alignment = std::min(16U, 4 * moved.registers());
+    locate_one(x, {at.space, item_shape.kind, item_shape.bytes, alignment}, start, 0);
+    if (stride * width % (8 * alignment) != 0) {
+      report(x.first_thread(mask), x.site(), "misaligned access",
+             formatted("gives a matrix a stride of %zu items, which is not a multiple of %u bytes", stride, alignment));
+    }
     for (unsigned item = 0; item < moved.items(); item += together) {
       row addresses;
       for (unsigned lane = 0; lane < 32; ++lane) {

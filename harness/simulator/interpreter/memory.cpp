@@ -140,11 +140,18 @@ class locator {
   }
 
   void find_parameter(std::uint64_t address, unsigned lane) {
-    const std::size_t bytes = x_.header.code->parameter_bytes;
+    const std::vector<byte_range>& parameters = x_.header.code->parameters;
     if (writes(shape_.kind)) report(lane, "an address among the kernel's parameters", "write to constant memory");
-    if (!enter(address, parameter_window, bytes, const_cast<std::byte*>(x_.header.parameters()), &unchecked_)) {
-      report(lane, formatted("offset %lld of the kernel's %zu bytes of parameters",
-                             static_cast<long long>(address - parameter_window), bytes));
+    // An index may take an address a little below its parameter.
+    const std::uint64_t number =
+        (address - parameter_window + (1U << (parameter_offset_bits - 1))) >> parameter_offset_bits;
+    if (number >= parameters.size()) report(lane, "an address far from the kernel's parameters");
+    const byte_range place = parameters[number];
+    const std::uint64_t first = parameter_window + (number << parameter_offset_bits) + place.begin;
+    if (!enter(address, first, place.bytes, const_cast<std::byte*>(x_.header.parameters()) + place.begin,
+               &unchecked_)) {
+      report(lane, formatted("offset %lld of the kernel's parameter %zu, of %u bytes",
+                             static_cast<long long>(address - first), number + 1, place.bytes));
     }
   }
 

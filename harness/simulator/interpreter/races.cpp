@@ -10,6 +10,7 @@
 #include "device/streams.hpp"
 #include "interpreter/findings.hpp"
 #include "interpreter/host_races.hpp"
+#include "interpreter/stored_values.hpp"
 
 namespace lockstep::detail::ptx {
 namespace {
@@ -26,6 +27,7 @@ struct judge {
   std::vector<deferred_race> deferred;
   std::set<std::tuple<const task*, const void*, const void*>> seen;
   std::unordered_map<const void*, read_purpose> purposes;
+  std::unordered_map<const void*, stored> stored_reads;
 };
 
 judge& verdicts() {
@@ -219,6 +221,19 @@ bool are_competing_stores(const op& one, const op& other) {
   return one.is_data_write && other.is_data_write && (one.is_volatile || other.is_volatile);
 }
 
+// The store may be to another byte of the word than the atomic's own.
+bool is_widened_load(const void* site, const void* store_site) {
+  const op &load = op_at(site), &store = op_at(store_site);
+  return load.is == role::load && store.is == role::store && store.bytes < load.bytes && is_in_emulated_atomic(site);
+}
+
+stored where_stored(const void* read_site) {
+  const auto [answer, is_new] = verdicts().stored_reads.try_emplace(read_site);
+  const auto [frame, index] = instruction_at(read_site);
+  if (is_new) answer->second = follow_to_store(*frame->code, index);
+  return answer->second;
+}
+
 void defer(const deferred_race& race, const std::function<std::string()>& details) {
   if (!verdicts().seen.emplace(race.launch, race.site, race.other_site).second) return;
   verdicts().deferred.push_back(race);
@@ -332,17 +347,21 @@ void judge_race(const thread& self, const memory_access& made, const access_reco
   };
   const bool is_own_launch = earlier.actor - launch.first_actor < launch.actors;
 
+  if (is_widened_load(made.site, other_site) || is_widened_load(other_site, made.site)) return;
+
   if (made.kind == access_kind::read || kind_of(earlier) == access_kind::read) {
     const bool reads_now = made.kind == access_kind::read;
     const void* const read_site = reads_now ? made.site : other_site;
     const op &reader = op_at(read_site), &writer = op_at(reads_now ? other_site : made.site);
     const bool is_same_warp = earlier.actor == self.actor && earlier.rank / 32U == self.rank / 32;
     // A flag that is read once. Within a warp, that is how code looks that counts on its lanes running in step.
-    if (reader.polls == decides::a_branch && !is_plain(reads_now ? kind_of(earlier) : made.kind) && !is_same_warp)
-      return;
+    const bool is_flag = reader.polls == decides::a_branch && where_stored(read_site) == stored::never;
+    if (is_flag && !is_plain(reads_now ? kind_of(earlier) : made.kind) && !is_same_warp) return;
     const bool is_across_blocks = earlier.actor != self.actor && task_of(earlier.actor)->queue == launch.queue;
     if (is_across_blocks && is_inside_library(launch, made.site, other_site)) return;
-    if (reader.may_be_invented && std::getenv(confirms_variable) != nullptr) {
+    // The run with -G could not tell that such a value is stored, and would call the race benign.
+    const bool is_kept = writer.is == role::atomic && where_stored(read_site) == stored::always;
+    if (reader.may_be_invented && !is_kept && std::getenv(confirms_variable) != nullptr) {
       if (is_accepted(title, made.site, other_site, details)) return;
       if (verdicts().seen.emplace(nullptr, made.site, other_site).second)
         write_record(doubted_record, title, details());
@@ -369,7 +388,9 @@ void judge_deferred_races(const task& launch) {
     if (each.read_site == nullptr) {
       each.details += "  Both write the same value, so the race changes no result.\n";
       benign.push_back(each);
-    } else if (purpose == verdicts().purposes.end()) {
+    } else if (purpose == verdicts().purposes.end() ||
+               where_stored(each.read_site) >=
+                   (purpose->second == read_purpose::test ? stored::on_a_condition : stored::always)) {
       report_unless_accepted(each.title, each.site, each.other_site, [&] { return each.details; });
     } else if (purpose->second == read_purpose::test) {
       each.title = test_then_atomic_title;

@@ -20,7 +20,7 @@ void check_all(executor& x, const access_shape& shape, const places& found);
 
 // A plain read that races with atomics is harmless if it only gives a compare-and-swap its first guess, and benign if
 // it only tests whether an atomic is needed. What the reading thread does next tells, so the verdict waits for the
-// kernel's end.
+// kernel's end. It is neither if the thread stores what it has read.
 enum class read_purpose : std::uint8_t { test, first_guess };
 void remember_load(executor& x, const places& found);
 void note_purpose_of_loads(executor& x, const places& found, read_purpose purpose);

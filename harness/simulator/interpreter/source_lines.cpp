@@ -17,12 +17,6 @@ std::deque<call_frame>& frames() {
   return *by_first_site;
 }
 
-std::pair<const call_frame*, std::uint32_t> instruction_at(const void* site) {
-  const std::uint64_t number = (number_of(site) & ~instruction_tag) / 4;
-  const call_frame& frame = *std::prev(std::ranges::upper_bound(frames(), number, {}, &call_frame::first_site));
-  return {&frame, static_cast<std::uint32_t>(number - frame.first_site)};
-}
-
 // The optimiser gives line 0 to what it has merged from several lines. The nearest line before it is then the best
 // hint.
 std::int32_t nearest_location(const function_body& body, std::int32_t location) {
@@ -62,9 +56,25 @@ const call_frame& keep_frame(call_frame made) {
   return frames().emplace_back(std::move(made));
 }
 
+std::pair<const call_frame*, std::uint32_t> instruction_at(const void* site) {
+  const std::uint64_t number = (number_of(site) & ~instruction_tag) / 4;
+  const call_frame& frame = *std::prev(std::ranges::upper_bound(frames(), number, {}, &call_frame::first_site));
+  return {&frame, static_cast<std::uint32_t>(number - frame.first_site)};
+}
+
 const op& op_at(const void* site) {
   const auto [frame, index] = instruction_at(site);
   return frame->code->ops[index];
+}
+
+bool is_volatile_access(const void* site) { return op_at(site).is_volatile; }
+bool uses_old_value(const void* site) { return op_at(site).uses_old_value; }
+
+bool is_in_emulated_atomic(const void* site) {
+  static auto* const known = new std::unordered_map<const void*, bool>;
+  const auto [answer, is_new] = known->try_emplace(site, false);
+  if (is_new) answer->second = device_lines(site).find("/cuda_ptx_derived.h:") != std::string::npos;
+  return answer->second;
 }
 
 std::string variable_name(std::string_view symbol) {

@@ -36,7 +36,12 @@ inline bool is_constant_variable(const void* site) {
   return declaration_at(site) != nullptr && declaration_at(site)->space == state_space::constant;
 }
 
+// The frame, and the index among its ops.
+std::pair<const call_frame*, std::uint32_t> instruction_at(const void* site);
 const op& op_at(const void* site);
+
+// libcu++ makes an atomic on one or two bytes from a load and a compare-and-swap of their whole word.
+bool is_in_emulated_atomic(const void* site);
 
 // As the source spells it.
 std::string variable_name(std::string_view symbol);

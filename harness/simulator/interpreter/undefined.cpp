@@ -1,5 +1,6 @@
 #include "interpreter/undefined.hpp"
 
+#include "device/streams.hpp"
 #include "interpreter/findings.hpp"
 #include "interpreter/memory.hpp"
 
@@ -30,7 +31,12 @@ std::string origin_lines(const executor& x, const origin_record& from) {
   reader.index = from.thread_index;
   const cause why = cause_of(from.id);
   if (why == cause::absent_lane) {
-    return action_lines(reader, formatted("shuffles a value from lane %zu", from.bytes), from.site) +
+    const std::string parting =
+        x.state.parted_at == nullptr
+            ? ""
+            : "  the seed has split the warp, as a GPU may, so that __activemask() gives only some of its lanes\n" +
+                  source_lines(x.state.parted_at);
+    return parting + action_lines(reader, formatted("shuffles a value from lane %zu", from.bytes), from.site) +
            "  which takes no part, and\n";
   }
   if (why == cause::unwritten_local)
@@ -43,6 +49,15 @@ std::string origin_lines(const executor& x, const origin_record& from) {
                           place_text(x.owner, from.address),
                       from.site) +
          clauses[static_cast<std::size_t>(why)];
+}
+
+// If another stream was about to write the memory, the fault is the missing wait.
+void require_no_queued_write(const executor& x, const origin_record& from) {
+  const operation* copy = queued_write_beside(x.launch, {pointer_to(number_of(from.address)), from.bytes});
+  if (copy == nullptr) return;
+  thread reader = x.thread_at(0);
+  reader.index = from.thread_index;
+  report_race(reader, {from.address, from.bytes, 1, access_kind::read, from.site}, *copy);
 }
 
 lane_mask marked_lanes(const executor& x, slot source) {
@@ -123,6 +138,7 @@ void report_use(const executor& x, unsigned lane, origin_id origin, const char* 
   const origin_record& from = origins()[(origin & low_bits(cause_shift)) % remembered_origins];
   const bool is_remembered = from.id == (origin & ~padding_flag);
   const thread& user = x.thread_at(lane);
+  if (is_remembered && cause_of(origin) == cause::unwritten_global) require_no_queued_write(x, from);
   report_unless_accepted(
       titles[static_cast<std::size_t>(cause_of(origin))], x.site(), is_remembered ? from.site : nullptr, [&] {
         return kernel_line(user) +

@@ -73,7 +73,7 @@ void deliver_common_result(executor& x, lane_mask group, collective kind) {
 }
 
 void complete(executor& x, lane_mask group, collective kind, lane_mask mask) {
-  if (kind == collective::sync) {
+  if (kind == collective::sync || kind == collective::matrix_transfer) {
     order_lanes(x.lanes, mask);
     if ((x.block_data.fencing_warps >> x.lanes.index & 1) != 0) {
       share_fences({x.lanes.lanes, static_cast<std::size_t>(std::popcount(x.lanes.members))}, group);
@@ -176,6 +176,7 @@ void decode_election(decoder& d) {
 void read_active_lanes(executor& x, const op& self, lane_mask mask) {
   const bool parts = x.launch.order >= simulator::schedule::shuffled && one_in(2);
   const lane_mask some = parts ? mask & random_bits() : mask;
+  if (some != 0 && some != mask) x.state.parted_at = x.site();
   x.assign(self.out[0], mask, [=](std::size_t lane) { return (some >> lane & 1) != 0 ? some : mask & ~some; });
 }
 
@@ -210,7 +211,7 @@ void emit_convergence(decoder& d, bool orders) {
                                     .guard = d.made.guard,
                                     .guard_negated = d.made.guard_negated,
                                     .source = d.made.source});
-  d.emit(arrival(orders ? collective::sync : collective::ballot, pred));
+  d.emit(arrival(orders ? collective::matrix_transfer : collective::matrix_arithmetic, pred));
   d.made = std::move(later);
 }
 
