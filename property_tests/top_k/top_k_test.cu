@@ -91,8 +91,9 @@ void check_bottom_k_in_windows() {
   mirrored<std::int32_t> indices(places);
   layout.template run<true>(
       [&](const auto& extent, const auto& bundle) {
-        return dispatch_in_windows(window, bundle, [&](detail::dispatch_pass& pass) -> status {
-          if (places == 0) return {};
+        // A call without outputs never reaches the sort, but must still report an overflow.
+        if (places == 0) return bottom_k(keys.device(), best.device(), indices.device(), extent, k, bundle);
+        return dispatch_in_windows(window, bundle, [&](detail::dispatch_pass& pass) {
           return detail::sort_top_k(
               detail::digits_for<float>(detail::accept_options<>()),
               column_of(detail::unwanted_operand_of(keys.device())),
