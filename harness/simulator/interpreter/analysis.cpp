@@ -170,7 +170,7 @@ void classify_accesses(routine& code, const control_flow& graph) {
   for (op& each : code.ops) {
     each.is_data_write = each.is == role::store ? each.is_volatile
                                                 : each.is == role::atomic && each.out.size() == 1 &&
-                                                      has_in_opcode(each, ".exch") && users[each.out[0]].empty();
+                                                      has_in_opcode(each, ".exch") && !each.uses_old_value;
   }
 }
 

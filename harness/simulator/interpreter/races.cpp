@@ -229,9 +229,9 @@ bool is_widened_load(const void* site, const void* store_site) {
 
 stored where_stored(const void* read_site) {
   const auto [answer, is_new] = verdicts().stored_reads.try_emplace(read_site);
+  if (!is_new) return answer->second;
   const auto [frame, index] = instruction_at(read_site);
-  if (is_new) answer->second = follow_to_store(*frame->code, index);
-  return answer->second;
+  return answer->second = follow_to_store(*frame->code, index);
 }
 
 void defer(const deferred_race& race, const std::function<std::string()>& details) {

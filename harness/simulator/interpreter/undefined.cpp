@@ -26,9 +26,14 @@ std::vector<origin_record>& origins() {
 
 cause cause_of(origin_id origin) { return static_cast<cause>(origin >> cause_shift & 7); }
 
-std::string origin_lines(const executor& x, const origin_record& from) {
+thread reader_of(const executor& x, const origin_record& from) {
   thread reader = x.thread_at(0);
   reader.index = from.thread_index;
+  return reader;
+}
+
+std::string origin_lines(const executor& x, const origin_record& from) {
+  const thread reader = reader_of(x, from);
   const cause why = cause_of(from.id);
   if (why == cause::absent_lane) {
     const std::string parting =
@@ -55,9 +60,7 @@ std::string origin_lines(const executor& x, const origin_record& from) {
 void require_no_queued_write(const executor& x, const origin_record& from) {
   const operation* copy = queued_write_beside(x.launch, {pointer_to(number_of(from.address)), from.bytes});
   if (copy == nullptr) return;
-  thread reader = x.thread_at(0);
-  reader.index = from.thread_index;
-  report_race(reader, {from.address, from.bytes, 1, access_kind::read, from.site}, *copy);
+  report_race(reader_of(x, from), {from.address, from.bytes, 1, access_kind::read, from.site}, *copy);
 }
 
 lane_mask marked_lanes(const executor& x, slot source) {
