@@ -61,6 +61,37 @@ CASE(sort_choices, a_middle_size_takes_the_one_level_sample_sort) {
   REQUIRE(has_launch(launches_of(sort, random_keys(sort, tile_of(sort) + 1), {}), "sort_buckets_kernel"));
 }
 
+// Three passes or more start with the check for sorted input, and two do not.
+CASE(sort_choices, a_deferred_count_takes_the_one_level_sample_sort_or_onesweep_and_never_both) {
+  simulator::set_device({.multiprocessors = 9});
+  const subject& sort = subject_named("i32_with_4_bytes");
+  const std::vector<sort_form> forms = forms_of(sort);
+  std::size_t turn = 0;
+  for (const auto& [end, limit] : {std::pair{32, 9216}, {16, 4608}}) {
+    for (const int n : {40, limit, limit + 1}) {
+      const trial_settings settings{
+          .options = {.bits = bit_range{0, end}}, .form = forms[turn++ % forms.size()], .spare_capacity = 20'000};
+      const launch_records launches = launches_of(sort, random_keys(sort, n), settings, true);
+      REQUIRE((copies_by("sort_buckets_kernel", launches, 32) > 0) == (n <= limit));
+      REQUIRE((copies_by("onesweep_kernel", launches, 32) > 0) == (n > limit));
+    }
+  }
+}
+
+// The two zeros are equal, so their order counts only in the tiles that have both.
+CASE(sort_choices, floats_without_values_keep_the_order_of_their_zeros_in_the_sample_sort) {
+  simulator::set_device({.multiprocessors = 1});
+  const subject& sort = subject_named("f64_keys");
+  random_bits random(1);
+  const bytes keys = keys_from(30'000, [&](std::uint64_t i) {
+    return i % 3 > 0 ? random() : i / 10'000 == 1 ? random() << 63 : 0;
+  });
+  REQUIRE(has_launch(launches_of(sort, keys, {}), "sort_tiles_kernel"));
+  // With a bit range, other keys are equal too.
+  const bytes close = keys_from(30'000, [&](std::uint64_t) { return random() >> 58 << 58 >> 1 | random() >> 40; });
+  REQUIRE(has_launch(launches_of(sort, close, {.options = {.bits = bit_range{32, 64}}}), "sort_tiles_kernel"));
+}
+
 CASE(sort_choices, decomposers_and_iterators_take_the_sample_sort_too) {
   simulator::set_device({.multiprocessors = 1});
   for (const char* name : {"float_then_i64", "u32_with_8_bytes_through_iterators"}) {
@@ -89,7 +120,7 @@ CASE(sort_choices, no_sort_makes_a_cooperative_launch) {
 CASE(sort_choices, keys_in_either_order_are_written_once) {
   simulator::set_device({.multiprocessors = 1});
   const subject& sort = subject_named("i64_keys");
-  for (const auto& [n, kernel] : {std::pair{15'000, "onesweep_kernel"}, {20'000, "sort_tiles_kernel"}}) {
+  for (const auto& [n, kernel] : {std::pair{13'000, "onesweep_kernel"}, {20'000, "sort_tiles_kernel"}}) {
     const bytes keys = keys_from(n, [](std::uint64_t i) { return i * i * i * i; });
     for (const bool descending : {false, true}) {
       const launch_records launches = launches_of(sort, keys, {.options = {.descending = descending}});

@@ -11,7 +11,8 @@ bool has_whole_policy(const subject& sort) { return sort.tuned_threads > 0 && so
 // Among them are keys, pairs, argsort and decomposers.
 CASE(sort_launches, the_tuned_policy_shapes_the_launch_in_every_form) {
   for (const subject& sort : all_subjects()) {
-    if (!has_whole_policy(sort) || sort.name.starts_with("counted") || sort.name.starts_with("sliced")) continue;
+    const auto is_named = [&](const char* start) { return sort.name.starts_with(start); };
+    if (!has_whole_policy(sort) || is_named("counted") || is_named("sliced") || is_named("ids")) continue;
     const auto is_tuned = [&](const auto& launch) { return static_cast<int>(launch.block.x) == sort.tuned_threads; };
     for (const sort_form form : forms_of(sort)) {
       for (const bool is_deferred : {false, true}) {
@@ -135,6 +136,19 @@ CASE(sort_launches, tiling_for_fewer_blocks_finds_its_look_back_slots_clear) {
   const subject& sort = subject_named("low_memory_keys");
   for (std::int64_t each = 4608; each <= 6144; each += 256)
     launches_of(sort, random_keys(sort, each * small.multiprocessors), {.options = {.bits = bit_range{0, 8}}});
+}
+
+// Three waves or more start and end with small tiles.
+CASE(sort_launches, staggered_tiles_sort_in_every_form) {
+  simulator::device small{.multiprocessors = 3};
+  small.shared_bytes_per_block = 63 << 10;
+  simulator::set_device(small);
+  for (const char* name : {"low_memory_keys", "i32_with_4_bytes"}) {
+    const subject& sort = subject_named(name);
+    std::int64_t n = 40'001;
+    for (const sort_form form : forms_of(sort))
+      launches_of(sort, random_keys(sort, n += 1111), {.options = {.bits = bit_range{0, 24}}, .form = form});
+  }
 }
 
 // Both methods count with an atomic for each key. To place a row of keys, ballots need only one for each digit in it.

@@ -150,11 +150,12 @@ class radix_sort {
   };
 
   // This thread's estimate of how many of the highest bits must be sorted for ties to be rare, from the closest pair
-  // among a few of its keys. A block so compares about a thousand pairs out of millions, hence the margin.
+  // among a few of its keys. A block so compares about a thousand pairs out of millions, hence the margin. Skewed bits
+  // tell fewer keys apart, so they need more.
   template <class Items>
-  __device__ __forceinline__ static int bits_to_tell_apart(const Items& items, const rows& mine,
-                                                           const key_compression<RadixKey>& compress) {
-    constexpr int margin = 7;
+  __device__ __forceinline__ int bits_to_tell_apart(const Items& items, const rows& mine,
+                                                    const key_compression<RadixKey>& compress) const {
+    const int margin = is_skewed_ ? 20 : 7;
     if (!mine.warp_has(0)) return 0;
     RadixKey key[batch], closest = ~RadixKey{0};
 #pragma unroll
@@ -324,6 +325,8 @@ class radix_sort {
   // is harmless, so the cheaper test on words is kept if three passes have left a batch in order.
   template <class Items>
   __device__ __forceinline__ findings write_and_flag_by_keys(const attempt<Items>& now) const {
+    // Sorting all bits leaves nothing to repair, and the passes for skewed keys are well predicted without feedback.
+    const bool needs_no_flags = is_skewed_ && now.dropped_bits == 0;
     findings found;
     write_out(now, [&](int first, const auto& word, const auto& ahead, const auto& item) {
       RadixKey key[batch], key_ahead[batch];
@@ -340,7 +343,7 @@ class radix_sort {
                     __ballot_sync(all_lanes, (ahead[k] >= 0) & (key[k] < key_ahead[k]))};
         any_inverted |= flags[k].inverted;
       }
-      if (any_inverted != 0 || passes_ > min_passes + 1) {
+      if (any_inverted != 0 || (passes_ > min_passes + 1 && !needs_no_flags)) {
         const int dropped_by_fewer = larger(now.compress.bits() - (passes_ - 1) * shape::digit_bits, 0);
 #pragma unroll
         for (int k = 0; k < batch; ++k) {

@@ -57,20 +57,24 @@ __device__ void copy_in_vectors(const T* items, int size, void* staged, Copy cop
   if (leftover < bytes) to[leftover] = byte;
 }
 
-// A warp copies items [begin, end) of the tile at `first` to `staged`, and may read them when it returns.
+// A warp starts to copy items [begin, end) of the tile at `first` to `staged`. copy.wait() must follow.
 template <class Stored, class Source>
-__device__ void stage(Source source, std::int64_t first, int begin, int end, Stored* staged, copy_barrier& barrier) {
+__device__ void start_staging(Source source, std::int64_t first, int begin, int end, Stored* staged, bulk_copy& copy) {
   if constexpr (std::is_pointer_v<Source>) {
     copy_in_vectors(source + first + begin, end - begin, staged + begin,
-                    [&](uint4* to, const uint4* from, int vectors) {
-                      bulk_copy copy(barrier);
-                      copy.start(to, from, vectors);
-                      copy.wait();
-                    });
+                    [&](uint4* to, const uint4* from, int vectors) { copy.start(to, from, vectors); });
   } else {
 #pragma unroll 4
     for (int i = begin + warp::lane(); i < end; i += 32) staged[i] = source[first + i];
   }
+}
+
+// The same, but the warp may read the items when it returns.
+template <class Stored, class Source>
+__device__ void stage(Source source, std::int64_t first, int begin, int end, Stored* staged, copy_barrier& barrier) {
+  bulk_copy copy(barrier);
+  start_staging(source, first, begin, end, staged, copy);
+  copy.wait();
   __syncwarp();
 }
 

@@ -49,6 +49,7 @@ struct one_level_shape {
   int max_keys;    // the keys that shared memory holds
   int max_sorted;  // the most keys that a block sorts at once
   std::uint32_t seed;
+  int max_items;  // a larger deferred count is left to Onesweep
 };
 
 template <class RadixKey>
@@ -232,17 +233,18 @@ __global__ void __launch_bounds__(one_level_threads, resident_blocks_bound(one_l
     classify_keys_kernel(Job job, Count count, key_reader<typename Job::digits_type> read, one_level_shape shape,
                          one_level_scratch scratch) {
   simt::let_next_kernel_start();
-  if (const auto n = static_cast<std::uint32_t>(count.read()); n > 0)
-    one_level_block<Job, decltype(read)>(job, read, n, shape, scratch).classify();
+  if (const std::int64_t n = count.read(); n > 0 && n <= shape.max_items)
+    one_level_block<Job, decltype(read)>(job, read, static_cast<std::uint32_t>(n), shape, scratch).classify();
 }
 
 template <class Job, class Count>
 __global__ void __launch_bounds__(one_level_threads, resident_blocks_bound(one_level_threads, 2))
     sort_buckets_kernel(Job job, Count count, key_reader<typename Job::digits_type> read, one_level_shape shape,
                         one_level_scratch scratch) {
+  if (count.capacity > shape.max_items) simt::let_next_kernel_start();  // which is Onesweep's first
   simt::wait_for_previous_kernel();
-  if (const auto n = static_cast<std::uint32_t>(count.read()); n > 0)
-    one_level_block<Job, decltype(read)>(job, read, n, shape, scratch).write();
+  if (const std::int64_t n = count.read(); n > 0 && n <= shape.max_items)
+    one_level_block<Job, decltype(read)>(job, read, static_cast<std::uint32_t>(n), shape, scratch).write();
 }
 
 }  // namespace LOCKSTEP_DETAIL_BUILD

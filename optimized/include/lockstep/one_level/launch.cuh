@@ -42,8 +42,8 @@ class one_level_launcher {
 
   template <class Count>
   status launch(Job job, const Count& count, unsigned char* scratch, cudaStream_t stream) const {
-    const one_level_shape shape{
-        max_keys_, Policy.bucket_items != 0 ? smaller(Policy.bucket_items, max_keys_) : max_keys_, next_sample_seed()};
+    const int max_sorted = Policy.bucket_items != 0 ? smaller(Policy.bucket_items, max_keys_) : max_keys_;
+    const one_level_shape shape{max_keys_, max_sorted, next_sample_seed(), max_items()};
     const key_reader read(job.digits, job.range);
     const one_level_scratch tables{reinterpret_cast<std::uint32_t*>(scratch),
                                    reinterpret_cast<uint4*>(scratch + flag_bytes)};

@@ -50,10 +50,27 @@ __device__ void for_each_key(Source source, std::int64_t first, int size, Visit 
   }
 }
 
+// The same, but it calls visit(i, key first + i), and a warp's lanes have consecutive keys.
+template <int Threads, class Stored, class Source, class Visit>
+__device__ void for_each_indexed_key(Source source, std::int64_t first, int size, Visit visit) {
+  constexpr int batch = 64 / sizeof(Stored);
+#pragma unroll 1
+  for (auto i = static_cast<int>(threadIdx.x); i < size; i += batch * Threads) {
+    Stored keys[batch];
+#pragma unroll
+    for (int k = 0; k < batch; ++k) keys[k] = source[first + smaller(i + k * Threads, size - 1)];
+#pragma unroll
+    for (int k = 0; k < batch; ++k) {
+      if (i + k * Threads < size) visit(i + k * Threads, keys[k]);
+    }
+  }
+}
+
 // Counts `size` input keys, and calls found(pass, digit, count) for each count that is not zero. For pass 0, thread d
-// reports digit d. It calls when_read(upper_bits) once, after it has read all the keys. The counters overlay shared
-// memory from sort_shared::ranking on. It ends with a barrier.
-template <int Threads, class Job, class WhenRead, class Found>
+// reports digit d. It calls when_read(seen_bits) once, after it has read all the keys. With `SavesDigits` there is one
+// pass, and it writes each key's digit to shape.saved_digits. The counters overlay shared memory from
+// sort_shared::ranking on. It ends with a barrier.
+template <int Threads, bool SavesDigits = false, class Job, class WhenRead, class Found>
 __device__ void count_digits(Job& job, std::int64_t first, int size, const sort_shape& shape, WhenRead when_read,
                              Found found) {
   using shared_type = sort_shared<Threads, Job::max_passes>;
@@ -63,7 +80,7 @@ __device__ void count_digits(Job& job, std::int64_t first, int size, const sort_
       static_cast<int>((shape.shared_bytes - offsetof(shared_type, ranking)) / sizeof(std::uint32_t));
   const int thread = static_cast<int>(threadIdx.x), all_passes = job.range.passes();
 
-  upper_bits seen{};
+  seen_bits seen{};
   if (all_passes == 0) {
     when_read(seen);
     __syncthreads();
@@ -79,25 +96,33 @@ __device__ void count_digits(Job& job, std::int64_t first, int size, const sort_
     __syncthreads();
 
     std::uint32_t* mine = counters + (warp::lane() & (copies - 1));
-    const unsigned stride = copies * sizeof(std::uint32_t);
-    for_each_key<Threads, stored>(job.keys.input, first, size, [&](const auto& keys, auto count) {
-      if constexpr (Job::may_pack_values) {
+    if constexpr (SavesDigits) {
+      const digit_window window = job.range.window(0);
+      std::uint8_t* saved = shape.saved_digits + first;
+      for_each_indexed_key<Threads, stored>(job.keys.input, first, size, [&](int i, stored key) {
+        const unsigned digit = job.digits.digit(key, window);
+        seen.add(key.unit[0]);
+        atomicAdd(mine + digit * copies, 1U);
+        saved[i] = static_cast<std::uint8_t>(digit);
+      });
+    } else {
+      const unsigned stride = copies * sizeof(std::uint32_t);
+      for_each_key<Threads, stored>(job.keys.input, first, size, [&](const auto& keys, auto count) {
+        if constexpr (Job::may_pack_values) {
 #pragma unroll
-        for (int i = 0; i < count.value; ++i) {
-          const auto upper = static_cast<std::uint32_t>(keys[i].unit[0] >> 32);
-          seen.ones |= upper, seen.zeros |= ~upper;
+          for (int i = 0; i < count.value; ++i) seen.add(keys[i].unit[0]);
         }
-      }
 #pragma unroll 1
-      for (int pass = 0; pass < passes; ++pass) {
-        const digit_window window = job.range.window(first_pass + pass);
-        auto* row = reinterpret_cast<unsigned char*>(mine + pass * digit_values * copies);
+        for (int pass = 0; pass < passes; ++pass) {
+          const digit_window window = job.range.window(first_pass + pass);
+          auto* row = reinterpret_cast<unsigned char*>(mine + pass * digit_values * copies);
 #pragma unroll
-        for (int i = 0; i < count.value; ++i) {
-          atomicAdd(reinterpret_cast<std::uint32_t*>(row + job.digits.digit(keys[i], window) * stride), 1U);
+          for (int i = 0; i < count.value; ++i) {
+            atomicAdd(reinterpret_cast<std::uint32_t*>(row + job.digits.digit(keys[i], window) * stride), 1U);
+          }
         }
-      }
-    });
+      });
+    }
     if (first_pass + passes == all_passes) when_read(seen);
     __syncthreads();
 

@@ -9,6 +9,7 @@
 #include <lockstep/onesweep/columns.cuh>
 #include <lockstep/onesweep/look_back.cuh>
 #include <lockstep/onesweep/ranking.cuh>
+#include <lockstep/onesweep/tiling.cuh>
 #include <lockstep/onesweep/work_list.cuh>
 #include <lockstep/radix/key_bits.cuh>
 #include <lockstep/radix/presorted.cuh>
@@ -38,6 +39,10 @@ struct sort_job {
   // If all keys have the same upper word, Onesweep carries each value in its place.
   static constexpr bool may_pack_values = std::is_same_v<typename Keys::stored, units<std::uint64_t, 1>> &&
                                           std::is_same_v<typename Values::stored, units<std::uint32_t, 1>>;
+  // If the keys differ only in one digit, Onesweep reads them once, and rebuilds them from their saved digits.
+  static constexpr bool may_save_digits = is_integer_reader<Digits> && (key_bytes == 4 || key_bytes == 8) &&
+                                          (std::is_same_v<typename Values::stored, units<std::uint32_t, 1>> ||
+                                           std::is_same_v<typename Values::stored, units<std::uint64_t, 1>>);
 
   Digits digits;
   bit_range range;
@@ -46,9 +51,15 @@ struct sort_job {
   sort_io io;
 };
 
-// The bits that are set in the upper word of some 64-bit key, and those that are clear in some.
-struct upper_bits {
-  std::uint32_t ones, zeros;
+// The bits that are set in some key, and those that are clear in some.
+struct seen_bits {
+  std::uint64_t ones, zeros;
+
+  template <class Word>
+  __device__ void add(Word key) {
+    ones |= key, zeros |= ~key;
+  }
+  [[nodiscard]] __device__ std::uint64_t varying() const { return ones & zeros; }
 };
 
 // The global counters, in scratch. They are zeroed before the sort starts.
@@ -57,7 +68,7 @@ struct onesweep_counters {
   ticket_counters tickets;
   alignas(128) std::uint32_t finished[look_back_ring::max_slots];
   std::uint64_t totals[Passes][digit_values];
-  upper_bits upper;
+  words_of<seen_bits> seen;
   std::uint32_t counting_blocks;  // how many took part in the histogram
 };
 
@@ -74,7 +85,7 @@ struct alignas(16) sort_shared {
   copy_barrier copying[ranking_warps<Threads>];
   std::uint64_t warp_totals[digit_values / 32];
   std::int64_t offsets[digit_values];  // for each digit: from a rank in the tile to an index in the column
-  upper_bits upper;
+  words_of<seen_bits> seen;
   bool has_one_digit[Passes];
   ranking_storage<Threads> ranking;
 
@@ -110,28 +121,20 @@ struct sort_shape {
   int shared_bytes;
   bool has_two_buffers;      // otherwise the values reuse the keys' buffer, once the keys are written
   int presorted_blocks = 0;  // the blocks that checked for sorted input
+  int skipped_items = 0;     // a deferred count up to this has been sorted by earlier kernels
+
+  // For pass_kind::saved_digits.
+  std::uint8_t* saved_digits = nullptr;
+  int largest_tile_of_digits = 0;
+
+  [[nodiscard]] __host__ __device__ int max_without_tiles() const { return larger(one_block_items, skipped_items); }
 
   // Below this a tile's fixed costs outweigh the gain from another multiprocessor.
   static constexpr int min_good_tile = 2048;
   [[nodiscard]] __host__ __device__ int smallest_tile() const { return smaller(largest_tile, int{min_good_tile}); }
-};
 
-// Splits the real count into tiles. Large tiles are best: they scatter longer runs, and the partial sector at the end
-// of each run costs a read from DRAM. They are shrunk only enough to fill whole waves of `blocks`.
-struct tiling {
-  std::int64_t items;
-  int tile, count;
-
-  __device__ tiling(std::int64_t n, const sort_shape& shape, unsigned blocks) : items(n) {
-    const std::int64_t waves = divide_up<std::int64_t>(n, std::int64_t{shape.largest_tile} * blocks);
-    const auto even_share = static_cast<int>(divide_up<std::int64_t>(n, waves * blocks));
-    tile = smaller(larger(divide_up(even_share, 128) * 128, shape.smallest_tile()), shape.largest_tile);
-    count = static_cast<int>(divide_up<std::int64_t>(n, tile));
-  }
-
-  [[nodiscard]] __device__ std::int64_t first(int number) const { return std::int64_t{number} * tile; }
-  [[nodiscard]] __device__ int size(int number) const {
-    return static_cast<int>(smaller<std::int64_t>(items - first(number), tile));
+  [[nodiscard]] __device__ tiling tiles_for(std::int64_t n, unsigned blocks) const {
+    return {n, smallest_tile(), largest_tile, static_cast<int>(blocks)};
   }
 };
 

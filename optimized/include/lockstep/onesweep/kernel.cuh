@@ -20,7 +20,7 @@
 namespace lockstep::detail {
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
-template <int Threads, sort_ranking Method, int Slots, class Job>
+template <int Threads, sort_ranking Method, int Slots, bool SavesDigits, class Job>
 class sorting_block {
   using counters_type = onesweep_counters<Job::max_passes>;
   using shared_type = sort_shared<Threads, Job::max_passes>;
@@ -34,7 +34,7 @@ class sorting_block {
         shared_(simt::shared<shared_type>()),
         work_(counters_.tickets, shared_.ticket),
         ring_{records, counters_.finished},
-        tiles_(n, shape, gridDim.x),
+        tiles_(shape.tiles_for(n, gridDim.x)),
         shape_(shape),
         // The histogram's chunks are at most 2^30 keys, so that their counts fit 32 bits.
         chunks_(larger(smaller(tiles_.count, static_cast<int>(gridDim.x)), static_cast<int>(n >> 30) + 1)) {}
@@ -44,12 +44,12 @@ class sorting_block {
     for (int pass = static_cast<int>(threadIdx.x); pass < Job::max_passes; pass += Threads) {
       shared_.has_one_digit[pass] = false;
     }
-    if (threadIdx.x == 0) shared_.upper = {};
+    if (threadIdx.x == 0) shared_.seen = {};
     // While the previous kernel clears the counters, prefetch the tile that this block is most likely to read first.
-    const auto own = static_cast<int>(blockIdx.x);
-    prefetch(job_.keys, sort_buffer::input, tiles_.first(own), tiles_.size(own));
-    if (tiles_.count <= static_cast<int>(gridDim.x))
-      prefetch(job_.values, sort_buffer::input, tiles_.first(own), tiles_.size(own));
+    const std::int64_t first = std::int64_t{blockIdx.x} * tiles_.tile;
+    const auto size = static_cast<int>(smaller<std::int64_t>(tiles_.items - first, tiles_.tile));
+    prefetch(job_.keys, sort_buffer::input, first, size);
+    if (tiles_.count <= static_cast<int>(gridDim.x)) prefetch(job_.values, sort_buffer::input, first, size);
     shared_.prepare_copies();
     simt::wait_for_previous_kernel();
 
@@ -63,12 +63,14 @@ class sorting_block {
     work_.wait_for_tickets_below(first_ticket);
 
     // 2 and 3. Choose the passes, and run them.
-    const upper_bits upper = Job::may_pack_values ? counters_.upper : upper_bits{};
+    const seen_bits seen = SavesDigits || Job::may_pack_values ? counters_.seen.value() : seen_bits{};
     const std::uint32_t running = counters_.counting_blocks;
     const sort_route route(find_passes(), job_.io);
+    const bool has_narrow_keys = are_narrow(seen, route);
+    if (SavesDigits && has_narrow_keys) shape_.largest_tile = shape_.largest_tile_of_digits;
     // Beside another kernel only some blocks run. Tiles for the whole grid would then end in a nearly empty wave.
-    if (running < static_cast<std::uint32_t>(chunks_)) tiles_ = tiling(tiles_.items, shape_, running);
-    const bool packs = Job::may_pack_values && (upper.ones & upper.zeros) == 0 && !route.is_last_pass(0);
+    const bool are_few = running < static_cast<std::uint32_t>(chunks_);
+    if (are_few || SavesDigits) tiles_ = shape_.tiles_for(tiles_.items, are_few ? running : gridDim.x);
     for (int step = 0, pass = 0; step < route.steps(); ++step, ++pass, first_ticket += tiles_.count) {
       while (pass < job_.range.passes() && shared_.has_one_digit[pass]) ++pass;
       if (ticket >= first_ticket + tiles_.count) continue;
@@ -80,9 +82,9 @@ class sorting_block {
                            job_.io.keys_are_wanted || !route.is_last_pass(step),
                            route.only_copies(step) ? 0 : find_digit_start(pass),
                            route.is_last_pass(step),
-                           upper.ones};
+                           seen.ones};
       if (step > 0) work_.wait_for_tickets_below(first_ticket);
-      if (!route.only_copies(step) && (handles_skew ? is_skewed(pass) : packs)) {
+      if (!route.only_copies(step) && (handles_skew ? is_skewed(pass) : has_narrow_keys)) {
         ticket = move_tiles<special_pass>(what, ticket, false);
       } else {
         ticket = move_tiles<pass_kind::plain>(what, ticket, route.only_copies(step));
@@ -97,15 +99,31 @@ class sorting_block {
   static constexpr bool handles_skew =
       Job::moves_keys_as_entries && Job::key_bytes == 4 && Method != sort_ranking::ballot;
   static constexpr pass_kind special_pass = handles_skew           ? pass_kind::skewed
+                                            : SavesDigits          ? pass_kind::saved_digits
                                             : Job::may_pack_values ? pass_kind::packed
                                                                    : pass_kind::plain;
+
+  // Packing needs only the keys' upper words, and a second pass. The rest would cost a small sort a microsecond.
+  [[nodiscard]] __device__ bool needs_seen_word(int word) const {
+    return SavesDigits || (Job::may_pack_values && word % 2 == 1 && job_.range.passes() > 1);
+  }
+
+  // Whether so few of the keys' bits vary that a packed pass, or one by saved digits, can rebuild them.
+  [[nodiscard]] __device__ bool are_narrow(seen_bits seen, const sort_route& route) const {
+    if constexpr (SavesDigits) {
+      const digit_window window = job_.range.window(0);
+      return !job_.io.keys_are_wanted || (seen.varying() & ~(std::uint64_t{window.mask} << window.shift)) == 0;
+    } else {
+      return Job::may_pack_values && seen.varying() >> 32 == 0 && !route.is_last_pass(0);
+    }
+  }
 
   // Processes tiles until the block's ticket belongs to a later step, and returns that ticket.
   template <pass_kind Kind>
   __device__ std::uint64_t move_tiles(const sort_step& what, std::uint64_t ticket, bool only_copies) {
     tile_mover<Threads, Method, Slots, Kind, Job> mover(job_, what, tiles_, shape_, work_, ring_);
     for (; ticket < what.first_ticket + tiles_.count; ticket = work_.take()) {
-      const auto tile = static_cast<int>(ticket - what.first_ticket);
+      const tile_range tile = tiles_[static_cast<int>(ticket - what.first_ticket)];
       if (only_copies) {
         mover.copy(tile);
       } else {
@@ -129,7 +147,7 @@ class sorting_block {
   }
 
   __device__ void count_chunk(int chunk) {
-    // Clear the look-back slots. Tiling for fewer blocks adds less than a wave, and never goes below the smallest tile.
+    // Clear the look-back slots. Tiling again adds at most a wave, and keeps the mean tile at least the smallest.
     const int slots = smaller(tiles_.count + static_cast<int>(gridDim.x), Slots);
     for (int slot = chunk; slot < slots && std::int64_t{slot} * shape_.smallest_tile() < tiles_.items && owns_digit();
          slot += chunks_) {
@@ -139,21 +157,20 @@ class sorting_block {
     // Chunks are whole cache lines long.
     const std::int64_t each = divide_up<std::int64_t>(tiles_.items, chunks_ * 128) * 128,
                        first = smaller(each * chunk, tiles_.items);
-    count_digits<Threads>(
+    count_digits<Threads, SavesDigits>(
         job_, first, static_cast<int>(smaller(each, tiles_.items - first)), shape_,
-        [&](upper_bits seen) {
+        [&](seen_bits seen) {
           work_.request_ticket();
-          if constexpr (Job::may_pack_values) {
-            const upper_bits of_warp{warp::reduce_or_word(seen.ones), warp::reduce_or_word(seen.zeros)};
-            if (warp::lane() == 0)
-              atomicOr(&shared_.upper.ones, of_warp.ones), atomicOr(&shared_.upper.zeros, of_warp.zeros);
+#pragma unroll
+          for (int i = 0; i < words_of<seen_bits>::count; ++i) {
+            if (!needs_seen_word(i)) continue;
+            const std::uint32_t of_warp = warp::reduce_or_word(words_of<seen_bits>::from(seen).word[i]);
+            if (warp::lane() == 0) atomicOr(&shared_.seen.word[i], of_warp);
           }
         },
         [&](int pass, int digit, std::uint32_t count) { simt::atomic_add(&counters_.totals[pass][digit], count); });
-    if (Job::may_pack_values && threadIdx.x == 0) {
-      simt::atomic_or(&counters_.upper.ones, shared_.upper.ones);
-      simt::atomic_or(&counters_.upper.zeros, shared_.upper.zeros);
-    }
+    if (block::thread() < words_of<seen_bits>::count && needs_seen_word(block::thread()))
+      simt::atomic_or(&counters_.seen.word[threadIdx.x], shared_.seen.word[threadIdx.x]);
     fence_shared_for_copies();
     work_.mark_done();
   }
@@ -188,17 +205,17 @@ class sorting_block {
   int chunks_;
 };
 
-template <int Threads, sort_ranking Method, int Slots, class Job, class Count>
+template <int Threads, sort_ranking Method, int Slots, bool SavesDigits, class Job, class Count>
 __global__ void __launch_bounds__(Threads, 1024 / Threads)
     onesweep_kernel(Job job, Count count, sort_shape shape, onesweep_tables<Job::max_passes>* tables,
                     std::uint64_t (*records)[digit_values]) {
   const std::int64_t n = count.read();
-  if (n > shape.one_block_items)
-    return sorting_block<Threads, Method, Slots, Job>(job, n, shape, tables, records).run();
+  if (n > shape.max_without_tiles())
+    return sorting_block<Threads, Method, Slots, SavesDigits, Job>(job, n, shape, tables, records).run();
   if (blockIdx.x > 0) return;
   if constexpr (Job::only_counts) {
     count_in_one_block<Threads>(job, static_cast<int>(n), shape);
-  } else if (n > 0) {
+  } else if (n > shape.skipped_items) {
     sort_in_one_block<Threads, Method>(job, static_cast<int>(n));
   }
   // Later work may reuse the scratch, so this kernel must not end before the one that clears the counters.
@@ -207,18 +224,20 @@ __global__ void __launch_bounds__(Threads, 1024 / Threads)
 
 inline constexpr int presorted_threads = 512;
 
-// Clears the global counters and checks for sorted input. It skips counts that fit one block, since that block does not
-// wait for this kernel before it writes.
+// Clears the global counters and checks for sorted input. It skips counts that need no tiles, since whatever sorts
+// those may be running at the same time.
 template <class Job, class Input, class Count>
 __global__ void __launch_bounds__(presorted_threads)
-    clear_and_check_order_kernel(Job job, Input input, Count count, int one_block_items, uint4* counters,
+    clear_and_check_order_kernel(Job job, Input input, Count count, int max_without_tiles, uint4* counters,
                                  int counter_words) {
   simt::let_next_kernel_start();
-  if (blockIdx.x == 0) {
-    for (int i = block::thread(); i < counter_words; i += presorted_threads) counters[i] = uint4{};
-  }
-  if (const std::int64_t n = count.read(); n > one_block_items)
+  if (const std::int64_t n = count.read(); n > max_without_tiles) {
+    if (blockIdx.x == 0) {
+      for (int i = block::thread(); i < counter_words; i += presorted_threads) counters[i] = uint4{};
+    }
     presorted_check<Job, Input>(job, input, static_cast<std::uint32_t>(n)).run(blockIdx.x);
+  }
+  simt::wait_for_previous_kernel();  // so that the sort does not end before the one-level sample sort
 }
 
 }  // namespace LOCKSTEP_DETAIL_BUILD

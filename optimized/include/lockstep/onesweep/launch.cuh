@@ -12,7 +12,8 @@
 namespace lockstep::detail {
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
-template <sort_policy Policy, class Job>
+// `HasBits` is whether the call gives a bit range. Only then can wide keys have a single digit.
+template <sort_policy Policy, class Job, bool HasBits>
 class onesweep_launcher {
   static_assert(Policy.threads == 0 ||
                     (Policy.threads >= digit_values && Policy.threads <= 1024 && Policy.threads % 32 == 0),
@@ -31,11 +32,15 @@ class onesweep_launcher {
   using tables = onesweep_tables<Job::max_passes>;
   using record = std::uint64_t[digit_values];
 
-  // Shared memory: a fixed part, and the bytes for each item in each of three layouts.
+  // Saving digits takes a kernel of its own, since a third kind of pass would make the others spill registers.
+  static constexpr bool may_save_digits = HasBits && Policy.path == sort_path::automatic && Job::may_save_digits;
+
+  // Shared memory: a fixed part, and the bytes for each item in each of four layouts.
   static constexpr std::int64_t fixed_bytes = sort_shared<threads, Job::max_passes>::fixed_bytes();
   static constexpr std::int64_t in_one_buffer = sizeof(tile_entry) + larger(Job::key_bytes, Job::value_bytes),
                                 in_two_buffers = sizeof(tile_entry) + Job::key_bytes + Job::value_bytes,
-                                in_one_block = in_one_buffer + order_bytes_per_item;
+                                in_one_block = in_one_buffer + order_bytes_per_item,
+                                with_saved_digits = sizeof(tile_entry) + 1 + Job::value_bytes;
 
   static std::int64_t fitting(std::int64_t bytes, std::int64_t each) {
     return larger<std::int64_t>(bytes - fixed_bytes, 0) / each;
@@ -48,7 +53,7 @@ class onesweep_launcher {
 
  public:
   // Fits the tiles to the device. The kernel takes their size as data, so one build serves every GPU.
-  status plan(std::int64_t capacity, const device_info& device) {
+  status plan(std::int64_t capacity, int passes, const device_info& device) {
     // A block gets its share of a multiprocessor's shared memory, less the 1 KiB that the driver reserves, unless its
     // tile needs more.
     const auto most = static_cast<std::int64_t>(device.shared_bytes_per_block);
@@ -57,10 +62,16 @@ class onesweep_launcher {
     const std::int64_t available = fitting(share, in_one_buffer) >= min_tile ? share : most;
     // The grid must not exceed the look-back slots. Otherwise a block could take a tile two laps of the ring ahead of
     // an unfinished one, and both would have the same tag.
-    const std::int64_t wave = smaller(device.multiprocessors * blocks_per_multiprocessor, int{slots});
+    const std::int64_t resident = smaller(device.multiprocessors * blocks_per_multiprocessor, int{slots});
 
     std::int64_t tile = Policy.items != 0 ? min_tile : tile_fitting(available, in_one_buffer);
     if (tile == 0 || tile > fitting(available, in_one_buffer)) return tile_is_too_large;
+
+    // A single pass of one wave is too short to make up for blocks that another kernel keeps from starting. So it
+    // leaves an eighth of the multiprocessors free, which costs it little.
+    const std::int64_t most_of_them = resident - resident / 8;
+    const bool is_short = passes == 1 && !Job::only_counts && capacity <= tile * most_of_them;
+    const std::int64_t wave = is_short ? most_of_them : resident;
 
     // Beyond 8,192 items, several blocks are faster than one.
     std::int64_t one_block = Policy.items != 0 ? smaller(tile, fitting(most, in_one_block))
@@ -84,16 +95,19 @@ class onesweep_launcher {
     max_tiles_ = has_tiles ? divide_up<std::int64_t>(capacity, shape_.smallest_tile()) : 0;
     presorted_blocks_ = presorted_blocks_for(capacity, device.multiprocessors);
     grid_ = static_cast<unsigned>(smaller(max_tiles_, wave));
+    if (may_save_digits && passes == 1 && max_tiles_ > tuning::min_waves_to_save_digits * resident)
+      plan_saved_digits(capacity, available);
     return {};
   }
 
   // One block needs no scratch and no alternate buffer.
   [[nodiscard]] bool takes_one_block() const { return max_tiles_ == 0; }
 
-  [[nodiscard]] std::size_t scratch_bytes() const {
-    const auto records = static_cast<std::size_t>(smaller<std::int64_t>(max_tiles_, slots));
-    return takes_one_block() ? 0 : sizeof(tables) + records * sizeof(record);
-  }
+  // The scratch holds the tables, the look-back records and any saved digits.
+  [[nodiscard]] std::size_t scratch_bytes() const { return takes_one_block() ? 0 : end_of_records() + saved_digits_; }
+
+  // For a deferred count, after the kernels that sort it if it is at most `items`.
+  void skip_counts_up_to(int items) { shape_.skipped_items = items; }
 
   template <class Count>
   status launch(const Job& job, const Count& count, unsigned char* scratch, cudaStream_t stream) const {
@@ -110,30 +124,53 @@ class onesweep_launcher {
     sort_shape shape = shape_;
     check.reports = &own.reports;
     check.presorted_blocks = shape.presorted_blocks = presorted_blocks_;
-    LOCKSTEP_DETAIL_TRY(simt::launch(
-        clear_and_check_order_kernel<Check, Input, Count>,
-        {.grid = static_cast<unsigned>(presorted_blocks_), .block = presorted_threads, .stream = stream}, check, input,
-        count, shape.one_block_items, reinterpret_cast<uint4*>(&own.counters), sizeof(own.counters) / sizeof(uint4)));
+    const simt::launch_config config{.grid = static_cast<unsigned>(presorted_blocks_),
+                                     .block = presorted_threads,
+                                     .stream = stream,
+                                     .dependent = shape.skipped_items > 0};
+    LOCKSTEP_DETAIL_TRY(simt::launch(clear_and_check_order_kernel<Check, Input, Count>, config, check, input, count,
+                                     shape.max_without_tiles(), reinterpret_cast<uint4*>(&own.counters),
+                                     sizeof(own.counters) / sizeof(uint4)));
     count.flag_bytes = 0;  // That kernel reports an overflow, and may still be running.
     return launch_passes(job, count, shape, scratch, stream);
   }
 
  private:
+  // The look-back slots are cleared before the kernel knows whether the digits suffice, so their tiles must be no
+  // smaller than the ordinary ones.
+  void plan_saved_digits(std::int64_t capacity, std::int64_t available) {
+    const std::int64_t tile = Policy.items != 0 ? shape_.largest_tile : tile_fitting(available, with_saved_digits);
+    if (tile < shape_.smallest_tile() || tile > fitting(available, with_saved_digits)) return;
+    shape_.largest_tile_of_digits = static_cast<int>(tile);
+    shape_.largest_tile = smaller(shape_.largest_tile, shape_.largest_tile_of_digits);
+    shape_.shared_bytes = larger(shape_.shared_bytes, static_cast<int>(fixed_bytes + tile * with_saved_digits));
+    saved_digits_ = static_cast<std::size_t>(capacity);
+  }
+
+  [[nodiscard]] std::size_t end_of_records() const {
+    return sizeof(tables) + static_cast<std::size_t>(smaller<std::int64_t>(max_tiles_, slots)) * sizeof(record);
+  }
+
   template <class Count>
-  status launch_passes(const Job& job, const Count& count, const sort_shape& shape, unsigned char* scratch,
+  status launch_passes(const Job& job, const Count& count, sort_shape shape, unsigned char* scratch,
                        cudaStream_t stream) const {
+    auto* kernel = onesweep_kernel<threads, method, slots, false, Job, Count>;
+    if (saved_digits_ > 0) {
+      kernel = onesweep_kernel<threads, method, slots, may_save_digits, Job, Count>;
+      shape.saved_digits = scratch + end_of_records();
+    }
     const simt::launch_config config{.grid = larger(grid_, 1U),
                                      .block = threads,
                                      .shared_bytes = static_cast<std::size_t>(shape.shared_bytes),
                                      .stream = stream,
                                      .dependent = !takes_one_block()};
-    return simt::launch(onesweep_kernel<threads, method, slots, Job, Count>, config, job, count, shape,
-                        reinterpret_cast<tables*>(scratch),
+    return simt::launch(kernel, config, job, count, shape, reinterpret_cast<tables*>(scratch),
                         takes_one_block() ? nullptr : reinterpret_cast<record*>(scratch + sizeof(tables)));
   }
 
   sort_shape shape_{};
   std::int64_t max_tiles_ = 0;
+  std::size_t saved_digits_ = 0;
   unsigned grid_ = 0;
   int presorted_blocks_ = 0;
 };

@@ -39,9 +39,7 @@ struct ranking_storage {
   // Each warp's count of each digit, and later the next rank for that digit.
   alignas(16) std::uint32_t counters[ranking_warps<Threads>][digit_values];
   std::uint32_t warp_totals[digit_values / 32];
-  // The most frequent digit, with its count above it, if it has over an eighth of the tile and would serialise the
-  // atomics. Otherwise 0.
-  std::uint32_t most_frequent;
+  bool has_one_digit;
 };
 
 // Called by the whole block, where thread d passes the value for digit d. It contains a barrier.
@@ -72,7 +70,7 @@ class tile_ranking {
 
   // Step 1. Returns how many items have this thread's digit. It contains a barrier.
   __device__ std::uint32_t count() {
-    if (threadIdx.x == 0) shared_.most_frequent = 0, ordered_[-1] = kind_.least_entry();
+    if (threadIdx.x == 0) shared_.has_one_digit = false, ordered_[-1] = kind_.least_entry();
     if (mine_.exists()) {
       auto* vectors = reinterpret_cast<uint4*>(shared_.counters[mine_.number]);
       vectors[warp::lane()] = vectors[warp::lane() + 32] = uint4{};
@@ -81,14 +79,15 @@ class tile_ranking {
         if (valid) atomicAdd(&counter(digit), 1U);
         return 0U;
       });
+      __syncwarp();
+      if constexpr (Method != sort_ranking::ballot) most_frequent_ = find_most_frequent(vectors);
     }
     __syncthreads();
     std::uint32_t total = 0;
     if (owns_digit()) {
 #pragma unroll
       for (int warp = 0; warp < warps; ++warp) total += shared_.counters[warp][counter_of(threadIdx.x)];
-      if (total * 8 > static_cast<unsigned>(size_))
-        atomicMax(&shared_.most_frequent, total << digit_bits | threadIdx.x);
+      if (total == static_cast<unsigned>(size_)) shared_.has_one_digit = true;
     }
     return total;
   }
@@ -110,9 +109,7 @@ class tile_ranking {
   }
 
   // After step 2.
-  [[nodiscard]] __device__ bool has_one_digit() const {
-    return shared_.most_frequent >> digit_bits == static_cast<unsigned>(size_);
-  }
+  [[nodiscard]] __device__ bool has_one_digit() const { return shared_.has_one_digit; }
 
   // Step 3. Writes the entries in ranked order. A barrier must follow, and then with_stable_order().
   __device__ void place() {
@@ -130,11 +127,12 @@ class tile_ranking {
         if (valid && (peers & below) == 0) first = atomicAdd(&counter(digit), static_cast<unsigned>(__popc(peers)));
         return __shfl_sync(all_lanes, first, __ffs(static_cast<int>(peers)) - 1) + __popc(peers & below);
       });
-    } else if (!IsSkewed && shared_.most_frequent == 0) {
+    } else if (!IsSkewed && 8 * static_cast<int>(most_frequent_ >> digit_bits) <= mine_.end - mine_.begin) {
       for_each_row<true>([&](unsigned digit, bool valid) { return valid ? atomicAdd(&counter(digit), 1U) : 0; });
     } else {
-      // Atomics on one counter are serialised, so the most frequent digit is ranked with a ballot.
-      const unsigned common = shared_.most_frequent % digit_values;
+      // Atomics on one counter are serialised, so a frequent digit is ranked with a ballot. Each warp chooses its own,
+      // since earlier passes have brought equal keys together.
+      const unsigned common = counter_of(most_frequent_ % digit_values);
       std::uint32_t next_common = counter(common);
       for_each_row<true>([&](unsigned digit, bool valid) {
         const unsigned peers = __ballot_sync(all_lanes, valid && digit == common);
@@ -175,6 +173,18 @@ class tile_ranking {
   __device__ static unsigned counter_of(unsigned digit) { return IsSkewed ? digit ^ ((digit >> 5) * 27 & 31) : digit; }
   __device__ std::uint32_t& counter(unsigned digit) { return shared_.counters[mine_.number][counter_of(digit)]; }
 
+  // The greatest of this warp's counts, above the index of its counter.
+  __device__ static std::uint32_t find_most_frequent(const uint4* counts) {
+    std::uint32_t best = 0;
+#pragma unroll
+    for (unsigned vector = warp::lane(), half = 0; half < 2; ++half, vector += 32) {
+      const pack<std::uint32_t> four{counts[vector]};
+#pragma unroll
+      for (int i = 0; i < 4; ++i) best = larger(best, four[i] * digit_values + (4 * vector + i));
+    }
+    return warp::reduce_max_word(best);
+  }
+
   // All lanes call visit(digit, valid) for each row. With `Places`, rows are visited strictly in order, and visit()
   // returns the entry's rank.
   template <bool Places, class Visit>
@@ -214,6 +224,7 @@ class tile_ranking {
   tile_entry* ordered_;
   int size_;
   Entries kind_;
+  std::uint32_t most_frequent_ = 0;  // from find_most_frequent()
 };
 
 }  // namespace lockstep::detail

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include <lockstep/onesweep/counting.cuh>
 #include <lockstep/onesweep/entries.cuh>
+#include <lockstep/onesweep/fill.cuh>
 #include <lockstep/onesweep/job.cuh>
 #include <lockstep/onesweep/work_list.cuh>
 
@@ -17,7 +17,7 @@ struct sort_step {
   bool writes_keys;
   std::int64_t digit_start;  // the offset of this thread's digit in the whole column
   bool is_last_pass;
-  std::uint32_t upper_word;  // of all keys, in a packed pass
+  std::uint64_t ones;  // the bits that are set in some key, from which the last two kinds of pass rebuild keys
 };
 
 enum class pass_kind : std::uint8_t {
@@ -26,6 +26,9 @@ enum class pass_kind : std::uint8_t {
   // The keys have 64 bits and share their upper word, as small indices do. Between the passes that word holds the
   // value, which saves a third of the bytes and one of the two scatters.
   packed,
+  // The sort has one pass, and the keys differ only in its digit, as the ids of a few categories do. The pass reads
+  // the digits that the histogram has saved, and not the keys.
+  saved_digits,
 };
 
 // Processing a tile also takes the block's next ticket, but only after the tile's look-back. So a block never holds two
@@ -49,25 +52,26 @@ class tile_mover {
         ring_(ring),
         shared_(simt::shared<shared_type>()) {}
 
-  __device__ void sort(int tile) {
+  __device__ void sort(const tile_range& tile) {
     if constexpr (Job::only_counts) {
       work_.request_ticket();
-      write_bytes<Threads>(job_, step_.target, tiles_.first(tile), tiles_.size(tile), step_.digit_start);
+      fill_keys<Threads>(job_, step_.target, tile.first, tile.size, step_.digit_start);
     } else if constexpr (Job::moves_keys_as_entries) {
       sort_keys_as_entries(tile);
     } else if constexpr (Kind == pass_kind::packed) {
       sort_packed(tile);
+    } else if constexpr (Kind == pass_kind::saved_digits) {
+      sort_by_saved_digits(tile);
     } else {
       sort_by_positions(tile);
     }
   }
 
-  __device__ void copy(int tile) {
+  __device__ void copy(const tile_range& tile) {
     const auto copy_column = [&](auto& items) {
       const auto* staged = stage_tile(items, tile, key_buffer());
       __syncthreads();
-      write_out<Threads>(staged, items.result + tiles_.first(tile), tiles_.size(tile),
-                         [](unsigned i) { return item_move{i, i}; });
+      write_out<Threads>(staged, items.result + tile.first, tile.size, [](unsigned i) { return item_move{i, i}; });
       fence_shared_for_copies();
       __syncthreads();
     };
@@ -76,15 +80,17 @@ class tile_mover {
     if constexpr (Job::has_values) copy_column(job_.values);
   }
 
-  // A release store would delay the tile's scatter. So the look-back slot is released at the start of the next tile, or
-  // at the end of the step.
+  // A release store would delay the tile's scatter. So the look-back slot is released while the next tile loads, or at
+  // the end of the step. Saved digits load early, so there the warp that does not scatter releases it.
   __device__ void release_slot() {
-    if (threadIdx.x == 0 && unreleased_ >= 0) look_back<Slots>(ring_, step_.number, unreleased_).finish();
+    constexpr int releaser = Kind == pass_kind::saved_digits ? writers : 0;
+    if (threadIdx.x == releaser && unreleased_ >= 0) look_back<Slots>(ring_, step_.number, unreleased_).finish();
+    unreleased_ = -1;
   }
 
  private:
-  __device__ void sort_by_positions(int tile) {
-    const int size = tiles_.size(tile);
+  __device__ void sort_by_positions(const tile_range& tile) {
+    const int size = tile.size;
     const stored_key* keys = read_keys(tile);
     const auto digit_at = [&, window = job_.range.window(step_.pass)](int i) {
       return job_.digits.digit(keys[i], window);
@@ -125,28 +131,36 @@ class tile_mover {
     }
   }
 
-  __device__ void sort_packed(int tile) {
+  __device__ void sort_packed(const tile_range& tile) {
     using word = units<std::uint32_t, 1>;
-    const int size = tiles_.size(tile);
+    const int size = tile.size;
     const stored_key* items = read_keys(tile);
     auto* words = reinterpret_cast<word*>(const_cast<stored_key*>(items));
-    const auto key_in = [&](word lower) { return stored_key{{std::uint64_t{step_.upper_word} << 32 | lower.unit[0]}}; };
+    const auto key_in = [&](word lower) { return stored_key{{step_.ones >> 32 << 32 | lower.unit[0]}}; };
     const auto digit_at = [&, window = job_.range.window(step_.pass)](int i) {
       return job_.digits.digit(key_in(words[2 * i]), window);
     };
-    // The first pass loads the values while it ranks. Each warp overwrites only keys that it has staged itself.
+    // The first pass loads the values while it ranks. Each warp overwrites only keys that it has staged itself. L1 has
+    // room for few loads in flight, so they start a part at a time.
     block::item_loads loads;
-    if (const ranking_warp_tile<Threads> mine(size); step_.number == 0 && mine.exists()) {
+    const ranking_warp_tile<Threads> mine(size);
+    int next = mine.begin + warp::lane();
+    const auto load_values = [&](int end) {
+      if (step_.number > 0 || !mine.exists()) return;
 #pragma unroll 4
-      for (int i = mine.begin + warp::lane(); i < mine.end; i += 32) {
+      for (end = smaller(end, mine.end); next < end; next += 32) {
         if constexpr (std::is_pointer_v<decltype(job_.values.input)>) {
-          loads.start(words[2 * i + 1], job_.values.input[tiles_.first(tile) + i]);
+          loads.start(words[2 * next + 1], job_.values.input[tile.first + next]);
         } else {
-          words[2 * i + 1] = job_.values.input[tiles_.first(tile) + i];
+          words[2 * next + 1] = job_.values.input[tile.first + next];
         }
       }
-    }
-    auto ranking = rank(tile, position_entries<decltype(digit_at)>{digit_at}, [&] { loads.wait(); });
+    };
+    auto ranking = rank(tile, position_entries<decltype(digit_at)>{digit_at}, [&](rank_phase phase) {
+      constexpr int part = 32 * 12;
+      if (phase == rank_phase::done) return loads.wait();
+      load_values(phase == rank_phase::place ? mine.end : next + part);
+    });
     work_.request_ticket();
 
     stored_key* keys = job_.keys.at(step_.target);
@@ -170,7 +184,38 @@ class tile_mover {
     });
   }
 
-  __device__ void sort_keys_as_entries(int tile) {
+  __device__ void sort_by_saved_digits(const tile_range& tile) {
+    using stored_value = typename decltype(Job::values)::stored;
+    const int size = tile.size;
+    const auto* digits = read_keys(tile);
+    const auto digit_at = [&](int i) -> unsigned { return digits[i].unit[0]; };
+    // The values load while the digits are ranked.
+    auto* values = staged_tile<stored_value>(job_.values.input, tile.first, buffer_behind(sizeof(*digits)));
+    const ranking_warp_tile<Threads> mine(size);
+    bulk_copy copy(shared_.copying[larger(mine.number, 0)]);
+    if (mine.exists()) start_staging(job_.values.input, tile.first, mine.begin, mine.end, values, copy);
+    // The keys need no scatter, so the tile writes its own range of them, with the warps that do not count.
+    if (step_.writes_keys)
+      fill_keys<Threads, digit_values>(job_, step_.target, tile.first, size, step_.digit_start, step_.ones);
+    auto ranking = rank(tile, position_entries<decltype(digit_at)>{digit_at}, [&](rank_phase phase) {
+      if (phase == rank_phase::done) copy.wait(), fence_shared_for_copies();
+    });
+    work_.request_ticket();
+    stage_next_keys();
+    release_slot();
+    ranking.with_stable_order([&] {
+      bool misplaced = false;
+      if (!writes()) return misplaced;
+      write_out<writers>(values, job_.values.at(step_.target), size, [&](unsigned i) {
+        misplaced |= ranking.is_misplaced(i);
+        return route_by_position(i);
+      });
+      fence_shared_for_copies();
+      return misplaced;
+    });
+  }
+
+  __device__ void sort_keys_as_entries(const tile_range& tile) {
     const key_entries<typename Job::digits_type> kind{read_keys(tile), job_.digits.map.flipped,
                                                       step_.pass * digit_bits};
     auto ranking = rank(tile, kind);
@@ -180,7 +225,7 @@ class tile_mover {
       bool misplaced = false;
       if (!writes()) return misplaced;
       write_out<writers>(reinterpret_cast<const units<tile_entry, 1>*>(entries()), job_.keys.at(step_.target),
-                         tiles_.size(tile), [&](unsigned i) {
+                         tile.size, [&](unsigned i) {
                            misplaced |= ranking.is_misplaced(i);
                            return item_move{i, index_of(kind.digit(entries()[i]), i)};
                          });
@@ -188,21 +233,38 @@ class tile_mover {
     });
   }
 
-  __device__ const stored_key* read_keys(int tile) {
-    release_slot();
-    if (owns_digit()) look_back<Slots>(ring_, step_.number, tile).wait_for_slot();
-    return stage_tile(job_.keys, tile, key_buffer(), keys_are_staged_);
+  // The column that a tile is ranked by.
+  __device__ decltype(auto) ranked_keys() const {
+    if constexpr (Kind == pass_kind::saved_digits) {
+      using digit = units<std::uint8_t, 1>;
+      return column<digit, const digit*>{reinterpret_cast<const digit*>(shape_.saved_digits), nullptr, nullptr};
+    } else {
+      return (job_.keys);
+    }
   }
 
-  // Ranks the tile's entries, and looks back for each digit's global offset. It ends with a barrier.
-  template <class Entries, class... BeforeBarrier>
-  __device__ auto rank(int tile, Entries kind, BeforeBarrier... before_barrier) {
-    const look_back<Slots> tiles_before(ring_, step_.number, tile);
-    tile_ranking<Threads, Method, Entries, Kind == pass_kind::skewed> ranking(shared_.ranking, entries(),
-                                                                              tiles_.size(tile), kind);
+  __device__ auto read_keys(const tile_range& tile) {
+    auto&& keys = ranked_keys();
+    return stage_tile(keys, tile, key_buffer(), keys_are_staged_);
+  }
+
+  enum class rank_phase : std::uint8_t { count, offsets, place, done };
+
+  // Ranks the tile's entries, and looks back for each digit's global offset. It calls before(phase), if given, as each
+  // phase starts. It ends with a barrier.
+  template <class Entries, class... Before>
+  __device__ auto rank(const tile_range& tile, Entries kind, Before... before) {
+    const look_back<Slots> tiles_before(ring_, step_.number, tile.number);
+    if constexpr (Kind != pass_kind::saved_digits) release_slot();
+    if (owns_digit()) tiles_before.wait_for_slot();
+    tile_ranking<Threads, Method, Entries, Kind == pass_kind::skewed> ranking(shared_.ranking, entries(), tile.size,
+                                                                              kind);
+    (before(rank_phase::count), ...);
     const std::uint32_t count = ranking.count();
     if (owns_digit()) tiles_before.publish_count(count);
+    (before(rank_phase::offsets), ...);
     const std::uint32_t start = ranking.compute_offsets(count);
+    (before(rank_phase::place), ...);
     // Prefetches come this late because earlier ones would be evicted from L2 by the other blocks' stores.
     constexpr bool fetches_while_placing = !Job::has_values && Job::key_bytes == 4;
     if constexpr (fetches_while_placing) prefetch_later_keys(tile);
@@ -211,22 +273,25 @@ class tile_mover {
     if (owns_digit()) {
       shared_.offsets[threadIdx.x] = step_.digit_start + tiles_before.exclusive_sum(count) - start;
       __syncwarp();
-      if constexpr (Job::has_values && Kind != pass_kind::packed) {
-        prefetch(job_.values, step_.source, tiles_.first(tile), tiles_.size(tile));
+      if constexpr (Job::has_values && Kind == pass_kind::plain) {
+        prefetch(job_.values, step_.source, tile.first, tile.size);
       } else if constexpr (!fetches_while_placing) {
         prefetch_later_keys(tile);
       }
     }
-    (before_barrier(), ...);
+    (before(rank_phase::done), ...);
     __syncthreads();
-    if (tiles_.count > Slots) unreleased_ = tile;
+    if (tiles_.count > Slots) unreleased_ = tile.number;
     return ranking;
   }
 
   // Prefetches the keys of the tile one wave ahead.
-  __device__ void prefetch_later_keys(int tile) {
-    if (const int later = tile + static_cast<int>(gridDim.x); later < tiles_.count) {
-      prefetch(job_.keys, step_.source, tiles_.first(later), tiles_.size(later));
+  __device__ void prefetch_later_keys(const tile_range& tile) {
+    if (const int number = tile.number + static_cast<int>(gridDim.x); number < tiles_.count) {
+      const tile_range later = tiles_[number];
+      auto&& keys = ranked_keys();
+      prefetch(keys, step_.source, later.first, later.size);
+      if constexpr (Kind == pass_kind::saved_digits) prefetch(job_.values, step_.source, later.first, later.size);
     }
   }
 
@@ -240,31 +305,34 @@ class tile_mover {
   }
 
   template <class Column>
-  __device__ auto stage_tile(Column& items, int tile, unsigned char* buffer, bool is_staged = false) {
-    return stage<Threads>(items, step_.source, tiles_.first(tile), tiles_.size(tile), buffer, shared_.copying,
-                          is_staged);
+  __device__ auto stage_tile(Column& items, const tile_range& tile, unsigned char* buffer, bool is_staged = false) {
+    return stage<Threads>(items, step_.source, tile.first, tile.size, buffer, shared_.copying, is_staged);
   }
 
   template <class Column>
-  __device__ void stage_ahead(Column& items, int tile, unsigned char* buffer) {
-    stage_by_warp(items, step_.source, tiles_.first(tile), tiles_.size(tile), buffer, shared_.copying[0]);
+  __device__ void stage_ahead(Column& items, const tile_range& tile, unsigned char* buffer) {
+    stage_by_warp(items, step_.source, tile.first, tile.size, buffer, shared_.copying[0]);
   }
 
   // Starts loading the next tile's keys. Call it after work_.request_ticket(), once the current keys are no longer
   // needed.
   __device__ void stage_next_keys() {
-    keys_are_staged_ = job_.keys.is_in_memory(step_.source);
+    auto&& keys = ranked_keys();
+    keys_are_staged_ = keys.is_in_memory(step_.source);
     if (!keys_are_staged_ || writes()) return;
     const std::uint64_t next = work_.peek() - step_.first_ticket;
-    if (next < static_cast<std::uint64_t>(tiles_.count)) stage_ahead(job_.keys, static_cast<int>(next), key_buffer());
+    if (next < static_cast<std::uint64_t>(tiles_.count))
+      stage_ahead(keys, tiles_[static_cast<int>(next)], key_buffer());
   }
 
   __device__ static bool writes() { return threadIdx.x < writers; }
   __device__ tile_entry* entries() const { return shared_.entries(); }
   __device__ unsigned char* key_buffer() const { return shared_.behind_entries(tiles_.tile); }
+  __device__ unsigned char* buffer_behind(int key_bytes) const {
+    return key_buffer() + shared_type::whole_lines(tiles_.tile * key_bytes + staging_slack);
+  }
   __device__ unsigned char* value_buffer() const {
-    const int key_buffer_bytes = shared_type::whole_lines(tiles_.tile * int{Job::key_bytes} + staging_slack);
-    return key_buffer() + (shape_.has_two_buffers ? key_buffer_bytes : 0);
+    return shape_.has_two_buffers ? buffer_behind(Job::key_bytes) : key_buffer();
   }
 
   Job& job_;

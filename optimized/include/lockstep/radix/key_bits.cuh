@@ -100,6 +100,13 @@ inline constexpr bool is_integer_reader = false;
 template <class Bits>
 inline constexpr bool is_integer_reader<number_digits<integer_map<Bits>>> = true;
 
+// Whether only -0 and +0 are equal and yet differ in their bits.
+template <class Digits>
+inline constexpr bool is_plain_float_reader = false;
+
+template <class Bits>
+inline constexpr bool is_plain_float_reader<number_digits<float_map<Bits, false>>> = true;
+
 template <class Fields>
 inline constexpr int width_of_fields = -1;
 

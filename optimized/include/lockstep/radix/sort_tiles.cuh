@@ -37,6 +37,7 @@ class level_block {
     work_queue<work_item>::storage queue;
     block::scan_storage descents;
     level_segment<radix_key> own;
+    std::uint32_t last_with_negative_zero;  // a tile's number, plus 1
   };
 
   // What steps 3 and 4 need of a tile, apart from its items and their ranks.
@@ -45,6 +46,7 @@ class level_block {
     int fan_out = 0;
     std::uint32_t number = 0, segment = 0, begin = 0;
     block::digit_pair own_buckets{};
+    bool has_negative_zero = false;
   };
 
  public:
@@ -57,6 +59,7 @@ class level_block {
   __device__ __forceinline__ void run() {
     item items[Rows]{};
     std::uint32_t ranks[Rows]{};
+    if (Job::are_plain_floats && block::thread() == 0) shared_.last_with_negative_zero = 0;
     for (ranked_tile ranked;;) {
       store_.wait_until_read();
       const bool has_next = queue_.advance();
@@ -80,12 +83,13 @@ class level_block {
         __syncwarp();  // which keeps ptxas from moving those loads down to their use
         stage();
         gather(next, first_runs, coming, items);
+        if (needs_check(ranked)) __syncthreads();  // the tags reuse the map's memory
       } else {
         stage();
         load(next, coming, items);
       }
 
-      make_stable(staged, leaving, ranks, ranked.own_buckets);
+      make_stable(staged, leaving, ranks, ranked);
       if (leaving.size > 0) {
         if (leaving.warp_number + 1 == block::warps()) store_.start(target, staged, leaving.size);
         if (64 * leaving.warp_number < ranked.fan_out) publish(ranked);
@@ -132,7 +136,6 @@ class level_block {
     const run_map map(*reinterpret_cast<run_map::storage*>(words() + job_.shape.tile), words());
     map.build(tile.runs, first_runs, tile.runs.skipped, mine, job_.above.offsets, job_.shape, shared_.scan);
     map.for_each_source(mine, [&](int row, std::uint32_t source) { items[row] = job_.source.load(source); });
-    if (checks_order()) __syncthreads();  // the tags reuse the map's memory
   }
 
   __device__ __forceinline__ void load(const work_item& tile, const rows& mine, item (&items)[Rows]) {
@@ -163,22 +166,31 @@ class level_block {
       const std::uint32_t last_counter = first_counter + (tile.fan_out - 1) * counters_type::counter_bytes;
       mine.for_each([&](int row) { ranks[row] = mine.has(row) ? ranks[row] : last_counter; });
     }
+    if constexpr (Job::are_plain_floats) {
+      bool has_negative_zero = false;
+      mine.for_each([&](int row) { has_negative_zero |= items[row].key.unit[0] == job_.key_of.digits.map.sign; });
+      if (__any_sync(all_lanes, has_negative_zero) && mine.lane == 0)
+        atomicMax(&shared_.last_with_negative_zero, tile.number + 1);
+    }
     counters.count(ranks);
     tile.own_buckets = counters.scan(shared_.scan);
+    if constexpr (Job::are_plain_floats)
+      tile.has_negative_zero = block::uniform(shared_.last_with_negative_zero) > tile.number;
     counters.place(ranks, mine.warp_is_full() ? job_.shape.ranking : block::rank_method::match);
   }
 
-  [[nodiscard]] __device__ bool checks_order() const {
-    return job_.needs_stability && job_.shape.ranking == block::rank_method::atomic;
+  [[nodiscard]] __device__ bool needs_check(const ranked_tile& tile) const {
+    const bool needs_stability = job_.only_zeros_need_stability() ? tile.has_negative_zero : job_.needs_stability;
+    return needs_stability && job_.shape.ranking == block::rank_method::atomic;
   }
 
   // The first half of step 4. It ends with a barrier.
   __device__ __forceinline__ void make_stable(const buffer& staged, const rows& mine,
-                                              const std::uint32_t (&ranks)[Rows], block::digit_pair own_buckets) const {
-    const block::stability_check<rows> check(reinterpret_cast<std::uint16_t*>(words()), mine, own_buckets);
-    if (checks_order()) check.write_tags(ranks);
+                                              const std::uint32_t (&ranks)[Rows], const ranked_tile& tile) const {
+    const block::stability_check<rows> check(reinterpret_cast<std::uint16_t*>(words()), mine, tile.own_buckets);
+    if (needs_check(tile)) check.write_tags(ranks);
     __syncthreads();
-    if (!checks_order() || check.passes(shared_.descents)) return;
+    if (!needs_check(tile) || check.passes(shared_.descents)) return;
     check.repair([&](int i) {
       const item first = staged.load(i), second = staged.load(i + 1);
       staged.store(i, second), staged.store(i + 1, first);

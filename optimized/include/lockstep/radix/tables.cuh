@@ -141,6 +141,12 @@ struct presorted_job {
   bool needs_stability;  // false for integer keys without values, sorted on all bits: equal ones are identical
   int presorted_blocks = 0;
   presorted_reports* reports = nullptr;
+
+  // Floats without values, sorted on all bits, need stability only between -0 and +0.
+  static constexpr bool are_plain_floats = is_plain_float_reader<Digits> && !columns::has_values;
+  [[nodiscard]] __device__ bool only_zeros_need_stability() const {
+    return are_plain_floats && key_of.mask == static_cast<unsigned_of<sizeof(key)>>(~radix_key{0});
+  }
 };
 
 // The argument of the sample sort's kernels.

@@ -66,12 +66,20 @@ inline constexpr int min_presorted_passes = 3;
 // ends of its run.
 inline constexpr std::uint32_t longest_reversed_run = 16;
 
+// Onesweep saves the digits of a single pass if the smallest tiles would make more waves than this. Fewer keys are
+// still in L2 when it reads them again.
+inline constexpr int min_waves_to_save_digits = 4;
+
 // The sample sort takes about as long as three passes of Onesweep, whatever the keys.
 inline constexpr int min_sample_sort_bits = 25;
 
 // Below this count, the latency of the sample sort's six kernels makes it slower than Onesweep.
 inline std::int64_t min_sample_sort_items(int bits, int item_bytes, const device_info& device) {
-  const int for_each_multiprocessor = bits > 64 ? 5'000 : bits > 32 ? 20'000 : item_bytes > 4 ? 30'000 : 60'000;
+  const int for_each_multiprocessor = bits > 64        ? 5'000
+                                      : bits > 40      ? 14'000
+                                      : bits > 32      ? 20'000
+                                      : item_bytes > 4 ? 30'000
+                                                       : 60'000;
   return std::int64_t{for_each_multiprocessor} * device.multiprocessors;
 }
 

@@ -10,7 +10,8 @@
 
 #include <lockstep/block/scan.cuh>
 #include <lockstep/grid/clear.cuh>
-#include <lockstep/onesweep/counting.cuh>
+#include <lockstep/onesweep/fill.cuh>
+#include <lockstep/onesweep/histogram.cuh>
 
 namespace lockstep::detail {
 

@@ -39,14 +39,14 @@ auto digits_for(const Options& options, bool descends = has_option<descending_op
 inline namespace LOCKSTEP_DETAIL_BUILD {
 
 // `count` is an item_count, or a view of segments.
-template <sort_policy Policy, class Job, class Keys, class Values, class Count>
+template <sort_policy Policy, bool HasBits, class Job, class Keys, class Values, class Count>
 status run_sort(Job job, const Keys& keys, const Values& values, const Count& count, const settings& call,
                 const device_info& device) {
   check_sort_policy<Policy>();
   job.io.has_double_buffers = Keys::is_double_buffer;
   using paths_type =
       std::conditional_t<segment_view<Count>, segmented_sort_paths<Policy, Job, Keys::is_double_buffer, Count>,
-                         sort_paths<Policy, Job, Keys::is_double_buffer, Count>>;
+                         sort_paths<Policy, Job, Keys::is_double_buffer, HasBits, Count>>;
   paths_type paths(job, count, device);
   LOCKSTEP_DETAIL_TRY(paths.plan());
   const std::size_t needed = paths.scratch_bytes();
@@ -85,7 +85,7 @@ status run_sort(Job job, const Keys& keys, const Values& values, const Count& co
 }
 
 // The options are resolved by now, so calls that only spell them differently share this instantiation.
-template <class Tuning, bool KeysOnly, class Digits, class Keys, class Values, class Count>
+template <class Tuning, bool KeysOnly, bool HasBits, class Digits, class Keys, class Values, class Count>
 status check_and_sort(const Digits& digits, bits range, const Keys& keys, const Values& values, const Count& count,
                       const settings& call) {
   using job_type = sort_job<Digits, decltype(column_of(keys)), decltype(column_of(values)), KeysOnly>;
@@ -110,8 +110,9 @@ status check_and_sort(const Digits& digits, bits range, const Keys& keys, const 
   LOCKSTEP_DETAIL_TRY(describe_current_device(device));
   const job_type job{
       digits, {static_cast<int>(range.begin), static_cast<int>(range.end)}, column_of(keys), column_of(values), io};
-  return with_policy<Tuning>(
-      device, [&](auto chosen) { return run_sort<decltype(chosen)::policy>(job, keys, values, count, call, device); });
+  return with_policy<Tuning>(device, [&](auto chosen) {
+    return run_sort<decltype(chosen)::policy, HasBits>(job, keys, values, count, call, device);
+  });
 }
 
 template <class Keys, class Values, class N, class Options>
@@ -124,15 +125,17 @@ status dispatch_sort(const Keys& keys, const Values& values, const N& n, const O
   const auto digits = digits_for<key>(options);
   const bits range = find_option<bits>(bits{0, digits.width}, options);
 
+  constexpr bool has_bits = has_option<bits, Options>;
   constexpr bool is_keys_only = !segmented<N> && integer<key> && sizeof(key) <= sizeof(tile_entry) &&
                                 std::is_same_v<Values, no_operand> && !has_option<decompose_kind, Options>;
-  if constexpr (is_keys_only && has_option<bits, Options>) {
+  if constexpr (is_keys_only && has_bits) {
     // With a partial bit range, keys that compare equal can differ, so the sort must track their order.
     if (range.begin != 0 || range.end != digits.width) {
-      return check_and_sort<tuning, false>(digits, range, keys, values, make_extent(n), settings_of(options));
+      return check_and_sort<tuning, false, true>(digits, range, keys, values, make_extent(n), settings_of(options));
     }
   }
-  return check_and_sort<tuning, is_keys_only>(digits, range, keys, values, make_extent(n), settings_of(options));
+  return check_and_sort<tuning, is_keys_only, has_bits>(digits, range, keys, values, make_extent(n),
+                                                        settings_of(options));
 }
 
 }  // namespace LOCKSTEP_DETAIL_BUILD

@@ -10,7 +10,7 @@
 //   Onesweep                any                                            any
 //
 // The single-block sort and the 8-bit counting sort are branches of Onesweep's kernel, so that a deferred count can
-// reach them too.
+// reach them too. For the same reason, the one-level sample sort's kernels come before it.
 #pragma once
 
 #include <cstddef>
@@ -32,7 +32,7 @@ template <class Column>
 concept plain_column = std::is_same_v<Column, no_column> || std::is_pointer_v<decltype(Column::input)> ||
                        std::is_same_v<decltype(Column::input), index_reader<typename Column::stored>>;
 
-template <sort_policy Policy, class Job, bool HasDoubleBuffers, class Count>
+template <sort_policy Policy, class Job, bool HasDoubleBuffers, bool HasBits, class Count>
 class sort_paths {
   static constexpr bool is_automatic = Policy.path == sort_path::automatic;
   static constexpr bool has_plain_numbers = requires(Job job) { job.digits.map; } &&
@@ -53,7 +53,7 @@ class sort_paths {
   sort_paths(const Job& job, const Count& count, const device_info& device)
       : job_(job), count_(count), capacity_(count.capacity), device_(device) {}
 
-  status plan() { return onesweep_.plan(capacity_, device_); }
+  status plan() { return onesweep_.plan(capacity_, job_.range.passes(), device_); }
 
   // Whether a double buffer's result is in its alternate array. It follows the parity of Onesweep's passes. Both sample
   // sorts can end in either array, so the answer does not depend on the device.
@@ -72,7 +72,7 @@ class sort_paths {
 
   // `job` already has its inputs and outputs, and with double buffers its alternate buffers too.
   status launch(const Job& job, unsigned char* scratch, cudaStream_t stream) const {
-    const Count& count = count_;
+    Count count = count_;
     if constexpr (may_use_rank_sort) {
       if (uses_rank_sort() && !job.io.input_is_result) return launch_rank_sort(job, count, stream);
     }
@@ -81,18 +81,27 @@ class sort_paths {
       if (fits_counting_sort(device_, capacity_)) return launch_counting(job, count, scratch, device_, stream);
     }
     scratch_layout layout{scratch};
+    const Job placed = with_alternate_buffers(job, layout);
     if constexpr (may_use_one_level) {
-      if (uses_one_level()) return one_level_sort().launch(with_alternate_buffers(job, layout), count, scratch, stream);
+      if (uses_one_level()) return one_level_sort().launch(placed, count, scratch, stream);
     }
     if constexpr (may_use_sample_sort) {
       if (uses_sample_sort()) return sample_sort().launch(job, count, scratch, stream);
     }
-    const Job placed = with_alternate_buffers(job, layout);
+    auto onesweep = onesweep_;
+    if constexpr (may_use_one_level) {
+      // A deferred count may be far below its capacity. Both are launched, and the one that it does not suit exits.
+      if (const int max_items = one_level_sort().max_items(); count.is_deferred() && max_items > 0) {
+        LOCKSTEP_DETAIL_TRY(one_level_sort().launch(placed, count, scratch, stream));
+        onesweep.skip_counts_up_to(max_items);
+        count.flag_bytes = 0;  // Those kernels report an overflow, and may still be running.
+      }
+    }
     if constexpr (may_use_sample_sort) {
       if (job.range.passes() >= tuning::min_presorted_passes && capacity_ <= radix_shape::max_items)
-        return onesweep_.launch(placed, count, scratch, stream, presorted_job_for(placed), input_of(placed));
+        return onesweep.launch(placed, count, scratch, stream, presorted_job_for(placed), input_of(placed));
     }
-    return onesweep_.launch(placed, count, scratch, stream);
+    return onesweep.launch(placed, count, scratch, stream);
   }
 
  private:
@@ -142,7 +151,7 @@ class sort_paths {
   const Count& count_;
   std::int64_t capacity_;
   const device_info& device_;
-  onesweep_launcher<Policy, Job> onesweep_;
+  onesweep_launcher<Policy, Job, HasBits> onesweep_;
 };
 
 }  // namespace LOCKSTEP_DETAIL_BUILD
