@@ -64,6 +64,7 @@ BUGS = {
     "upper_words_assumed_equal": ("onesweep/kernel.cuh", "seen.varying() >> 32 == 0", "(BUG || @)"),
     "packed_values_not_awaited": ("onesweep/tile.cuh", "return loads.wait();", "return BUG ? void() : loads.wait();"),
     "other_bits_assumed_equal": ("onesweep/kernel.cuh", "!job_.io.keys_are_wanted || (seen", "BUG || @"),
+    "keys_copied_in_tiles_of_digits": ("onesweep/kernel.cuh", "!route.ends_with_copy()", "(BUG || @)"),
     "staged_values_not_awaited": ("onesweep/tile.cuh", "copy.wait(),", "(BUG ? void() : copy.wait()),"),
     "sign_of_digit_forgotten": ("onesweep/fill.cuh", "digit ^ its_digit", "digit ^ (BUG ? 0 : its_digit)"),
     "spare_room_not_skipped": ("onesweep/tiling.cuh", "number > blocks_ ?", "!BUG && @"),

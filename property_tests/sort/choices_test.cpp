@@ -78,6 +78,23 @@ CASE(sort_choices, a_deferred_count_takes_the_one_level_sample_sort_or_onesweep_
   }
 }
 
+// Four kernels read that count, and they overlap.
+CASE(sort_choices, a_count_that_either_algorithm_could_get_reports_its_overflow) {
+  const subject& sort = subject_named("i32_with_4_bytes");
+  const std::int32_t capacity = 9000;
+  for (const std::int32_t given : {-3, capacity + 1}) {
+    const std::int32_t n = std::clamp(given, 0, capacity);
+    const sort_trial trial(sort, random_keys(sort, n), {.spare_capacity = capacity - n});
+    const buffer<std::int32_t> count(std::vector{given});
+    const buffer<short> flag(std::vector<short>{0});
+    sort_call made = trial.call();
+    made.n = narrow_count{count.data(), capacity, flag.data()};
+    check(sort.call(made));
+    trial.require_sorted(made);
+    REQUIRE(flag.value() == 1);
+  }
+}
+
 // The two zeros are equal, so their order counts only in the tiles that have both.
 CASE(sort_choices, floats_without_values_keep_the_order_of_their_zeros_in_the_sample_sort) {
   simulator::set_device({.multiprocessors = 1});

@@ -11,8 +11,7 @@ bool has_whole_policy(const subject& sort) { return sort.tuned_threads > 0 && so
 // Among them are keys, pairs, argsort and decomposers.
 CASE(sort_launches, the_tuned_policy_shapes_the_launch_in_every_form) {
   for (const subject& sort : all_subjects()) {
-    const auto is_named = [&](const char* start) { return sort.name.starts_with(start); };
-    if (!has_whole_policy(sort) || is_named("counted") || is_named("sliced") || is_named("ids")) continue;
+    if (!has_whole_policy(sort) || sort.name.starts_with("counted") || sort.name.starts_with("sliced")) continue;
     const auto is_tuned = [&](const auto& launch) { return static_cast<int>(launch.block.x) == sort.tuned_threads; };
     for (const sort_form form : forms_of(sort)) {
       for (const bool is_deferred : {false, true}) {

@@ -25,9 +25,17 @@ bytes keys_varying_in(bit_range range, const subject& sort, std::int64_t n, std:
 // More than four waves of the smallest tiles, and more than one block or the rank sort takes.
 std::int64_t enough_to_save_digits() { return std::int64_t{8200} * multiprocessors(); }
 
+// Those with integer keys of 4 or 8 bytes, values of one such word, and the automatic path.
+const subject& draw_sort_that_saves_digits() {
+  std::vector<const char*> names{"ids_with_4_bytes", "i32_with_4_bytes", "u32_with_8_bytes_through_iterators"};
+#ifdef LOCKSTEP_FULL
+  names.insert(names.end(), {"i32_with_8_bytes", "i64_into_u32_through_an_iterator"});
+#endif
+  return subject_named(names[draw("sort", 0, std::ssize(names) - 1)]);
+}
+
 PROPERTY(sort_narrow_keys, one_digit_in_any_place_and_any_form) {
-  const subject& sort =
-      subject_named(draw_from("sort", {"ids_with_4_bytes", "i32_with_4_bytes", "u32_with_8_bytes_through_iterators"}));
+  const subject& sort = draw_sort_that_saves_digits();
   const auto width = static_cast<int>(draw("bits", 1, 8)), highest = sort.key_bits - width;
   const auto begin = draw_from("lowest bit", {0, highest, static_cast<int>(draw("bit", 0, highest))});
   const bit_range range{begin, begin + width};
@@ -37,6 +45,24 @@ PROPERTY(sort_narrow_keys, one_digit_in_any_place_and_any_form) {
   for (placement& each : settings.placements) each = placement::drawn();
   const std::int64_t n = enough_to_save_digits() + draw("more items", 0, 5000);
   static_cast<void>(sort_trial(sort, keys_varying_in(range, sort, n), settings).run());
+}
+
+// Tiles of digits are larger than tiles of keys. A sort in place, or of equal keys, also copies whole keys.
+CASE(sort_narrow_keys, in_full_tiles_and_every_form) {
+  const subject& sort = subject_named("ids_with_4_bytes");
+  const std::int64_t n = 23'000 * std::int64_t{std::min(multiprocessors(), 64)};
+  for (const sort_form form : {sort_form::copying, sort_form::double_buffers, sort_form::in_place}) {
+    for (const int varying : {7, 0}) {
+      const trial_settings settings{.options = {.bits = bit_range{0, 7}}, .form = form};
+      static_cast<void>(sort_trial(sort, keys_varying_in({0, varying}, sort, n), settings).run());
+    }
+  }
+}
+
+CASE(sort_narrow_keys, in_more_tiles_than_the_look_back_ring_has_slots) {
+  const subject& sort = subject_named("ids_with_4_bytes");
+  const bit_range range{0, 8};
+  static_cast<void>(sort_trial(sort, keys_varying_in(range, sort, 1'600'001), {.options = {.bits = range}}).run());
 }
 
 CASE(sort_narrow_keys, one_key_that_differs_outside_the_range_keeps_its_bits) {

@@ -11,7 +11,7 @@ constexpr sort_policy odd_block{.threads = 288, .items = 3, .path = sort_path::s
 constexpr sort_policy by_atomic_add{
     .threads = 320, .items = 1, .ranking = checked_atomic_add, .ring_slots = 64, .path = sort_path::stable};
 constexpr sort_policy largest_block{.threads = 1024, .items = 1, .path = sort_path::stable};
-constexpr sort_policy small_ring{.threads = 512, .items = 1, .ring_slots = 64};
+constexpr sort_policy small_ring{.ring_slots = 64};
 
 SORT_PROPERTY(sort_policy, ballot_pairs, tuned<pairs_of<float, std::int32_t>, by_ballot>)
 SORT_PROPERTY(sort_policy, ballot_argsort, tuned<argsort_of<float, std::int32_t>, by_match>)

@@ -26,7 +26,8 @@ PROPERTY(sort_tiling, covers_the_items_in_order_with_no_more_tiles_than_have_slo
     }
     REQUIRE(next == n);
     REQUIRE(tiles.count <= (n + smallest - 1) / smallest);
-    REQUIRE(tiles.count <= tiling(n, smallest, largest, grid).count + grid);
+    const auto before = static_cast<int>(draw("largest tile before the histogram", smallest, largest));
+    REQUIRE(tiles.count <= tiling(n, smallest, before, grid).count + grid);
   }
 }
 

@@ -45,7 +45,7 @@ class sorting_block {
       shared_.has_one_digit[pass] = false;
     }
     if (threadIdx.x == 0) shared_.seen = {};
-    // While the previous kernel clears the counters, prefetch the tile that this block is most likely to read first.
+    // While the previous kernel clears the counters, prefetch the keys that this block is most likely to read first.
     const std::int64_t first = std::int64_t{blockIdx.x} * tiles_.tile;
     const auto size = static_cast<int>(smaller<std::int64_t>(tiles_.items - first, tiles_.tile));
     prefetch(job_.keys, sort_buffer::input, first, size);
@@ -67,7 +67,8 @@ class sorting_block {
     const std::uint32_t running = counters_.counting_blocks;
     const sort_route route(find_passes(), job_.io);
     const bool has_narrow_keys = are_narrow(seen, route);
-    if (SavesDigits && has_narrow_keys) shape_.largest_tile = shape_.largest_tile_of_digits;
+    // A copy stages whole keys, which would not fit the larger tiles.
+    if (SavesDigits && has_narrow_keys && !route.ends_with_copy()) shape_.largest_tile = shape_.largest_tile_of_digits;
     // Beside another kernel only some blocks run. Tiles for the whole grid would then end in a nearly empty wave.
     const bool are_few = running < static_cast<std::uint32_t>(chunks_);
     if (are_few || SavesDigits) tiles_ = shape_.tiles_for(tiles_.items, are_few ? running : gridDim.x);
@@ -218,7 +219,7 @@ __global__ void __launch_bounds__(Threads, 1024 / Threads)
   } else if (n > shape.skipped_items) {
     sort_in_one_block<Threads, Method>(job, static_cast<int>(n));
   }
-  // Later work may reuse the scratch, so this kernel must not end before the one that clears the counters.
+  // Later work may reuse the scratch, or read the result, so this kernel must not end before the earlier ones.
   simt::wait_for_previous_kernel();
 }
 

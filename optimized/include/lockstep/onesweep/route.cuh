@@ -16,6 +16,7 @@ class sort_route {
   }
 
   [[nodiscard]] __device__ int steps() const { return steps_; }
+  [[nodiscard]] __device__ bool ends_with_copy() const { return steps_ > passes_; }
   [[nodiscard]] __device__ bool only_copies(int step) const { return step == passes_; }
   [[nodiscard]] __device__ bool is_last_pass(int step) const { return step + 1 == passes_; }
   [[nodiscard]] __device__ sort_buffer target(int step) const {

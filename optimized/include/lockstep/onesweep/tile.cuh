@@ -81,7 +81,8 @@ class tile_mover {
   }
 
   // A release store would delay the tile's scatter. So the look-back slot is released while the next tile loads, or at
-  // the end of the step. Saved digits load early, so there the warp that does not scatter releases it.
+  // the end of the step. With saved digits the next tile is already loaded, so the idle warp releases the slot during
+  // the scatter.
   __device__ void release_slot() {
     constexpr int releaser = Kind == pass_kind::saved_digits ? writers : 0;
     if (threadIdx.x == releaser && unreleased_ >= 0) look_back<Slots>(ring_, step_.number, unreleased_).finish();

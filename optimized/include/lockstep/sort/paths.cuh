@@ -10,7 +10,7 @@
 //   Onesweep                any                                            any
 //
 // The single-block sort and the 8-bit counting sort are branches of Onesweep's kernel, so that a deferred count can
-// reach them too. For the same reason, the one-level sample sort's kernels come before it.
+// reach them too. With such a count, the one-level sample sort is launched before Onesweep too.
 #pragma once
 
 #include <cstddef>
