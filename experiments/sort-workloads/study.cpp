@@ -73,7 +73,7 @@ std::vector<workload> workloads() {
     }
   }
   // These sizes reach every algorithm for pairs. From 1 to 3 million items, Onesweep's tiles make only a few waves.
-  const std::vector<std::int32_t> sizes{5000, 100'000, 700'000, 1'000'000, 2'000'000, 3'000'000, 20'000'000};
+  const std::vector<std::int32_t> sizes{5000, 40'000, 100'000, 700'000, 1'000'000, 2'000'000, 3'000'000, 20'000'000};
   all.push_back({busy, "splats", splats, "I64", pairs, 46, sizes});
   all.push_back({busy, "embeddings, 7 bits", zipf, "I64", pairs, 7, sizes});
   all.push_back({busy, "embeddings, 20 bits", zipf, "I64", pairs, 20, sizes});

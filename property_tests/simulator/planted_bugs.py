@@ -68,7 +68,7 @@ BUGS = {
     "staged_values_not_awaited": ("onesweep/tile.cuh", "copy.wait(),", "(BUG ? void() : copy.wait()),"),
     "sign_of_digit_forgotten": ("onesweep/fill.cuh", "digit ^ its_digit", "digit ^ (BUG ? 0 : its_digit)"),
     "spare_room_not_skipped": ("onesweep/tiling.cuh", "number > blocks_ ?", "!BUG && @"),
-    "small_count_sorted_twice": ("onesweep/launch.cuh", "skipped_items = items", "skipped_items = BUG ? 1 : items"),
+    "small_count_sorted_twice": ("onesweep/launch.cuh", "shape.skipped_items = skipped_items;", "if (!BUG) @"),
     "negative_zeros_trusted": ("radix/sort_tiles.cuh", "? tile.has_negative_zero", "@ && !BUG"),
     "bit_range_of_floats_trusted": ("radix/tables.cuh", "are_plain_floats && key_of", "(BUG && are_plain_floats) || @"),
     "bins_sorted_too_little": ("block/bin_sort.cuh", "(word, fullest)", "(word, BUG ? fullest / 2 : fullest)"),

@@ -61,13 +61,23 @@ CASE(sort_choices, a_middle_size_takes_the_one_level_sample_sort) {
   REQUIRE(has_launch(launches_of(sort, random_keys(sort, tile_of(sort) + 1), {}), "sort_buckets_kernel"));
 }
 
-// Three passes or more start with the check for sorted input, and two do not.
+CASE(sort_choices, wide_keys_with_few_bits_to_compare_leave_the_one_level_sample_sort_sooner) {
+  simulator::set_device({.multiprocessors = 16});
+  const auto takes_one_level = [](const char* name, int end) {
+    const subject& sort = subject_named(name);
+    const trial_settings settings{.options = {.bits = bit_range{0, end}}};
+    return has_launch(launches_of(sort, random_keys(sort, 9000), settings), "sort_buckets_kernel");
+  };
+  REQUIRE(takes_one_level("i32_with_4_bytes", 20) && !takes_one_level("i32_with_4_bytes", 13));
+  REQUIRE(takes_one_level("ids_with_4_bytes", 46) && !takes_one_level("ids_with_4_bytes", 20));
+}
+
 CASE(sort_choices, a_deferred_count_takes_the_one_level_sample_sort_or_onesweep_and_never_both) {
   simulator::set_device({.multiprocessors = 9});
   const subject& sort = subject_named("i32_with_4_bytes");
   const std::vector<sort_form> forms = forms_of(sort);
   std::size_t turn = 0;
-  for (const auto& [end, limit] : {std::pair{32, 9216}, {16, 4608}}) {
+  for (const auto& [end, limit] : {std::pair{32, 9216}, {24, 6144}}) {
     for (const int n : {40, limit, limit + 1}) {
       const trial_settings settings{
           .options = {.bits = bit_range{0, end}}, .form = forms[turn++ % forms.size()], .spare_capacity = 20'000};

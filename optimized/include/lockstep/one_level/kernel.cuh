@@ -187,8 +187,8 @@ class one_level_block {
     if (warp::lane() == 0) atomicAdd(&shared_.before, before);
   }
 
-  // Sorts the bucket and writes it. About once in millions of samples a bucket is too large for shared memory. It is
-  // then sorted one range of keys at a time.
+  // Sorts the bucket and writes it. At the largest count, about one sort in thousands has a bucket too large for shared
+  // memory. That is then sorted one range of keys at a time.
   __device__ void sort_bucket() {
     bool has_floor = false, has_ceiling = false;
 #pragma unroll 1

@@ -19,21 +19,24 @@ class one_level_launcher {
 
  public:
   one_level_launcher(const Job& job, std::int64_t capacity, const device_info& device)
-      : job_(job), capacity_(capacity), device_(device), blocks_(smaller(device.multiprocessors, int{max_pivots})) {
+      : job_(job),
+        capacity_(capacity),
+        device_(device),
+        blocks_(smaller(tuning::less_spare(device.multiprocessors), int{max_pivots})) {
     const int share = tuning::shared_bytes_for_a_block(device);
     const int fitting = larger(share - static_cast<int>(sizeof(shared_type)), 0) / shared_type::bytes_per_key;
     max_keys_ = smaller(fitting, one_level_shape::rows * one_level_threads);
-    // A bucket is seldom twice the mean size, and almost never four times.
-    fitting_items_ = max_keys_ < one_level_threads      ? 0
-                     : Policy.path == sort_path::slices ? 1 << 17
-                                                        : blocks_ * max_keys_ / 4;
+    // A bucket is seldom twice the mean size, and almost never three and a half times.
+    fitting_items_ = max_keys_ < one_level_threads ? 0
+                     : Policy.path == sort_path::slices
+                         ? 1 << 17
+                         : smaller(device.multiprocessors, int{max_pivots}) * max_keys_ / 4;
   }
 
-  // This sort is used in place of three or more Onesweep passes. In place of two, it is faster only up to half the
-  // size.
   [[nodiscard]] int max_items() const {
-    const int passes = Policy.path == sort_path::slices ? 3 : job_.range.passes();
-    return passes >= 3 ? fitting_items_ : passes == 2 ? fitting_items_ / 2 : 0;
+    if (Policy.path == sort_path::slices) return fitting_items_;
+    return tuning::max_one_level_items(fitting_items_, job_.range.passes(),
+                                       sizeof(typename Job::digits_type::radix_key));
   }
 
   [[nodiscard]] std::size_t scratch_bytes() const {

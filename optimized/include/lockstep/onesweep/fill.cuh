@@ -28,16 +28,16 @@ __device__ void write_runs(Item* items, int size, const std::uint32_t* starts, V
 
   // One run may hold most of the keys, so all threads share the full vectors. Each finds its next run by binary search.
   const vector_span span(items, size);
+  std::uint64_t repeated = 0;
 #pragma unroll 1
-  for (int at = span.head + per_vector * thread; at <= size - per_vector;) {
-    int run = 0;
+  for (int at = span.head + per_vector * thread, end = 0; at <= size - per_vector; at += per_vector * Threads) {
+    if (at >= end) {
+      int run = 0;
 #pragma unroll
-    for (int step = Runs / 2; step > 0; step /= 2) run += static_cast<int>(starts[run + step]) <= at ? step : 0;
-    const std::uint64_t repeated = value_of(run) * (UINT64_MAX / static_cast<Item>(~Item{0}));
-#pragma unroll 1
-    for (const int end = end_of(run); at < end; at += per_vector * Threads) {
-      if (at + per_vector <= end) *reinterpret_cast<ulonglong2*>(items + at) = {repeated, repeated};
+      for (int step = Runs / 2; step > 0; step /= 2) run += static_cast<int>(starts[run + step]) <= at ? step : 0;
+      end = end_of(run), repeated = value_of(run) * (UINT64_MAX / static_cast<Item>(~Item{0}));
     }
+    if (at + per_vector <= end) *reinterpret_cast<ulonglong2*>(items + at) = {repeated, repeated};
   }
 }
 

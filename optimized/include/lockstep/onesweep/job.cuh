@@ -9,7 +9,6 @@
 #include <lockstep/onesweep/columns.cuh>
 #include <lockstep/onesweep/look_back.cuh>
 #include <lockstep/onesweep/ranking.cuh>
-#include <lockstep/onesweep/tiling.cuh>
 #include <lockstep/onesweep/work_list.cuh>
 #include <lockstep/radix/key_bits.cuh>
 #include <lockstep/radix/presorted.cuh>
@@ -132,10 +131,6 @@ struct sort_shape {
   // Below this a tile's fixed costs outweigh the gain from another multiprocessor.
   static constexpr int min_good_tile = 2048;
   [[nodiscard]] __host__ __device__ int smallest_tile() const { return smaller(largest_tile, int{min_good_tile}); }
-
-  [[nodiscard]] __device__ tiling tiles_for(std::int64_t n, unsigned blocks) const {
-    return {n, smallest_tile(), largest_tile, static_cast<int>(blocks)};
-  }
 };
 
 }  // namespace lockstep::detail

@@ -34,7 +34,7 @@ class sorting_block {
         shared_(simt::shared<shared_type>()),
         work_(counters_.tickets, shared_.ticket),
         ring_{records, counters_.finished},
-        tiles_(shape.tiles_for(n, gridDim.x)),
+        tiles_(tiles_for(n, shape, gridDim.x)),
         shape_(shape),
         // The histogram's chunks are at most 2^30 keys, so that their counts fit 32 bits.
         chunks_(larger(smaller(tiles_.count, static_cast<int>(gridDim.x)), static_cast<int>(n >> 30) + 1)) {}
@@ -71,7 +71,7 @@ class sorting_block {
     if (SavesDigits && has_narrow_keys && !route.ends_with_copy()) shape_.largest_tile = shape_.largest_tile_of_digits;
     // Beside another kernel only some blocks run. Tiles for the whole grid would then end in a nearly empty wave.
     const bool are_few = running < static_cast<std::uint32_t>(chunks_);
-    if (are_few || SavesDigits) tiles_ = shape_.tiles_for(tiles_.items, are_few ? running : gridDim.x);
+    if (are_few || SavesDigits) tiles_ = tiles_for(tiles_.items, shape_, are_few ? running : gridDim.x);
     for (int step = 0, pass = 0; step < route.steps(); ++step, ++pass, first_ticket += tiles_.count) {
       while (pass < job_.range.passes() && shared_.has_one_digit[pass]) ++pass;
       if (ticket >= first_ticket + tiles_.count) continue;
@@ -103,6 +103,11 @@ class sorting_block {
                                             : SavesDigits          ? pass_kind::saved_digits
                                             : Job::may_pack_values ? pass_kind::packed
                                                                    : pass_kind::plain;
+
+  // The 8-bit counting sort only writes, so it has nothing to stagger.
+  __device__ static tiling tiles_for(std::int64_t n, const sort_shape& shape, unsigned blocks) {
+    return {n, shape.smallest_tile(), shape.largest_tile, static_cast<int>(blocks), !Job::only_counts};
+  }
 
   // Packing needs only the keys' upper words, and a second pass. The rest would cost a small sort a microsecond.
   [[nodiscard]] __device__ bool needs_seen_word(int word) const {

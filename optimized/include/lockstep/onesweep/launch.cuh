@@ -62,14 +62,13 @@ class onesweep_launcher {
     const std::int64_t available = fitting(share, in_one_buffer) >= min_tile ? share : most;
     // The grid must not exceed the look-back slots. Otherwise a block could take a tile two laps of the ring ahead of
     // an unfinished one, and both would have the same tag.
-    const std::int64_t resident = smaller(device.multiprocessors * blocks_per_multiprocessor, int{slots});
+    const int resident = smaller(device.multiprocessors * blocks_per_multiprocessor, int{slots});
 
     std::int64_t tile = Policy.items != 0 ? min_tile : tile_fitting(available, in_one_buffer);
     if (tile == 0 || tile > fitting(available, in_one_buffer)) return tile_is_too_large;
 
-    // A single pass of one wave is too short to make up for blocks that another kernel keeps from starting. So it
-    // leaves an eighth of the multiprocessors free, which costs it little.
-    const std::int64_t most_of_them = resident - resident / 8;
+    // A single pass of one wave is too short to make up for blocks that another kernel keeps from starting.
+    const int most_of_them = tuning::less_spare(resident);
     const bool is_short = passes == 1 && !Job::only_counts && capacity <= tile * most_of_them;
     const std::int64_t wave = is_short ? most_of_them : resident;
 
@@ -106,9 +105,6 @@ class onesweep_launcher {
   // The scratch holds the tables, the look-back records and any saved digits.
   [[nodiscard]] std::size_t scratch_bytes() const { return takes_one_block() ? 0 : end_of_records() + saved_digits_; }
 
-  // For a deferred count, after the kernels that sort it if it is at most `items`.
-  void skip_counts_up_to(int items) { shape_.skipped_items = items; }
-
   template <class Count>
   status launch(const Job& job, const Count& count, unsigned char* scratch, cudaStream_t stream) const {
     if (takes_one_block()) return launch_passes(job, count, shape_, nullptr, stream);
@@ -116,18 +112,20 @@ class onesweep_launcher {
     return launch_passes(job, count, shape_, scratch, stream);
   }
 
-  // The same, with a check for sorted input in the first kernel.
+  // The same, with a check for sorted input in the first kernel. If `skipped_items` is not 0, it follows
+  // kernels that sort any count up to that.
   template <class Count, class Check, class Input>
   status launch(const Job& job, Count count, unsigned char* scratch, cudaStream_t stream, Check check,
-                const Input& input) const {
+                const Input& input, int skipped_items) const {
     tables& own = *reinterpret_cast<tables*>(scratch);
     sort_shape shape = shape_;
+    shape.skipped_items = skipped_items;
     check.reports = &own.reports;
     check.presorted_blocks = shape.presorted_blocks = presorted_blocks_;
     const simt::launch_config config{.grid = static_cast<unsigned>(presorted_blocks_),
                                      .block = presorted_threads,
                                      .stream = stream,
-                                     .dependent = shape.skipped_items > 0};
+                                     .dependent = skipped_items > 0};
     LOCKSTEP_DETAIL_TRY(simt::launch(clear_and_check_order_kernel<Check, Input, Count>, config, check, input, count,
                                      shape.max_without_tiles(), reinterpret_cast<uint4*>(&own.counters),
                                      sizeof(own.counters) / sizeof(uint4)));

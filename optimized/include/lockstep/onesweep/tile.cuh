@@ -6,6 +6,7 @@
 #include <lockstep/onesweep/entries.cuh>
 #include <lockstep/onesweep/fill.cuh>
 #include <lockstep/onesweep/job.cuh>
+#include <lockstep/onesweep/tiling.cuh>
 #include <lockstep/onesweep/work_list.cuh>
 
 namespace lockstep::detail {

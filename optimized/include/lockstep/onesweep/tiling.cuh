@@ -22,11 +22,11 @@ struct tile_range {
 class tiling {
  public:
   // There are at most n / smallest tiles, rounded up.
-  __host__ __device__ tiling(std::int64_t n, int smallest, int largest, int blocks)
+  __host__ __device__ tiling(std::int64_t n, int smallest, int largest, int blocks, bool staggers = true)
       : items(n), tile(largest), blocks_(blocks) {
     if (const int wave = largest * blocks; n > 2 * wave) [[unlikely]] {
       const int first_size = larger(2 * smallest - largest, smaller(smallest, 128));
-      growth_ = (largest - first_size) / (blocks * alignment) * alignment;
+      growth_ = staggers ? (largest - first_size) / (blocks * alignment) * alignment : 0;
       const std::int64_t padded = n + growth_ * blocks * (blocks - 1);
       count = static_cast<int>(divide_up<std::int64_t>(padded, tile));
       spare_ = static_cast<int>(std::int64_t{count} * tile - padded) / alignment * alignment;

@@ -66,6 +66,17 @@ inline constexpr int min_presorted_passes = 3;
 // ends of its run.
 inline constexpr std::uint32_t longest_reversed_run = 16;
 
+// A sort whose blocks all have one equal share takes up to twice as long if another kernel holds a multiprocessor that
+// it counts on. A short one is bound by latency, and loses little by leaving some of them free.
+inline int less_spare(int blocks) { return blocks - blocks / 8; }
+
+// The one-level sample sort's time grows with the count and the keys' width, and Onesweep's with its passes. This is
+// the count up to which the first is faster, given the most that it can sort.
+inline int max_one_level_items(int fitting, int passes, int radix_key_bytes) {
+  const int passes_for_all = 1 + radix_key_bytes / 2;
+  return fitting * smaller(larger(passes - 1, 0), passes_for_all) / passes_for_all;
+}
+
 // Onesweep saves the digits of a single pass if the smallest tiles would make more waves than this. Fewer keys are
 // still in L2 when it reads them again.
 inline constexpr int min_waves_to_save_digits = 4;

@@ -5,12 +5,12 @@
 //   rank sort               numbers through pointers, not in place         up to 8,192
 //   single block            any                                            what fits a block's shared memory
 //   counting sort           8- or 16-bit integers, all bits, no values     any, or below 2^31 for 16 bits
-//   one-level sample sort   numbers through pointers, of 9 bits or more    up to 2^17
+//   one-level sample sort   numbers through pointers, of 9 bits or more    up to 2^17, or fewer for few bits
 //   sample sort             25 to 128 bits to compare, in narrow items     large enough for the bits, and below 2^32
 //   Onesweep                any                                            any
 //
 // The single-block sort and the 8-bit counting sort are branches of Onesweep's kernel, so that a deferred count can
-// reach them too. With such a count, the one-level sample sort is launched before Onesweep too.
+// reach them too.
 #pragma once
 
 #include <cstddef>
@@ -72,7 +72,7 @@ class sort_paths {
 
   // `job` already has its inputs and outputs, and with double buffers its alternate buffers too.
   status launch(const Job& job, unsigned char* scratch, cudaStream_t stream) const {
-    Count count = count_;
+    const Count& count = count_;
     if constexpr (may_use_rank_sort) {
       if (uses_rank_sort() && !job.io.input_is_result) return launch_rank_sort(job, count, stream);
     }
@@ -88,23 +88,29 @@ class sort_paths {
     if constexpr (may_use_sample_sort) {
       if (uses_sample_sort()) return sample_sort().launch(job, count, scratch, stream);
     }
-    auto onesweep = onesweep_;
-    if constexpr (may_use_one_level) {
-      // A deferred count may be far below its capacity. Both are launched, and the one that it does not suit exits.
-      if (const int max_items = one_level_sort().max_items(); count.is_deferred() && max_items > 0) {
-        LOCKSTEP_DETAIL_TRY(one_level_sort().launch(placed, count, scratch, stream));
-        onesweep.skip_counts_up_to(max_items);
-        count.flag_bytes = 0;  // Those kernels report an overflow, and may still be running.
-      }
-    }
     if constexpr (may_use_sample_sort) {
       if (job.range.passes() >= tuning::min_presorted_passes && capacity_ <= radix_shape::max_items)
-        return onesweep.launch(placed, count, scratch, stream, presorted_job_for(placed), input_of(placed));
+        return launch_many_passes(placed, scratch, stream);
     }
-    return onesweep.launch(placed, count, scratch, stream);
+    return onesweep_.launch(placed, count, scratch, stream);
   }
 
  private:
+  // With this many passes it pays to check for sorted input, and for a deferred count far below its capacity. For that
+  // count the one-level sample sort is launched too, and whichever it does not suit exits.
+  status launch_many_passes(const Job& job, unsigned char* scratch, cudaStream_t stream) const {
+    Count count = count_;
+    int skipped_items = 0;
+    if constexpr (may_use_one_level) {
+      if (count.is_deferred()) skipped_items = one_level_sort().max_items();
+      if (skipped_items > 0) {
+        LOCKSTEP_DETAIL_TRY(one_level_sort().launch(job, count, scratch, stream));
+        count.flag_bytes = 0;  // Those kernels report an overflow, and may still be running.
+      }
+    }
+    return onesweep_.launch(job, count, scratch, stream, presorted_job_for(job), input_of(job), skipped_items);
+  }
+
   [[nodiscard]] bool uses_rank_sort() const { return may_use_rank_sort && capacity_ <= rank_sort::max_items; }
 
   [[nodiscard]] auto one_level_sort() const { return one_level_launcher<Policy, Job>(job_, capacity_, device_); }
