@@ -105,13 +105,14 @@ CASE(sort_choices, a_count_that_either_algorithm_could_get_reports_its_overflow)
   }
 }
 
-// The two zeros are equal, so their order counts only in the tiles that have both.
+// The two zeros are equal, so their order counts only in the tiles that have both. More of them would be ranked by a
+// ballot, which is always stable.
 CASE(sort_choices, floats_without_values_keep_the_order_of_their_zeros_in_the_sample_sort) {
   simulator::set_device({.multiprocessors = 1});
   const subject& sort = subject_named("f64_keys");
   random_bits random(1);
   const bytes keys = keys_from(30'000, [&](std::uint64_t i) {
-    return i % 3 > 0 ? random() : i / 10'000 == 1 ? random() << 63 : 0;
+    return i % 10 > 0 ? random() : i / 10'000 == 1 ? random() << 63 : 0;
   });
   REQUIRE(has_launch(launches_of(sort, keys, {}), "sort_tiles_kernel"));
   // With a bit range, other keys are equal too.
