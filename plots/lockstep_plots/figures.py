@@ -16,7 +16,7 @@ from .style import add_legend, log_scale, numeric_x_axis, scale_quantity
 from .summary import FigureRequest, Row, Study
 
 _PANEL_WIDTH = 3.7  # inches, as are the other lengths here: about a phone's screen
-_MAX_NAMED_ROWS = 160
+_MAX_NAMED_ROWS = 192
 _ROWS_PER_PANEL = 16
 _PEAK_STYLE = SeriesStyle("#000000", "", "―", (), False)
 
