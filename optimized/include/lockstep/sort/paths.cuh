@@ -80,13 +80,13 @@ class sort_paths {
     if constexpr (may_use_counting) {
       if (fits_counting_sort(device_, capacity_)) return launch_counting(job, count, scratch, device_, stream);
     }
+    if constexpr (may_use_sample_sort) {
+      if (uses_sample_sort()) return sample_sort().launch(job, count, scratch, stream);
+    }
     scratch_layout layout{scratch};
     const Job placed = with_alternate_buffers(job, layout);
     if constexpr (may_use_one_level) {
       if (uses_one_level()) return one_level_sort().launch(placed, count, scratch, stream);
-    }
-    if constexpr (may_use_sample_sort) {
-      if (uses_sample_sort()) return sample_sort().launch(job, count, scratch, stream);
     }
     if constexpr (may_use_sample_sort) {
       if (job.range.passes() >= tuning::min_presorted_passes && capacity_ <= radix_shape::max_items)
