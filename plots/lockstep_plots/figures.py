@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 
 from .marks import SeriesStyle, draw_line, draw_points, draw_rows, styles_for
 from .selection import MAX_LINES, Quantity, axis_values, other_varying_axes, row_label, suits_line_plot
-from .series import panels, rows_of
+from .series import Line, panels, rows_of
 from .style import add_legend, log_scale, numeric_x_axis, scale_quantity
 from .summary import FigureRequest, Row, Study
 
@@ -98,6 +98,38 @@ def _dot_plot(quantity: Quantity, title: str, rows: list[Row], make_panels: Pane
     )
 
 
+def _line_plot(
+    quantity: Quantity,
+    title: str,
+    x_values: list[str],
+    lines_by_panel: dict[str, list[Line]],
+    styles: dict[str, SeriesStyle],
+    make_panels: PanelFactory,
+) -> Chart:
+    """Draws the lines whose labels have a style, in the panels that have any."""
+    shown = {
+        panel: own
+        for panel, lines in lines_by_panel.items()
+        if (own := [line for line in lines if line.label in styles])
+    }
+    legend = dict(styles)
+    subplots = make_panels(list(shown), PanelLayout())
+    for axes, lines in zip(subplots, shown.values(), strict=True):
+        for line in lines:
+            style = styles[line.label]
+            draw_line(axes, line.points, style, capped=False).set_alpha(0.6 if len(lines) > 2 * len(styles) else 1)
+            if line.published:
+                published_style = legend[f"{line.label}, published"] = style._replace(
+                    marker="o", symbol="◯", hollow=True
+                )
+                sizes, times = map(list, zip(*line.published, strict=True))
+                draw_points(axes, sizes, times, published_style, joined=False, size=8)
+        numeric_x_axis(axes, x_values, _PANEL_WIDTH - 1)
+        axes.set(xlabel=quantity.study["axes"][-1], ylabel=textwrap.fill(quantity.title(), 30))
+    peak = scale_quantity(subplots, quantity, horizontal=False)
+    return Chart(title, subplots, legend | dict.fromkeys(peak, _PEAK_STYLE))
+
+
 def _requested_chart(study: Study, request: FigureRequest, make_panels: PanelFactory) -> Iterator[Chart]:
     quantity = Quantity(
         study, rows_of(study, request), "speed-up" if request["shows"] == "ratio" else request["shows"], study["cache"]
@@ -113,24 +145,15 @@ def _requested_chart(study: Study, request: FigureRequest, make_panels: PanelFac
         yield _dot_plot(quantity, request["title"], rows, make_panels)
         return
 
-    # A variant has the same style in every figure.
-    styles = styles_for(study["variants"] if quantity.shows != "speed-up" and not request["colour"] else labels)
-    legend = {label: styles[label] for label in labels}
-    subplots = make_panels(list(lines_by_panel), PanelLayout())
-    for axes, lines in zip(subplots, lines_by_panel.values(), strict=True):
-        for line in lines:
-            style = styles[line.label]
-            draw_line(axes, line.points, style, capped=False).set_alpha(0.6 if len(lines) > 2 * len(labels) else 1)
-            if line.published:
-                published_style = legend[f"{line.label}, published"] = style._replace(
-                    marker="o", symbol="◯", hollow=True
-                )
-                sizes, times = map(list, zip(*line.published, strict=True))
-                draw_points(axes, sizes, times, published_style, joined=False, size=8)
-        numeric_x_axis(axes, axis_values(rows, last_axis), _PANEL_WIDTH - 1)
-        axes.set(xlabel=study["axes"][-1], ylabel=textwrap.fill(quantity.title(), 30))
-    peak = scale_quantity(subplots, quantity, horizontal=False)
-    yield Chart(request["title"], subplots, legend | dict.fromkeys(peak, _PEAK_STYLE))
+    # A variant has the same style in every figure, if there are enough styles.
+    by_variant = quantity.shows != "speed-up" and not request["colour"] and len(study["variants"]) <= MAX_LINES
+    parts = math.ceil(len(labels) / MAX_LINES)
+    for part in range(parts):
+        shown = labels[part * len(labels) // parts : (part + 1) * len(labels) // parts]
+        styles = styles_for(study["variants"] if by_variant else shown)
+        title = request["title"] + (f", part {part + 1} of {parts}" if parts > 1 else "")
+        legend = {label: styles[label] for label in shown}
+        yield _line_plot(quantity, title, axis_values(rows, last_axis), lines_by_panel, legend, make_panels)
 
 
 def _default_request(study: Study, title: str, shows: Literal["time", "ratio", "bandwidth", "flops"]) -> FigureRequest:

@@ -105,10 +105,22 @@ class WithoutGpu(ProgramTest):
         with mock.patch.object(sys, "path", [str(BIN.parent / "share/lockstep/python"), *sys.path]):
             from lockstep_plots.figures import charts_of, separate_panels
 
-            for study in json.loads(done.stdout)["studies"]:
-                for chart in itertools.islice(charts_of(study, separate_panels), 2):
-                    looks = [look.symbol for look in chart.legend.values()]
-                    self.assertEqual(len(set(looks)), len(looks), chart.title)
+            studies = json.loads(done.stdout)["studies"]
+            charts = [chart for study in studies for chart in itertools.islice(charts_of(study, separate_panels), 2)]
+            # Too many rows to list by name, and too many lines for one legend.
+            rows = [
+                studies[0]["rows"][0] | {"values": [f"kind {kind}", str(size)]}
+                for kind in range(15)
+                for size in range(1, 15)
+            ]
+            figure = {"title": "Kinds", "shows": "ratio", "where": {}, "panels": [], "colour": "Kind"}
+            crowded = studies[0] | {"axes": ["Kind", "Items"], "rows": rows, "figures": [figure]}
+            crowded["comparisons"] = crowded["comparisons"][:1]
+            parts = list(itertools.islice(charts_of(crowded, separate_panels), 2))
+        self.assertEqual([label for chart in parts for label in chart.legend], [f"kind {kind}" for kind in range(15)])
+        for chart in charts + parts:
+            looks = [look.symbol for look in chart.legend.values()]
+            self.assertEqual(len(set(looks)), len(looks), chart.title)
 
     def test_sums_every_recorded_study_up_in_one_line(self) -> None:
         with mock.patch.dict(os.environ, PATH=""):
