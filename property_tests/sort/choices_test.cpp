@@ -175,7 +175,7 @@ CASE(sort_choices, nothing_is_done_twice_and_a_frequent_key_leaves_early) {
   REQUIRE(copies_by("finish_buckets_kernel", launches_of(sort, mostly_one, {}), indices) == 0);
 }
 
-// A bucket that overflows is written twice: in sorted chunks, and merged.
+// A bucket that overflows is written twice: by its further level, and to the result.
 CASE(sort_choices, no_kind_of_keys_overflows_the_buckets_unless_the_policy_overfills_them) {
   simulator::set_schedule(simulator::schedule::in_order);
   random_bits random(1);
@@ -188,6 +188,18 @@ CASE(sort_choices, no_kind_of_keys_overflows_the_buckets_unless_the_policy_overf
   const bytes periodic = keys_from(5000, [&](std::uint64_t i) { return i % 8 == 0 ? random() : random() >> 40; });
   for (const bytes& keys : {clumps, periodic}) REQUIRE(sectors_of_finish("partitioned_pairs", keys) < once * 5 / 4);
   REQUIRE(sectors_of_finish("overflowing_pairs", uniform) > once * 3 / 2);
+}
+
+// Four buckets take all the keys. Work that is quadratic in their size would grow 16 times.
+CASE(sort_choices, a_further_level_takes_about_linear_work) {
+  simulator::set_schedule(simulator::schedule::in_order);
+  const subject& sort = subject_named("pairs_in_huge_buckets");
+  const auto loads_of_finish = [&](std::int64_t n) {
+    launch_records launches = launches_of(sort, random_keys(sort, n), {});
+    std::erase_if(launches, [](const auto& each) { return !is_of(each, "finish_buckets_kernel"); });
+    return simulator::total(launches).global_load_requests;
+  };
+  REQUIRE(loads_of_finish(64'000) < 8 * loads_of_finish(16'000));
 }
 
 // With little shared memory, a block reads 512 runs at a time. The few keys that differ form buckets that have a run in

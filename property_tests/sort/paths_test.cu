@@ -11,6 +11,7 @@ constexpr sort_policy two_levels{
     .threads = 256, .items = 4, .path = sort_path::partitions, .bucket_items = 700, .fan_out = 4};
 constexpr sort_policy overflowing{
     .threads = 288, .items = 1, .path = sort_path::partitions, .bucket_items = 256, .bucket_percent = 250};
+constexpr sort_policy in_huge_buckets{.path = sort_path::partitions, .bucket_items = 256, .bucket_percent = 100'000};
 constexpr sort_policy small_slices{.threads = 256, .items = 1, .path = sort_path::slices, .bucket_items = 256};
 constexpr sort_policy by_counting{.threads = 256, .items = 1, .path = sort_path::counting};
 constexpr sort_policy small_passes{.threads = 256, .items = 2, .path = sort_path::stable};
@@ -20,6 +21,7 @@ SORT_PROPERTY(sort_paths, partitioned_argsort, tuned<argsort_of<float, std::int3
 SORT_PROPERTY(sort_paths, partitioned_keys, tuned<keys_of<std::int64_t>, many_levels>)
 SORT_PROPERTY(sort_paths, overflowing_argsort, tuned<argsort_of<float, std::int32_t>, overflowing>)
 SORT_PROPERTY(sort_paths, overflowing_pairs, tuned<pairs_of<std::int64_t, opaque<12, 4>>, overflowing>)
+SORT_PROPERTY(sort_paths, pairs_in_huge_buckets, tuned<pairs_of<std::int32_t, std::int32_t>, in_huge_buckets>)
 SORT_PROPERTY(sort_paths, sliced_pairs, tuned<pairs_of<std::int64_t, opaque<12, 4>>, small_slices>)
 SORT_PROPERTY(sort_paths, counted_keys, tuned<keys_of<std::int16_t>, by_counting>)
 SORT_PROPERTY(sort_paths, packable_pairs, tuned<pairs_of<std::int64_t, std::int32_t>, small_passes>)

@@ -92,6 +92,7 @@ CASE(sort_shapes, in_several_levels) {
 
 CASE(sort_shapes, in_buckets_that_overflow) {
   for (const char* name : {"overflowing_pairs", "overflowing_argsort"}) check_shapes(name, 2501);
+  check_shapes("pairs_in_huge_buckets", 6001);
 }
 
 CASE(sort_shapes, in_slices_that_are_taken_in_parts) { check_shapes("sliced_pairs", 1501); }
@@ -105,12 +106,13 @@ CASE(sort_shapes, in_order_and_in_the_opposite_order) {
   for (const bool descending : {false, true}) check_shapes("i32_with_4_bytes", 9001, orders, descending);
 }
 
-// Only a GPU is quick enough for full tiles and buckets in one level and in two, and for more runs than a block reads
-// at once.
+// Only a GPU is quick enough for full tiles and buckets in one level and in two, for more runs than a block reads at
+// once, and for a further level with more tiles than the block has threads.
 CASE(sort_shapes, of_millions) {
   needs_gpu_with(std::int64_t{1} << 30);
   for (const char* name : {"partitioned_pairs", "partitioned_argsort", "overflowing_pairs"})
     check_shapes(name, 1'100'011);
+  check_shapes("pairs_in_huge_buckets", 600'011);
   for (const char* name : {"i128_keys", "i64_with_16_bytes", "f32_into_i32", "u16_keys"}) {
     check_shapes(name, 1'040'003);
     check_shapes(name, 130'003, orders, true);

@@ -138,23 +138,45 @@ struct packed_items {
   }
 };
 
+// Reads a pointer or an iterator. One that counts from the start of each segment, as argsort's values do, has
+// in_segment().
+template <class Column>
+__device__ auto read_in_segment(Column& column, std::int64_t index, [[maybe_unused]] std::int64_t first_of_segment) {
+  if constexpr (requires { column.in_segment(index, index); }) {
+    return column.in_segment(index, first_of_segment);
+  } else {
+    return column[index];
+  }
+}
+
 namespace block {
 
 // Asynchronous copies (cp.async) of single items to shared memory. They use no registers, so a thread can have all its
 // items in flight at once.
 class item_loads {
  public:
-  template <class Key, class Value>
-  __device__ __forceinline__ void start(const item_columns<Key, Value>& shared, int to,
-                                        const item_columns<Key, Value>& global, std::uint32_t from) {
-    start(shared.keys[to], global.keys[from]);
-    if constexpr (bytes_of<Value> != 0) start(shared.values[to], global.values[from]);
+  template <class Staged, class Key, class Value>
+  __device__ __forceinline__ void start(const Staged& shared, int to, const item_columns<Key, Value>& global,
+                                        std::uint32_t from) {
+    start(shared.key(to), global.keys[from]);
+    if constexpr (bytes_of<Value> != 0) start(shared.value(to), global.values[from]);
   }
 
   template <class Key, class Value>
   __device__ __forceinline__ void start(const packed_items<Key, Value>& shared, int to,
                                         const packed_items<Key, Value>& global, std::uint32_t from) {
     start(shared.words[to], global.words[from]);
+  }
+
+  // From a pointer or an iterator. The latter is read at once.
+  template <class Stored, class Column>
+  __device__ __forceinline__ void start_reading(Stored& shared, Column& column, std::int64_t index,
+                                                std::int64_t first_of_segment = 0) {
+    if constexpr (std::is_pointer_v<Column>) {
+      start(shared, column[index]);
+    } else {
+      shared = read_in_segment(column, index, first_of_segment);
+    }
   }
 
   // Afterwards this thread may read the items that it copied.

@@ -15,6 +15,7 @@
 #include <lockstep/block/key_compression.cuh>
 #include <lockstep/block/rank.cuh>
 #include <lockstep/block/ties.cuh>
+#include <lockstep/radix/tuning.cuh>
 
 namespace lockstep::detail::block {
 
@@ -127,12 +128,8 @@ class radix_sort {
   static constexpr int min_passes = shape::min_passes, batch = 4;
   // Keys of one word stay in registers for the bin sort.
   static constexpr bool keeps_keys = TriesBins && sizeof(RadixKey) == 4;
-  // The code for skewed digits slows all others by 2 or 3%, which pays only for wide keys. A pass is skewed if one
-  // digit has more than one in this many items.
+  // The code for skewed digits slows all others by 2 or 3%, which pays only for wide keys.
   static constexpr bool handles_skew = TriesBins && sizeof(RadixKey) > 4;
-  static constexpr int skewed_one_in = 16;
-  // A failed bin sort costs a tenth of a call, and one block's buckets tend to be alike.
-  static constexpr int calls_after_crowded_bin = 16;
 
   template <class Items>
   struct attempt {
@@ -150,12 +147,11 @@ class radix_sort {
   };
 
   // This thread's estimate of how many of the highest bits must be sorted for ties to be rare, from the closest pair
-  // among a few of its keys. A block so compares about a thousand pairs out of millions, hence the margin. Skewed bits
-  // tell fewer keys apart, so they need more.
+  // among a few of its keys.
   template <class Items>
   __device__ __forceinline__ int bits_to_tell_apart(const Items& items, const rows& mine,
                                                     const key_compression<RadixKey>& compress) const {
-    const int margin = is_skewed_ ? 20 : 7;
+    const int margin = is_skewed_ ? tuning::spare_skewed_bits : tuning::spare_sorted_bits;
     if (!mine.warp_has(0)) return 0;
     RadixKey key[batch], closest = ~RadixKey{0};
 #pragma unroll
@@ -180,7 +176,7 @@ class radix_sort {
       word[row] = in_word(keeps_keys ? now.compress(word[row]) : now.short_key_in(position)) + position;
     });
     if (bins(word, in_word(now.compress.bound()) + positions)) return true;
-    calls_until_bins_ = calls_after_crowded_bin;
+    calls_until_bins_ = tuning::calls_after_crowded_bin;
     return false;
   }
 
@@ -232,7 +228,7 @@ class radix_sort {
       const bool is_first = low == now.dropped_bits;
       counters.scan(shared_.scan, may_be_skewed && (is_first || is_skewed_));
       counters.place(place, method_);
-      if (may_be_skewed && is_first) is_skewed_ = counters.has_digit_above(skewed_one_in);
+      if (may_be_skewed && is_first) is_skewed_ = counters.has_digit_above(tuning::skewed_one_in);
       __syncthreads();
       mine.for_each([&](int row) { words_[place[row]] = word[row]; });
       __syncthreads();
@@ -391,10 +387,13 @@ class radix_sort {
       }
       now.items.store(place, item);
     });
-    const bool repaired_many = uniform(shared_.ties.listed) > shape::ties::max_ranked * 3 / 4;
-    passes_ = repaired_many                                                        ? passes_ + 1
-              : threads_in_need < threads() / (passes_ == min_passes + 1 ? 4 : 12) ? larger(passes_ - 1, min_passes)
-                                                                                   : passes_;
+    const int one_in =
+        passes_ == min_passes + 1 ? tuning::needing_third_pass_one_in : tuning::needing_later_pass_one_in;
+    if (uniform(shared_.ties.listed) > shape::ties::max_ranked * tuning::many_repairs_percent / 100) {
+      ++passes_;
+    } else if (threads_in_need * one_in < threads()) {
+      passes_ = larger(passes_ - 1, min_passes);
+    }
     return true;
   }
 

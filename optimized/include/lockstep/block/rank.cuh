@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include <lockstep/block/rows.cuh>
+#include <lockstep/radix/tuning.cuh>
 
 namespace lockstep::detail::block {
 
@@ -125,12 +126,10 @@ class digit_counters {
   template <int Count>
   __device__ __forceinline__ void place(std::uint32_t (&digit)[Count], rank_method method) const {
     if (!mine_.warp_has(0)) return;
-    // Atomics on one counter are serialised. If most lanes of the first row have the same digit, match.any is cheaper.
-    // Otherwise a digit that is frequent in the whole block is ranked with a ballot.
-    constexpr int most_of_a_row = 24, frequent_one_in = 6;
+    // Atomics on one counter are serialised, so frequent digits are ranked by match.any or by a ballot.
     const unsigned agree = __ballot_sync(all_lanes, digit[0] == __shfl_sync(all_lanes, digit[0], 0));
-    const bool uses_atomics = method == rank_method::atomic && __popc(agree) < most_of_a_row;
-    if (HandlesSkew && uses_atomics && has_digit_above(frequent_one_in)) {
+    const bool uses_atomics = method == rank_method::atomic && __popc(agree) < tuning::most_of_a_row;
+    if (HandlesSkew && uses_atomics && has_digit_above(tuning::frequent_one_in)) {
       const std::uint32_t common = first_counter() + (commonest_ & 0xffff), below = (1U << mine_.lane) - 1;
       std::uint32_t next = *counter(common);
       mine_.for_each([&](int row) {

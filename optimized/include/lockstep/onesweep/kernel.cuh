@@ -46,10 +46,9 @@ class sorting_block {
     }
     if (threadIdx.x == 0) shared_.seen = {};
     // While the previous kernel clears the counters, prefetch the keys that this block is most likely to read first.
-    const std::int64_t first = std::int64_t{blockIdx.x} * tiles_.tile;
-    const auto size = static_cast<int>(smaller<std::int64_t>(tiles_.items - first, tiles_.tile));
-    prefetch(job_.keys, sort_buffer::input, first, size);
-    if (tiles_.count <= static_cast<int>(gridDim.x)) prefetch(job_.values, sort_buffer::input, first, size);
+    const tile_range own = tiles_[static_cast<int>(blockIdx.x)];
+    prefetch(job_.keys, sort_buffer::input, own.first, own.size);
+    if (tiles_.count <= static_cast<int>(gridDim.x)) prefetch(job_.values, sort_buffer::input, own.first, own.size);
     shared_.prepare_copies();
     simt::wait_for_previous_kernel();
 

@@ -8,6 +8,7 @@
 #include <lockstep/onesweep/job.cuh>
 #include <lockstep/onesweep/tiling.cuh>
 #include <lockstep/onesweep/work_list.cuh>
+#include <lockstep/radix/tuning.cuh>
 
 namespace lockstep::detail {
 
@@ -142,26 +143,19 @@ class tile_mover {
     const auto digit_at = [&, window = job_.range.window(step_.pass)](int i) {
       return job_.digits.digit(key_in(words[2 * i]), window);
     };
-    // The first pass loads the values while it ranks. Each warp overwrites only keys that it has staged itself. L1 has
-    // room for few loads in flight, so they start a part at a time.
+    // The first pass loads the values while it ranks. Each warp overwrites only keys that it has staged itself.
     block::item_loads loads;
     const ranking_warp_tile<Threads> mine(size);
     int next = mine.begin + warp::lane();
     const auto load_values = [&](int end) {
       if (step_.number > 0 || !mine.exists()) return;
 #pragma unroll 4
-      for (end = smaller(end, mine.end); next < end; next += 32) {
-        if constexpr (std::is_pointer_v<decltype(job_.values.input)>) {
-          loads.start(words[2 * next + 1], job_.values.input[tile.first + next]);
-        } else {
-          words[2 * next + 1] = job_.values.input[tile.first + next];
-        }
-      }
+      for (end = smaller(end, mine.end); next < end; next += 32)
+        loads.start_reading(words[2 * next + 1], job_.values.input, tile.first + next);
     };
     auto ranking = rank(tile, position_entries<decltype(digit_at)>{digit_at}, [&](rank_phase phase) {
-      constexpr int part = 32 * 12;
       if (phase == rank_phase::done) return loads.wait();
-      load_values(phase == rank_phase::place ? mine.end : next + part);
+      load_values(phase == rank_phase::place ? mine.end : next + 32 * tuning::packed_rows_in_flight);
     });
     work_.request_ticket();
 

@@ -1,6 +1,7 @@
 // The last kernel of the sample sort. For each bucket, a block:
 //   1. gathers its runs into shared memory;
 //   2. sorts them with block::radix_sort, which writes the result.
+// A bucket that is too large for that first gets a further level (further_level.cuh).
 // In a segmented sort, segments that fit one block skip the levels and come straight here.
 #pragma once
 
@@ -10,6 +11,7 @@
 #include <lockstep/block/load_store.cuh>
 #include <lockstep/block/radix_sort.cuh>
 #include <lockstep/grid/work_queue.cuh>
+#include <lockstep/radix/further_level.cuh>
 #include <lockstep/radix/gather_runs.cuh>
 #include <lockstep/radix/tables.cuh>
 
@@ -26,10 +28,18 @@ class finish_block {
   using item = typename columns::item;
   using rows = block::radix_sort_shape::rows;
 
+  // One call of the block sort.
+  struct step {
+    std::uint32_t done;  // the items before its own
+    bool is_further;     // whether they are a bucket of the further level
+  };
+
   struct storage {
     run_map::storage runs;
     block::radix_sort_storage<radix_key> sort;
     work_queue<work_item>::storage queue;
+    further_level<Job>::storage further;
+    step next;  // kept here, since the block sort has no register to spare
   };
 
   // The gathered items as the `Items` of block::radix_sort.
@@ -63,39 +73,61 @@ class finish_block {
               larger<int>(job.state->passes, block::radix_sort_shape::min_passes)),
         queue_(job.buckets, buckets, &job.state->bucket_tickets, shared_.queue) {}
 
-  // A bucket that is too large for the block is sorted in chunks, into the buffer that the last level did not write,
-  // and then merged.
+  // A bucket that fits takes one step. One that overflows takes a step for each tile of its further level, and then one
+  // for each bucket of that level. All share this loop, since the block sort's code is too long to have twice.
   __device__ __forceinline__ void run() {
     while (queue_.advance()) {
       const work_item& bucket = queue_.record();
-      const std::uint32_t all = block::uniform(bucket.size);
-      const bool overflows = all > chunk_size();
-#pragma unroll 1
-      for (std::uint32_t done = 0; done < all; done += chunk_size()) {
-        if (done > 0) __syncthreads();
-        const rows mine(static_cast<int>(smaller(all - done, chunk_size())));
-        gather(bucket, done, mine);
-        const std::uint32_t begin = block::uniform(bucket.begin);
-        const columns chunks = job_.target.storage_of(begin, all), result = job_.result.from(begin);
-        const columns target{in_global(overflows ? chunks.keys : result.keys),
-                             in_global(overflows ? chunks.values : result.values)};
-        sort_(staged_items{job_, staged_, target.from(done), begin + done, job_.keys_are_wanted || overflows}, mine);
+      for (step now{};; now = shared_.next) {
+        take(now, bucket);
+        if (!overflows(bucket)) break;
+        __syncthreads();
+        if (block::uniform(shared_.next.done == bucket.size)) break;
       }
-      if (overflows) merge_chunks(bucket.begin, all);
     }
   }
 
  private:
-  [[nodiscard]] __device__ std::uint32_t chunk_size() const { return job_.shape.bucket; }
+  [[nodiscard]] __device__ std::uint32_t capacity() const { return job_.shape.bucket; }
+  [[nodiscard]] __device__ bool overflows(const work_item& bucket) const {
+    return block::uniform(bucket.size) > capacity();
+  }
+
+  __device__ __forceinline__ void take(step now, const work_item& bucket) {
+    const bool is_further = block::uniform(now.is_further), is_tile = overflows(bucket) && !is_further;
+    const rows mine(static_cast<int>(is_further ? further(bucket).next_bucket(now.done)
+                                                : smaller(bucket.size - now.done, capacity())));
+    if (is_further) {
+      gather_further(bucket, mine);
+    } else {
+      gather(bucket, now.done, mine);
+    }
+    if (overflows(bucket) && block::thread() == 0) {
+      const std::uint32_t done = now.done + mine.size;
+      shared_.next = is_tile && done == bucket.size ? step{0, true} : step{done, is_further};
+    }
+    const std::uint32_t begin = block::uniform(bucket.begin), done = block::uniform(now.done);
+    const columns tiles = job_.target.storage_of(begin, block::uniform(bucket.size)), result = job_.result.from(begin);
+    const columns target{in_global(is_tile ? tiles.keys : result.keys),
+                         in_global(is_tile ? tiles.values : result.values)};
+    sort_(staged_items{job_, staged_, target.from(done), begin + done, job_.keys_are_wanted || is_tile}, mine);
+  }
+
+  // The further level's tiles go to the buffer that the last level did not write.
+  [[nodiscard]] __device__ columns tiles_of(const work_item& bucket) const {
+    return job_.target.storage_of(bucket.begin, bucket.size);
+  }
+  [[nodiscard]] __device__ further_level<Job> further(const work_item& bucket) const {
+    return {job_, tiles_of(bucket), bucket.size, shared_.further, shared_.sort.scan};
+  }
 
   __device__ __forceinline__ void gather(const work_item& bucket, std::uint32_t skipped, const rows& mine) {
     const buffer own = staged_.from(mine.position(0));
     block::item_loads loads;
     if (std::is_same_v<Input, no_input> || !block::uniform(bucket.lies_in_input())) {
       const run_map map(shared_.runs, words_);
-      run_bounds<1, offset_order::by_tile> first_runs;
-      first_runs.load(bucket.runs, 0, job_.above.offsets);
-      map.build(bucket.runs, first_runs, bucket.runs.skipped + skipped, mine, job_.above.offsets, job_.shape,
+      const tabled_bounds<1, offset_order::by_tile> bounds_from{bucket.runs, job_.above.offsets};
+      map.build(bucket.runs, bounds_from(0), bounds_from, bucket.runs.skipped + skipped, mine, job_.shape.tile,
                 shared_.sort.scan);
       map.for_each_source(mine,
                           [&](int row, std::uint32_t source) { loads.start(own, 32 * row, job_.source, source); });
@@ -109,44 +141,14 @@ class finish_block {
     loads.wait();
   }
 
-  // A merge by ranking: an item's position is its rank in its own chunk plus its rank in each other chunk. The work is
-  // quadratic in the number of chunks. The sample is random, so there are almost never more than two, whatever the
-  // keys.
-  __device__ void merge_chunks(std::uint32_t begin, std::uint32_t size) const {
-    const columns chunks = job_.target.storage_of(begin, size), result = job_.result.from(begin);
-#pragma unroll 1
-    for (std::uint32_t own = 0; own < size; own += chunk_size()) {
-      const std::uint32_t own_size = smaller(size - own, chunk_size());
-      __syncthreads();
-      for (std::uint32_t i = threadIdx.x; i < own_size; i += blockDim.x) words_[i] = i;
-#pragma unroll 1
-      for (std::uint32_t other = 0; other < size; other += chunk_size()) {
-        if (other == own) continue;
-        const std::uint32_t other_size = smaller(size - other, chunk_size());
-#pragma unroll 4
-        for (std::uint32_t i = threadIdx.x; i < other_size; i += blockDim.x) staged_.key(i) = chunks.keys[other + i];
-        __syncthreads();
-#pragma unroll 2
-        for (std::uint32_t i = threadIdx.x; i < own_size; i += blockDim.x)
-          words_[i] += count_before(job_.key_of(chunks.keys[own + i]), other_size, other < own);
-        __syncthreads();
-      }
-#pragma unroll 2
-      for (std::uint32_t i = threadIdx.x; i < own_size; i += blockDim.x)
-        result.store(words_[i], chunks.load(own + i), job_.keys_are_wanted);
-    }
-  }
-
-  // The rank of `key` among the first `size` staged keys, by binary search. For stability, equal keys count if their
-  // chunk is earlier.
-  [[nodiscard]] __device__ std::uint32_t count_before(radix_key key, std::uint32_t size, bool equals_count) const {
-    std::uint32_t before = 0;
-#pragma unroll 1
-    for (std::uint32_t step = block::radix_sort_shape::max_items; step > 0; step /= 2) {
-      const radix_key other = job_.key_of(staged_.key(smaller(before + step, size) - 1));
-      if (before + step <= size && (other < key || (equals_count && other == key))) before += step;
-    }
-    return before;
+  __device__ __forceinline__ void gather_further(const work_item& bucket, const rows& mine) const {
+    const run_map map(shared_.runs, words_);
+    further(bucket).map_runs(map, mine);
+    const buffer own = staged_.from(mine.position(0));
+    const columns tiles = tiles_of(bucket);
+    block::item_loads loads;
+    map.for_each_source(mine, [&](int row, std::uint32_t source) { loads.start(own, 32 * row, tiles, source); });
+    loads.wait();
   }
 
   const Job& job_;

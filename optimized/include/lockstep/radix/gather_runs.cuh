@@ -10,27 +10,35 @@
 namespace lockstep::detail {
 
 // The offsets of `Count` consecutive runs for each thread. Runs past the end of the list are empty.
-template <int Count, offset_order Order>
+template <int Count>
 struct run_bounds {
   std::uint32_t begin[Count]{}, end[Count]{};
-
-  // Thread 0 starts at run `first`.
-  __device__ __forceinline__ void load(const run_list& runs, std::uint32_t first, const offset_table& offsets) {
-    const std::uint32_t tile = runs.first_tile + first + threadIdx.x * Count;
-    constexpr int step = Order == offset_order::by_tile ? radix_shape::row_length : 1;
-    const std::uint16_t *low = &offsets.at<Order>(runs.low, tile), *high = &offsets.at<Order>(runs.high, tile);
-#pragma unroll
-    for (int i = 0; i < Count; ++i) {
-      begin[i] = end[i] = 0;
-      if (tile + i < runs.end_tile) begin[i] = low[i * step], end[i] = high[i * step];
-    }
-  }
 
   [[nodiscard]] __device__ __forceinline__ std::uint32_t items() const {
     std::uint32_t sum = 0;
 #pragma unroll
     for (int i = 0; i < Count; ++i) sum += end[i] - begin[i];
     return sum;
+  }
+};
+
+// Reads a list's run_bounds from a level's table.
+template <int Count, offset_order Order>
+struct tabled_bounds {
+  const run_list& runs;
+  const offset_table& offsets;
+
+  // Thread 0 starts at run `first`.
+  __device__ __forceinline__ run_bounds<Count> operator()(std::uint32_t first) const {
+    const std::uint32_t tile = runs.first_tile + first + threadIdx.x * Count;
+    constexpr int step = Order == offset_order::by_tile ? radix_shape::row_length : 1;
+    const std::uint16_t *low = &offsets.at<Order>(runs.low, tile), *high = &offsets.at<Order>(runs.high, tile);
+    run_bounds<Count> bounds;
+#pragma unroll
+    for (int i = 0; i < Count; ++i) {
+      if (tile + i < runs.end_tile) bounds.begin[i] = low[i * step], bounds.end[i] = high[i * step];
+    }
+    return bounds;
   }
 };
 
@@ -49,18 +57,18 @@ class run_map {
   // `distances` has a word for each item, and for the padding.
   __device__ run_map(storage& shared, std::uint32_t* distances) : shared_(shared), distances_(distances) {}
 
-  // Called by the whole block, which has at least max_items / 32 threads. The caller loads the first runs' `bounds`,
-  // so that it can do so early. It ends with a barrier, and has another before it writes the distances.
-  template <int PerThread, offset_order Order, class Rows>
-  __device__ __forceinline__ void build(const run_list& runs, run_bounds<PerThread, Order> bounds,
-                                        std::uint32_t skipped, const Rows& mine, const offset_table& offsets,
-                                        const radix_shape& shape, block::scan_storage& scan) const {
+  // Called by the whole block, which has at least max_items / 32 threads. `bounds` is bounds_from(0), which the caller
+  // may load early. It ends with a barrier, and has another before it writes the distances.
+  template <int PerThread, class BoundsFrom, class Rows>
+  __device__ __forceinline__ void build(const run_list& runs, run_bounds<PerThread> bounds, BoundsFrom bounds_from,
+                                        std::uint32_t skipped, const Rows& mine, std::uint32_t tile,
+                                        block::scan_storage& scan) const {
     if (block::thread() < max_items / 32) shared_.starts[block::thread()] = 1;
     const std::uint32_t tiles = block::uniform(runs.end_tile - runs.first_tile), step = blockDim.x * PerThread;
     std::uint32_t placed = 0;
 #pragma unroll 1
     for (std::uint32_t first = 0; first < tiles; first += step) {
-      if (first > 0) bounds.load(runs, first, offsets);
+      if (first > 0) bounds = bounds_from(first);
       const bool warp_has_items = __any_sync(all_lanes, bounds.items() > 0);
       block::exclusive_sum sum(scan);
       if (warp_has_items) {
@@ -73,7 +81,7 @@ class run_map {
         std::uint32_t place = placed + sum.prefix(block::warps());
 #pragma unroll
         for (int i = 0; i < PerThread; ++i) {
-          const std::uint32_t source = runs.first_item + (first + threadIdx.x * PerThread + i) * shape.tile;
+          const std::uint32_t source = runs.first_item + (first + threadIdx.x * PerThread + i) * tile;
           const std::uint32_t end = place + bounds.end[i] - bounds.begin[i];
           add_run(larger(place, skipped) - skipped, larger(end, skipped) - skipped,
                   source + bounds.begin[i] - place + skipped, mine);

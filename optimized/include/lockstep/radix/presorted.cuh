@@ -66,7 +66,7 @@ class presorted_check {
         if (place >= n_) break;
         const radix_key own = job_.key_of(items[k].key);
         is_in_order &= own <= after[k];
-        if (is_reversed && job_.needs_stability && (own == before[k] || own == after[k]))
+        if (is_reversed && job_.stability != stability_need::none && (own == before[k] || own == after[k]))
           is_in_order &= load_mirrored(source_of(place), own, items[k]);
         if (job_.keys_are_wanted && !input_.keys_are_result) job_.result.keys[place] = items[k].key;
         if constexpr (Job::columns::has_values) {

@@ -31,8 +31,7 @@ class run_index {
     if (count_ == 0) return false;
     run_list part = runs_;
     part.end_tile = runs_.first_tile + first_ + count_;
-    run_bounds<per_thread, offset_order::by_bucket> bounds;
-    bounds.load(part, first_, table);
+    const auto bounds = tabled_bounds<per_thread, offset_order::by_bucket>{part, table}(first_);
     block::exclusive_sum sum(scan);
     sum.supply(bounds.items());
     __syncthreads();

@@ -29,7 +29,7 @@ class level_block {
   using buffer = typename Job::buffer;
   using item = typename buffer::item;
   using rows = block::warp_rows<Rows, Rows>;
-  using first_bounds = run_bounds<2, offset_order::by_bucket>;
+  using bounds_reader = tabled_bounds<2, offset_order::by_bucket>;
   using counters_type = block::digit_counters<rows, /*HandlesSkew=*/true>;
 
   struct storage {
@@ -78,11 +78,11 @@ class level_block {
         });
       };
       if (block::uniform(coming.size > 0 && !next.lies_in_input())) {
-        first_bounds first_runs;
-        first_runs.load(next.runs, 0, job_.above.offsets);
+        const bounds_reader bounds_from{next.runs, job_.above.offsets};
+        const run_bounds<2> first_runs = bounds_from(0);
         __syncwarp();  // which keeps ptxas from moving those loads down to their use
         stage();
-        gather(next, first_runs, coming, items);
+        gather(bounds_from, first_runs, coming, items);
         if (needs_check(ranked)) __syncthreads();  // the tags reuse the map's memory
       } else {
         stage();
@@ -96,7 +96,6 @@ class level_block {
       }
       if (!has_next) break;
 
-      // nvcc 13.0 hangs on this loop if it leaves early here for tiles that need no ranking.
       const segment_kind kind = block::uniform(coming.size > 0 ? shared_.own.kind : segment_kind::done);
       ranked = ranked_tile{.size = kind == segment_kind::split ? coming.size : 0,
                            .number = block::uniform(queue_.number()),
@@ -131,10 +130,11 @@ class level_block {
   static_assert(sizeof(run_map::storage) == shared_layout::run_map_bytes);
 
   // The two ways of step 1. Padding repeats a real item, since a user's decomposer must see only real keys.
-  __device__ __forceinline__ void gather(const work_item& tile, const first_bounds& first_runs, const rows& mine,
-                                         item (&items)[Rows]) {
+  __device__ __forceinline__ void gather(const bounds_reader& bounds_from, const run_bounds<2>& first_runs,
+                                         const rows& mine, item (&items)[Rows]) {
     const run_map map(*reinterpret_cast<run_map::storage*>(words() + job_.shape.tile), words());
-    map.build(tile.runs, first_runs, tile.runs.skipped, mine, job_.above.offsets, job_.shape, shared_.scan);
+    const run_list& runs = bounds_from.runs;
+    map.build(runs, first_runs, bounds_from, runs.skipped, mine, job_.shape.tile, shared_.scan);
     map.for_each_source(mine, [&](int row, std::uint32_t source) { items[row] = job_.source.load(source); });
   }
 
@@ -180,7 +180,8 @@ class level_block {
   }
 
   [[nodiscard]] __device__ bool needs_check(const ranked_tile& tile) const {
-    const bool needs_stability = job_.only_zeros_need_stability() ? tile.has_negative_zero : job_.needs_stability;
+    const bool needs_stability =
+        job_.stability == stability_need::all || (job_.stability == stability_need::zeros && tile.has_negative_zero);
     return needs_stability && job_.shape.ranking == block::rank_method::atomic;
   }
 

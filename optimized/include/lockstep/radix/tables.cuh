@@ -128,6 +128,13 @@ struct presorted_reports {
   bool found_disorder[max_blocks];
 };
 
+// Which equal keys can be told apart, and so must keep their order.
+enum class stability_need : std::uint8_t {
+  none,   // integers without values, sorted on all bits
+  zeros,  // such floats: only -0 and +0
+  all,
+};
+
 // The arguments of presorted_check, which Onesweep uses too.
 template <class Digits, class Value>
 struct presorted_job {
@@ -138,15 +145,11 @@ struct presorted_job {
   key_reader<Digits> key_of;
   columns result;
   bool keys_are_wanted;
-  bool needs_stability;  // false for integer keys without values, sorted on all bits: equal ones are identical
+  stability_need stability;
   int presorted_blocks = 0;
   presorted_reports* reports = nullptr;
 
-  // Floats without values, sorted on all bits, need stability only between -0 and +0.
   static constexpr bool are_plain_floats = is_plain_float_reader<Digits> && !columns::has_values;
-  [[nodiscard]] __device__ bool only_zeros_need_stability() const {
-    return are_plain_floats && key_of.mask == static_cast<unsigned_of<sizeof(key)>>(~radix_key{0});
-  }
 };
 
 // The argument of the sample sort's kernels.
@@ -188,15 +191,6 @@ struct index_reader {
   }
 };
 
-template <class Column>
-__device__ auto read_in_segment(Column& column, std::int64_t index, [[maybe_unused]] std::int64_t first_of_segment) {
-  if constexpr (requires { column.in_segment(index, index); }) {
-    return column.in_segment(index, first_of_segment);
-  } else {
-    return column[index];
-  }
-}
-
 // The input keys and values. Each may be a pointer or an iterator.
 template <class Keys, class Values>
 struct radix_input {
@@ -213,19 +207,12 @@ struct radix_input {
     }
   }
 
-  // Starts copying an item to shared memory. Pointers use cp.async, which bypasses the registers.
+  // Starts copying an item to shared memory.
   template <class Staged>
   __device__ __forceinline__ void start_copy(block::item_loads& loads, const Staged& staged, int to, std::int64_t index,
                                              std::int64_t first_of_segment) {
-    const auto copy = [&]<class Column>(auto& shared, Column& column) {
-      if constexpr (std::is_pointer_v<Column>) {
-        loads.start(shared, column[index]);
-      } else {
-        shared = read_in_segment(column, index, first_of_segment);
-      }
-    };
-    copy(staged.key(to), keys);
-    if constexpr (bytes_of<Values> != 0) copy(staged.value(to), values);
+    loads.start_reading(staged.key(to), keys, index, first_of_segment);
+    if constexpr (bytes_of<Values> != 0) loads.start_reading(staged.value(to), values, index, first_of_segment);
   }
 };
 

@@ -58,6 +58,23 @@ inline constexpr int min_small_bucket = 2560;
 // Spreading the finish over more blocks stops helping below this many items for each.
 inline constexpr int min_good_bucket = 1024;
 
+// The block sort guesses how many bits tell its keys apart from the closest of about a thousand pairs, out of millions.
+// It adds this many. Skewed bits tell fewer keys apart, so they need more.
+inline constexpr int spare_sorted_bits = 7, spare_skewed_bits = 20;
+// A pass is skewed if one digit has more than one in this many items.
+inline constexpr int skewed_one_in = 16;
+// The block sort tries one pass fewer next time if its last pass mattered to less than one in this many threads. With
+// three passes, the lower number applies: going back to two also brings back the bin sort.
+inline constexpr int needing_third_pass_one_in = 4, needing_later_pass_one_in = 12;
+// It tries one more if it had to repair more than this share of the ties that it can.
+inline constexpr int many_repairs_percent = 75;
+// A failed bin sort costs a tenth of a call, and one block's buckets tend to be alike.
+inline constexpr int calls_after_crowded_bin = 16;
+
+// Atomics on one counter are serialised. If this many lanes of a warp's first row have the same digit, match.any is
+// cheaper. Otherwise a digit that more than one in frequent_one_in of the block's items have is ranked with a ballot.
+inline constexpr int most_of_a_row = 24, frequent_one_in = 6;
+
 // The least number of items for each block of the check for sorted input.
 inline constexpr int min_presorted_share = 4096;
 // Onesweep checks for sorted input only if it would otherwise make at least this many passes.
@@ -80,6 +97,9 @@ inline int max_one_level_items(int fitting, int passes, int radix_key_bytes) {
 // Onesweep saves the digits of a single pass if the smallest tiles would make more waves than this. Fewer keys are
 // still in L2 when it reads them again.
 inline constexpr int min_waves_to_save_digits = 4;
+
+// L1 has room for few loads in flight, so a warp of a packed pass starts loading this many rows of values at a time.
+inline constexpr int packed_rows_in_flight = 12;
 
 // The sample sort takes about as long as three passes of Onesweep, whatever the keys.
 inline constexpr int min_sample_sort_bits = 25;

@@ -86,7 +86,7 @@ status sort_segments_by_index(const Job& job, const View& view, dispatch_pass& p
     max_used = larger(max_used, pass.scratch.used), pass.scratch = shared_from;
     return done;
   };
-  const presorted_job<part_digits, item_origin> base{{{}, {0, 64}}, {nullptr, origins}, false, true};
+  const presorted_job<part_digits, item_origin> base{{{}, {0, 64}}, {nullptr, origins}, false, stability_need::all};
   for (int low = job.range.begin; low == job.range.begin || low < job.range.end; low += 64) {
     const bit_range part{low, smaller(low + 64, job.range.end)};
     const radix_input<parts, origin_reader> input{

@@ -42,8 +42,8 @@ struct sort_policy {
   int bucket_items = 0;
   // Sample sort: the most buckets that a level splits a segment into. It is a power of two from 4 to 512.
   int fan_out = 0;
-  // Sample sort: the size of bucket that the last level aims at, as a percentage of bucket_items, from 10 to 300. A
-  // bucket that comes out larger than bucket_items is sorted in parts and merged, which is slow.
+  // Sample sort: the size of bucket that the last level aims at, as a percentage of bucket_items, from 10 to
+  // 100,000. A bucket that comes out larger than bucket_items gets a further level, which is slow.
   int bucket_percent = 0;
 
   friend constexpr bool operator==(const sort_policy&, const sort_policy&) = default;

@@ -49,10 +49,12 @@ using value_of_job = std::conditional_t<Job::has_values, typename decltype(Job::
 template <class Job>
 auto presorted_job_for(const Job& job) {
   using digits = typename Job::digits_type;
-  const bool needs_stability =
-      Job::has_values || !is_integer_reader<digits> || job.range.end - job.range.begin < digits::width;
+  const bool sorts_whole_items = !Job::has_values && job.range.end - job.range.begin == digits::width;
+  const stability_need stability = sorts_whole_items && is_integer_reader<digits>       ? stability_need::none
+                                   : sorts_whole_items && is_plain_float_reader<digits> ? stability_need::zeros
+                                                                                        : stability_need::all;
   presorted_job<digits, value_of_job<Job>> made{
-      {job.digits, job.range}, {job.keys.result, nullptr}, job.io.keys_are_wanted, needs_stability};
+      {job.digits, job.range}, {job.keys.result, nullptr}, job.io.keys_are_wanted, stability};
   if constexpr (Job::has_values) made.result.values = job.values.result;
   return made;
 }
@@ -119,8 +121,8 @@ constexpr void check_sort_policy() {
   static_assert(Policy.fan_out == 0 || (Policy.fan_out >= 4 && Policy.fan_out <= 512 &&
                                         std::has_single_bit(static_cast<unsigned>(Policy.fan_out))),
                 "lockstep: sort_policy::fan_out is a power of two, from 4 to 512");
-  static_assert(Policy.bucket_percent == 0 || (Policy.bucket_percent >= 10 && Policy.bucket_percent <= 300),
-                "lockstep: sort_policy::bucket_percent is from 10 to 300");
+  static_assert(Policy.bucket_percent == 0 || (Policy.bucket_percent >= 10 && Policy.bucket_percent <= 100'000),
+                "lockstep: sort_policy::bucket_percent is from 10 to 100,000");
 }
 
 inline namespace LOCKSTEP_DETAIL_BUILD {
