@@ -14,6 +14,11 @@ PROPERTY(segmented_sort, pairs_through_several_levels) {
   check_segmented_pairs<float, std::int32_t, drawn_segments<>>(20'000, 32, tune<small_buckets>);
 }
 
+PROPERTY(segmented_sort, pairs_in_buckets_that_overflow) {
+  constexpr sort_policy overflowing{.threads = 256, .items = 2, .bucket_items = 600, .bucket_percent = 400};
+  check_segmented_pairs<float, std::int32_t, drawn_segments<>>(20'000, 32, tune<overflowing>);
+}
+
 template <class Layout, sort_policy Policy>
 void check_pairs_in_windows() {
   const Layout layout(12'000, segment_boundaries);
