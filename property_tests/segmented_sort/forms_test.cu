@@ -9,6 +9,10 @@ PROPERTY(segmented_sort, argsort_counts_from_each_segment) {
   check_segmented_argsort<std::int64_t, std::int32_t, drawn_segments<std::uint64_t>>(12'000, 64, tune<small_buckets>);
 }
 
+PROPERTY(segmented_sort, argsort_in_buckets_that_overflow) {
+  check_segmented_argsort<std::int64_t, std::int32_t, drawn_segments<std::uint64_t>>(12'000, 64, tune<overflowing>);
+}
+
 PROPERTY(segmented_sort, argsort_in_windows) {
   const drawn_segments<std::uint64_t> layout(12'000, segment_boundaries);
   const std::int64_t n = layout.capacity(), window = draw_window();

@@ -15,7 +15,6 @@ PROPERTY(segmented_sort, pairs_through_several_levels) {
 }
 
 PROPERTY(segmented_sort, pairs_in_buckets_that_overflow) {
-  constexpr sort_policy overflowing{.threads = 256, .items = 2, .bucket_items = 600, .bucket_percent = 400};
   check_segmented_pairs<float, std::int32_t, drawn_segments<>>(20'000, 32, tune<overflowing>);
 }
 
@@ -72,8 +71,8 @@ CASE(segmented_sort, an_empty_a_short_and_a_long_segment) {
 CASE(segmented_sort, segments_that_take_large_buckets) { require_sorted_in_place({0, 8000, 8300, 17'000}); }
 
 // The result is not defined. The guards around the ranges and the scratch must hold.
-CASE(segmented_sort, overlapping_segments_stay_within_the_ranges) {
-  if (is_simulated()) skip("the simulator reports that the segments race");
+template <sort_policy Policy>
+void sort_overlapping_segments() {
   constexpr int n = 200'000, count = 3000;
   random_bits random(1);
   const buffer<int> offsets(
@@ -82,13 +81,19 @@ CASE(segmented_sort, overlapping_segments_stay_within_the_ranges) {
   const buffer<int> values(n);
   std::size_t bytes = 0;
   const auto sort = [&](auto option) {
-    check(
-        sort_pairs(keys.data(), keys.data(), values.data(), values.data(), segments{offsets.data(), count, n}, option));
+    check(sort_pairs(keys.data(), keys.data(), values.data(), values.data(), segments{offsets.data(), count, n},
+                     tune<Policy>, option));
   };
   sort(query_scratch{&bytes});
   const buffer<unsigned char> storage(static_cast<std::int64_t>(bytes));
   sort(scratch{storage.data(), bytes});
   static_cast<void>(keys.download()), static_cast<void>(values.download()), static_cast<void>(storage.download());
+}
+
+CASE(segmented_sort, overlapping_segments_stay_within_the_ranges) {
+  if (is_simulated()) skip("the simulator reports that the segments race");
+  sort_overlapping_segments<sort_policy{}>();
+  sort_overlapping_segments<overflowing>();
 }
 
 PROPERTY(segmented_sort, scratch_serves_every_smaller_call) {

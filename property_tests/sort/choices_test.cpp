@@ -190,16 +190,16 @@ CASE(sort_choices, no_kind_of_keys_overflows_the_buckets_unless_the_policy_overf
   REQUIRE(sectors_of_finish("overflowing_pairs", uniform) > once * 3 / 2);
 }
 
-// Four buckets take all the keys. Work that is quadratic in their size would grow 16 times.
-CASE(sort_choices, a_further_level_takes_about_linear_work) {
-  simulator::set_schedule(simulator::schedule::in_order);
+// Four buckets take all the keys. A block that took their tiles pair by pair would need 16 times the steps.
+CASE(sort_choices, a_further_level_takes_few_steps_for_each_tile) {
   const subject& sort = subject_named("pairs_in_huge_buckets");
-  const auto loads_of_finish = [&](std::int64_t n) {
+  const auto barriers_of_finish = [&](std::int64_t n) {
     launch_records launches = launches_of(sort, random_keys(sort, n), {});
     std::erase_if(launches, [](const auto& each) { return !is_of(each, "finish_buckets_kernel"); });
-    return simulator::total(launches).global_load_requests;
+    return simulator::total(launches).barriers;
   };
-  REQUIRE(loads_of_finish(64'000) < 8 * loads_of_finish(16'000));
+  // The larger has more tiles in a bucket than the block has threads.
+  REQUIRE(barriers_of_finish(280'000) < 6 * barriers_of_finish(70'000));
 }
 
 // With little shared memory, a block reads 512 runs at a time. The few keys that differ form buckets that have a run in

@@ -22,6 +22,7 @@ SORT_PROPERTY(sort_paths, partitioned_keys, tuned<keys_of<std::int64_t>, many_le
 SORT_PROPERTY(sort_paths, overflowing_argsort, tuned<argsort_of<float, std::int32_t>, overflowing>)
 SORT_PROPERTY(sort_paths, overflowing_pairs, tuned<pairs_of<std::int64_t, opaque<12, 4>>, overflowing>)
 SORT_PROPERTY(sort_paths, pairs_in_huge_buckets, tuned<pairs_of<std::int32_t, std::int32_t>, in_huge_buckets>)
+SORT_PROPERTY(sort_paths, i128_in_huge_buckets, tuned<keys_of<__int128_t>, in_huge_buckets>)
 SORT_PROPERTY(sort_paths, sliced_pairs, tuned<pairs_of<std::int64_t, opaque<12, 4>>, small_slices>)
 SORT_PROPERTY(sort_paths, counted_keys, tuned<keys_of<std::int16_t>, by_counting>)
 SORT_PROPERTY(sort_paths, packable_pairs, tuned<pairs_of<std::int64_t, std::int32_t>, small_passes>)

@@ -92,7 +92,7 @@ CASE(sort_shapes, in_several_levels) {
 
 CASE(sort_shapes, in_buckets_that_overflow) {
   for (const char* name : {"overflowing_pairs", "overflowing_argsort"}) check_shapes(name, 2501);
-  check_shapes("pairs_in_huge_buckets", 6001);
+  for (const char* name : {"pairs_in_huge_buckets", "i128_in_huge_buckets"}) check_shapes(name, 4001);
 }
 
 CASE(sort_shapes, in_slices_that_are_taken_in_parts) { check_shapes("sliced_pairs", 1501); }

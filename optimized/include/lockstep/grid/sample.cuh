@@ -14,6 +14,13 @@ __host__ __device__ inline std::uint32_t hash_below(std::uint32_t number, std::u
   return static_cast<std::uint32_t>(std::uint64_t{number} * limit >> 32);
 }
 
+// A permutation of the numbers of `bits` bits, from 2 to 32. Higher bits of `number` are ignored.
+__host__ __device__ inline std::uint32_t shuffled(std::uint32_t number, int bits) {
+  const std::uint32_t mask = ~0U >> (32 - bits);
+  number = number * 0x9e3779b1U & mask;
+  return (number ^ number >> bits / 2) * 0x85ebca6bU & mask;
+}
+
 // A seed for a grid whose blocks must all take the same sample. Each call gets a new one, so no input is slow every
 // time. The replays of a graph reuse theirs.
 inline std::uint32_t next_sample_seed() {

@@ -45,7 +45,7 @@ class sorting_block {
       shared_.has_one_digit[pass] = false;
     }
     if (threadIdx.x == 0) shared_.seen = {};
-    // While the previous kernel clears the counters, prefetch the keys that this block is most likely to read first.
+    // While the previous kernel clears the counters, prefetch a tile. In a short sort, this block reads it first.
     const tile_range own = tiles_[static_cast<int>(blockIdx.x)];
     prefetch(job_.keys, sort_buffer::input, own.first, own.size);
     if (tiles_.count <= static_cast<int>(gridDim.x)) prefetch(job_.values, sort_buffer::input, own.first, own.size);

@@ -98,7 +98,7 @@ class finish_block {
     const rows mine(static_cast<int>(is_further ? further(bucket).next_bucket(now.done)
                                                 : smaller(bucket.size - now.done, capacity())));
     if (is_further) {
-      gather_further(bucket, mine);
+      further(bucket).gather(run_map(shared_.runs, words_), mine, staged_);
     } else {
       gather(bucket, now.done, mine);
     }
@@ -114,11 +114,8 @@ class finish_block {
   }
 
   // The further level's tiles go to the buffer that the last level did not write.
-  [[nodiscard]] __device__ columns tiles_of(const work_item& bucket) const {
-    return job_.target.storage_of(bucket.begin, bucket.size);
-  }
   [[nodiscard]] __device__ further_level<Job> further(const work_item& bucket) const {
-    return {job_, tiles_of(bucket), bucket.size, shared_.further, shared_.sort.scan};
+    return {job_, job_.target.storage_of(bucket.begin, bucket.size), bucket.size, shared_.further, shared_.sort.scan};
   }
 
   __device__ __forceinline__ void gather(const work_item& bucket, std::uint32_t skipped, const rows& mine) {
@@ -138,16 +135,6 @@ class finish_block {
       });
     }
     if (skipped == 0) queue_.fetch_next([] {});
-    loads.wait();
-  }
-
-  __device__ __forceinline__ void gather_further(const work_item& bucket, const rows& mine) const {
-    const run_map map(shared_.runs, words_);
-    further(bucket).map_runs(map, mine);
-    const buffer own = staged_.from(mine.position(0));
-    const columns tiles = tiles_of(bucket);
-    block::item_loads loads;
-    map.for_each_source(mine, [&](int row, std::uint32_t source) { loads.start(own, 32 * row, tiles, source); });
     loads.wait();
   }
 

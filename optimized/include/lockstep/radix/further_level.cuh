@@ -4,6 +4,11 @@
 // Like any level, it writes sorted tiles, and each of its buckets is one run in each tile. But its tiles are sorted by
 // whole keys. So a binary search finds a splitter's offset in a tile, and their sum is its exact rank. That lets the
 // block choose splitters whose buckets all fit, and no level ever follows this one.
+//
+// Each thread searches one tile, so the time is about linear in the bucket's size up to as many tiles as the block has
+// threads. Beyond that it is quadratic, but the random sample rules such buckets out: there are seldom more than two.
+//
+// Overlapping segments may overwrite the tiles meanwhile. The loops must then still end, and the loads stay in range.
 #pragma once
 
 #include <cstdint>
@@ -42,36 +47,31 @@ class further_level {
       : job_(job), tiles_(tiles), size_(size), shared_(shared), scan_(scan) {}
 
   // Called by the whole block. Moves on to the bucket that follows the first `done` items, and returns its size. Unless
-  // it is the last, it fills at least half a block. Quickselect finds such a splitter, in an expected number of tries
-  // that is logarithmic in the number of tiles. It ends with a barrier.
+  // it is the last, it fills at least half a block. It ends with a barrier.
   __device__ __forceinline__ std::uint32_t next_bucket(std::uint32_t done) const {
     const splitter low = done == 0 ? splitter{} : shared_.high;
-    splitter high{static_cast<radix_key>(~radix_key{0}), size_}, too_low = low, too_high = high;
-    std::uint32_t size = size_ - done, seed = done;
-    for (bool fits = size <= tile(); !fits; fits = size <= tile() && 2 * size >= tile()) {
-      high = draw_between(too_low, too_high, seed);
-      size = rank_of(high) - done;
-      if (size > tile()) {
-        too_high = high;
-      } else {
-        too_low = high;
-      }
-    }
+    splitter high{static_cast<radix_key>(~radix_key{0}), size_};
+    const std::uint32_t size = size_ - done > tile() ? select(low, high, done) : size_ - done;
     __syncthreads();
     if (block::thread() == 0) shared_.low = low, shared_.high = high;
     __syncthreads();
     return size;
   }
 
-  // Called by the whole block, to gather the current bucket. It contains barriers.
-  template <class Rows>
-  __device__ __forceinline__ void map_runs(const run_map& map, const Rows& mine) const {
+  // Called by the whole block. Gathers the current bucket into `staged`, in this thread's rows. It contains barriers.
+  template <class Rows, class Staged>
+  __device__ __forceinline__ void gather(const run_map& map, const Rows& mine, const Staged& staged) const {
     const auto bounds_from = [&](std::uint32_t first) {
       const std::uint32_t number = first + threadIdx.x;
       if (number >= tile_count()) return run_bounds<1>{};
       return run_bounds<1>{{offset_of(shared_.low, number)}, {offset_of(shared_.high, number)}};
     };
     map.build(run_list{0, tile_count(), 0, 0, 0, 0}, bounds_from(0), bounds_from, 0, mine, tile(), scan_);
+    const Staged own = staged.from(mine.position(0));
+    block::item_loads loads;
+    map.for_each_source(
+        mine, [&](int row, std::uint32_t source) { loads.start(own, 32 * row, tiles_, smaller(source, size_ - 1)); });
+    loads.wait();
   }
 
  private:
@@ -81,16 +81,32 @@ class further_level {
     return {job_.key_of(tiles_.keys[position]), position};
   }
 
-  // Every thread draws an item, until one of them lies between the limits. It contains a barrier.
-  __device__ __forceinline__ splitter draw_between(const splitter& low, const splitter& high,
-                                                   std::uint32_t& seed) const {
-    for (bool is_between = false; !is_between; seed += blockDim.x) {
-      const splitter own = at(hash_below(seed + threadIdx.x, size_));
-      is_between = low < own && own < high;
-      if (is_between) atomicExch(&shared_.drawn, own.position);
-      is_between = block::any(is_between);
+  // Quickselect. Lowers `high` to a splitter that has between half a block and a whole one more than `done` items
+  // before it, and returns how many more. The threads draw the items in a shuffled order, and try those that lie
+  // between the splitters found too low and too high. The expected number of tries is logarithmic in the number of
+  // tiles.
+  __device__ __forceinline__ std::uint32_t select(splitter too_low, splitter& high, std::uint32_t done) const {
+    const int bits = bit_width(size_ - 1);
+#pragma unroll 1
+    for (std::uint64_t first = 0; first >> bits == 0; first += blockDim.x) {
+      const std::uint32_t position = shuffled(static_cast<std::uint32_t>(first) + threadIdx.x + done, bits);
+      const splitter own = at(smaller(position, size_ - 1));
+      for (bool is_untried = position < size_;;) {
+        const bool is_between = is_untried && too_low < own && own < high;
+        if (is_between) atomicExch(&shared_.drawn, position);
+        if (!block::any(is_between)) break;
+        const splitter tried = at(shared_.drawn);
+        is_untried &= tried.position != position;
+        const std::uint32_t size = rank_of(tried) - done;
+        if (size < tile() / 2) {
+          too_low = tried;
+        } else {
+          high = tried;
+          if (size <= tile()) return size;
+        }
+      }
     }
-    return at(shared_.drawn);
+    return tile();  // only if the tiles were overwritten
   }
 
   // The number of items before a splitter. It contains a barrier.
