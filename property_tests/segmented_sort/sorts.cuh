@@ -13,7 +13,8 @@ namespace lockstep::testing {
 
 // Buckets of 600 and a fan-out of four give a few thousand items several levels, and enter segments at each.
 inline constexpr sort_policy small_buckets{.threads = 256, .items = 2, .bucket_items = 600, .fan_out = 4};
-inline constexpr sort_policy overflowing{.threads = 256, .items = 2, .bucket_items = 600, .bucket_percent = 400};
+// Shared memory is rounded up to 512 items, so these buckets leave none to spare.
+inline constexpr sort_policy overflowing{.threads = 256, .items = 2, .bucket_items = 512, .bucket_percent = 400};
 inline const std::vector<std::int64_t> segment_boundaries{8, 40, 256, 512, 600, 4096};
 
 template <class Key>
