@@ -42,10 +42,7 @@ class bin_sort {
     // The scale is rounded down by more than the division's error.
     const auto bins = static_cast<float>(mine_.active_warps() * Rows::per_warp);
     const auto scale = static_cast<std::uint32_t>(__fdividef(0x0.ffffp32F * bins, static_cast<float>(limit)));
-    const std::uint32_t first_counter = opaque(shared_address(words_));
-    const auto count = [&](int row, std::uint32_t by) {
-      return atomicAdd(at_shared_address<std::uint32_t>(first_counter + 4 * __umulhi(word[row], by)), 1U);
-    };
+    const auto count = [&](int row, std::uint32_t by) { return atomicAdd(words_ + __umulhi(word[row], by), 1U); };
     for_each_word([&](int row) { count(row, scale); });
     __syncthreads();
 

@@ -28,18 +28,11 @@ class finish_block {
   using item = typename columns::item;
   using rows = block::radix_sort_shape::rows;
 
-  // One call of the block sort.
-  struct step {
-    std::uint32_t done;  // the items before its own
-    bool is_further;     // whether they are a bucket of the further level
-  };
-
   struct storage {
     run_map::storage runs;
     block::radix_sort_storage<radix_key> sort;
     work_queue<work_item>::storage queue;
     further_level<Job>::storage further;
-    step next;  // kept here, since the block sort has no register to spare
   };
 
   // The gathered items as the `Items` of block::radix_sort.
@@ -75,43 +68,41 @@ class finish_block {
 
   // A bucket that fits takes one step. One that overflows takes a step for each tile of its further level, and then one
   // for each bucket of that level. All share this loop, since the block sort's code is too long to have twice.
+  //
+  // It must stay a plain counted loop. With a `break`, ptxas 13.0 adds the yields of a spin loop, which cost 3%.
   __device__ __forceinline__ void run() {
     while (queue_.advance()) {
       const work_item& bucket = queue_.record();
-      for (step now{};; now = shared_.next) {
-        take(now, bucket);
-        if (!overflows(bucket)) break;
-        __syncthreads();
-        if (block::uniform(shared_.next.done == bucket.size)) break;
+      const std::uint32_t all = block::uniform(bucket.size);
+      const bool overflows = all > capacity();
+#pragma unroll 1
+      for (std::uint32_t tiled = overflows ? 0 : all, finished = 0; finished < all;) {
+        const bool is_tile = tiled < all, is_further = overflows && !is_tile;
+        const std::uint32_t done = is_tile ? tiled : finished;
+        if (done > 0 || is_further) __syncthreads();
+        const rows mine(
+            static_cast<int>(is_further ? further(bucket).next_bucket(done) : smaller(all - done, capacity())));
+        if (is_further) {
+          further(bucket).gather(run_map(shared_.runs, words_), mine, staged_);
+        } else {
+          gather(bucket, done, mine);
+        }
+        const std::uint32_t begin = block::uniform(bucket.begin);
+        const columns tiles = job_.target.storage_of(begin, all), result = job_.result.from(begin);
+        const columns target{in_global(is_tile ? tiles.keys : result.keys),
+                             in_global(is_tile ? tiles.values : result.values)};
+        sort_(staged_items{job_, staged_, target.from(done), begin + done, job_.keys_are_wanted || is_tile}, mine);
+        if (is_tile) {
+          tiled += mine.size;
+        } else {
+          finished += mine.size;
+        }
       }
     }
   }
 
  private:
   [[nodiscard]] __device__ std::uint32_t capacity() const { return job_.shape.bucket; }
-  [[nodiscard]] __device__ bool overflows(const work_item& bucket) const {
-    return block::uniform(bucket.size) > capacity();
-  }
-
-  __device__ __forceinline__ void take(step now, const work_item& bucket) {
-    const bool is_further = block::uniform(now.is_further), is_tile = overflows(bucket) && !is_further;
-    const rows mine(static_cast<int>(is_further ? further(bucket).next_bucket(now.done)
-                                                : smaller(bucket.size - now.done, capacity())));
-    if (is_further) {
-      further(bucket).gather(run_map(shared_.runs, words_), mine, staged_);
-    } else {
-      gather(bucket, now.done, mine);
-    }
-    if (overflows(bucket) && block::thread() == 0) {
-      const std::uint32_t done = now.done + mine.size;
-      shared_.next = is_tile && done == bucket.size ? step{0, true} : step{done, is_further};
-    }
-    const std::uint32_t begin = block::uniform(bucket.begin), done = block::uniform(now.done);
-    const columns tiles = job_.target.storage_of(begin, block::uniform(bucket.size)), result = job_.result.from(begin);
-    const columns target{in_global(is_tile ? tiles.keys : result.keys),
-                         in_global(is_tile ? tiles.values : result.values)};
-    sort_(staged_items{job_, staged_, target.from(done), begin + done, job_.keys_are_wanted || is_tile}, mine);
-  }
 
   // The further level's tiles go to the buffer that the last level did not write.
   [[nodiscard]] __device__ further_level<Job> further(const work_item& bucket) const {
