@@ -6,7 +6,7 @@
 // block choose splitters whose buckets all fit, and no level ever follows this one.
 //
 // Each thread searches one tile, so the time is about linear in the bucket's size up to as many tiles as the block has
-// threads. Beyond that it is quadratic, but the random sample rules such buckets out: there are seldom more than two.
+// threads. Beyond that it is quadratic, but the random sample seldom leaves a bucket of more than two tiles.
 //
 // Overlapping segments may overwrite the tiles meanwhile. The loops must then still end, and the loads stay in range.
 #pragma once
