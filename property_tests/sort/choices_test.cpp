@@ -18,10 +18,14 @@ bool has_launch(const launch_records& launches, const char* kernel) {
   return std::ranges::any_of(launches, [&](const auto& each) { return is_of(each, kernel); });
 }
 
-// How many times a kernel's launches wrote `bytes`, to the nearest.
-std::uint64_t copies_by(const char* kernel, launch_records launches, std::size_t bytes) {
+simulator::counters total_of(const char* kernel, launch_records launches) {
   std::erase_if(launches, [&](const auto& each) { return !is_of(each, kernel); });
-  return (simulator::total(launches).sectors_written * 32 + bytes / 2) / bytes;
+  return simulator::total(launches);
+}
+
+// How many times a kernel's launches wrote `bytes`, to the nearest.
+std::uint64_t copies_by(const char* kernel, const launch_records& launches, std::size_t bytes) {
+  return (total_of(kernel, launches).sectors_written * 32 + bytes / 2) / bytes;
 }
 
 bytes keys_from(std::size_t n, auto key_at) {
@@ -194,9 +198,7 @@ CASE(sort_choices, no_kind_of_keys_overflows_the_buckets_unless_the_policy_overf
 CASE(sort_choices, a_further_level_takes_few_steps_for_each_tile) {
   const subject& sort = subject_named("pairs_in_huge_buckets");
   const auto barriers_of_finish = [&](std::int64_t n) {
-    launch_records launches = launches_of(sort, random_keys(sort, n), {});
-    std::erase_if(launches, [](const auto& each) { return !is_of(each, "finish_buckets_kernel"); });
-    return simulator::total(launches).barriers;
+    return total_of("finish_buckets_kernel", launches_of(sort, random_keys(sort, n), {})).barriers;
   };
   // The larger has more tiles in a bucket than the block has threads.
   REQUIRE(barriers_of_finish(280'000) < 6 * barriers_of_finish(70'000));

@@ -12,6 +12,7 @@
 #include <lockstep/onesweep/work_list.cuh>
 #include <lockstep/radix/key_bits.cuh>
 #include <lockstep/radix/presorted.cuh>
+#include <lockstep/radix/tuning.cuh>
 
 namespace lockstep::detail {
 
@@ -128,9 +129,9 @@ struct sort_shape {
 
   [[nodiscard]] __host__ __device__ int max_without_tiles() const { return larger(one_block_items, skipped_items); }
 
-  // Below this a tile's fixed costs outweigh the gain from another multiprocessor.
-  static constexpr int min_good_tile = 2048;
-  [[nodiscard]] __host__ __device__ int smallest_tile() const { return smaller(largest_tile, int{min_good_tile}); }
+  [[nodiscard]] __host__ __device__ int smallest_tile() const {
+    return smaller(largest_tile, int{tuning::min_good_tile});
+  }
 };
 
 }  // namespace lockstep::detail

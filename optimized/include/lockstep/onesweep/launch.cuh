@@ -82,7 +82,7 @@ class onesweep_launcher {
     // at most a fifth smaller, or if one wave holds all tiles anyway.
     const std::int64_t tile_with_two = smaller(tile, tile_fitting(available, in_two_buffers));
     const bool takes_two =
-        Job::has_values && tile_with_two >= sort_shape::min_good_tile &&
+        Job::has_values && tile_with_two >= tuning::min_good_tile &&
         (Policy.items != 0 ? tile_with_two == tile
                            : 4 * in_two_buffers <= 5 * in_one_buffer || capacity <= tile_with_two * wave);
     if (takes_two) tile = tile_with_two;

@@ -6,6 +6,7 @@
 #include <lockstep/common/block.cuh>
 #include <lockstep/onesweep/entries.cuh>
 #include <lockstep/radix/key_bits.cuh>
+#include <lockstep/radix/tuning.cuh>
 #include <lockstep/sort/policy.cuh>
 
 namespace lockstep::detail {
@@ -62,8 +63,6 @@ __device__ T exclusive_sum_over_digits(T value, T (&warp_totals)[digit_values / 
 template <int Threads, sort_ranking Method, class Entries, bool IsSkewed = false>
 class tile_ranking {
   static constexpr int warps = ranking_warps<Threads>;
-  // A digit is frequent if it has more than one in this many of a warp's items.
-  static constexpr int frequent_one_in = 8;
 
  public:
   // `ordered` has room for `size` entries, and for one before them.
@@ -129,8 +128,8 @@ class tile_ranking {
         if (valid && (peers & below) == 0) first = atomicAdd(&counter(digit), static_cast<unsigned>(__popc(peers)));
         return __shfl_sync(all_lanes, first, __ffs(static_cast<int>(peers)) - 1) + __popc(peers & below);
       });
-    } else if (!IsSkewed &&
-               frequent_one_in * static_cast<int>(most_frequent_ >> digit_bits) <= mine_.end - mine_.begin) {
+    } else if (!IsSkewed && tuning::frequent_in_warp_one_in * static_cast<int>(most_frequent_ >> digit_bits) <=
+                                mine_.end - mine_.begin) {
       for_each_row<true>([&](unsigned digit, bool valid) { return valid ? atomicAdd(&counter(digit), 1U) : 0; });
     } else {
       // Atomics on one counter are serialised, so a frequent digit is ranked with a ballot. Each warp chooses its own,

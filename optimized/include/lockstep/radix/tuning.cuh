@@ -94,6 +94,12 @@ inline int max_one_level_items(int fitting, int passes, int radix_key_bytes) {
   return fitting * smaller(larger(passes - 1, 0), passes_for_all) / passes_for_all;
 }
 
+// Below this, the fixed costs of one of Onesweep's tiles outweigh the gain from another multiprocessor.
+inline constexpr int min_good_tile = 2048;
+
+// Onesweep ranks a digit with a ballot if it has more than one in this many of a warp's items.
+inline constexpr int frequent_in_warp_one_in = 8;
+
 // Onesweep saves the digits of a single pass if the smallest tiles would make more waves than this. Fewer keys are
 // still in L2 when it reads them again.
 inline constexpr int min_waves_to_save_digits = 4;

@@ -25,7 +25,7 @@ __device__ __forceinline__ unsigned shared_address(const void* pointer) {
 // The way back, for an address within simt::shared(). A kernel that keeps such 32-bit addresses spares itself adding an
 // array's start at each access.
 //
-// The start that is added and subtracted here costs no instruction. With __cvta_shared_to_generic instead, nvcc 13.0
+// ptxas usually cancels the start that is added and subtracted here. With __cvta_shared_to_generic instead, nvcc 13.0
 // can loop forever while it infers the pointers' address spaces.
 template <class T>
 __device__ __forceinline__ T* at_shared_address(unsigned address) {
