@@ -94,7 +94,11 @@ BUGS = {
     "ties_not_repaired": ("block/radix_sort.cuh", "now.items.store(place, item);", "if (!BUG) @"),
     "starts_not_cleared": ("radix/choose_splitters.cuh", "tables_.starts[entry] = 0;", "if (!BUG) @"),
     "two_keys_taken_for_one": ("radix/choose_classifier.cuh", "- least == 1", "- least - 1 <= unsigned{BUG}"),
-    "equal_keys_split_unstably": ("radix/further_level.cuh", "position < other.position", "(@) != BUG"),
+    "equal_keys_split_unstably": (
+        "radix/further_level.cuh",
+        "at(first + middle) < given",
+        "(@) != (BUG && at(first + middle).bits == given.bits)",
+    ),
     "further_bucket_too_large": ("radix/further_level.cuh", "size <= tile())", "size <= tile() + 32 * BUG)"),
     "splitters_not_awaited": ("radix/further_level.cuh", "__syncthreads();\n    return size;", "if (!BUG) @"),
     "further_tiles_without_keys": ("radix/finish_bucket.cuh", "|| is_tile}", "|| (is_tile && !BUG)}"),

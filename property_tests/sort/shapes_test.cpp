@@ -107,7 +107,7 @@ CASE(sort_shapes, in_order_and_in_the_opposite_order) {
 }
 
 // Only a GPU is quick enough for full tiles and buckets in one level and in two, for more runs than a block reads at
-// once, and for a further level with more tiles than the block has threads.
+// once, and for every shape in a further level with more tiles than the block has threads.
 CASE(sort_shapes, of_millions) {
   needs_gpu_with(std::int64_t{1} << 30);
   for (const char* name : {"partitioned_pairs", "partitioned_argsort", "overflowing_pairs"})

@@ -7,6 +7,7 @@
 
 #include <cstdint>
 
+#include <lockstep/common/positioned_key.cuh>
 #include <lockstep/grid/sample.cuh>
 #include <lockstep/one_level/block_sort.cuh>
 #include <lockstep/onesweep/columns.cuh>

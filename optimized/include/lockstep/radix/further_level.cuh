@@ -15,6 +15,7 @@
 
 #include <lockstep/block/load_store.cuh>
 #include <lockstep/block/radix_sort.cuh>
+#include <lockstep/common/positioned_key.cuh>
 #include <lockstep/grid/sample.cuh>
 #include <lockstep/radix/gather_runs.cuh>
 
@@ -24,16 +25,7 @@ template <class Job>
 class further_level {
   using radix_key = typename Job::radix_key;
   using columns = typename Job::columns;
-
-  // Equal keys are ordered by their position among the tiles, which is stable, and splits them like any others.
-  struct splitter {
-    radix_key key;
-    std::uint32_t position;
-
-    __device__ bool operator<(const splitter& other) const {
-      return key < other.key || (key == other.key && position < other.position);
-    }
-  };
+  using splitter = positioned_key<radix_key>;  // the position is that among all tiles
 
  public:
   struct storage {
@@ -50,7 +42,7 @@ class further_level {
   // it is the last, it fills at least half a block. It ends with a barrier.
   __device__ __forceinline__ std::uint32_t next_bucket(std::uint32_t done) const {
     const splitter low = done == 0 ? splitter{} : shared_.high;
-    splitter high{static_cast<radix_key>(~radix_key{0}), size_};
+    splitter high{size_, ~radix_key{0}};
     const std::uint32_t size = size_ - done > tile() ? select(low, high, done) : size_ - done;
     __syncthreads();
     if (block::thread() == 0) shared_.low = low, shared_.high = high;
@@ -78,7 +70,7 @@ class further_level {
   [[nodiscard]] __device__ std::uint32_t tile() const { return job_.shape.bucket; }
   [[nodiscard]] __device__ std::uint32_t tile_count() const { return divide_up(size_, tile()); }
   [[nodiscard]] __device__ splitter at(std::uint32_t position) const {
-    return {job_.key_of(tiles_.keys[position]), position};
+    return {position, job_.key_of(tiles_.keys[position])};
   }
 
   // Quickselect. Lowers `high` to a splitter that has between half a block and a whole one more than `done` items
