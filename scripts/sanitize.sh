@@ -17,13 +17,9 @@ sanitizer=$(cd "$root" && source scripts/dependencies.sh && provide_sanitizer)
 
 failed=()
 for tool in "${tools[@]}"; do
-  options=() cases=3 left_out=$large_cases
-  if [[ $tool == racecheck ]]; then
-    # The drop-in's tests also run CUB, whose transform draws warnings.
-    options=(--kernel-name-exclude kns=_ZN3cub)
-    # Racecheck runs one kernel at a time, so no call can finish beside another.
-    left_out+=':*beside_a_waiting_kernel*'
-  fi
+  options=() cases=3
+  # The drop-in's tests also run CUB, whose transform draws warnings.
+  if [[ $tool == racecheck ]]; then options=(--kernel-name-exclude kns=_ZN3cub); fi
   # Only some cases take their scratch from the pool, which leaves it unwritten.
   if [[ $tool == initcheck ]]; then cases=10; fi
   for program in "${programs[@]}"; do
@@ -31,7 +27,7 @@ for tool in "${tools[@]}"; do
     # Some tests provoke the runtime's errors.
     RC_PARAMS=${RC_PARAMS:-seed=1 max_success=$cases} \
       "$sanitizer" --tool "$tool" --error-exitcode 1 --report-api-errors no "${options[@]}" \
-      "$program" --gpu --in-process --gtest_brief=1 "--gtest_filter=-$left_out" || failed+=("$tool on $program")
+      "$program" --gpu --in-process --gtest_brief=1 "--gtest_filter=-$large_cases" || failed+=("$tool on $program")
   done
 done
 if ((${#failed[@]} > 0)); then printf 'Failed: %s\n' "${failed[@]}" && exit 1; fi

@@ -12,12 +12,13 @@ struct neighbour_state {
   unsigned started, released, gave_up;
 };
 
-// A deadlock on a GPU should fail the test and not hang it, so this gives up after some seconds.
+// A deadlock on a GPU should fail the test and not hang it, so this gives up after about a minute. A sort that
+// does not wait can take many seconds under racecheck.
 static __global__ void wait_for_release(neighbour_state* state, volatile int* all_have_started) {
   if (threadIdx.x == 0) {
     if (simt::atomic_add(&state->started, 1) + 1 == gridDim.x) *all_have_started = 1;
     for (const long long start = clock64(); simt::atomic_load(&state->released) == 0; simt::pause()) {
-      if (clock64() - start < 4'000'000'000) continue;
+      if (clock64() - start < 120'000'000'000) continue;
       simt::atomic_store(&state->gave_up, 1);
       break;
     }
