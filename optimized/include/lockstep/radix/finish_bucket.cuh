@@ -68,6 +68,7 @@ class finish_block {
 
   // A bucket that fits takes one step. One that overflows takes a step for each tile of its further level, and then one
   // for each bucket of that level. All share this loop, since the block sort's code is too long to have twice.
+  // No listed bucket may be empty, since only a step fetches the queue's next one.
   //
   // It must stay a plain counted loop. With a `break`, ptxas 13.0 adds the yields of a spin loop, which cost 3%.
   __device__ __forceinline__ void run() {
